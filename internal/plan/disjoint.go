@@ -1,0 +1,146 @@
+package plan
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// A proof may take baseBudget steps, and itemBudget more for each item of
+	// a list, so that its cost follows the description and not the counts.
+	baseBudget = 1 << 16
+	itemBudget = 16
+	// maxListed bounds the segments that are sorted when all else has failed.
+	maxListed = 1 << 16
+)
+
+// Disjoint reports whether n is proved to name no byte twice.
+func (n *Node) Disjoint() bool {
+	d := selfProver{Prover: Prover{baseBudget}, proved: map[*Node]bool{}, gaps: map[*Node]int{}}
+	return n.Size <= n.Span() && (d.disjoint(n) || n.disjointByListing())
+}
+
+type selfProver struct {
+	Prover
+	proved map[*Node]bool
+	gaps   map[*Node]int
+}
+
+func (d *selfProver) disjoint(n *Node) bool {
+	if n.Segments == 1 {
+		return true
+	}
+	ok, known := d.proved[n]
+	if !known {
+		ok = d.axesNest(n) || d.itemsApart(n)
+		d.proved[n] = ok
+	}
+	return ok
+}
+
+// A Spread is a level of copies: the least distance between two of them, and
+// the greatest.
+type Spread struct{ Gap, Reach int }
+
+// Spread returns the spread of a loop.
+func (a Axis) Spread() Spread { return Spread{abs(a.Stride), abs(a.Stride) * (a.Count - 1)} }
+
+// SpreadsNest reports whether each level, taken from the finest to the
+// coarsest, steps over all that the finer ones cover around a core of the
+// given span. That holds for every subarray and every permutation of its axes.
+// It reorders spreads.
+func SpreadsNest(spreads []Spread, span int) bool {
+	slices.SortFunc(spreads, func(a, b Spread) int { return cmp.Compare(a.Gap, b.Gap) })
+	for _, s := range spreads {
+		if s.Gap < span {
+			return false
+		}
+		span += s.Reach
+	}
+	return true
+}
+
+func (d *selfProver) axesNest(n *Node) bool {
+	var spreads []Spread
+	for ; n.Kind == Loop || n.Kind == Index; n = n.Child {
+		spreads = append(spreads, Spread{d.leastGap(n), n.Span() - n.Child.Span()})
+	}
+	return len(spreads) > 0 && SpreadsNest(spreads, n.Span()) && d.disjoint(n)
+}
+
+func (d *selfProver) leastGap(n *Node) int {
+	switch {
+	case n.Kind == Loop:
+		return abs(n.Stride)
+	case n.MinStep >= 0:
+		return n.MinStep
+	case n.MaxStep <= 0:
+		return -n.MaxStep
+	}
+	gap, known := d.gaps[n]
+	if !known {
+		sorted := slices.Clone(n.Offsets)
+		slices.Sort(sorted)
+		gap = math.MaxInt
+		for i := 1; i < len(sorted); i++ {
+			gap = min(gap, sorted[i]-sorted[i-1])
+		}
+		d.gaps[n] = gap
+	}
+	return gap
+}
+
+// itemsApart proves n by its definition: each item is disjoint, and no two meet.
+func (d *selfProver) itemsApart(n *Node) bool {
+	if n.Child != nil && !d.disjoint(n.Child) {
+		return false
+	}
+	whole := n.Whole(0)
+	if n.Kind == Loop {
+		return d.Apart(whole.Item(0), whole.Sub(1, n.Count-1))
+	}
+	for _, c := range n.Children {
+		if !d.disjoint(c) {
+			return false
+		}
+	}
+
+	type hull struct{ lo, hi, item int }
+	hulls := make([]hull, n.Count)
+	for i := range hulls {
+		lo, hi := whole.Item(i).Bounds()
+		hulls[i] = hull{lo, hi, i}
+	}
+	slices.SortFunc(hulls, func(a, b hull) int { return cmp.Compare(a.lo, b.lo) })
+	d.Budget += itemBudget * n.Count
+	for i, a := range hulls {
+		for _, b := range hulls[i+1:] {
+			if b.lo >= a.hi {
+				break
+			}
+			if !d.Apart(whole.Item(a.item), whole.Item(b.item)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (n *Node) disjointByListing() bool {
+	if n.Segments > maxListed {
+		return false
+	}
+	all := make([]Interval, 0, n.Segments)
+	Segments(n, 0, 0, n.Size, func(disp, length int) bool {
+		all = append(all, Interval{disp, disp + length})
+		return true
+	})
+	sortIntervals(all)
+	for i := 1; i < len(all); i++ {
+		if all[i].Lo < all[i-1].Hi {
+			return false
+		}
+	}
+	return true
+}
