@@ -1,0 +1,70 @@
+package kernel
+
+import "github.com/ddt/ddt/internal/plan"
+
+// A field is a block of a small item, placed in memory and in the stream.
+type field struct {
+	memory, stream, size int
+	elem                 plan.Elem
+}
+
+// maxFields bounds the items that are run as records.
+const maxFields = 64
+
+// fieldsOf lists the blocks of an item, if there are at most maxFields.
+func (c *compiler) fieldsOf(item *plan.Node) ([]field, bool) {
+	if item.Segments > maxFields {
+		return nil, false
+	}
+	fields, stream := make([]field, 0, item.Segments), 0
+	ok := item.Whole(0).Blocks(func(p plan.Piece) bool {
+		last := len(fields) - 1
+		if e := c.elem(p.Node); last >= 0 && fields[last].elem == e && fields[last].memory+e.MemorySize(fields[last].size) == p.Disp {
+			fields[last].size += p.Count
+		} else {
+			fields = append(fields, field{p.Disp, stream, p.Count, e})
+		}
+		stream += p.Count
+		return len(fields) <= maxFields
+	})
+	return fields, ok
+}
+
+// onlyMoves reports whether bytes of the fields are just copied, swapped or
+// stored as booleans, which is all that the table-driven kernels can do.
+func (c *compiler) onlyMoves(fields []field) bool {
+	for _, f := range fields {
+		if f.elem.IsConverted() {
+			return false
+		}
+	}
+	return c.op == Replace
+}
+
+// mayReorder reports whether the fields of up to group successive items of n
+// may be written in any order, provided that each field keeps its own.
+func (c *compiler) mayReorder(n *plan.Node, group int) bool {
+	item := n.Child
+	switch {
+	case c.dir == Pack:
+		return true
+	case item.Segments > 1 && !item.Disjoint():
+		return false
+	case n.Kind == plan.Loop:
+		prover := plan.Prover{Budget: maxFields * maxFields}
+		return prover.Apart(n.Whole(0).Item(0), n.Whole(0).Sub(1, max(min(group, n.Count)-1, 1)))
+	case n.MinStep >= item.Span() || n.MaxStep <= -item.Span():
+		return true
+	}
+	// Items of an array are the same or apart, however the list picks them.
+	pitch := 0
+	for _, offset := range n.Offsets {
+		for offset != 0 {
+			pitch, offset = offset, pitch%offset
+		}
+		if pitch != 0 && abs(pitch) < item.Span() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,3 @@
+package kernel
+
+func supported() []*isa { return []*isa{portable} }

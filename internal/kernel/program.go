@@ -1,0 +1,106 @@
+// Package kernel moves the bytes of a plan in host memory.
+//
+// Invariant of every use of unsafe here: the caller has proved that each byte
+// which the plan names lies in live, pointer-free memory, that the stream buffer
+// holds the range, and that the two do not overlap. Go code forms pointers only
+// to such bytes. Assembly may read, but never writes, gaps of less than a page
+// between them, and may write ahead in the range of the stream that it fills.
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A Direction says which sides of a move are laid out by the plan.
+type Direction uint8
+
+// The directions.
+const (
+	Pack   Direction = iota // from the layout to a stream
+	Unpack                  // from a stream to the layout
+	Mirror                  // from the layout to the same layout elsewhere
+
+	NumDirections = iota
+)
+
+// sides turns a distance in memory and in the stream into one in dst and in src.
+func (d Direction) sides(memory, stream int) (dst, src int) {
+	switch d {
+	case Pack:
+		return stream, memory
+	case Unpack:
+		return memory, stream
+	default:
+		return memory, memory
+	}
+}
+
+// A runFunc moves count items of one node, from item first on. dst and src
+// point at that item.
+type runFunc func(dst, src unsafe.Pointer, first, count int)
+
+// A routine is the way chosen to run a node.
+type routine struct {
+	name string
+	run  runFunc
+	// batch is the least stream bytes that run at full speed, where that is much.
+	batch int
+}
+
+// A Program is a plan with a kernel chosen for each node.
+type Program struct {
+	dir      Direction
+	routines []routine // by node ID
+}
+
+// Compile chooses kernels that apply op to the roots and to every part of them.
+// The roots come from one plan.Builder, which has made numNodes nodes.
+func Compile(dir Direction, op Op, numNodes int, roots ...*plan.Node) *Program {
+	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, isa: active()}
+	for _, root := range roots {
+		c.compile(root)
+	}
+	return c.Program
+}
+
+// Name says which kernel runs n.
+func (p *Program) Name(n *plan.Node) string { return p.routines[n.ID].name }
+
+// Batch returns the size below which ranges of n run markedly slower, or 0.
+func (p *Program) Batch(n *plan.Node) int { return p.routines[n.ID].batch }
+
+// Run moves length bytes of n's stream, from offset off on. On a side that the
+// plan lays out, the pointer is to displacement 0. On a stream's side it is to
+// the first byte of the range.
+func (p *Program) Run(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
+	if length == n.Size {
+		p.routines[n.ID].run(noescape(dst), noescape(src), 0, n.Count)
+		return
+	}
+	p.runRange(n, noescape(dst), noescape(src), off, length)
+}
+
+func (p *Program) runRange(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
+	done := 0
+	plan.Walk(n, 0, off, length, func(piece plan.Piece) bool {
+		d, s := p.dir.sides(piece.Disp+piece.Node.Offset(piece.First), done)
+		p.routines[piece.Node.ID].run(unsafe.Add(dst, d), unsafe.Add(src, s), piece.First, piece.Count)
+		done += piece.Size()
+		return true
+	})
+}
+
+// between returns the distances from item i of n to item j.
+func (d Direction) between(n *plan.Node, i, j int) (dst, src int) {
+	return d.sides(n.Offset(j)-n.Offset(i), n.Start(j)-n.Start(i))
+}
+
+// noescape hides a pointer from escape analysis, which must assume that an
+// indirect call keeps it. No kernel does, so callers' buffers can stay on the
+// stack.
+func noescape(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
+	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
+}

@@ -1,0 +1,179 @@
+package kernel
+
+import (
+	"runtime"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/number"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// An Op says how a value from the source meets the one in the destination.
+type Op uint8
+
+// The operations. All but Replace need a typed plan with elements that suit them.
+const (
+	Replace Op = iota
+	Sum
+	Prod
+	Min
+	Max
+	LogicalAnd
+	LogicalOr
+	LogicalXor
+	BitAnd
+	BitOr
+	BitXor
+
+	NumOps = iota
+)
+
+type (
+	integer interface {
+		int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+	}
+	ordered interface{ integer | float32 | float64 }
+	numeric interface {
+		ordered | complex64 | complex128
+	}
+)
+
+// misalignedOK says that this CPU loads and stores numbers at any address.
+const misalignedOK = runtime.GOARCH == "amd64" || runtime.GOARCH == "386" || runtime.GOARCH == "arm64" ||
+	runtime.GOARCH == "s390x" || runtime.GOARCH == "ppc64" || runtime.GOARCH == "ppc64le" || runtime.GOARCH == "wasm"
+
+// onSlices gives f the two blocks as slices of T.
+func onSlices[D, S numeric](f func(dst []D, src []S)) func(dst, src unsafe.Pointer, count int) {
+	return func(dst, src unsafe.Pointer, count int) {
+		if misalignedOK {
+			f(unsafe.Slice((*D)(dst), count), unsafe.Slice((*S)(src), count))
+			return
+		}
+		d, s := make([]D, 1), make([]S, 1)
+		to, from := bytesAt(unsafe.Pointer(&d[0]), int(unsafe.Sizeof(d[0]))), bytesAt(unsafe.Pointer(&s[0]), int(unsafe.Sizeof(s[0])))
+		for i := range count {
+			copy(to, bytesAt(unsafe.Add(dst, i*len(to)), len(to)))
+			copy(from, bytesAt(unsafe.Add(src, i*len(from)), len(from)))
+			f(d, s)
+			copy(bytesAt(unsafe.Add(dst, i*len(to)), len(to)), to)
+		}
+	}
+}
+
+func elementwise[T numeric](f func(dst, src []T)) blockFunc {
+	run := onSlices(f)
+	return func(dst, src unsafe.Pointer, size int) {
+		var element T
+		run(dst, src, size/int(unsafe.Sizeof(element)))
+	}
+}
+
+func reduction(op Op, e plan.Elem) blockFunc {
+	switch e {
+	case plan.Int8:
+		return integerReduction[int8](op)
+	case plan.Int16:
+		return integerReduction[int16](op)
+	case plan.Int32:
+		return integerReduction[int32](op)
+	case plan.Int64, plan.Long:
+		return integerReduction[int64](op)
+	case plan.Uint8, plan.Byte, plan.Bool:
+		return integerReduction[uint8](op)
+	case plan.Uint16:
+		return integerReduction[uint16](op)
+	case plan.Uint32:
+		return integerReduction[uint32](op)
+	case plan.Uint64, plan.UnsignedLong:
+		return integerReduction[uint64](op)
+	case plan.Float32:
+		return orderedReduction[float32](op)
+	case plan.Float64:
+		return orderedReduction[float64](op)
+	case plan.Complex64:
+		return arithmetic[complex64](op)
+	case plan.Complex128:
+		return arithmetic[complex128](op)
+	default:
+		return softReduction(op, FormatOf(e))
+	}
+}
+
+func arithmetic[T numeric](op Op) blockFunc {
+	if op == Prod {
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] *= x
+			}
+		})
+	}
+	return elementwise(func(dst, src []T) {
+		for i, x := range src {
+			dst[i] += x
+		}
+	})
+}
+
+func orderedReduction[T ordered](op Op) blockFunc {
+	switch op {
+	case Min:
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] = min(dst[i], x)
+			}
+		})
+	case Max:
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] = max(dst[i], x)
+			}
+		})
+	default:
+		return arithmetic[T](op)
+	}
+}
+
+func integerReduction[T integer](op Op) blockFunc {
+	switch op {
+	case LogicalAnd, LogicalOr, LogicalXor:
+		// The result, by how many operands are true.
+		truth := [...][3]T{{0, 0, 1}, {0, 1, 1}, {0, 1, 0}}[op-LogicalAnd]
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] = truth[min(uint64(dst[i]), 1)+min(uint64(x), 1)]
+			}
+		})
+	case BitAnd:
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] &= x
+			}
+		})
+	case BitOr:
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] |= x
+			}
+		})
+	case BitXor:
+		return elementwise(func(dst, src []T) {
+			for i, x := range src {
+				dst[i] ^= x
+			}
+		})
+	default:
+		return orderedReduction[T](op)
+	}
+}
+
+// softReduction serves the floating-point formats that Go has no type for.
+func softReduction(op Op, format number.Format) blockFunc {
+	combine := [...]func(a, b number.Value) number.Value{Sum: number.Add, Prod: number.Mul, Min: number.Min, Max: number.Max}[op]
+	step := format.Size()
+	return func(dst, src unsafe.Pointer, size int) {
+		for at := 0; at < size; at += step {
+			to := bytesAt(unsafe.Add(dst, at), step)
+			format.Store(to, combine(format.Load(to), format.Load(bytesAt(unsafe.Add(src, at), step))))
+		}
+	}
+}

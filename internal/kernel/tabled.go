@@ -1,0 +1,49 @@
+package kernel
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+const (
+	// maxTabled bounds the offsets that are listed for one item.
+	maxTabled = 256
+	// shortCall is the number of blocks that cost about as much as a call.
+	shortCall = 64
+)
+
+// tabled runs a deep nest of short loops as an index list. It lists where the
+// innermost repeated unit lies in one item, so that a call moves a whole item.
+func (k chooser) tabled(rest routine) routine {
+	item := k.n.Child
+	if k.n.Kind != plan.Loop || item.Kind != plan.Loop || item.Child.Kind != plan.Loop || item.Span() > math.MaxInt32 {
+		return rest
+	}
+	axes, unit := item.Nest(nil)
+	inner := item
+	for inner.Child != unit {
+		inner = inner.Child
+	}
+	// A short innermost loop is itself the unit, and runs as a record.
+	if inner.Size <= vectorSize*maxStores && inner.Segments <= maxFields {
+		axes, unit = axes[:len(axes)-1], inner
+	}
+	if item.Size/unit.Size > maxTabled || inner.Segments*axes[len(axes)-1].Count > 4*shortCall {
+		return rest
+	}
+	list := plan.Unrolled(axes, unit)
+	sub := chooser{k.compiler, list, false}
+	none := routine{run: k.eachItem(list).run}
+	r := sub.shuffled(sub.records(sub.blocks(none)))
+	if r.name == "" {
+		return rest
+	}
+	dstStep, srcStep := k.dir.sides(k.n.Stride, item.Size)
+	return routine{name: "unrolled, " + r.name, run: func(dst, src unsafe.Pointer, _, count int) {
+		for i := range count {
+			r.run(unsafe.Add(dst, i*dstStep), unsafe.Add(src, i*srcStep), 0, list.Count)
+		}
+	}}
+}

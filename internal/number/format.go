@@ -1,0 +1,242 @@
+package number
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
+
+// A Format is a way to store a number.
+type Format struct {
+	size   uint8
+	signed bool
+	// Both are 0 for an integer. precision counts the leading bit.
+	exponentBits, precision uint8
+}
+
+// The floating-point formats. X87 is always little-endian and Quad big-endian;
+// the rest, and the integers, are native.
+var (
+	Float16  = Format{2, true, 5, 11}
+	BFloat16 = Format{2, true, 8, 8}
+	Float32  = Format{4, true, 8, 24}
+	Float64  = Format{8, true, 11, 53}
+	X87      = Format{16, true, 15, 64}
+	Quad     = Format{16, true, 15, 113}
+)
+
+// Int returns the format of signed integers of size bytes.
+func Int(size uint8) Format { return Format{size: size, signed: true} }
+
+// Uint returns the format of unsigned integers of size bytes.
+func Uint(size uint8) Format { return Format{size: size} }
+
+// Size returns the bytes that a number takes.
+func (f Format) Size() int { return int(f.size) }
+
+func (f Format) isInteger() bool { return f.precision == 0 }
+func (f Format) bias() int       { return 1<<(f.exponentBits-1) - 1 }
+func (f Format) allOnes() int    { return 1<<f.exponentBits - 1 }
+
+// magnitudeBits bounds the numbers of f by a power of two.
+func (f Format) magnitudeBits() int {
+	switch {
+	case !f.isInteger():
+		return f.bias() + 1
+	case f.signed:
+		return 8*f.Size() - 1
+	}
+	return 8 * f.Size()
+}
+
+// Holds reports whether every number of g is within the range of f.
+func (f Format) Holds(g Format) bool {
+	more := f.magnitudeBits() - g.magnitudeBits()
+	if f.isInteger() {
+		return g.isInteger() && more >= 0 && (f.signed || !g.signed)
+	}
+	return more > 0 || more == 0 && !g.isInteger() && f.precision >= g.precision
+}
+
+func (f Format) loadWord(b []byte) uint64 {
+	switch f.size {
+	case 1:
+		return uint64(b[0])
+	case 2:
+		return uint64(binary.NativeEndian.Uint16(b))
+	case 4:
+		return uint64(binary.NativeEndian.Uint32(b))
+	default:
+		return binary.NativeEndian.Uint64(b)
+	}
+}
+
+func (f Format) storeWord(b []byte, w uint64) {
+	switch f.size {
+	case 1:
+		b[0] = byte(w)
+	case 2:
+		binary.NativeEndian.PutUint16(b, uint16(w))
+	case 4:
+		binary.NativeEndian.PutUint32(b, uint32(w))
+	default:
+		binary.NativeEndian.PutUint64(b, w)
+	}
+}
+
+// Load reads the number at the start of b.
+func (f Format) Load(b []byte) Value {
+	switch {
+	case f == X87:
+		top, mantissa := binary.LittleEndian.Uint16(b[8:]), binary.LittleEndian.Uint64(b)
+		return f.decode(top>>15 == 1, int(top)&f.allOnes(), mantissa>>63, mantissa<<1>>1, 0)
+	case f == Quad:
+		hi, lo := binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])
+		biased := int(hi>>48) & f.allOnes()
+		return f.decode(hi>>63 == 1, biased, uint64(min(biased, 1)), hi<<16>>1|lo>>49, lo<<15)
+	case f.isInteger():
+		w, unused := f.loadWord(b), 64-8*f.size
+		if n := int64(w<<unused) >> unused; f.signed && n < 0 {
+			return scaled(true, 0, -uint64(n), 0)
+		}
+		return scaled(false, 0, w, 0)
+	}
+	return f.decodeWord(f.loadWord(b))
+}
+
+func (f Format) decodeWord(w uint64) Value {
+	biased := int(w>>(f.precision-1)) & f.allOnes()
+	return f.decode(w>>(8*f.size-1) == 1, biased, uint64(min(biased, 1)), w<<(65-f.precision)>>1, 0)
+}
+
+// decode takes the fraction from just below the top bit of hi.
+func (f Format) decode(negative bool, biased int, leading, hi, lo uint64) Value {
+	switch {
+	case biased < f.allOnes():
+		return scaled(negative, leading<<63|hi, lo, max(biased, 1)-f.bias()-127)
+	case hi|lo == 0:
+		return Value{class: infinite, negative: negative}
+	}
+	return Value{class: nan, negative: negative, hi: hi, lo: lo}
+}
+
+// Store writes v at the start of b, rounded to the nearest and to even on a tie,
+// and reports whether it fits. If not, a floating-point format gets an infinity
+// and an integer is left as it was.
+func (f Format) Store(b []byte, v Value) bool {
+	var sign uint64
+	if v.negative {
+		sign = 1
+	}
+	switch {
+	case f.isInteger():
+		return f.storeInteger(b, v)
+	case f == Quad:
+		storeQuad(b, sign, v)
+		return true
+	}
+	biased, mantissa, fits := f.encode(v)
+	if f == X87 {
+		binary.LittleEndian.PutUint64(b, mantissa)
+		binary.LittleEndian.PutUint64(b[8:], sign<<15|uint64(biased))
+	} else {
+		f.storeWord(b, f.word(sign, biased, mantissa))
+	}
+	return fits
+}
+
+func (f Format) word(sign uint64, biased int, mantissa uint64) uint64 {
+	fractionBits := f.precision - 1
+	return sign<<(8*f.size-1) | uint64(biased)<<fractionBits | mantissa&(1<<fractionBits-1)
+}
+
+// encode rounds v to a mantissa that includes its leading bit.
+func (f Format) encode(v Value) (biased int, mantissa uint64, fits bool) {
+	precision := int(f.precision)
+	leading := uint64(1) << (precision - 1)
+	switch v.class {
+	case zero:
+		return 0, 0, true
+	case infinite:
+		return f.allOnes(), leading, true
+	case nan:
+		if mantissa = v.hi >> (64 - precision); mantissa == 0 {
+			mantissa = leading >> 1
+		}
+		return f.allOnes(), leading | mantissa, true
+	}
+	biased = max(v.exp+f.bias(), 1)
+	mantissa, carry := v.rounded(precision - (biased - v.exp - f.bias()))
+	switch {
+	case carry == 1 || bits.Len64(mantissa) > precision:
+		biased, mantissa = biased+1, leading
+	case mantissa < leading:
+		biased = 0
+	}
+	if biased >= f.allOnes() {
+		return f.allOnes(), leading, false
+	}
+	return biased, mantissa, true
+}
+
+// storeQuad takes values of the narrower formats, which all fit exactly.
+func storeQuad(b []byte, sign uint64, v Value) {
+	biased, hi, lo := v.exp+Quad.bias(), v.hi, v.lo
+	switch {
+	case v.class == zero:
+		biased = 0
+	case v.class != finite:
+		biased = Quad.allOnes()
+	case biased < 1:
+		shift := 1 - biased
+		biased, hi, lo = 0, hi>>shift, hi<<(64-shift)
+	}
+	binary.BigEndian.PutUint64(b, sign<<63|uint64(biased)<<48|hi<<1>>16)
+	binary.BigEndian.PutUint64(b[8:], hi<<49|lo>>15)
+}
+
+func (f Format) storeInteger(b []byte, v Value) bool {
+	if v.class > finite || v.exp > 63 {
+		return false
+	}
+	magnitude, carry := v.rounded(v.exp + 1)
+	limit := uint64(math.MaxUint64) >> (64 - f.magnitudeBits())
+	if v.negative {
+		if limit++; !f.signed {
+			limit = 0
+		}
+	}
+	if carry == 1 || magnitude > limit {
+		return false
+	}
+	if v.negative {
+		magnitude = -magnitude
+	}
+	f.storeWord(b, magnitude)
+	return true
+}
+
+// Narrow is Store from a float64 to a 16-bit format, with a short way for
+// normal numbers.
+func (f Format) Narrow(x float64) uint16 {
+	const fractionBits = 52
+	w := math.Float64bits(x)
+	dropped := fractionBits + 1 - f.precision
+	magnitude := w<<1>>1 - uint64(1023-f.bias())<<fractionBits
+	if biased := magnitude >> fractionBits; biased-1 < uint64(f.allOnes()-1) {
+		magnitude += 1<<(dropped-1) - 1 + magnitude>>dropped&1
+		return uint16(w>>63<<15 | magnitude>>dropped)
+	}
+	biased, mantissa, _ := f.encode(Float64.decodeWord(w))
+	return uint16(f.word(w>>63, biased, mantissa))
+}
+
+// Widen returns the value of a number in a 16-bit format.
+func (f Format) Widen(w uint16) float64 {
+	sign, magnitude := uint64(w>>15), uint64(w&math.MaxInt16)
+	if biased := magnitude >> (f.precision - 1); biased-1 < uint64(f.allOnes()-1) {
+		return math.Float64frombits(sign<<63 | (magnitude<<(53-f.precision) + uint64(1023-f.bias())<<52))
+	}
+	biased, mantissa, _ := Float64.encode(f.decodeWord(uint64(w)))
+	return math.Float64frombits(Float64.word(sign, biased, mantissa))
+}
