@@ -1,0 +1,96 @@
+package ddt
+
+// Invariant of unsafe in this file: a View's base points at the first byte that
+// its Type names, and is made only after every byte of count instances is known
+// to lie in the slice and to hold no pointer.
+
+import (
+	"math"
+	"unsafe"
+)
+
+// Bind lays count instances of t over buf, with displacement 0 at its start.
+// Only the bytes that the layout names must lie in buf, not its padding; that is
+// checked here, once. After the first call for a Type and an E it does not
+// allocate.
+//
+// E may hold pointers if the layout provably avoids them, as [Of] with named
+// fields and any index list over it do. Otherwise the error is [ErrPointer].
+func Bind[E any](buf []E, t *Type, count int) (View, error) {
+	return BindAt(buf, 0, t, count)
+}
+
+// BindAt is [Bind] with displacement 0 at a byte offset into buf, for layouts
+// that reach backwards. The origin itself may lie outside buf.
+func BindAt[E any](buf []E, byteOrigin int, t *Type, count int) (View, error) {
+	if t == nil {
+		return View{}, t.Err()
+	}
+	a := t.admitted.Load()
+	for a != nil {
+		if _, ok := a.witness.(*witness[E]); ok {
+			break
+		}
+		a = a.next
+	}
+	if a == nil {
+		if err := t.Commit(); err != nil {
+			return View{}, err
+		}
+		a = admit[E](t)
+	}
+	return a.bind(unsafe.Pointer(unsafe.SliceData(buf)), len(buf)*a.elemSize, byteOrigin, count)
+}
+
+func (a *admission) bind(memory unsafe.Pointer, length, origin, count int) (View, error) {
+	f := a.form
+	e := f.engine
+	switch {
+	case uint(count) > uint(e.maxCount):
+		return View{}, f.typ.checkCount(count)
+	case count == 0 || e.one == nil:
+		return View{window: window{form: f}}, nil
+	}
+	first := origin + e.disp
+	lo, hi := e.hull(0, count-1)
+	if (first > origin) != (e.disp > 0) || first < -lo || first > length-hi {
+		return View{}, outOfBounds(f.typ, count, origin, length)
+	}
+	if a.pointers != nil {
+		if err := a.avoidsPointers(first, count); err != nil {
+			return View{}, err
+		}
+	}
+	return View{window: window{unsafe.Add(memory, first), f, 0, count * e.size}}, nil
+}
+
+func outOfBounds(t *Type, count, origin, length int) error {
+	m := t.m.data().repeat(count, t.extent).shift(origin, 1)
+	if m.overflow {
+		return errorf(ErrOverflow, "%d × %s at origin %d reaches past ±%d", count, t.label(), origin, math.MaxInt)
+	}
+	return errorf(ErrBounds, "%d × %s needs bytes %d to %d, and the buffer has %d", count, t.label(), m.trueLB, m.trueUB, length)
+}
+
+// bytesWindow is Bind of Byte, which cannot fail.
+func bytesWindow(p []byte) window {
+	return window{unsafe.Pointer(unsafe.SliceData(p)), Byte.form(Native), 0, len(p)}
+}
+
+// memory returns bytes that w names, by their distance from its base.
+func (w window) memory(disp, length int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(w.base, disp)), length)
+}
+
+// distanceTo subtracts two bases in one step, during which no stack can move.
+func (w window) distanceTo(o window) int { return int(uintptr(o.base) - uintptr(w.base)) }
+
+// address is for ordering memory that is on the heap, and so does not move.
+func (w window) address(disp int) uintptr { return uintptr(w.base) + uintptr(disp) }
+
+// onHeap hides w's memory from escape analysis. The caller knows that it is not
+// on a stack.
+func (w window) onHeap() window {
+	words := [2]uintptr{uintptr(w.base), uintptr(unsafe.Pointer(w.form))}
+	return window{*(*unsafe.Pointer)(unsafe.Pointer(&words[0])), *(**form)(unsafe.Pointer(&words[1])), w.off, w.size}
+}

@@ -1,0 +1,118 @@
+package ddt
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// proverFor allows a proof that costs a fraction of moving size bytes.
+func proverFor(size int) plan.Prover { return plan.Prover{Budget: 1024 + size/64} }
+
+// hull bounds the memory of a bound Type, from its base.
+func (w window) hull() (lo, hi int) {
+	e := w.form.engine
+	if w.off+w.size <= e.size {
+		return e.hull(0, 0)
+	}
+	return e.hull(w.off/e.size, (w.off+w.size-1)/e.size)
+}
+
+// boundApart reports whether two bound Types are proved to share no byte.
+func boundApart(a, b window, prover *plan.Prover) bool {
+	distance := a.distanceTo(b)
+	aLo, aHi := a.hull()
+	bLo, bHi := b.hull()
+	if distance >= aHi-bLo || distance <= aLo-bHi {
+		return true
+	}
+	return plan.Walk(a.form.root(a.off+a.size), 0, a.off, a.size, func(x plan.Piece) bool {
+		return plan.Walk(b.form.root(b.off+b.size), distance, b.off, b.size, func(y plan.Piece) bool {
+			return prover.Apart(x, y)
+		})
+	})
+}
+
+// mayOverlap reports whether p may share memory with w. Looking at a traversal
+// takes a pass over it, which a cursor cannot afford.
+func (w window) mayOverlap(p []byte, traverse bool) bool {
+	switch f := w.form; {
+	case f.engine != nil:
+		prover := proverFor(len(p))
+		return !boundApart(w, bytesWindow(p), &prover)
+	case f.traversal != nil:
+		return traverse && f.traversal.overlaps(w.off, w.size, addressesOf(bytesWindow(p)))
+	default:
+		return !f.concat.each(w.off, w.size, 0, func(part window, _ int) bool { return !part.mayOverlap(p, traverse) })
+	}
+}
+
+type addresses struct{ lo, hi uintptr }
+
+func addressesOf(w window) addresses {
+	lo, hi := w.hull()
+	return addresses{w.address(lo), w.address(hi)}
+}
+
+func (a addresses) meets(b addresses) bool { return a.lo < b.hi && b.lo < a.hi }
+
+// boundParts yields w as bound Types, one for each block of a traversal.
+func (w window) boundParts(yield func(window) bool) bool {
+	return w.parts(func(part window, _ int) bool {
+		if t := part.form.traversal; t != nil {
+			return t.each(part.off, part.size, func(block []byte) bool { return yield(bytesWindow(block)) })
+		}
+		return yield(part)
+	})
+}
+
+// apart reports whether two Views are proved to share no byte.
+func apart(a, b window) bool {
+	if a.form.engine != nil && b.form.engine != nil {
+		prover := proverFor(a.size)
+		return boundApart(a, b, &prover)
+	}
+	return partsApart(a, b)
+}
+
+// maxSortedParts bounds the memory that partsApart takes.
+const maxSortedParts = 1 << 20
+
+// partsApart sorts the parts of one side by address, and looks those of the
+// other up among them.
+func partsApart(a, b window) bool {
+	if a.form.engine == nil && (b.form.engine != nil || a.form.traverses) {
+		a, b = b, a
+	}
+	type entry struct {
+		window
+		addresses
+		reach uintptr // the highest address of this entry and those before it
+	}
+	entries := make([]entry, 0, 8)
+	if !a.boundParts(func(part window) bool {
+		entries = append(entries, entry{window: part, addresses: addressesOf(part)})
+		return len(entries) <= maxSortedParts
+	}) {
+		return false
+	}
+	slices.SortFunc(entries, func(x, y entry) int { return cmp.Compare(x.lo, y.lo) })
+	var reach uintptr
+	for i := range entries {
+		reach = max(reach, entries[i].hi)
+		entries[i].reach = reach
+	}
+	prover := proverFor(a.size)
+	return b.boundParts(func(part window) bool {
+		at := addressesOf(part)
+		i := sort.Search(len(entries), func(i int) bool { return entries[i].lo >= at.hi })
+		for i--; i >= 0 && entries[i].reach > at.lo; i-- {
+			if prover.Budget--; prover.Budget < 0 || !boundApart(entries[i].window, part, &prover) {
+				return false
+			}
+		}
+		return true
+	})
+}
