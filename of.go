@@ -1,6 +1,7 @@
 package ddt
 
 import (
+	"encoding/binary"
 	"reflect"
 	"slices"
 	"strconv"
@@ -28,16 +29,17 @@ var goTypes = struct {
 //
 // The result is cached, so calling Of again is cheap.
 func Of[T any](fields ...string) *Type {
-	key := goTypeKey{goType: reflect.TypeFor[T]()}
+	goType, names := reflect.TypeFor[T](), make([]byte, 0, 128)
 	for _, name := range fields {
-		key.fields += strconv.Itoa(len(name)) + " " + name
+		names = append(binary.AppendUvarint(names, uint64(len(name))), name...)
 	}
 	goTypes.RLock()
-	t := goTypes.known[key]
+	t := goTypes.known[goTypeKey{goType, string(names)}]
 	goTypes.RUnlock()
 	if t != nil {
 		return t
 	}
+	key := goTypeKey{goType, string(names)}
 	d := describer{root: key.goType, known: map[reflect.Type]*Type{}}
 	if len(fields) == 0 {
 		t = d.typeOf(key.goType, "")

@@ -154,7 +154,7 @@ func (t *Type) Name() string {
 func (t *Type) label() string {
 	switch {
 	case t.made.Name != "":
-		return strconv.Quote(t.made.Name)
+		return quoteBriefly(t.made.Name)
 	case t.isElement():
 		return t.made.Constructor
 	}

@@ -1,7 +1,11 @@
 package kernel
 
+// Invariant of unsafe in this file: a conversion is given the starts of two
+// slices, and a count of numbers that both hold.
+
 import (
 	"math"
+	"sync"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/number"
@@ -22,19 +26,18 @@ func FormatOf(e plan.Elem) number.Format { return formats[e.Scalar()] }
 // Convert stores the elements of src in dst as elements of another kind, rounded
 // to the nearest. It returns the index of the first that does not fit, or -1.
 func Convert(dst []byte, to plan.Elem, src []byte, from plan.Elem) int {
-	if to == from {
+	if to == from || len(src) == 0 {
 		copy(dst, src)
 		return -1
 	}
 	in, out := FormatOf(from), FormatOf(to)
 	count := len(src) / in.Size()
-	if fast := conversionsByCPU[from.Scalar()][to.Scalar()]; fast != nil && count > 0 {
-		fast(unsafe.Pointer(&dst[:count*out.Size()][0]), unsafe.Pointer(&src[0]), count)
-		if AlwaysFits(to, from) || !holdsInfinity(dst[:count*out.Size()], to.Scalar()) {
-			return -1
-		}
+	dst = dst[:count*out.Size()]
+	stored := 0
+	if fast := conversionsByCPU()[from.Scalar()][to.Scalar()]; fast != nil && misalignedOK {
+		stored = fast(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), count)
 	}
-	for i := range count {
+	for i := stored; i < count; i++ {
 		if !out.Store(dst[i*out.Size():], in.Load(src[i*in.Size():])) {
 			return i * in.Size() / from.Size()
 		}
@@ -45,70 +48,104 @@ func Convert(dst []byte, to plan.Elem, src []byte, from plan.Elem) int {
 // AlwaysFits reports whether no element of one kind is out of another's range.
 func AlwaysFits(to, from plan.Elem) bool { return FormatOf(to).Holds(FormatOf(from)) }
 
-type conversion = func(dst, src unsafe.Pointer, count int)
+// A conversion stops at the first number that does not fit, and returns how many
+// it has stored.
+type conversion func(dst, src unsafe.Pointer, count int) int
 
-// conversionsByCPU holds, by source and target, the conversions to floating
-// point that need no software. One that overflows stores an infinity.
-var conversionsByCPU = func() (all [plan.NumTyped][plan.NumTyped]conversion) {
-	toFloats[int8](&all[plan.Int8])
-	toFloats[int16](&all[plan.Int16])
-	toFloats[int32](&all[plan.Int32])
-	toFloats[uint8](&all[plan.Uint8])
-	toFloats[uint16](&all[plan.Uint16])
-	toFloats[float32](&all[plan.Float32])
-	toFloats[float64](&all[plan.Float64])
-	for e, format := range map[plan.Elem]number.Format{plan.Float16: number.Float16, plan.BFloat16: number.BFloat16} {
-		all[plan.Float32][e], all[plan.Float64][e] = toHalves[float32](format), toHalves[float64](format)
-		all[e][plan.Float32], all[e][plan.Float64] = fromHalves[float32](format), fromHalves[float64](format)
+type conversionsTo = [plan.NumTyped]conversion
+
+func conversionOf[D, S ordered](f func(dst []D, src []S) int) conversion {
+	return func(dst, src unsafe.Pointer, count int) int {
+		return f(unsafe.Slice((*D)(dst), count), unsafe.Slice((*S)(src), count))
 	}
-	return all
-}()
-
-func toFloats[S ordered](targets *[plan.NumTyped]conversion) {
-	targets[plan.Float32], targets[plan.Float64] = onSlices(cast[float32, S]), onSlices(cast[float64, S])
 }
 
-func cast[D, S ordered](dst []D, src []S) {
-	for i, x := range src {
-		dst[i] = D(x)
+// conversionsByCPU holds, by source and target, the conversions that need no
+// arithmetic in software.
+var conversionsByCPU = sync.OnceValue(func() *[plan.NumTyped]conversionsTo {
+	all := &[plan.NumTyped]conversionsTo{
+		plan.Int8: conversionsFrom[int8](), plan.Int16: conversionsFrom[int16](),
+		plan.Int32: conversionsFrom[int32](), plan.Int64: conversionsFrom[int64](),
+		plan.Uint8: conversionsFrom[uint8](), plan.Uint16: conversionsFrom[uint16](),
+		plan.Uint32: conversionsFrom[uint32](), plan.Uint64: conversionsFrom[uint64](),
+		plan.Long: conversionsFrom[int64](), plan.UnsignedLong: conversionsFrom[uint64](),
+		plan.Float32: conversionsFrom[float32](), plan.Float64: conversionsFrom[float64](),
 	}
+	for _, e := range []plan.Elem{plan.Float16, plan.BFloat16} {
+		all[plan.Float32][e], all[plan.Float64][e] = toHalves[float32](formats[e]), toHalves[float64](formats[e])
+		all[e][plan.Float32], all[e][plan.Float64] = fromHalves[float32](formats[e]), fromHalves[float64](formats[e])
+	}
+	return all
+})
+
+func conversionsFrom[S ordered]() conversionsTo {
+	return conversionsTo{
+		plan.Int8: toIntegers[int8, S](), plan.Int16: toIntegers[int16, S](),
+		plan.Int32: toIntegers[int32, S](), plan.Int64: toIntegers[int64, S](),
+		plan.Uint8: toIntegers[uint8, S](), plan.Uint16: toIntegers[uint16, S](),
+		plan.Uint32: toIntegers[uint32, S](), plan.Uint64: toIntegers[uint64, S](),
+		plan.Long: toIntegers[int64, S](), plan.UnsignedLong: toIntegers[uint64, S](),
+		plan.Float32: conversionOf(toFloats[float32, S]), plan.Float64: conversionOf(toFloats[float64, S]),
+	}
+}
+
+func toFloats[D float32 | float64, S ordered](dst []D, src []S) int {
+	for i, x := range src {
+		y := D(x)
+		if unsafe.Sizeof(y) < unsafe.Sizeof(x) && math.IsInf(float64(y), 0) && !math.IsInf(float64(x), 0) {
+			return i
+		}
+		dst[i] = y
+	}
+	return len(src)
+}
+
+func toIntegers[D integer, S ordered]() conversion {
+	if isFloat := S(1)/2 != 0; isFloat {
+		return conversionOf(roundFloats[D, S])
+	}
+	return conversionOf(func(dst []D, src []S) int {
+		for i, x := range src {
+			if dst[i] = D(x); S(dst[i]) != x || (dst[i] < 0) != (x < 0) {
+				return i
+			}
+		}
+		return len(src)
+	})
+}
+
+func roundFloats[D integer, S ordered](dst []D, src []S) int {
+	least, beyond := 0.0, math.Ldexp(1, 8*int(unsafe.Sizeof(D(0))))
+	if isSigned := ^D(0) < 0; isSigned {
+		least, beyond = -beyond/2, beyond/2
+	}
+	for i, x := range src {
+		rounded := math.RoundToEven(float64(x))
+		if fits := least <= rounded && rounded < beyond; !fits {
+			return i
+		}
+		dst[i] = D(rounded)
+	}
+	return len(src)
 }
 
 func toHalves[S float32 | float64](format number.Format) conversion {
-	return onSlices(func(dst []uint16, src []S) {
+	infinity := format.Narrow(math.Inf(1))
+	return conversionOf(func(dst []uint16, src []S) int {
 		for i, x := range src {
-			dst[i] = format.Narrow(float64(x))
+			if dst[i] = format.Narrow(float64(x)); dst[i]&math.MaxInt16 == infinity && !math.IsInf(float64(x), 0) {
+				return i
+			}
 		}
+		return len(src)
 	})
 }
 
 func fromHalves[D float32 | float64](format number.Format) conversion {
-	return onSlices(func(dst []D, src []uint16) {
+	return conversionOf(func(dst []D, src []uint16) int {
 		for i, x := range src {
 			dst[i] = D(format.Widen(x))
 		}
+		return len(src)
 	})
-}
-
-func holdsInfinity(data []byte, e plan.Elem) bool {
-	switch e {
-	case plan.Float32:
-		return holds(data, math.MaxInt32, math.Float32bits(float32(math.Inf(1))))
-	default:
-		return holds(data, math.MaxInt16, FormatOf(e).Narrow(math.Inf(1)))
-	}
-}
-
-// holds reports whether any word of data, under the mask, is x.
-func holds[T uint16 | uint32](data []byte, mask, x T) bool {
-	size := int(unsafe.Sizeof(x))
-	if !misalignedOK {
-		return true
-	}
-	for _, w := range unsafe.Slice((*T)(unsafe.Pointer(&data[0])), len(data)/size) {
-		if w&mask == x {
-			return true
-		}
-	}
-	return false
 }

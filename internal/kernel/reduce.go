@@ -1,5 +1,8 @@
 package kernel
 
+// Invariant of unsafe in this file: a blockFunc is given two blocks of size bytes,
+// which hold whole elements.
+
 import (
 	"runtime"
 	"unsafe"
@@ -42,29 +45,22 @@ type (
 const misalignedOK = runtime.GOARCH == "amd64" || runtime.GOARCH == "386" || runtime.GOARCH == "arm64" ||
 	runtime.GOARCH == "s390x" || runtime.GOARCH == "ppc64" || runtime.GOARCH == "ppc64le" || runtime.GOARCH == "wasm"
 
-// onSlices gives f the two blocks as slices of T.
-func onSlices[D, S numeric](f func(dst []D, src []S)) func(dst, src unsafe.Pointer, count int) {
-	return func(dst, src unsafe.Pointer, count int) {
+// elementwise gives f the two blocks as slices of T.
+func elementwise[T numeric](f func(dst, src []T)) blockFunc {
+	return func(dst, src unsafe.Pointer, size int) {
+		step := int(unsafe.Sizeof(T(0)))
 		if misalignedOK {
-			f(unsafe.Slice((*D)(dst), count), unsafe.Slice((*S)(src), count))
+			f(unsafe.Slice((*T)(dst), size/step), unsafe.Slice((*T)(src), size/step))
 			return
 		}
-		d, s := make([]D, 1), make([]S, 1)
-		to, from := bytesAt(unsafe.Pointer(&d[0]), int(unsafe.Sizeof(d[0]))), bytesAt(unsafe.Pointer(&s[0]), int(unsafe.Sizeof(s[0])))
-		for i := range count {
-			copy(to, bytesAt(unsafe.Add(dst, i*len(to)), len(to)))
-			copy(from, bytesAt(unsafe.Add(src, i*len(from)), len(from)))
+		d, s := make([]T, 1), make([]T, 1)
+		to, from := bytesAt(unsafe.Pointer(&d[0]), step), bytesAt(unsafe.Pointer(&s[0]), step)
+		for at := 0; at < size; at += step {
+			copy(to, bytesAt(unsafe.Add(dst, at), step))
+			copy(from, bytesAt(unsafe.Add(src, at), step))
 			f(d, s)
-			copy(bytesAt(unsafe.Add(dst, i*len(to)), len(to)), to)
+			copy(bytesAt(unsafe.Add(dst, at), step), to)
 		}
-	}
-}
-
-func elementwise[T numeric](f func(dst, src []T)) blockFunc {
-	run := onSlices(f)
-	return func(dst, src unsafe.Pointer, size int) {
-		var element T
-		run(dst, src, size/int(unsafe.Sizeof(element)))
 	}
 }
 

@@ -61,32 +61,69 @@ func SpreadsNest(spreads []Spread, span int) bool {
 	return true
 }
 
-func (d *selfProver) axesNest(n *Node) bool {
-	var spreads []Spread
-	for ; n.Kind == Loop || n.Kind == Index; n = n.Child {
-		spreads = append(spreads, Spread{d.leastGap(n), n.Span() - n.Child.Span()})
+// unit returns the node of which n is copies, or nil.
+func (n *Node) unit() *Node {
+	if n.Kind == Ragged {
+		return n.Child.Child
 	}
-	return len(spreads) > 0 && SpreadsNest(spreads, n.Span()) && d.disjoint(n)
+	return n.Child
 }
 
+func (d *selfProver) axesNest(n *Node) bool {
+	var spreads []Spread
+	for ; n.unit() != nil; n = n.unit() {
+		core := n.unit()
+		spreads = append(spreads, Spread{d.leastGap(n), n.Span() - core.Span()})
+		if SpreadsNest(spreads, core.Span()) && d.disjoint(core) {
+			return true
+		}
+	}
+	return false
+}
+
+// leastGap returns a lower bound on the distance between two copies of n's unit.
 func (d *selfProver) leastGap(n *Node) int {
 	switch {
 	case n.Kind == Loop:
 		return abs(n.Stride)
-	case n.MinStep >= 0:
+	case n.Kind == Index && n.MinStep >= 0:
 		return n.MinStep
-	case n.MaxStep <= 0:
+	case n.Kind == Index && n.MaxStep <= 0:
 		return -n.MaxStep
 	}
 	gap, known := d.gaps[n]
 	if !known {
-		sorted := slices.Clone(n.Offsets)
-		slices.Sort(sorted)
-		gap = math.MaxInt
-		for i := 1; i < len(sorted); i++ {
-			gap = min(gap, sorted[i]-sorted[i-1])
+		if n.Kind == Index {
+			gap = indexGap(n)
+		} else {
+			gap = raggedGap(n)
 		}
 		d.gaps[n] = gap
+	}
+	return gap
+}
+
+func indexGap(n *Node) int {
+	sorted := slices.Clone(n.Offsets)
+	slices.Sort(sorted)
+	gap := math.MaxInt
+	for i := 1; i < len(sorted); i++ {
+		gap = min(gap, sorted[i]-sorted[i-1])
+	}
+	return gap
+}
+
+func raggedGap(n *Node) int {
+	// Each run reaches from its lowest copy to its highest.
+	runs := make([]Interval, n.Count)
+	for i, first := range n.Offsets {
+		last := first + n.Child.Offset(n.Whole(0).Item(i).Count-1)
+		runs[i] = Interval{min(first, last), max(first, last)}
+	}
+	sortIntervals(runs)
+	gap := abs(n.Child.Stride)
+	for i := 1; i < len(runs); i++ {
+		gap = min(gap, runs[i].Lo-runs[i-1].Hi)
 	}
 	return gap
 }
