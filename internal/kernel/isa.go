@@ -9,6 +9,8 @@ import (
 	"unsafe"
 )
 
+//go:generate go -C gen run . ..
+
 // A gridKernel moves rows × cols items, row by row, at the table's steps.
 // Both counts are positive.
 type gridKernel func(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -26,6 +28,7 @@ type table struct {
 	size             int // of an item in the stream
 	dstStep, srcStep int // from item to item
 	dstRow, srcRow   int
+	dstLine, srcLine int // between the lines of a tile
 	// dstAhead and srcAhead say how far ahead to prefetch, if at all.
 	dstAhead, srcAhead int
 
@@ -34,6 +37,7 @@ type table struct {
 	shuffle *shuffleTable
 	permute *permuteTable
 	record  *recordTable
+	weave   *weaveTable
 }
 
 // A mover has the kernels for one kind of item under each placement.

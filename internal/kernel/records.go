@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/plan"
@@ -31,8 +32,8 @@ const (
 // that reading the table costs little.
 type recordTable struct {
 	moves *recordMove
-	// ends holds the end of each class, in bytes from moves.
-	ends [numMoveClasses]int
+	// last points at the last move of each class, or of the classes before it.
+	last [numMoveClasses]*recordMove
 }
 
 type recordMove struct {
@@ -114,13 +115,13 @@ func (c *compiler) recordTable(fields []field) *recordTable {
 			at += width
 		}
 	}
-	t := new(recordTable)
-	var moves []recordMove
+	moves := slices.Concat(byClass[:]...)
+	t, count := &recordTable{moves: &moves[0]}, 0
 	for class, some := range byClass {
-		moves = append(moves, some...)
-		t.ends[class] = len(moves) * int(unsafe.Sizeof(recordMove{}))
+		if count += len(some); count > 0 {
+			t.last[class] = &moves[count-1]
+		}
 	}
-	t.moves = &moves[0]
 	return t
 }
 

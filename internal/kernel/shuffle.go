@@ -17,9 +17,9 @@ const (
 // vector is the union of some 16-byte windows of the source, each shuffled into
 // place. The tail of the last vector is scratch, which the next step overwrites.
 type shuffleTable struct {
-	masks   [maxWindows][vectorSize]byte
-	offsets [maxWindows]int
-	first   int // where the first vector goes
+	masks    [maxWindows][vectorSize]byte
+	offsets  [maxWindows]int // of each window, from the first
+	dst, src int             // of the first vector and the first window
 }
 
 // A shuffleClass writes stores vectors at each step, from windows windows each.
@@ -213,14 +213,15 @@ func (c *compiler) shufflePlan(moves []byteMove, stride, items int) vectorPlan {
 		return vectorPlan{}
 	}
 	class := c.isa.shuffles[i]
-	t := &shuffleTable{first: first}
+	t := &shuffleTable{dst: first, src: starts[0][0]}
 	for w := range stores * class.windows {
 		s := w / class.windows
-		t.offsets[w] = starts[s][min(w%class.windows, len(starts[s])-1)]
+		start := starts[s][min(w%class.windows, len(starts[s])-1)]
+		t.offsets[w] = start - t.src
 		for b := range t.masks[w] {
 			t.masks[w][b] = 0x80
-			if at := s*vectorSize + b; at < size && uint(sources[at]-t.offsets[w]) < windowSize {
-				t.masks[w][b] = byte(sources[at] - t.offsets[w])
+			if at := s*vectorSize + b; at < size && uint(sources[at]-start) < windowSize {
+				t.masks[w][b] = byte(sources[at] - start)
 			}
 		}
 	}

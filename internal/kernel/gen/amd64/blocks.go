@@ -1,0 +1,209 @@
+package amd64
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/ddt/ddt/internal/kernel/gen/catalog"
+)
+
+// A moveFunc emits one load and one store of a power of two of bytes.
+type moveFunc func(width int, dst, src mem)
+
+// An action is a way to move bytes that may be repeated on the same ones, so that
+// moves can overlap.
+type action struct {
+	constant, name string
+	least          int // the smallest block
+	setup          func(t gp) moveFunc
+}
+
+func (g *generator) actions() []action {
+	return []action{
+		{"copyBytes", "copy", 1, func(gp) moveFunc { return g.move }},
+		{"swapBytes", "swap", 2, func(t gp) moveFunc {
+			shuffle := g.YMM()
+			g.VBROADCASTI128(at(g.load(field(t, "table_swap"))), shuffle)
+			return func(width int, dst, src mem) { g.moveShuffled(width, dst, src, shuffle) }
+		}},
+	}
+}
+
+func (g *generator) move(width int, dst, src mem) {
+	switch r := g.GP64(); width {
+	case 1:
+		g.MOVBLZX(src, r.As32())
+		g.MOVB(r.As8(), dst)
+	case 2:
+		g.MOVWLZX(src, r.As32())
+		g.MOVW(r.As16(), dst)
+	case 4:
+		g.MOVL(src, r.As32())
+		g.MOVL(r.As32(), dst)
+	case 8:
+		g.MOVQ(src, r)
+		g.MOVQ(r, dst)
+	default:
+		v, move := g.vector(width)
+		move(src, v)
+		move(v, dst)
+	}
+}
+
+// vector returns a register, and the instruction that loads or stores width bytes
+// of it.
+func (g *generator) vector(width int) (vec, func(from, to operand.Op)) {
+	switch width {
+	case 4:
+		return g.XMM(), g.VMOVD
+	case 8:
+		return g.XMM(), g.VMOVQ
+	case 16:
+		return g.XMM(), g.VMOVDQU
+	case 32:
+		return g.YMM(), g.VMOVDQU
+	default:
+		return g.ZMM(), func(from, to operand.Op) { g.VMOVDQU64(from, to) }
+	}
+}
+
+func (g *generator) moveShuffled(width int, dst, src mem, shuffle vec) {
+	if width == 2 {
+		g.moveSwapped(width, dst, src)
+		return
+	}
+	var mask reg.Register = shuffle.AsX()
+	if width == 32 {
+		mask = shuffle.AsY()
+	}
+	v, move := g.vector(width)
+	move(src, v)
+	g.VPSHUFB(mask, v, v)
+	move(v, dst)
+}
+
+// moveSwapped moves one element of 2, 4 or 8 bytes.
+func (g *generator) moveSwapped(width int, dst, src mem) {
+	switch r := g.GP64(); width {
+	case 2:
+		g.MOVWLZX(src, r.As32())
+		g.ROLW(imm(8), r.As16())
+		g.MOVW(r.As16(), dst)
+	case 4:
+		g.MOVL(src, r.As32())
+		g.BSWAPL(r.As32())
+		g.MOVL(r.As32(), dst)
+	default:
+		g.MOVQ(src, r)
+		g.BSWAPQ(r)
+		g.MOVQ(r, dst)
+	}
+}
+
+// A sizeClass covers a block with whole moves of one width and, unless its size
+// is fixed, a last move that ends where the block does.
+type sizeClass struct{ least, most, width, whole, last int }
+
+func (g *generator) blockClasses() {
+	classes := []sizeClass{
+		{1, 1, 1, 1, 0}, {2, 2, 2, 1, 0}, {4, 4, 4, 1, 0}, {8, 8, 8, 1, 0}, {16, 16, 16, 1, 0}, {32, 32, 32, 1, 0},
+		{3, 3, 2, 1, 1}, {5, 7, 4, 1, 4}, {9, 12, 8, 1, 4}, {9, 15, 8, 1, 8}, {17, 24, 16, 1, 8}, {17, 31, 16, 1, 16},
+		{33, 40, 32, 1, 8}, {33, 48, 32, 1, 16}, {33, 64, 32, 1, 32},
+		{65, 96, 32, 2, 32}, {97, 128, 32, 3, 32}, {129, 160, 32, 4, 32}, {161, 192, 32, 5, 32}, {193, 224, 32, 6, 32}, {225, 256, 32, 7, 32},
+	}
+	for _, a := range g.actions() {
+		for _, class := range classes {
+			// Swapped blocks have even sizes, and are rarely long.
+			if a.least == 1 || class.most != 1 && class.most != 3 && class.most <= 128 {
+				g.blockClass(a, class.least, class.most, g.fixedBody(a, class))
+			}
+		}
+		g.blockClass(a, 129, catalog.Unbounded, g.longBody(a, 32))
+	}
+}
+
+func (g *generator) wideBlockClasses() {
+	a := g.actions()[0]
+	for _, class := range []sizeClass{{64, 64, 64, 1, 0}, {97, 128, 64, 1, 64}, {161, 192, 64, 2, 64}, {193, 256, 64, 3, 64}} {
+		g.blockClass(a, class.least, class.most, g.fixedBody(a, class))
+	}
+	g.blockClass(a, 257, catalog.Unbounded, g.longBody(a, 64))
+}
+
+func (g *generator) blockClass(a action, least, most int, b body) {
+	dirs := catalog.Directions
+	if a.least > 1 {
+		dirs = dirs[:2] // Only plain bytes are mirrored.
+	}
+	g.level.AddBlocks(a.constant, least, most, g.mover(a.name+" "+catalog.Sizes(least, most), b, dirs...))
+}
+
+func (g *generator) fixedBody(a action, class sizeClass) body {
+	b := body{unroll: max(4/class.whole/max(class.width/32, 1), 1)}
+	if class.least == class.most {
+		b.size, b.simple = class.least, true
+	}
+	b.setup = func(t, _, _ gp) func(dst, src mem) {
+		move := a.setup(t)
+		var size gp
+		if b.size == 0 {
+			size = g.load(field(t, "table_size"))
+		}
+		return func(dst, src mem) {
+			for i := range class.whole {
+				move(class.width, dst.Offset(i*class.width), src.Offset(i*class.width))
+			}
+			switch {
+			case class.last == 0:
+			case b.size > 0:
+				move(class.last, dst.Offset(b.size-class.last), src.Offset(b.size-class.last))
+			default:
+				move(class.last, g.plain(dst).Idx(size, 1).Offset(-class.last), g.plain(src).Idx(size, 1).Offset(-class.last))
+			}
+		}
+	}
+	return b
+}
+
+// longBody loops over a block of more than four vectors.
+func (g *generator) longBody(a action, width int) body {
+	return body{unroll: 1, streams: true, setup: func(t, _, _ gp) func(dst, src mem) {
+		move := a.setup(t)
+		last := g.load(field(t, "table_size"))
+		g.SUBQ(imm(width), last)
+		return func(dst, src mem) {
+			dst, src = g.plain(dst), g.plain(src)
+			i := g.GP64()
+			moves := func(count int) {
+				for k := range count {
+					move(width, dst.Idx(i, 1).Offset(k*width), src.Idx(i, 1).Offset(k*width))
+				}
+				g.ADDQ(imm(count*width), i)
+			}
+			if a.least == 1 {
+				// Go on from where stores no longer straddle cache lines.
+				move(width, dst, src)
+				g.LEAQ(dst, i)
+				g.NOTQ(i)
+				g.ANDQ(imm(width-1), i)
+				g.INCQ(i)
+			} else {
+				g.XORL(i.As32(), i.As32())
+			}
+			limit, single, done := g.address(at(last).Offset(-3*width)), g.label("vectors"), g.label("last")
+			g.CMPQ(i, limit)
+			g.JGE(single)
+			loop := g.here("lines")
+			moves(4)
+			g.CMPQ(i, limit)
+			g.JL(loop)
+			g.mark(single)
+			g.CMPQ(i, last)
+			g.JGE(done)
+			moves(1)
+			g.JMP(single)
+			g.mark(done)
+			move(width, dst.Idx(last, 1), src.Idx(last, 1))
+		}
+	}}
+}

@@ -1,0 +1,186 @@
+package amd64
+
+import (
+	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/ddt/ddt/internal/kernel/gen/catalog"
+)
+
+// A body moves one item.
+type body struct {
+	// setup loads what does not change from the table t. It may move the two
+	// pointers by a constant, and returns the code for an item.
+	setup func(t, dst, src gp) func(dst, src mem)
+	// unroll is 1, 2 or 4.
+	unroll int
+	// size is that of an item in the stream, if it is fixed.
+	size int
+	// simple says that the item uses its addresses as they are, so that they may
+	// have an index. crowded says that it leaves few registers.
+	simple, crowded bool
+	// streams says that the item is long enough for the hardware to prefetch.
+	streams bool
+}
+
+// mover generates b under the grid placement and the lists of the directions.
+func (g *generator) mover(description string, b body, dirs ...catalog.Direction) string {
+	grid, lists := g.grid(description, b), map[catalog.Direction]string{}
+	for _, dir := range dirs {
+		lists[dir] = g.list(description, b, dir)
+	}
+	return g.level.Mover(description, grid, lists)
+}
+
+// counted runs n > 0 items: unroll at a time, and then one by one.
+func (g *generator) counted(n gp, unroll int, items func(count int)) {
+	done := g.label("done")
+	if unroll > 1 {
+		tail := g.label("tail")
+		g.SUBQ(imm(unroll), n)
+		g.JL(tail)
+		loop := g.here("unrolled")
+		items(unroll)
+		g.SUBQ(imm(unroll), n)
+		g.JGE(loop)
+		g.mark(tail)
+		g.ADDQ(imm(unroll), n)
+		g.JZ(done)
+	}
+	loop := g.here("single")
+	items(1)
+	g.DECQ(n)
+	g.JNZ(loop)
+	g.mark(done)
+}
+
+// prefetch fetches the line that lies a distance from the table t ahead of m.
+func (g *generator) prefetch(t gp, distance string, m mem) {
+	ahead := g.address(m)
+	g.ADDQ(field(t, distance), ahead)
+	g.PREFETCHT0(at(ahead))
+}
+
+// withAndWithoutPrefetch emits a kernel's loops twice, since a prefetch costs
+// time when the data is in the caches.
+func (g *generator) withAndWithoutPrefetch(t gp, loops func(prefetch bool)) {
+	far := g.label("far")
+	g.CMPQ(field(t, "table_srcAhead"), imm(0))
+	g.JNE(far)
+	loops(false)
+	g.finish()
+	g.mark(far)
+	loops(true)
+	g.finish()
+}
+
+// grid generates a kernel.gridKernel. The starts of the rows and their count stay
+// in the frame, which leaves the registers to the body.
+func (g *generator) grid(description string, b body) string {
+	name := g.function(description+" grid", catalog.GridParams)
+	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
+	item := b.setup(t, dst, src)
+
+	var dstStep, srcStep operand.Op = field(t, "table_dstStep"), field(t, "table_srcStep")
+	var dstStride, srcStride stride
+	switch {
+	case b.simple:
+		dstStride, srcStride = g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
+		dstStep, srcStep = dstStride.once, srcStride.once
+	case !b.crowded:
+		dstStep, srcStep = g.load(dstStep), g.load(srcStep)
+	}
+
+	rows := func(prefetch bool) {
+		visit := func(dst, src mem) {
+			if prefetch {
+				g.prefetch(t, "table_srcAhead", src)
+				g.prefetch(t, "table_dstAhead", dst)
+			}
+			item(dst, src)
+		}
+		row, done := g.here("row"), g.label("finished")
+		g.MOVQ(dst, g.slot("dst"))
+		g.MOVQ(src, g.slot("src"))
+		g.counted(g.load(g.slot("cols")), b.unroll, func(count int) {
+			if b.simple && count == 4 {
+				for i := range count {
+					visit(dstStride.nth(dst, i), srcStride.nth(src, i))
+				}
+				g.LEAQ(dstStride.fourth(dst), dst)
+				g.LEAQ(srcStride.fourth(src), src)
+				return
+			}
+			for range count {
+				visit(at(dst), at(src))
+				g.ADDQ(dstStep, dst)
+				g.ADDQ(srcStep, src)
+			}
+		})
+		g.DECQ(g.slot("rows"))
+		g.JZ(done)
+		g.MOVQ(g.slot("dst"), dst)
+		g.MOVQ(g.slot("src"), src)
+		g.ADDQ(field(t, "table_dstRow"), dst)
+		g.ADDQ(field(t, "table_srcRow"), src)
+		g.JMP(row)
+		g.mark(done)
+	}
+	if b.streams {
+		rows(false)
+		g.finish()
+	} else {
+		g.withAndWithoutPrefetch(t, rows)
+	}
+	return name
+}
+
+// sides returns the addresses of an item, given its offset in the layout and its
+// place in the stream, relative to the two pointers.
+func sides(dir catalog.Direction, dst, src, offset gp, stream int) (to, from mem) {
+	switch dir {
+	case catalog.Pack:
+		return at(dst).Offset(stream), sum(src, offset)
+	case catalog.Unpack:
+		return sum(dst, offset), at(src).Offset(stream)
+	default:
+		return sum(dst, offset), sum(src, offset)
+	}
+}
+
+// advanceStream moves the pointer on the stream's side, if there is one.
+func (g *generator) advanceStream(dir catalog.Direction, dst, src gp, by operand.Op) {
+	switch dir {
+	case catalog.Pack:
+		g.ADDQ(by, dst)
+	case catalog.Unpack:
+		g.ADDQ(by, src)
+	}
+}
+
+// list generates a kernel.listKernel.
+func (g *generator) list(description string, b body, dir catalog.Direction) string {
+	name := g.function(description+" list "+string(dir), catalog.ListParams)
+	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
+	item := b.setup(t, dst, src)
+	var size gp
+	if b.size == 0 {
+		size = g.load(field(t, "table_size"))
+	}
+	offsets := g.load(g.slot("offsets"))
+	g.counted(g.load(g.slot("n")), b.unroll, func(count int) {
+		for i := range count {
+			offset := g.GP64()
+			g.MOVLQSX(at(offsets).Offset(4*i), offset)
+			item(sides(dir, dst, src, offset, i*b.size))
+			if b.size == 0 {
+				g.advanceStream(dir, dst, src, size)
+			}
+		}
+		if b.size > 0 {
+			g.advanceStream(dir, dst, src, imm(count*b.size))
+		}
+		g.ADDQ(imm(4*count), offsets)
+	})
+	g.finish()
+	return name
+}

@@ -1,0 +1,110 @@
+package amd64
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ddt/ddt/internal/kernel/gen/catalog"
+)
+
+// ragged generates a kernel.raggedKernel. block emits the moves of one block, and
+// calls next at each of its ends, so that no jump leads back to a common one.
+func (g *generator) ragged(description string, dir catalog.Direction, setup func(t gp) func(dst, src mem, size gp, next func())) string {
+	name := g.function(description, catalog.RaggedParams)
+	dst, src := g.load(g.slot("dst")), g.load(g.slot("src"))
+	block := setup(g.load(g.slot("t")))
+	// i counts up to zero from the ends of both lists.
+	i, offsets, starts := g.load(g.slot("n")), g.load(g.slot("offsets")), g.load(g.slot("starts"))
+	g.LEAQ(at(offsets).Idx(i, 8), offsets)
+	g.LEAQ(at(starts).Idx(i, 8), starts)
+	g.NEGQ(i)
+
+	loop := g.here("block")
+	offset, size := g.load(at(offsets).Idx(i, 8)), g.load(at(starts).Idx(i, 8).Offset(8))
+	g.SUBQ(at(starts).Idx(i, 8), size)
+	to, from := sides(dir, dst, src, offset, 0)
+	block(g.plain(to), g.plain(from), size, func() {
+		g.advanceStream(dir, dst, src, size)
+		g.INCQ(i)
+		g.JNZ(loop)
+		g.finish()
+	})
+	return name
+}
+
+// raggedKernels picks a size class for each block. With masks, all short blocks
+// are one class, which spares the branches that short random sizes mispredict.
+func (g *generator) raggedKernels(masked bool) {
+	for _, a := range g.actions() {
+		var kernels []string
+		for _, dir := range catalog.Directions {
+			name := g.ragged("ragged "+a.name+" "+string(dir), dir, func(t gp) func(dst, src mem, size gp, next func()) {
+				move := a.setup(t)
+				return func(dst, src mem, size gp, next func()) {
+					short := g.label("short")
+					g.CMPQ(size, imm(32))
+					g.JBE(short)
+					g.longRagged(move, dst, src, size)
+					next()
+					g.mark(short)
+					if masked && a.least == 1 {
+						g.maskedRagged(dst, src, size)
+						next()
+					} else {
+						g.shortRagged(move, a.least, dst, src, size, next)
+					}
+				}
+			})
+			kernels = append(kernels, name)
+		}
+		g.level.Add("ragged", fmt.Sprintf("%s: {%s}", a.constant, strings.Join(kernels, ", ")))
+	}
+}
+
+func (g *generator) longRagged(move moveFunc, dst, src mem, size gp) {
+	i, last := g.GP64(), g.address(at(size).Offset(-32))
+	g.XORL(i.As32(), i.As32())
+	loop := g.here("vectors")
+	move(32, dst.Idx(i, 1), src.Idx(i, 1))
+	g.ADDQ(imm(32), i)
+	g.CMPQ(i, last)
+	g.JB(loop)
+	move(32, dst.Idx(last, 1), src.Idx(last, 1))
+}
+
+func (g *generator) shortRagged(move moveFunc, least int, dst, src mem, size gp, next func()) {
+	for width := 16; width > least; width /= 2 {
+		shorter := g.label("shorter")
+		g.CMPQ(size, imm(width))
+		g.JB(shorter)
+		move(width, dst, src)
+		move(width, dst.Idx(size, 1).Offset(-width), src.Idx(size, 1).Offset(-width))
+		next()
+		g.mark(shorter)
+	}
+	move(least, dst, src)
+	next()
+}
+
+func (g *generator) maskedRagged(dst, src mem, size gp) {
+	bits, mask, v := g.load(imm(-1)), g.K(), g.YMM()
+	g.BZHIL(size.As32(), bits.As32(), bits.As32())
+	g.KMOVD(bits.As32(), mask)
+	g.VMOVDQU8_Z(src, mask, v)
+	g.VMOVDQU8(v, mask, dst)
+}
+
+func (g *generator) raggedAhead() {
+	g.level.Add("raggedAhead", g.ragged("ragged ahead", catalog.Pack, func(gp) func(dst, src mem, size gp, next func()) {
+		return func(dst, src mem, size gp, next func()) {
+			i := g.GP64()
+			g.XORL(i.As32(), i.As32())
+			loop := g.here("vectors")
+			g.move(32, dst.Idx(i, 1), src.Idx(i, 1))
+			g.ADDQ(imm(32), i)
+			g.CMPQ(i, size)
+			g.JB(loop)
+			next()
+		}
+	}))
+}

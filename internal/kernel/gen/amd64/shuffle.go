@@ -1,0 +1,109 @@
+package amd64
+
+import (
+	"fmt"
+
+	"github.com/ddt/ddt/internal/kernel/gen/catalog"
+)
+
+func (g *generator) shuffleClasses() {
+	for _, class := range [][2]int{{1, 1}, {1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
+		stores, windows := class[0], class[1]
+		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows), catalog.Pack)
+		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", stores, windows, m))
+	}
+}
+
+// shuffleBody runs a kernel.shuffleTable. A window is loaded into both lanes,
+// which costs nothing and lets its bytes go anywhere in the vector.
+func (g *generator) shuffleBody(stores, windows int) body {
+	total := stores * windows
+	return body{unroll: max(4/total, 1), crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
+		table := g.load(field(t, "table_shuffle"))
+		g.ADDQ(field(table, "shuffleTable_dst"), dst)
+		g.ADDQ(field(table, "shuffleTable_src"), src)
+		masks, offsets := make([]vec, total), make([]gp, total)
+		for w := range total {
+			masks[w] = g.YMM()
+			g.VMOVDQU(field(table, "shuffleTable_masks").Offset(32*w), masks[w])
+			if w > 0 {
+				offsets[w] = g.load(field(table, "shuffleTable_offsets").Offset(8 * w))
+			}
+		}
+		return func(dst, src mem) {
+			if total > 1 {
+				src = g.plain(src)
+			}
+			for s := range stores {
+				parts := make([]vec, windows)
+				for i := range parts {
+					w, window := s*windows+i, src
+					if w > 0 {
+						window = src.Idx(offsets[w], 1)
+					}
+					parts[i] = g.YMM()
+					g.VBROADCASTI128(window, parts[i])
+					g.VPSHUFB(masks[w], parts[i], parts[i])
+					if i > 0 {
+						g.VPOR(parts[i], parts[0], parts[0])
+					}
+				}
+				g.VMOVDQU(parts[0], dst.Offset(32*s))
+			}
+		}
+	}}
+}
+
+// permuteKinds follows the order of kernel's permuteTwoPasses and permuteTwoSources.
+func (g *generator) permuteKinds() {
+	for sources := 1; sources <= 2; sources++ {
+		for passes := 1; passes <= 2; passes++ {
+			description := fmt.Sprintf("permute %d in %d", 64*sources, passes)
+			g.level.Add("permutes", g.mover(description, g.permuteBody(sources, passes), catalog.Directions...))
+		}
+	}
+}
+
+// permuteBody runs a kernel.permuteTable.
+func (g *generator) permuteBody(sources, passes int) body {
+	return body{unroll: 2, setup: func(t, dst, src gp) func(dst, src mem) {
+		table := g.load(field(t, "table_permute"))
+		g.ADDQ(field(table, "permuteTable_dst"), dst)
+		g.ADDQ(field(table, "permuteTable_src"), src)
+		constant := func(name string, i int) vec {
+			v := g.ZMM()
+			g.VMOVDQU64(field(table, "permuteTable_"+name).Offset(64*i), v)
+			return v
+		}
+		var words, bytes []vec
+		for pass := range passes {
+			words, bytes = append(words, constant("words", pass)), append(bytes, constant("bytes", pass))
+		}
+		limits, storeMask, lowMask, highMask := constant("limits", 0), g.K(), g.K(), g.K()
+		g.KMOVQ(field(table, "permuteTable_storeMask"), storeMask)
+		g.KMOVQ(field(table, "permuteTable_loadMasks"), lowMask)
+		g.KMOVQ(field(table, "permuteTable_loadMasks").Offset(8), highMask)
+
+		return func(dst, src mem) {
+			low, high, out := g.ZMM(), g.ZMM(), []vec{g.ZMM(), g.ZMM()}
+			g.VMOVDQU8_Z(src, lowMask, low)
+			if sources == 2 {
+				g.VMOVDQU8_Z(src.Offset(64), highMask, high)
+			}
+			for pass := range passes {
+				if sources == 2 {
+					g.VMOVDQA64(low, out[pass])
+					g.VPERMT2W(high, words[pass], out[pass])
+				} else {
+					g.VPERMW(low, words[pass], out[pass])
+				}
+				g.VPSHUFB(bytes[pass], out[pass], out[pass])
+			}
+			if passes == 2 {
+				g.VPORQ(out[1], out[0], out[0])
+			}
+			g.VPMINUB(limits, out[0], out[0])
+			g.VMOVDQU8(out[0], storeMask, dst)
+		}
+	}}
+}

@@ -1,0 +1,34 @@
+// Command gen writes the assembly of package kernel, and the Go tables that list
+// it, into the directory that it is given. It is a module of its own, so that
+// users of ddt do not inherit avo.
+package main
+
+import (
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/ddt/ddt/internal/kernel/gen/amd64"
+	"github.com/ddt/ddt/internal/kernel/gen/arm64"
+)
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 2 {
+		log.Fatal("usage: gen DIRECTORY")
+	}
+	for arch, generate := range map[string]func() (assembly, tables []byte, err error){
+		"amd64": amd64.Generate,
+		"arm64": arm64.Generate,
+	} {
+		assembly, tables, err := generate()
+		if err != nil {
+			log.Fatalf("%s: %v", arch, err)
+		}
+		for suffix, text := range map[string][]byte{".s": assembly, ".go": tables} {
+			if err := os.WriteFile(filepath.Join(os.Args[1], "kernels_"+arch+suffix), text, 0o644); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+}

@@ -1,0 +1,205 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// maxAxes lets a nest live on the stack.
+const maxAxes = 12
+
+// An axis is a loop with its stride on both sides.
+type axis struct{ count, dst, src int }
+
+// A nest is loops around a block, outermost first. It names no destination byte
+// twice, so its loops may run in any order.
+type nest struct {
+	isa    *isa
+	axes   [maxAxes]axis
+	rank   int
+	elem   plan.Elem
+	action action
+	block  table // its size, and what else the block kernels need
+}
+
+func (n *nest) disjoint() bool {
+	var storage [maxAxes]plan.Spread
+	spreads := storage[:0]
+	for _, a := range n.axes[:n.rank] {
+		if a.count > 1 {
+			spreads = append(spreads, plan.Axis{Count: a.count, Stride: a.dst}.Spread())
+		}
+	}
+	return plan.SpreadsNest(spreads, n.block.size)
+}
+
+// normalise orders the loops by their strides in the destination, and fuses
+// those that continue each other on both sides.
+func (n *nest) normalise() {
+	axes := n.axes[:n.rank]
+	slices.SortStableFunc(axes, func(a, b axis) int { return cmp.Compare(abs(b.dst), abs(a.dst)) })
+	n.rank = 0
+	for _, a := range axes {
+		switch last := n.rank - 1; {
+		case a.count == 1:
+		case last >= 0 && axes[last].dst == a.count*a.dst && axes[last].src == a.count*a.src:
+			axes[last] = axis{axes[last].count * a.count, a.dst, a.src}
+		default:
+			axes[n.rank] = a
+			n.rank++
+		}
+	}
+	if last := n.rank - 1; last >= 0 && axes[last].dst == n.block.size && axes[last].src == n.block.size {
+		n.block.size *= axes[last].count
+		n.rank--
+	}
+}
+
+// plane moves the source's finest loop next to the destination's, if they differ
+// and the blocks are shorter than cache lines. It reports whether they do.
+func (n *nest) plane() bool {
+	if n.rank < 2 || n.block.size >= 2*cacheLine {
+		return false
+	}
+	inner, finest := n.rank-1, n.rank-1
+	for i, a := range n.axes[:inner] {
+		if a.src != 0 && abs(a.src) < abs(n.axes[finest].src) {
+			finest = i
+		}
+	}
+	a := n.axes[finest]
+	if finest == inner || max(abs(a.src), abs(n.axes[inner].dst)) >= 2*cacheLine {
+		return false
+	}
+	copy(n.axes[finest:], n.axes[finest+1:inner])
+	n.axes[inner-1] = a
+	return true
+}
+
+// outer runs all loops but the two innermost, which it leaves to f.
+func (n *nest) outer(level int, dst, src unsafe.Pointer, f func(dst, src unsafe.Pointer)) {
+	if level >= n.rank-2 {
+		f(dst, src)
+		return
+	}
+	a := n.axes[level]
+	for i := range a.count {
+		n.outer(level+1, unsafe.Add(dst, i*a.dst), unsafe.Add(src, i*a.src), f)
+	}
+}
+
+// A tiling runs a grid kernel over two loops, at most so many rows and columns to
+// a call. The kernel's item covers height × width iterations; the last in each
+// direction overlaps the one before.
+type tiling struct {
+	kernel        gridKernel
+	rows, cols    axis
+	height, width int
+	// down and across bound the items of one call.
+	down, across int
+}
+
+func (g *tiling) run(dst, src unsafe.Pointer, t *table) {
+	t.dstRow, t.srcRow = g.height*g.rows.dst, g.height*g.rows.src
+	t.dstStep, t.srcStep = g.width*g.cols.dst, g.width*g.cols.src
+	t = (*table)(noescape(unsafe.Pointer(t)))
+	for row := 0; row < g.rows.count; {
+		row = min(row, g.rows.count-g.height)
+		rows := min(g.down, (g.rows.count-row)/g.height)
+		for col := 0; col < g.cols.count; {
+			col = min(col, g.cols.count-g.width)
+			cols := min(g.across, (g.cols.count-col)/g.width)
+			g.kernel(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
+			col += cols * g.width
+		}
+		row += rows * g.height
+	}
+}
+
+// A Range is the part of a plan's stream from Off on, with displacement 0 at Base.
+type Range struct {
+	Root *plan.Node
+	Base unsafe.Pointer
+	Off  int
+}
+
+// loops returns size bytes of r as loops, innermost first and down to single
+// bytes, if they are one nest of plain blocks.
+func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start unsafe.Pointer, ok bool) {
+	var whole plan.Piece
+	plan.Walk(r.Root, 0, r.Off, size, func(p plan.Piece) bool {
+		whole = p
+		return false
+	})
+	loops, core := whole.Node.Nest(storage)
+	if whole.Size() != size || len(loops) == 0 || core.Kind != plan.Block || core.Elem != plan.Byte {
+		return nil, nil, false
+	}
+	loops[0].Count = whole.Count
+	loops = append(loops, plan.Axis{Count: core.Size, Stride: 1})
+	slices.Reverse(loops)
+	return loops, unsafe.Add(r.Base, whole.Disp+whole.Node.Offset(whole.First)), true
+}
+
+// CopyNests copies size bytes between two nests of loops whose counts divide each
+// other, in the order that suits memory. If the ranges are not such, or a buffer
+// would be faster, it does nothing and reports false.
+func CopyNests(dst, src Range, size int) bool {
+	var dstStorage, srcStorage [maxAxes]plan.Axis
+	to, dstStart, ok := dst.loops(dstStorage[:0], size)
+	from, srcStart, alsoOK := src.loops(srcStorage[:0], size)
+	n := nest{isa: active(), block: table{size: 1, apply: copyBlock}}
+	if !ok || !alsoOK || !n.zip(to, from) || !n.disjoint() {
+		return false
+	}
+	n.normalise()
+	dstStart, srcStart = noescape(dstStart), noescape(srcStart)
+	if n.plane() {
+		return n.transpose(dstStart, srcStart)
+	}
+	g := tiling{rows: axis{count: 1}, cols: axis{count: 1}, height: 1, width: 1}
+	if n.rank > 0 {
+		g.cols = n.axes[n.rank-1]
+	}
+	if n.rank > 1 {
+		g.rows = n.axes[n.rank-2]
+	}
+	block := n.block.size
+	switch {
+	case block > maxTouched/2:
+		g.kernel, n.block.apply = gridApplied, copyLongBlock
+	case n.rank > 1 && g.cols.count*block < vectorSize, n.rank > 2 && g.rows.count*g.cols.count < shortCall:
+		return false
+	default:
+		g.kernel = n.isa.blockMover(copyBytes, plan.Byte, block).grid
+	}
+	g.across = max(maxTouched/(block+2*cacheLine), 1)
+	g.down = max(g.across/g.cols.count, 1)
+	n.outer(0, dstStart, srcStart, func(dst, src unsafe.Pointer) { g.run(dst, src, &n.block) })
+	return true
+}
+
+var copyLongBlock = inGrains(Mirror, plan.Byte, copyBlock)
+
+// zip cuts two lists of loops, innermost first, into loops that both share.
+func (n *nest) zip(dst, src []plan.Axis) bool {
+	for len(dst) > 0 && len(src) > 0 {
+		d, s := &dst[0], &src[0]
+		count := min(d.Count, s.Count)
+		if n.rank == maxAxes || max(d.Count, s.Count)%count != 0 {
+			return false
+		}
+		n.axes[n.rank] = axis{count, d.Stride, s.Stride}
+		n.rank++
+		if d.Count, d.Stride = d.Count/count, d.Stride*count; d.Count == 1 {
+			dst = dst[1:]
+		}
+		if s.Count, s.Stride = s.Count/count, s.Stride*count; s.Count == 1 {
+			src = src[1:]
+		}
+	}
+	return true
+}
