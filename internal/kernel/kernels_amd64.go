@@ -74,7 +74,7 @@ var avx2 = &isa{
 	},
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx2RaggedCopyPack, avx2RaggedCopyUnpack, avx2RaggedCopyMirror},
-		swapBytes: {avx2RaggedSwapPack, avx2RaggedSwapUnpack, avx2RaggedSwapMirror},
+		swapBytes: {avx2RaggedSwapPack, avx2RaggedSwapUnpack},
 	},
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
@@ -108,7 +108,7 @@ var avx2 = &isa{
 		{5, avx2Split5Grid, avx2Join5Grid},
 		{6, avx2Split6Grid, avx2Join6Grid},
 		{7, avx2Split7Grid, avx2Join7Grid},
-		{8, avx2Split8Grid, avx2Join8Grid},
+		{8, nil, avx2Join8Grid},
 	},
 }
 
@@ -191,7 +191,7 @@ var avx512 = &isa{
 	},
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx512RaggedCopyPack, avx512RaggedCopyUnpack, avx512RaggedCopyMirror},
-		swapBytes: {avx512RaggedSwapPack, avx512RaggedSwapUnpack, avx512RaggedSwapMirror},
+		swapBytes: {avx512RaggedSwapPack, avx512RaggedSwapUnpack},
 	},
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
@@ -225,7 +225,7 @@ var avx512 = &isa{
 		{5, avx2Split5Grid, avx2Join5Grid},
 		{6, avx2Split6Grid, avx2Join6Grid},
 		{7, avx2Split7Grid, avx2Join7Grid},
-		{8, avx2Split8Grid, avx2Join8Grid},
+		{8, nil, avx2Join8Grid},
 	},
 }
 
@@ -905,9 +905,6 @@ func avx2RaggedSwapPack(dst, src unsafe.Pointer, offsets, starts *int, n int, t 
 func avx2RaggedSwapUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
 
 //go:noescape
-func avx2RaggedSwapMirror(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
-
-//go:noescape
 func avx2RaggedAhead(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
 
 //go:noescape
@@ -1049,9 +1046,6 @@ func avx2Split7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Join7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Split8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
 func avx2Join8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
@@ -1128,9 +1122,6 @@ func avx512RaggedSwapPack(dst, src unsafe.Pointer, offsets, starts *int, n int, 
 
 //go:noescape
 func avx512RaggedSwapUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
-
-//go:noescape
-func avx512RaggedSwapMirror(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
 
 //go:noescape
 func avx512Permute64In1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

@@ -170,6 +170,9 @@ func stepLengths(most, size, stride int) []int {
 func scalarCost(fields []field) int {
 	cost := 0
 	for _, f := range fields {
+		if len(fields) == 1 && f.elem.IsSwap() {
+			f.elem = plan.Byte // The block kernels swap as they move.
+		}
 		for left := f.size; left > 0; {
 			_, width := f.nextMove(left)
 			left, cost = left-width, cost+4

@@ -18,6 +18,14 @@ type action struct {
 	setup          func(t gp) moveFunc
 }
 
+// directions leaves out Mirror for all but plain bytes, which alone are mirrored.
+func (a action) directions() []catalog.Direction {
+	if a.least > 1 {
+		return []catalog.Direction{catalog.Pack, catalog.Unpack}
+	}
+	return catalog.Directions
+}
+
 func (g *generator) actions() []action {
 	return []action{
 		{"copyBytes", "copy", 1, func(gp) moveFunc { return g.move }},
@@ -131,11 +139,7 @@ func (g *generator) wideBlockClasses() {
 }
 
 func (g *generator) blockClass(a action, least, most int, b body) {
-	dirs := catalog.Directions
-	if a.least > 1 {
-		dirs = dirs[:2] // Only plain bytes are mirrored.
-	}
-	g.level.AddBlocks(a.constant, least, most, g.mover(a.name+" "+catalog.Sizes(least, most), b, dirs...))
+	g.level.AddBlocks(a.constant, least, most, g.mover(a.name+" "+catalog.Sizes(least, most), b, a.directions()...))
 }
 
 func (g *generator) fixedBody(a action, class sizeClass) body {

@@ -37,7 +37,7 @@ func (g *generator) ragged(description string, dir catalog.Direction, setup func
 func (g *generator) raggedKernels(masked bool) {
 	for _, a := range g.actions() {
 		var kernels []string
-		for _, dir := range catalog.Directions {
+		for _, dir := range a.directions() {
 			name := g.ragged("ragged "+a.name+" "+string(dir), dir, func(t gp) func(dst, src mem, size gp, next func()) {
 				move := a.setup(t)
 				return func(dst, src mem, size gp, next func()) {

@@ -82,7 +82,10 @@ func (g *generator) transposeLanes(vectors []vec, size int) []vec {
 
 func (g *generator) weaveClasses() {
 	for channels := 2; channels <= 8; channels++ {
-		split := g.grid(fmt.Sprint("split ", channels), g.weaveBody(channels, true))
+		split := "nil" // Eight channels are the width of a tile.
+		if channels < 8 {
+			split = g.grid(fmt.Sprint("split ", channels), g.weaveBody(channels, true))
+		}
 		join := g.grid(fmt.Sprint("join ", channels), g.weaveBody(channels, false))
 		g.level.Add("weaves", fmt.Sprintf("{%d, %s, %s}", channels, split, join))
 	}
