@@ -1,0 +1,213 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"sync"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+const (
+	defaultBudget = 64 << 20
+	// minBudget gives one worker room for a few of the largest elements.
+	minBudget = 256
+	// maxWindow keeps the bytes that are picked apart in the second cache level.
+	maxWindow = 256 << 10
+	// itemCost is what sorting and describing an item of a list takes, at most.
+	itemCost = 128
+	// proofSteps bounds the proof that two layouts in one file share no byte.
+	proofSteps = 1 << 20
+)
+
+// limits divide one worker's share of the budget.
+type limits struct {
+	tile   int // stream bytes between the source and the destination
+	window int // file bytes that are picked apart or put together at once
+	items  int // of a list that are sorted at once
+}
+
+func limitsOf(share int) limits {
+	window, lists := min(maxWindow, share/4), share/8
+	return limits{tile: share - window - lists, window: window, items: max(lists/itemCost, 8)}
+}
+
+// A transfer cuts a stream into tiles. Each worker takes the next tile, gathers
+// it from the source into its buffer, and scatters it to the destination.
+type transfer struct {
+	ctx      context.Context
+	dst, src side
+	opts     Options
+	limits   limits
+
+	cancel context.CancelFunc
+	// reading and writing are nil where tiles may pass in any order and at once.
+	reading, writing *turnstile
+
+	mu    sync.Mutex
+	tiles *tiling
+	err   error
+}
+
+func (t *transfer) run(to, from Layout, opts *Options) error {
+	if err := t.prepare(to, from, opts); err != nil {
+		return err
+	}
+	return t.move()
+}
+
+// prepare checks all that can be checked before a byte is written.
+func (t *transfer) prepare(to, from Layout, opts *Options) (err error) {
+	if t.ctx == nil {
+		return fmt.Errorf("file: %w: the context is nil", ddt.ErrInvalid)
+	}
+	if t.src.reader == nil || t.dst.writer == nil {
+		return errNoFile
+	}
+	if err := t.configure(opts); err != nil {
+		return err
+	}
+	if t.src.placement, err = from.place(); err != nil {
+		return err
+	}
+	if t.dst.placement, err = to.place(); err != nil {
+		return err
+	}
+	if t.dst.size() != t.src.size() {
+		return fmt.Errorf("file: %w: the destination's stream has %d bytes, and the source's %d", ddt.ErrMismatch, t.dst.size(), t.src.size())
+	}
+	if err := t.ctx.Err(); err != nil || t.src.isStream {
+		return err
+	}
+	return t.src.check(t.src.reader)
+}
+
+func (t *transfer) configure(opts *Options) error {
+	o := &t.opts
+	if opts != nil {
+		*o = *opts
+	}
+	if o.Budget < 0 || o.Parallel < 0 {
+		return fmt.Errorf("file: %w: Budget is %d and Parallel is %d; neither may be negative", ddt.ErrInvalid, o.Budget, o.Parallel)
+	}
+	o.Budget = max(cmp.Or(o.Budget, defaultBudget), minBudget)
+	o.Parallel = min(max(o.Parallel, 1), o.Budget/minBudget)
+	t.limits = limitsOf(o.Budget / o.Parallel)
+	t.src.gap = min(readCost, t.limits.window/8)
+	if o.ReadModifyWrite {
+		reader, ok := t.dst.writer.(io.ReaderAt)
+		if !ok {
+			return fmt.Errorf("file: %w: ReadModifyWrite needs to read the destination, and %T is no io.ReaderAt", ddt.ErrInvalid, t.dst.writer)
+		}
+		t.dst.reader, t.dst.gap = reader, t.src.gap
+	}
+	return nil
+}
+
+func (t *transfer) mayOverlap() bool {
+	dstLo, dstHi := t.dst.bounds()
+	srcLo, srcHi := t.src.bounds()
+	if dstHi <= srcLo || srcHi <= dstLo || !sameFile(t.dst.writer, t.src.reader) {
+		return false
+	}
+	if max(dstHi, srcHi)-min(dstLo, srcLo) > math.MaxInt {
+		return true
+	}
+	prover := plan.Prover{Budget: proofSteps}
+	return !prover.Apart(t.dst.root.Whole(int(t.dst.base-t.src.base)), t.src.root.Whole(0))
+}
+
+func (t *transfer) move() error {
+	if t.src.size() == 0 {
+		return nil
+	}
+	t.dst.inOrder = t.dst.inOrder || !t.dst.root.Disjoint()
+	if t.src.inOrder {
+		t.reading = newTurnstile()
+	}
+	// The gaps that one tile rewrites may be the data of another.
+	if t.dst.inOrder || t.opts.ReadModifyWrite {
+		t.writing = newTurnstile()
+	}
+	t.tiles = newTiling(&t.dst, &t.src, t.limits.tile)
+	t.ctx, t.cancel = context.WithCancel(t.ctx)
+	defer t.cancel()
+
+	var helpers sync.WaitGroup
+	for range min(t.opts.Parallel-1, (t.src.size()-1)/t.tiles.maxSize()) {
+		helpers.Go(t.work)
+	}
+	t.work()
+	helpers.Wait()
+	return t.err
+}
+
+func (t *transfer) work() {
+	space := &workspace{limits: t.limits}
+	gather, scatter := newMover(t.ctx, &t.src, space), newMover(t.ctx, &t.dst, space)
+	var current tile
+	for t.next(&current) {
+		if space.stream == nil {
+			space.stream = make([]byte, t.tiles.maxSize())
+		}
+		t.step(t.reading, current.number, gather, &current.src)
+		t.step(t.writing, current.number, scatter, &current.dst)
+	}
+}
+
+// next reports the tile that a worker has finished, and gives it another.
+func (t *transfer) next(current *tile) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.err != nil {
+		return false
+	}
+	if current.size > 0 && t.opts.Progress != nil {
+		t.opts.Progress(current.size)
+	}
+	return t.tiles.next(current)
+}
+
+// step moves one side of a tile. After a failure it moves nothing, as the
+// context is cancelled, but still takes its turn so that no worker waits for ever.
+func (t *transfer) step(gate *turnstile, turn int, m *mover, r *region) {
+	if gate != nil {
+		gate.enter(turn)
+		defer gate.leave()
+	}
+	if err := m.moveRegion(r); err != nil {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		if t.err == nil {
+			t.err = err
+			t.cancel()
+		}
+	}
+}
+
+// A turnstile lets tiles pass one at a time, by their number.
+type turnstile struct {
+	changed *sync.Cond
+	turn    int
+}
+
+func newTurnstile() *turnstile { return &turnstile{changed: sync.NewCond(new(sync.Mutex))} }
+
+func (g *turnstile) enter(turn int) {
+	g.changed.L.Lock()
+	defer g.changed.L.Unlock()
+	for g.turn != turn {
+		g.changed.Wait()
+	}
+}
+
+func (g *turnstile) leave() {
+	g.changed.L.Lock()
+	defer g.changed.L.Unlock()
+	g.turn++
+	g.changed.Broadcast()
+}
