@@ -185,9 +185,9 @@ var avx512 = &isa{
 	},
 	permutes: [numPermuteKinds]mover{
 		mover{"avx512 permute 64 in 1", avx512Permute64In1Grid, [NumDirections]listKernel{Pack: avx512Permute64In1ListPack, Unpack: avx512Permute64In1ListUnpack, Mirror: avx512Permute64In1ListMirror}},
-		mover{"avx512 permute 64 in 2", avx512Permute64In2Grid, [NumDirections]listKernel{Pack: avx512Permute64In2ListPack, Unpack: avx512Permute64In2ListUnpack, Mirror: avx512Permute64In2ListMirror}},
-		mover{"avx512 permute 128 in 1", avx512Permute128In1Grid, [NumDirections]listKernel{Pack: avx512Permute128In1ListPack, Unpack: avx512Permute128In1ListUnpack, Mirror: avx512Permute128In1ListMirror}},
-		mover{"avx512 permute 128 in 2", avx512Permute128In2Grid, [NumDirections]listKernel{Pack: avx512Permute128In2ListPack, Unpack: avx512Permute128In2ListUnpack, Mirror: avx512Permute128In2ListMirror}},
+		mover{"avx512 permute 64 in 2", avx512Permute64In2Grid, [NumDirections]listKernel{Unpack: avx512Permute64In2ListUnpack}},
+		mover{"avx512 permute 128 in 1", avx512Permute128In1Grid, [NumDirections]listKernel{Pack: avx512Permute128In1ListPack}},
+		mover{"avx512 permute 128 in 2", avx512Permute128In2Grid, [NumDirections]listKernel{Pack: avx512Permute128In2ListPack}},
 	},
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx512RaggedCopyPack, avx512RaggedCopyUnpack, avx512RaggedCopyMirror},
@@ -1139,13 +1139,7 @@ func avx512Permute64In1ListMirror(dst, src unsafe.Pointer, offsets *int32, n int
 func avx512Permute64In2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx512Permute64In2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
 func avx512Permute64In2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx512Permute64In2ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx512Permute128In1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -1154,19 +1148,7 @@ func avx512Permute128In1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx512Permute128In1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx512Permute128In1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx512Permute128In1ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
 func avx512Permute128In2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx512Permute128In2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx512Permute128In2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx512Permute128In2ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)

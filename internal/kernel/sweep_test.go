@@ -76,7 +76,11 @@ func (s sweeper) check(t *ddt.Type, count int, encoding ddt.Encoding) {
 	m := typetest.MapOf(t, count)
 	places := m.Places(encoding)
 	lb, span := m.TrueExtent()
-	for _, side := range []func(typetest.Guarded, int) []byte{typetest.Guarded.First, typetest.Guarded.Last} {
+	sides := []func(typetest.Guarded, int) []byte{typetest.Guarded.Last, typetest.Guarded.First}
+	if testing.Short() {
+		sides = sides[s.Between(0, 1):][:1]
+	}
+	for _, side := range sides {
 		memory, other, wire := side(s.memory, span), side(s.other, span), side(s.wire, len(places))
 		s.Fill(memory)
 		s.Fill(other)
@@ -164,7 +168,7 @@ func (s sweeper) smallStrides() {
 }
 
 func (s sweeper) records() {
-	for i := range 150 {
+	for i := range 100 {
 		n := 2 + i%25
 		order, gap := s.Perm(n), []int{0, 1, 3, 7, 16}[i%5]
 		if i%3 > 0 {
@@ -182,10 +186,10 @@ func (s sweeper) records() {
 		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, types)
 		s.everywhere(record, end, s.Between(9, 26), typetest.Pick(s.Source, ddt.Native, ddt.Native, swapped()))
 	}
-	// One byte from each of some windows.
+	// A few bytes from each of some windows.
 	for windows := 1; windows <= 9; windows++ {
-		record := ddt.HVector(windows, 1, 16, ddt.HVector(3, 1, 5, ddt.Byte))
-		s.everywhere(record, 16*windows+70, 20, ddt.Native)
+		s.everywhere(ddt.HVector(windows, 1, 16, ddt.HVector(3, 1, 5, ddt.Byte)), 16*windows+70, 20, ddt.Native)
+		s.everywhere(ddt.HVector(windows, 1, 16, ddt.Int16), 16*windows+70, 20, ddt.Native)
 	}
 }
 

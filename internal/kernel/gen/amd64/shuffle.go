@@ -56,11 +56,17 @@ func (g *generator) shuffleBody(stores, windows int) body {
 
 // permuteKinds follows the order of kernel's permuteTwoPasses and permuteTwoSources.
 func (g *generator) permuteKinds() {
-	for sources := 1; sources <= 2; sources++ {
-		for passes := 1; passes <= 2; passes++ {
-			description := fmt.Sprintf("permute %d in %d", 64*sources, passes)
-			g.level.Add("permutes", g.mover(description, g.permuteBody(sources, passes), catalog.Directions...))
-		}
+	for _, kind := range []struct {
+		sources, passes int
+		lists           []catalog.Direction // those that can need it, and have no cheaper shuffle
+	}{
+		{1, 1, catalog.Directions},
+		{1, 2, []catalog.Direction{catalog.Unpack}},
+		{2, 1, []catalog.Direction{catalog.Pack}},
+		{2, 2, []catalog.Direction{catalog.Pack}},
+	} {
+		description := fmt.Sprintf("permute %d in %d", 64*kind.sources, kind.passes)
+		g.level.Add("permutes", g.mover(description, g.permuteBody(kind.sources, kind.passes), kind.lists...))
 	}
 }
 
