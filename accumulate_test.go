@@ -142,15 +142,12 @@ func (tr *trial) plantOperands(op ddt.Op, memory []byte, cells []cell) {
 			}
 		case format.Size() < len(p):
 			// A real or an imaginary factor leaves nothing to a fused multiply-add.
-			y := float64(tr.Between(-9000, 9000)) / 700
+			z := complex(x, float64(tr.Between(-9000, 9000))/700)
 			if op == ddt.Prod {
-				x, y = typetest.Pick(tr.Source, 0, x), 0
-				if x == 0 {
-					y = 1.25
-				}
+				z = typetest.Pick(tr.Source, complex(x, 0), complex(0, x))
 			}
-			storeFloat(format, p, x)
-			storeFloat(format, p[format.Size():], y)
+			storeFloat(format, p, real(z))
+			storeFloat(format, p[format.Size():], imag(z))
 		case tr.OneIn(rarity):
 			storeFloat(format, p, typetest.Pick(tr.Source, 0, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1), 1e-40, 3e38))
 		default:
@@ -222,8 +219,17 @@ func checkAccumulate(tr *trial, op ddt.Op, dst, src subject, encoding ddt.Encodi
 
 func (tr *trial) elementwiseOp() ddt.Op { return ddt.Op(tr.Between(int(ddt.Replace), int(ddt.BitXor))) }
 
+// elementCount reaches the tails and the main loops of kernels, and now and then
+// passes the size of a relay's buffer.
+func (tr *trial) elementCount() int {
+	if tr.OneIn(25) {
+		return tr.Between(2000, 5000)
+	}
+	return tr.Between(1, typetest.Pick(tr.Source, 40, 300))
+}
+
 func accumulateArrangements(tr *trial, op ddt.Op, e *ddt.Type) {
-	n := tr.Between(1, typetest.Pick(tr.Source, 40, 40, 400, 400, 400, 5000))
+	n := tr.elementCount()
 	to, toCount := tr.arrangement(e, n)
 	from, fromCount := tr.arrangement(e, n)
 	if tr.OneIn(4) {
@@ -250,13 +256,12 @@ func reductionsMatchModel(tr *trial) {
 // mixedReductionsMatchModel takes any layout, against itself or its packed form.
 func mixedReductionsMatchModel(tr *trial) {
 	op := typetest.Pick(tr.Source, ddt.Sum, tr.elementwiseOp())
-	tr.Elements = elementsSuiting(op)
-	if tr.OneIn(3) {
-		tr.Elements = []*ddt.Type{ddt.Float32, ddt.Float64}[tr.Between(0, 1):]
-		op = ddt.Sum
-	}
-	if op == ddt.Prod {
-		tr.Elements = orderedElements
+	switch tr.Elements = elementsSuiting(op); op {
+	case ddt.Sum:
+		tr.Elements = typetest.Pick(tr.Source, tr.Elements, []*ddt.Type{ddt.Float32}, []*ddt.Type{ddt.Float64})
+	case ddt.Prod:
+		tr.Elements = orderedElements // Overlaps would spoil the planted complex factors.
+	default:
 	}
 	to, count := tr.Layout()
 	for to.Size()*count > 1<<13 {

@@ -55,7 +55,7 @@ func checkConvert(tr *trial, dst, src subject) {
 
 func conversionsMatchModel(tr *trial) {
 	kinds := typetest.Pick(tr.Source, orderedElements, orderedElements, orderedElements, []*ddt.Type{ddt.Complex64, ddt.Complex128})
-	n := tr.Between(1, typetest.Pick(tr.Source, 9, 300, 300, 300, 5000))
+	n := tr.elementCount()
 	to, count := tr.arrangement(typetest.Pick(tr.Source, kinds...), n)
 	from := ddt.Vector(n, 1, typetest.Pick(tr.Source, 1, 2, -1), typetest.Pick(tr.Source, kinds...))
 	checkConvert(tr, tr.bind(to, count, ddt.Native), tr.bind(from, 1, ddt.Native))
@@ -69,7 +69,7 @@ func recordConversionsMatchModel(tr *trial) {
 		}
 		return ddt.Record(fields...)
 	}
-	a, b, n := tr.Between(1, 5), tr.Between(1, 5), tr.Between(1, typetest.Pick(tr.Source, 3, 3, 30, 30, 500))
+	a, b, n := tr.Between(1, 5), tr.Between(1, 5), 1+tr.elementCount()/10
 	checkConvert(tr, tr.bind(record(a), b*n, ddt.Native), tr.bind(record(b), a*n, ddt.Native))
 }
 
