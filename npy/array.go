@@ -1,0 +1,83 @@
+package npy
+
+import (
+	"math"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/file"
+)
+
+// maxAxes is NumPy's own limit.
+const maxAxes = 64
+
+// arraySize checks a shape and returns the bytes of an array. As in NumPy, an
+// empty axis does not excuse an overflow of the others, which strides depend on.
+func arraySize(shape []int, itemSize int) (int, error) {
+	if len(shape) > maxAxes {
+		return 0, errorf(ddt.ErrLimit, "the shape has %d axes, and the limit is %d", len(shape), maxAxes)
+	}
+	size, bound := itemSize, max(itemSize, 1)
+	for _, n := range shape {
+		if n < 0 {
+			return 0, errorf(ddt.ErrInvalid, "the shape %s has a negative length", tuple(shape))
+		}
+		if n > math.MaxInt/bound {
+			return 0, errorf(ddt.ErrOverflow, "the shape %s is too large for items of %d bytes", tuple(shape), itemSize)
+		}
+		size, bound = size*n, bound*max(n, 1)
+	}
+	return size, nil
+}
+
+// Size returns the bytes of the array's data, or what is wrong with h.
+func (h Header) Size() (int, error) {
+	if h.DType == nil || h.DType.typed == nil {
+		return 0, errorf(ddt.ErrInvalid, "the header has no dtype")
+	}
+	if h.Order != ddt.RowMajor && h.Order != ddt.ColumnMajor {
+		return 0, errorf(ddt.ErrInvalid, "there is no order %d", h.Order)
+	}
+	return arraySize(h.Shape, h.DType.size)
+}
+
+// Strides returns the bytes from one index to the next on each axis, for
+// [ddt.Strided]. It is nil if [Header.Size] fails.
+func (h Header) Strides() []int {
+	if _, err := h.Size(); err != nil {
+		return nil
+	}
+	strides, stride := make([]int, len(h.Shape)), h.DType.size
+	for i := range strides {
+		if h.Order == ddt.RowMajor {
+			i = len(strides) - 1 - i
+		}
+		strides[i], stride = stride, stride*max(h.Shape[i], 1)
+	}
+	return strides
+}
+
+// Layout returns the whole array, as [Header.Box] does a part.
+func (h Header) Layout(dataOffset int64) file.Layout {
+	return h.Box(dataOffset, h.Shape, make([]int, len(h.Shape)))
+}
+
+// Box returns the part of the array that has the given sizes and begins at the
+// given indices. Its stream is native numbers without padding, in row-major
+// order whatever h.Order is. If an argument is wrong, the Type carries the error.
+func (h Header) Box(dataOffset int64, sizes, starts []int) file.Layout {
+	box := file.Layout{Count: 1, Offset: dataOffset}
+	if h.DType == nil {
+		return box
+	}
+	item := h.DType.Type()
+	box.Type, box.Encoding = ddt.Subarray(h.Shape, sizes, starts, h.Order, item), h.DType.Encoding()
+	if box.Type.Err() != nil || box.Type.Size() == 0 || h.Order == ddt.RowMajor {
+		return box
+	}
+	strides, corner := h.Strides(), 0
+	for i, stride := range strides {
+		corner += starts[i] * stride
+	}
+	box.Type = ddt.HIndexedBlock(1, []int{corner}, ddt.Strided(sizes, strides, item))
+	return box
+}

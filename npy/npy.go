@@ -1,0 +1,30 @@
+// Package npy reads and writes the headers of NumPy's .npy files, and gives their
+// dtypes as [ddt.Type] values. Package [file] then moves any part of the data.
+//
+// It covers versions 1 to 3 of the format, both byte orders, Fortran order, 0-d
+// and empty arrays, and structured dtypes with padding, titles, nesting and
+// subarrays. Strings, dates and extended floats are opaque bytes. Object arrays
+// are refused.
+//
+// Headers need not be trusted. Time and memory are proportional to the bytes that
+// are there, and a header may have up to 1 MiB.
+package npy
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Other errors match [io.ErrUnexpectedEOF] or a sentinel of package ddt, or come
+// from the reader.
+var (
+	// ErrNotNPY is input that does not begin as a .npy file does.
+	ErrNotNPY = errors.New("not a .npy file")
+	// ErrObject is a dtype that holds Python objects, which are stored as a
+	// pickle and have no layout.
+	ErrObject = errors.New("object arrays are not supported")
+)
+
+func errorf(sentinel error, format string, args ...any) error {
+	return fmt.Errorf("npy: %w: %s", sentinel, fmt.Sprintf(format, args...))
+}
