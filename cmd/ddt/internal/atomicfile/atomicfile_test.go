@@ -1,0 +1,81 @@
+package atomicfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func text(s string) func(*os.File) error {
+	return func(f *os.File) error {
+		_, err := f.WriteString(s)
+		return err
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expect(t *testing.T, path, content string, entries int) {
+	t.Helper()
+	if got, err := os.ReadFile(path); err != nil || string(got) != content {
+		t.Errorf("%s holds %q, %v; want %q", path, got, err, content)
+	}
+	if list, _ := os.ReadDir(filepath.Dir(path)); len(list) != entries {
+		t.Errorf("the directory holds %v, want %d entries", list, entries)
+	}
+}
+
+func TestOldFileStaysUntilTheEnd(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	must(t, Write(path, 3, true, text("old")))
+	must(t, Write(path, 1000, false, func(f *os.File) error {
+		defer expect(t, path, "old", 2)
+		return text("new")(f)
+	}))
+	expect(t, path, "new", 1)
+}
+
+func TestFailureLeavesNothingAndNamesTheOutput(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	must(t, Write(path, 3, false, text("old")))
+	full := errors.New("no space left")
+	err := Write(path, 4, false, func(f *os.File) error {
+		must(t, text("ha")(f))
+		return &fs.PathError{Op: "write", Path: f.Name(), Err: full}
+	})
+	if !errors.Is(err, full) || !strings.Contains(err.Error(), path) {
+		t.Errorf("got %v, want the cause and %s", err, path)
+	}
+	expect(t, path, "old", 1)
+}
+
+func TestLinksAndPermissionsAreKept(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix links and modes")
+	}
+	dir := t.TempDir()
+	path, link := filepath.Join(dir, "out"), filepath.Join(dir, "link")
+	must(t, os.Symlink("out", link))
+	must(t, Write(link, 3, false, text("old")))
+	must(t, os.Chmod(path, 0o606))
+	must(t, Write(link, 3, false, text("new")))
+	expect(t, path, "new", 2)
+	if info, _ := os.Stat(path); info.Mode().Perm() != 0o606 {
+		t.Errorf("the mode became %v", info.Mode())
+	}
+
+	loop := filepath.Join(dir, "loop")
+	must(t, os.Symlink("loop", loop))
+	if Write(loop, 0, false, text("")) == nil {
+		t.Error("a loop of links was written")
+	}
+}

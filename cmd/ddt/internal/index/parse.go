@@ -1,0 +1,191 @@
+// Package index reads NumPy's index expressions and applies them to the shape
+// and strides of an array.
+package index
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An Index is what stands between the brackets of a[...] in NumPy: integers,
+// slices, None, one ellipsis, and one list of integers.
+type Index []term
+
+type kind int
+
+const (
+	position kind = iota
+	span
+	list
+	newAxis
+	ellipsis
+)
+
+type term struct {
+	kind      kind
+	positions []int // of a position or a list
+	// A span's ends are nil where they were left out.
+	start, stop *int
+	step        int
+}
+
+// typeset undoes what word processors and web pages do to an index.
+var typeset = strings.NewReplacer("−", "-", "…", "...")
+
+// Parse reads an index, with or without the brackets around it. So "[1, 2]"
+// names one element of a matrix, and a list on its own is "[[1, 2]]" or "[1, 2],".
+func Parse(text string) (Index, error) {
+	parts, err := split(typeset.Replace(text))
+	if err != nil {
+		return nil, err
+	}
+	if len(parts) == 1 && (enclosed(parts[0], "[]") || enclosed(parts[0], "()")) {
+		if parts, err = split(inside(parts[0])); err != nil {
+			return nil, err
+		}
+	}
+	var ix Index
+	for _, part := range withoutTrailingComma(parts) {
+		t, err := parseTerm(part)
+		if err != nil {
+			return nil, err
+		}
+		ix = append(ix, t)
+	}
+	switch {
+	case ix.count(ellipsis) > 1:
+		return nil, errors.New(`"..." may stand only once`)
+	case ix.count(list) > 1:
+		return nil, errors.New("a list may stand on only one axis")
+	}
+	return ix, nil
+}
+
+func (ix Index) count(kinds ...kind) (n int) {
+	for _, t := range ix {
+		if slices.Contains(kinds, t.kind) {
+			n++
+		}
+	}
+	return n
+}
+
+// split cuts text at the commas outside brackets, and trims the parts.
+func split(text string) ([]string, error) {
+	var parts []string
+	depth, start := 0, 0
+	for i, r := range text {
+		switch {
+		case r == '[' || r == '(':
+			depth++
+		case r == ']' || r == ')':
+			if depth--; depth < 0 {
+				return nil, fmt.Errorf(`"%c" closes nothing`, r)
+			}
+		case r == ',' && depth == 0:
+			parts = append(parts, strings.TrimSpace(text[start:i]))
+			start = i + 1
+		}
+	}
+	if depth > 0 {
+		return nil, errors.New("a bracket is not closed")
+	}
+	return append(parts, strings.TrimSpace(text[start:])), nil
+}
+
+func enclosed(text, marks string) bool {
+	return strings.HasPrefix(text, marks[:1]) && strings.HasSuffix(text, marks[1:])
+}
+
+func inside(text string) string { return text[1 : len(text)-1] }
+
+func withoutTrailingComma(parts []string) []string {
+	if last := len(parts) - 1; strings.TrimSpace(parts[last]) == "" {
+		return parts[:last]
+	}
+	return parts
+}
+
+func parseTerm(text string) (term, error) {
+	switch strings.ToLower(text) {
+	case "":
+		return term{}, errors.New(`a comma has nothing before it; ":" takes a whole axis`)
+	case "...", "ellipsis":
+		return term{kind: ellipsis}, nil
+	case "none", "newaxis", "np.newaxis":
+		return term{kind: newAxis}, nil
+	}
+	switch {
+	case enclosed(text, "[]"):
+		positions, err := integers(inside(text))
+		return term{kind: list, positions: positions}, err
+	case strings.Contains(text, ":"):
+		return parseSpan(text)
+	}
+	n, err := integer(text)
+	return term{kind: position, positions: []int{n}}, err
+}
+
+func parseSpan(text string) (term, error) {
+	var values [3]*int
+	parts := strings.Split(text, ":")
+	if len(parts) > len(values) {
+		return term{}, fmt.Errorf("%q has more parts than start:stop:step", text)
+	}
+	for i, part := range parts {
+		if part = strings.TrimSpace(part); part == "" || strings.EqualFold(part, "none") {
+			continue
+		}
+		// A number too large for an int comes back as the nearest, which cuts alike.
+		n, err := integer(part)
+		if err != nil && !errors.Is(err, strconv.ErrRange) {
+			return term{}, err
+		}
+		values[i] = &n
+	}
+	t := term{kind: span, start: values[0], stop: values[1], step: 1}
+	if values[2] != nil {
+		t.step = *values[2]
+	}
+	if t.step == 0 {
+		return term{}, fmt.Errorf("the step of %q is zero", text)
+	}
+	return t, nil
+}
+
+// Integers reads a shape or a list of axes, such as "2, 0, 1", also in brackets
+// or as Python prints a tuple.
+func Integers(text string) ([]int, error) {
+	if text = strings.TrimSpace(typeset.Replace(text)); enclosed(text, "[]") || enclosed(text, "()") {
+		text = inside(text)
+	}
+	return integers(text)
+}
+
+func integers(text string) ([]int, error) {
+	parts := withoutTrailingComma(strings.Split(text, ","))
+	values := make([]int, len(parts))
+	for i, part := range parts {
+		var err error
+		if values[i], err = integer(strings.TrimSpace(part)); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func integer(text string) (int, error) {
+	digits := strings.ReplaceAll(text, "_", "")
+	n, err := strconv.Atoi(digits)
+	// Atoi reports an overflow before it has seen the rest of the text.
+	if errors.Is(err, strconv.ErrRange) && strings.Trim(digits[1:], "0123456789") == "" {
+		return n, fmt.Errorf("%s: %w", text, strconv.ErrRange)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("%q is not a whole number", text)
+	}
+	return n, nil
+}

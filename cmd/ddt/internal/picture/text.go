@@ -1,0 +1,88 @@
+package picture
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// maxTextWidth is the room for cells in a terminal of 80 columns.
+const maxTextWidth = 2 * maxColumns
+
+// Text returns the picture for a terminal, with each row's byte offset before it.
+func (p *Picture) Text() string {
+	kinds, lastNumber := p.survey()
+	width := len(strconv.Itoa(lastNumber)) + 1
+	numbered := len(p.elements) == 1 && lastNumber <= maxNumber && width*len(p.columns) <= maxTextWidth
+	if !numbered {
+		width = 2
+	}
+	margin := 0
+	for _, row := range p.rows {
+		margin = max(margin, len(strconv.Itoa(p.disp(row.first, 0))))
+	}
+
+	var text strings.Builder
+	for _, row := range p.rows {
+		if row.folded() {
+			fmt.Fprintf(&text, "%*s │ %d more rows like that\n", margin, "⋮", row.count)
+			continue
+		}
+		fmt.Fprintf(&text, "%*d │", margin, p.disp(row.first, 0))
+		for _, column := range p.columns {
+			c := p.at(row.first, column.first)
+			if c.kind == outside {
+				break
+			}
+			mark := p.mark(c, numbered)
+			if column.folded() {
+				mark = "…"
+			}
+			fmt.Fprintf(&text, "%*s", width, mark)
+		}
+		text.WriteByte('\n')
+	}
+
+	var legend []string
+	for _, k := range p.keys(kinds) {
+		legend = append(legend, p.mark(cell{kind: k.kind, starts: true}, numbered)+" "+k.name)
+	}
+	fmt.Fprintf(&text, "\n%s\n%s\n", strings.Join(legend, "   "), strings.Join(p.captions(numbered), "\n"))
+	return text.String()
+}
+
+func (p *Picture) mark(c cell, numbered bool) string {
+	switch {
+	case c.kind == gap:
+		return "·"
+	case c.kind == repeated:
+		return "X"
+	case !c.starts:
+		return "─"
+	case numbered:
+		return strconv.Itoa(c.number)
+	case len(p.elements) == 1:
+		return "■"
+	}
+	return string(rune('a' + c.kind))
+}
+
+// A key is an entry of the legend.
+type key struct {
+	kind int
+	name string
+}
+
+func (p *Picture) keys(inView map[int]bool) (keys []key) {
+	add := func(kind int, name string) {
+		if inView[kind] {
+			keys = append(keys, key{kind, name})
+		}
+	}
+	for kind, element := range p.elements {
+		add(kind, element.Name())
+	}
+	add(gap, "gap")
+	add(repeated, "named twice or more")
+	return keys
+}
