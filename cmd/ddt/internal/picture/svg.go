@@ -3,6 +3,7 @@ package picture
 import (
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -106,12 +107,13 @@ func (p *Picture) drawGrid(d *drawing, numbered bool) {
 		left = max(left, padding+textWidth(strconv.Itoa(p.disp(row.first, 0)))+3*cellGap)
 	}
 	top := d.bottom + 2*lineHeight
-	free := 0 // column labels are left out where they would collide
+	// Columns are labelled where a block starts or ends, if there is room.
+	edges, free := p.columnEdges(), 0
 	for i, column := range p.columns {
-		if x := left + i*cellSize; x >= free && !column.folded() {
+		if x := left + i*cellSize; x >= free && (i == 0 || slices.Contains(edges, column.first)) {
 			text := "+" + strconv.Itoa(column.first*p.unit)
 			d.label(x, top-lineHeight/2, "start", faintColor, text)
-			free = x + textWidth(text) + 3*cellGap
+			free = x + textWidth(text) + 2*cellGap
 		}
 	}
 	for r, row := range p.rows {

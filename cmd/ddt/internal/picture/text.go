@@ -45,7 +45,11 @@ func (p *Picture) Text() string {
 
 	var legend []string
 	for _, k := range p.keys(kinds) {
-		legend = append(legend, p.mark(cell{kind: k.kind, starts: true}, numbered)+" "+k.name)
+		mark := p.mark(cell{kind: k.kind, starts: true}, false)
+		if numbered && k.kind >= 0 {
+			mark = "0, 1, …"
+		}
+		legend = append(legend, mark+" "+k.name)
 	}
 	fmt.Fprintf(&text, "\n%s\n%s\n", strings.Join(legend, "   "), strings.Join(p.captions(numbered), "\n"))
 	return text.String()
@@ -82,7 +86,11 @@ func (p *Picture) keys(inView map[int]bool) (keys []key) {
 	for kind, element := range p.elements {
 		add(kind, element.Name())
 	}
-	add(gap, "gap")
+	if p.partial {
+		add(gap, "gap, or later in the stream")
+	} else {
+		add(gap, "gap")
+	}
 	add(repeated, "named twice or more")
 	return keys
 }

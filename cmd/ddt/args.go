@@ -1,0 +1,144 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt"
+)
+
+// arrange puts the command first, then its flags, and then its operands behind
+// "--". So a flag may stand even before the command, and an index such as
+// "-1, :" is not taken for a flag.
+func arrange(root *cobra.Command, args []string) []string {
+	var flags, operands []string
+	for i := 0; i < len(args); i++ {
+		switch arg := args[i]; {
+		case arg == "--":
+			operands, i = append(operands, args[i+1:]...), len(args)
+		case !isFlag(arg):
+			operands = append(operands, arg)
+		case !takesValue(root, arg):
+			flags = append(flags, arg)
+		case i+1 == len(args):
+			return args // cobra reports the missing value
+		default:
+			flags, i = append(flags, arg, args[i+1]), i+1
+		}
+	}
+	for _, cmd := range root.Commands() {
+		if len(operands) > 0 && cmd.Name() == operands[0] {
+			return slices.Concat(operands[:1], flags, []string{"--"}, operands[1:])
+		}
+	}
+	return args
+}
+
+func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' && (arg[1] < '0' || arg[1] > '9') }
+
+func takesValue(root *cobra.Command, arg string) bool {
+	return slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool {
+		flag := cmd.Flags().Lookup(strings.TrimPrefix(arg, "--"))
+		return flag != nil && flag.NoOptDefVal == ""
+	})
+}
+
+// operandsOfUse accepts as many operands as the command's usage line names.
+func operandsOfUse(cmd *cobra.Command, args []string) error {
+	names := strings.Fields(cmd.Use)[1:]
+	switch {
+	case len(args) < len(names):
+		return fmt.Errorf("%s is missing; usage: ddt %s", names[len(args)], cmd.Use)
+	case len(args) > len(names):
+		return fmt.Errorf("%d arguments are too many; usage: ddt %s, with quotes around any that holds a space", len(args), cmd.Use)
+	}
+	return nil
+}
+
+// A choice is a flag whose value is one of a few words, in any letter case.
+type choice[T any] struct {
+	value *T
+	word  string
+	words map[string]T
+}
+
+func (c *choice[T]) Set(word string) error {
+	value, ok := c.words[strings.ToLower(word)]
+	if !ok {
+		return fmt.Errorf("choose from %s", strings.Join(c.list(), ", "))
+	}
+	*c.value, c.word = value, word
+	return nil
+}
+
+func (c *choice[T]) list() []string { return slices.Sorted(maps.Keys(c.words)) }
+func (c *choice[T]) String() string { return c.word }
+func (c *choice[T]) Type() string   { return "word" }
+
+func addChoice[T any](cmd *cobra.Command, value *T, name string, words map[string]T, usage string) {
+	c := &choice[T]{value: value, words: words}
+	cmd.Flags().Var(c, name, usage)
+	// This fails only for a flag that does not exist.
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.list(), cobra.ShellCompDirectiveNoFileComp))
+}
+
+func addEncoding(cmd *cobra.Command, encoding *ddt.Encoding) {
+	addChoice(cmd, encoding, "encoding", map[string]ddt.Encoding{
+		"native": ddt.Native, "external32": ddt.External32,
+		"little": ddt.LittleEndian, "little-endian": ddt.LittleEndian,
+		"big": ddt.BigEndian, "big-endian": ddt.BigEndian,
+	}, "`form` of the packed stream: native (the default), little, big or external32")
+}
+
+// A number is a flag that counts something. Unlike pflag's integers it reads 010
+// as ten, and refuses a negative value.
+type number[T int | int64] struct{ value *T }
+
+func (n number[T]) Set(text string) error {
+	digits, base := strings.ReplaceAll(strings.ToLower(text), "_", ""), 10
+	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
+		digits, base = hex, 16
+	}
+	value, err := strconv.ParseInt(digits, base, 64)
+	switch {
+	case errors.Is(err, strconv.ErrRange) || int64(T(value)) != value:
+		return errors.New("it is out of range")
+	case err != nil || value < 0:
+		return errors.New("it must be a whole number, 0 or more")
+	}
+	*n.value = T(value)
+	return nil
+}
+
+func (n number[T]) String() string { return fmt.Sprint(*n.value) }
+func (n number[T]) Type() string   { return "N" }
+
+func addCount(cmd *cobra.Command, count *int) {
+	*count = 1
+	cmd.Flags().Var(number[int]{count}, "count", "number of instances of TYPE, one extent apart")
+}
+
+// A countOrAll is a number of instances, or as many as fit.
+type countOrAll struct {
+	n   int
+	all bool
+}
+
+func (c *countOrAll) Set(text string) error {
+	if c.all = strings.EqualFold(text, "all"); c.all {
+		return nil
+	}
+	if err := (number[int]{&c.n}).Set(text); err != nil {
+		return fmt.Errorf(`%w, or "all"`, err)
+	}
+	return nil
+}
+
+func (c *countOrAll) String() string { return strconv.Itoa(c.n) }
+func (c *countOrAll) Type() string   { return "N|all" }

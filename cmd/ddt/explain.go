@@ -1,0 +1,183 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/picture"
+	"github.com/ddt/ddt/cmd/ddt/internal/traps"
+	"github.com/ddt/ddt/internal/inspect"
+)
+
+const (
+	// maxShownType and maxShownPlan keep a long description from flooding the
+	// screen. The JSON has both in full.
+	maxShownType = 400 // characters
+	maxShownPlan = 40  // lines
+)
+
+type explaining struct {
+	count    int
+	encoding ddt.Encoding
+	svg      string
+	json     bool
+}
+
+func newExplain() *cobra.Command {
+	var e explaining
+	cmd := &cobra.Command{
+		Use:   "explain TYPE",
+		Short: "Show a layout's sizes, bounds, plan and picture, and warn of traps",
+		Long: `Show a layout's sizes, bounds and segments, the plan that it compiles to with
+the kernels chosen on this machine, and a picture of it. Warn of what is valid
+but seldom meant. The time does not depend on the layout's counts.
+
+` + typeHelp,
+		Example: `  ddt explain 'vector(3, 2, 5, float64)'
+  ddt explain 'struct([3, 1], [0, 24], [double, int])' --count 4
+  ddt explain @face.ddt --svg face.svg
+  ddt explain @face.ddt --json`,
+		Args: operandsOfUse,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return e.run(cmd.OutOrStdout(), args[0], cmd.Flags().Changed("svg"))
+		},
+	}
+	addCount(cmd, &e.count)
+	addEncoding(cmd, &e.encoding)
+	cmd.Flags().StringVar(&e.svg, "svg", "", "also draw the picture into `FILE`; \"-\" prints only the drawing")
+	cmd.Flags().BoolVar(&e.json, "json", false, "print the facts as JSON")
+	return cmd
+}
+
+// A report is the facts about a layout. Those after Count are of all instances.
+type report struct {
+	Type       string         `json:"type"`
+	Size       int            `json:"size"`
+	Elements   map[string]int `json:"elements"`
+	LB         int            `json:"lb"`
+	Extent     int            `json:"extent"`
+	TrueLB     int            `json:"true_lb"`
+	TrueExtent int            `json:"true_extent"`
+	Alignment  int            `json:"alignment"`
+
+	Count    int             `json:"count"`
+	Segments int             `json:"segments"`
+	Overlap  traps.Verdict   `json:"overlap"`
+	Kernels  string          `json:"kernels"`
+	Plan     []string        `json:"plan"`
+	Warnings []traps.Warning `json:"warnings"`
+}
+
+func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
+	if e.json && e.svg == standardStream {
+		return errors.New("--json and --svg - cannot share standard output")
+	}
+	t, segments, err := readInstances(typeArg, e.count)
+	if err != nil {
+		return err
+	}
+	plan, err := inspect.Explain(t, e.count, inspect.Flavor(e.encoding))
+	if err != nil {
+		return err
+	}
+	r := report{
+		Type: t.String(), Size: t.Size(), Elements: map[string]int{}, Alignment: t.Alignment(),
+		Count: e.count, Segments: segments, Overlap: traps.Overlap(t, e.count),
+		Kernels: ddt.Kernels(), Plan: strings.Split(strings.TrimSuffix(plan, "\n"), "\n"), Warnings: traps.Find(t, e.count),
+	}
+	r.LB, r.Extent = t.Extent()
+	r.TrueLB, r.TrueExtent = t.TrueExtent()
+	for element, n := range t.Elements() {
+		r.Elements[element.Name()] = n
+	}
+	grid := picture.New(t, e.count)
+
+	if draw {
+		source, _ := os.Stat(strings.TrimPrefix(typeArg, "@"))
+		out, err := openOutput(e.svg, source, false)
+		if err == nil {
+			err = out.writeText(grid.SVG(shorten(r.Type, 100), r.summary()))
+		}
+		if err != nil || out.stream == os.Stdout {
+			return err
+		}
+	}
+	if e.json {
+		encoder := json.NewEncoder(stdout)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(r)
+	}
+	_, err = io.WriteString(stdout, r.text(t, grid))
+	return err
+}
+
+func (r report) summary() string {
+	summary := fmt.Sprintf("%s in %s", byteCount(r.Count*r.Size), plural(r.Segments, "segment"))
+	if r.Count != 1 {
+		summary = plural(r.Count, "instance") + ", " + summary
+	}
+	return fmt.Sprintf("%s, extent %d", summary, r.Extent)
+}
+
+func (r report) text(t *ddt.Type, grid *picture.Picture) string {
+	var text strings.Builder
+	row := func(label, format string, args ...any) {
+		fmt.Fprintf(&text, "%-12s %s\n", label, fmt.Sprintf(format, args...))
+	}
+	row("type", "%s", shorten(r.Type, maxShownType))
+	row("size", "%s%s", byteCount(r.Size), r.elementList())
+	row("extent", "%s, from lb %d to ub %d", byteCount(r.Extent), r.LB, r.LB+r.Extent)
+	row("true extent", "%s, from %d to %d", byteCount(r.TrueExtent), r.TrueLB, r.TrueLB+r.TrueExtent)
+	if r.Count != 1 {
+		lo, hi := traps.Span(t, r.Count)
+		row("count", "%d, in all %s, from %d to %d", r.Count, byteCount(r.Count*r.Size), lo, hi)
+	}
+	row("segments", "%d%s", r.Segments, firstSegments(t, r.Count))
+	row("overlap", "%s", r.Overlap)
+	row("kernels", "%s", r.Kernels)
+	label := "plan"
+	for _, line := range r.Plan[:min(len(r.Plan), maxShownPlan)] {
+		row(label, "%s", line)
+		label = ""
+	}
+	if more := len(r.Plan) - maxShownPlan; more > 0 {
+		row("", "and %s more, which --json shows", plural(more, "line"))
+	}
+	if grid != nil {
+		text.WriteString("\n" + grid.Text())
+	}
+	for _, w := range r.Warnings {
+		text.WriteString("\n" + wrap("warning: "+w.Message))
+	}
+	return text.String()
+}
+
+func (r report) elementList() string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(r.Elements)) {
+		list = append(list, fmt.Sprintf("%d %s", r.Elements[name], name))
+	}
+	return afterColon(list)
+}
+
+func firstSegments(t *ddt.Type, count int) string {
+	const maxShown = 4
+	var list []string
+	for disp, length := range t.Segments(count, 0) {
+		if len(list) == maxShown {
+			list = append(list, "…")
+			break
+		}
+		list = append(list, fmt.Sprintf("%d at %d", length, disp))
+	}
+	return afterColon(list)
+}

@@ -1,0 +1,74 @@
+// Ddt shows data layouts, and packs, unpacks and slices files of any size.
+//
+//	ddt explain 'vector(3, 2, 5, float64)'
+//	ddt slice volume.npy '10:20, ::2, -1' part.npy
+//
+// Run "ddt help" for the commands, or read docs/command.md.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt"
+)
+
+const (
+	exitFailure     = 1
+	exitInterrupted = 130
+)
+
+func main() {
+	root := newRoot()
+	root.SetArgs(arrange(root, os.Args[1:]))
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "ddt:", oneLine(err))
+		if errors.Is(err, errInterrupted) {
+			os.Exit(exitInterrupted)
+		}
+		os.Exit(exitFailure)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ddt",
+		Short: "See data layouts, and pack, unpack and slice files of any size",
+		Long: `See data layouts, and pack, unpack and slice files of any size.
+
+` + typeHelp,
+		Example: `  ddt explain 'vector(3, 2, 5, float64)'
+  ddt pack @face.ddt grid.bin face.bin
+  ddt slice volume.npy '10:20, ::2, -1' part.npy`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(), newSlice())
+	return root
+}
+
+func version() string {
+	number := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		number = info.Main.Version
+	}
+	return fmt.Sprintf("%s, %s kernels", number, ddt.Kernels())
+}
+
+// oneLine flattens a message, and drops the prefixes of the packages it came through.
+func oneLine(err error) string {
+	message := ": " + strings.Join(strings.Fields(err.Error()), " ")
+	for _, prefix := range []string{"file", "npy", "ddt"} {
+		message = strings.ReplaceAll(message, ": "+prefix+": ", ": ")
+	}
+	return message[len(": "):]
+}
