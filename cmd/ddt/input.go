@@ -130,8 +130,12 @@ func (in *input) locate(l file.Layout) (file.Layout, error) {
 		return l, err
 	}
 	if size < end {
-		return l, fmt.Errorf("%s is too short: it has %d bytes, and the layout needs %d", in.name, size, end)
+		return l, tooShort(in.name, size, end)
 	}
 	l.Offset += in.start
 	return l, nil
+}
+
+func tooShort(name string, size, needed int64) error {
+	return fmt.Errorf("%s is too short: it has %d bytes, and the layout needs %d", name, size, needed)
 }

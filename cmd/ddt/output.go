@@ -91,11 +91,12 @@ func (out output) writeText(text string) error {
 
 // extract writes header, and then the stream of a layout of in, to path.
 func extract(path string, sync bool, header []byte, in *input, from file.Layout) error {
-	size, err := from.Size()
+	from, err := in.locate(from)
 	if err != nil {
 		return err
 	}
-	if from, err = in.locate(from); err != nil {
+	size, err := from.Size()
+	if err != nil {
 		return err
 	}
 	out, err := openOutput(path, in.info, sync)

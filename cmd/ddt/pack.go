@@ -155,7 +155,7 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 		return fmt.Errorf("%s: %w", targetPath, err)
 	}
 	if targetSize < end {
-		return fmt.Errorf("%s is too short: it has %d bytes, and the layout needs %d", targetPath, targetSize, end)
+		return tooShort(targetPath, targetSize, end)
 	}
 	from, err := packedStream(to, in)
 	if err != nil {
