@@ -69,7 +69,7 @@ func TestPackAndUnpackMatchTheModel(t *testing.T) {
 
 		stream := s.Bytes(len(places))
 		write(t, "stream", stream)
-		mustRun(t, append(flags, "unpack", layout.String(), "stream", "memory")...)
+		mustRun(t, append(flags, "unpack", "--exclusive="+strconv.FormatBool(s.OneIn(2)), layout.String(), "stream", "memory")...)
 		if places.Unpack(memory, origin, stream); !bytes.Equal(read(t, "memory"), memory) {
 			t.Fatalf("unpack %v %v: wrong bytes", layout, flags)
 		}

@@ -86,7 +86,9 @@ func (out output) writeText(text string) error {
 	if out.stream != nil {
 		return write(out.stream)
 	}
-	return interruptible(func(context.Context) error { return atomicfile.Write(out.path, 0, out.sync, write) })
+	return interruptible(func(context.Context) error {
+		return atomicfile.Write(out.path, int64(len(text)), out.sync, write)
+	})
 }
 
 // extract writes header, and then the stream of a layout of in, to path.

@@ -20,6 +20,8 @@ type packing struct {
 	offset   int64
 	encoding ddt.Encoding
 	sync     bool
+	// exclusive is for unpack alone.
+	exclusive bool
 }
 
 func (p *packing) addFlags(cmd *cobra.Command, scattered, all string) {
@@ -131,6 +133,8 @@ After that, Ctrl-C or a failing disk leaves TARGET changed in part.`,
 		RunE: func(_ *cobra.Command, args []string) error { return p.unpack(args[0], args[1], args[2]) },
 	}
 	p.addFlags(cmd, "TARGET", "IN holds")
+	cmd.Flags().BoolVar(&p.exclusive, "exclusive", false,
+		"nothing else is writing TARGET, so small gaps may be read and written back, which is faster")
 	return cmd
 }
 
@@ -164,9 +168,9 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 
 	bar := newProgress(from.Count)
 	defer bar.clear()
-	err = interruptible(func(ctx context.Context) error {
-		return file.Copy(ctx, target, to, in.data, from, transferOptions(bar))
-	})
+	opts := transferOptions(bar)
+	opts.ReadModifyWrite = p.exclusive
+	err = interruptible(func(ctx context.Context) error { return file.Copy(ctx, target, to, in.data, from, opts) })
 	if err != nil {
 		return fmt.Errorf("%w; %s may be changed in part", err, targetPath)
 	}

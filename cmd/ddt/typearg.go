@@ -78,7 +78,7 @@ func decodeType(r io.Reader) (*ddt.Type, error) {
 	return ddt.Parse(asText(data))
 }
 
-var errNotText = errors.New("it is not a type: expected text in UTF-8, or in UTF-16 with a byte-order mark")
+var errNotText = errors.New("it is not a type: it holds NUL bytes; save it as UTF-8, or as UTF-16 with a byte-order mark")
 
 func asText(data []byte) string {
 	// These decoders replace what is malformed, and do not fail.

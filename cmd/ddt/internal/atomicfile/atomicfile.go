@@ -13,10 +13,10 @@ import (
 // maxLinks bounds a chain of symbolic links, as the kernel does.
 const maxLinks = 40
 
-// Write makes a file beside path, lets fill write it, and renames it to path.
-// On any error the file is removed and path is as it was, so fill may read path.
+// Write makes a file beside path, lets fill write size bytes to it, and renames it
+// to path. On any error the file is removed and path is as it was.
 //
-// Room for size bytes is claimed first where the system can, so that a full disk
+// Room for the bytes is claimed first where the system can, so that a full disk
 // is found before the work. A file that is replaced hands on its permissions, and
 // a symbolic link is written through. If flush is set, the data and the new name
 // are on the disk when Write returns.

@@ -37,7 +37,7 @@ func expect(t *testing.T, path, content string, entries int) {
 func TestOldFileStaysUntilTheEnd(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "out")
 	must(t, Write(path, 3, true, text("old")))
-	must(t, Write(path, 1000, false, func(f *os.File) error {
+	must(t, Write(path, 3, false, func(f *os.File) error {
 		defer expect(t, path, "old", 2)
 		return text("new")(f)
 	}))
