@@ -119,12 +119,10 @@ func TestPictureInDocsIsCurrent(t *testing.T) {
 
 func TestProgressAppearsOnlyForLongWork(t *testing.T) {
 	var screen strings.Builder
-	p := &progress{screen: &screen, total: 1000, showAt: time.Now().Add(time.Hour)}
-	if p.add(250); screen.Len() > 0 {
+	if progressOn(&lateWriter{&screen, time.Now().Add(time.Hour)}, 1000).add(500); screen.Len() > 0 {
 		t.Errorf("short work drew %q", screen.String())
 	}
-	p.showAt = time.Time{}
-	if p.add(250); !strings.Contains(screen.String(), "50%") {
+	if progressOn(&lateWriter{w: &screen}, 1000).add(500); !strings.Contains(screen.String(), "50%") {
 		t.Errorf("long work drew %q, want 50%%", screen.String())
 	}
 }

@@ -141,6 +141,6 @@ func (out output) send(header []byte, in *input, from file.Layout, opts *file.Op
 	return nil
 }
 
-func transferOptions(bar *progress) *file.Options {
+func transferOptions(bar progress) *file.Options {
 	return &file.Options{Parallel: min(runtime.GOMAXPROCS(0), maxWorkers), Progress: bar.add}
 }
