@@ -13,6 +13,8 @@ const (
 	// its time. Writing is dearer: it takes the file's lock and allocates pages.
 	readCost  = 4 << 10
 	writeCost = 64 << 10
+	// sortCost prices an item of a long list, which each tile sorts anew.
+	sortCost = 1 << 10
 	// cachedTile is a size that hides those costs and still fits the caches.
 	cachedTile = 1 << 20
 	// A tile grows out of the caches only to save more than this factor.
@@ -109,7 +111,11 @@ func (g *grid) cost(shape []int) float64 {
 	if movesOn(n) {
 		span *= part
 	}
-	return min(bySegment, price(1, span))
+	var sorting float64
+	if n.Kind != plan.Loop && n.Span() > maxWindow/2 {
+		sorting = part * float64(n.Count) * sortCost
+	}
+	return sorting + min(bySegment, price(1, span))
 }
 
 // movesOn reports whether a part of n's stream spans only its share of the file.

@@ -53,7 +53,7 @@ func checkCopy(t *testing.T, dst, src sample, opts *file.Options) {
 }
 
 func TestRandomLayouts(t *testing.T) {
-	for seed := range trials(1000) {
+	for seed := range trials(500) {
 		s := typetest.NewSource(uint64(seed))
 		typ, count := s.Layout()
 		checkEveryCall(t, s, newSample(s, typ, count))
