@@ -22,9 +22,10 @@ type concat struct {
 }
 
 // Concat returns the streams of the views one after another, as one View. Each
-// part keeps its encoding.
+// part keeps its encoding. Slices of one View that follow each other become one
+// part again.
 func Concat(views ...View) (View, error) {
-	c := &concat{starts: []int{0}}
+	c, threads := &concat{starts: []int{0}}, 1
 	for _, v := range views {
 		if err := v.Err(); err != nil {
 			return View{}, err
@@ -35,6 +36,7 @@ func Concat(views ...View) (View, error) {
 		switch {
 		case v.size == 0:
 		case v.form.concat != nil && len(v.form.concat.parts) <= maxSplicedParts:
+			threads = max(threads, v.form.threads)
 			v.form.concat.children(v.off, v.size, func(part window, _ int) bool {
 				c.add(part)
 				return true
@@ -43,7 +45,7 @@ func Concat(views ...View) (View, error) {
 			c.add(v.window)
 		}
 	}
-	return c.view(), nil
+	return c.view().withThreads(threads), nil
 }
 
 // BindBuffers returns a View of [Byte] over the slices, one after another.

@@ -26,7 +26,9 @@ var _ interface {
 } = (*Cursor)(nil)
 
 // Cursor returns a cursor at the start of v's stream. Close it if v holds a
-// traversal.
+// traversal, which it pauses with [iter.Pull]: such a cursor must not pass into or
+// out of a goroutine that is locked to its thread, and refuses with [ErrOverlap]
+// a buffer that shares memory with a block.
 func (v View) Cursor() *Cursor { return &Cursor{view: v.window} }
 
 // check returns what stops any call but a Write that completes an element.
@@ -76,9 +78,6 @@ func (c *Cursor) Write(p []byte) (int, error) {
 	rest := c.rest()
 	end := min(len(p)-done, rest.size)
 	_, tail := rest.cutAt(end, kernel.Replace)
-	if tail > end {
-		tail = 0 // The element began before the cursor, which transfer reports.
-	}
 	if _, err := rest.slice(0, end-tail).transfer(kernel.Unpack, p[done:done+end-tail], &c.pull); err != nil {
 		return done, err
 	}

@@ -30,9 +30,21 @@ func boundApart(a, b window, prover *plan.Prover) bool {
 	}
 	return plan.Walk(a.form.root(a.off+a.size), 0, a.off, a.size, func(x plan.Piece) bool {
 		return plan.Walk(b.form.root(b.off+b.size), distance, b.off, b.size, func(y plan.Piece) bool {
-			return prover.Apart(x, y)
+			return prover.Apart(inWholeElements(x), inWholeElements(y))
 		})
 	})
+}
+
+// inWholeElements widens a piece that cuts a recoded element, whose first stream
+// bytes are not its first bytes in memory.
+func inWholeElements(p plan.Piece) plan.Piece {
+	if p.Node.Kind == plan.Block {
+		size := p.Node.Elem.Size()
+		p.Count += p.First % size
+		p.First -= p.First % size
+		p.Count += plan.Mod(-p.Count, size)
+	}
+	return p
 }
 
 // mayOverlap reports whether p may share memory with w. Looking at a traversal
@@ -80,36 +92,50 @@ func apart(a, b window) bool {
 // maxSortedParts bounds the memory that partsApart takes.
 const maxSortedParts = 1 << 20
 
+// A placedPart is an entry in a list of bound Types, sorted by address.
+type placedPart struct {
+	window
+	addresses
+	reach uintptr // the highest address of this entry and those before it
+}
+
+// sortedParts returns nil if the list would be dearer than a temporary.
+func (w window) sortedParts() []placedPart {
+	limit := min(proverFor(w.size).Budget, maxSortedParts)
+	list := make([]placedPart, 0, 8)
+	if !w.boundParts(func(part window) bool {
+		list = append(list, placedPart{window: part, addresses: addressesOf(part)})
+		return len(list) <= limit
+	}) {
+		return nil
+	}
+	slices.SortFunc(list, func(x, y placedPart) int { return cmp.Compare(x.lo, y.lo) })
+	var reach uintptr
+	for i := range list {
+		reach = max(reach, list[i].hi)
+		list[i].reach = reach
+	}
+	return list
+}
+
 // partsApart sorts the parts of one side by address, and looks those of the
 // other up among them.
 func partsApart(a, b window) bool {
 	if a.form.engine == nil && (b.form.engine != nil || a.form.traverses) {
 		a, b = b, a
 	}
-	type entry struct {
-		window
-		addresses
-		reach uintptr // the highest address of this entry and those before it
+	sorted := a.sortedParts()
+	if sorted == nil {
+		if sorted, b = b.sortedParts(), a; sorted == nil {
+			return false
+		}
 	}
-	entries := make([]entry, 0, 8)
-	if !a.boundParts(func(part window) bool {
-		entries = append(entries, entry{window: part, addresses: addressesOf(part)})
-		return len(entries) <= maxSortedParts
-	}) {
-		return false
-	}
-	slices.SortFunc(entries, func(x, y entry) int { return cmp.Compare(x.lo, y.lo) })
-	var reach uintptr
-	for i := range entries {
-		reach = max(reach, entries[i].hi)
-		entries[i].reach = reach
-	}
-	prover := proverFor(a.size)
+	prover := proverFor(b.size)
 	return b.boundParts(func(part window) bool {
 		at := addressesOf(part)
-		i := sort.Search(len(entries), func(i int) bool { return entries[i].lo >= at.hi })
-		for i--; i >= 0 && entries[i].reach > at.lo; i-- {
-			if prover.Budget--; prover.Budget < 0 || !boundApart(entries[i].window, part, &prover) {
+		i := sort.Search(len(sorted), func(i int) bool { return sorted[i].lo >= at.hi })
+		for i--; i >= 0 && sorted[i].reach > at.lo; i-- {
+			if prover.Budget--; prover.Budget < 0 || !boundApart(sorted[i].window, part, &prover) {
 				return false
 			}
 		}

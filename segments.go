@@ -54,7 +54,8 @@ func (t *Type) unbound(count int) window {
 // Segments yields the memory behind v's stream, in stream order. Touching
 // neighbours are merged within one bound Type, but not across the parts of a
 // [Concat] or the blocks of a traversal. The slices are the memory itself, so
-// they are native whatever v's encoding.
+// they are native whatever v's encoding. A traversal that has changed its size
+// goes unreported here; [Cursor.NextSegments] reports it.
 func (v View) Segments() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		v.boundParts(func(part window) bool { return part.segments(yield) })

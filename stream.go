@@ -1,7 +1,6 @@
 package ddt
 
 import (
-	"errors"
 	"io"
 	"sync"
 
@@ -10,9 +9,16 @@ import (
 	"github.com/ddt/ddt/internal/vectored"
 )
 
-// longSegment is the average length from which handing segments over as they lie
-// beats a copy through a buffer. docs/performance.md has the measurement.
-const longSegment = 1024
+// From these average lengths on, handing segments over as they lie beats a copy
+// through a buffer.
+const (
+	// longVectoredSegment holds for files and sockets, which take many segments
+	// in one call. docs/performance.md has the measurement.
+	longVectoredSegment = 1 << 10
+	// longSegment holds for any other end, where each segment is a call, and so
+	// perhaps a system call.
+	longSegment = 32 << 10
+)
 
 // A pump is the pooled state of one WriteTo or ReadFull.
 type pump struct {
@@ -20,16 +26,22 @@ type pump struct {
 	list   [vectored.MaxSegments][]byte
 	listed int // the most entries of list in use
 	buffer *buffer
-	// everLong is the verdict of isLong for a View that holds a traversal.
+	// long is the threshold for the other end, and batch the segments that it
+	// gets on the strength of one verdict of isLong.
+	long, batch int
+	// everLong is that verdict for a View that holds a traversal.
 	everLong bool
 }
 
 var pumps = sync.Pool{New: func() any { return new(pump) }}
 
-func newPump(w window) *pump {
+func newPump(w window, isVectored bool) *pump {
 	p := pumps.Get().(*pump)
-	p.view = w
-	p.everLong = w.form.traverses && w.size/longSegment >= w.numSegments()
+	p.view, p.long, p.batch = w, longSegment, bufferSize/longSegment
+	if isVectored {
+		p.long, p.batch = longVectoredSegment, len(p.list)
+	}
+	p.everLong = w.form.traverses && w.size/p.long >= w.numSegments()
 	return p
 }
 
@@ -54,24 +66,25 @@ func (p *pump) isLong() bool {
 	case next.form.traverses:
 		return p.everLong
 	}
-	return next.numSegments() <= max(next.size/longSegment, 1)
+	return next.numSegments() <= max(next.size/p.long, 1)
 }
 
 // segments lists the next long segments, and moves past them.
 func (p *pump) segments() ([][]byte, error) {
 	next := p.rest()
 	next.size = min(next.size, vectored.MaxBytes)
-	n, size, err := next.listSegments(p.list[:], &p.pull)
+	n, size, err := next.listSegments(p.list[:p.batch], &p.pull)
 	p.listed, p.pos = max(p.listed, n), p.pos+int64(size)
 	return p.list[:n], err
 }
 
-// chunk returns a buffer for the next short segments.
-func (p *pump) chunk() []byte {
+// chunk returns a list of one buffer, for the next short segments.
+func (p *pump) chunk() [][]byte {
 	if p.buffer == nil {
 		p.buffer = newBuffer(bufferSize)
 	}
-	return p.buffer.bytes[:min(bufferSize, p.rest().size)]
+	p.list[0], p.listed = p.buffer.bytes[:min(bufferSize, p.rest().size)], max(p.listed, 1)
+	return p.list[:1]
 }
 
 // WriteTo writes the stream to w, in bounded memory. Long segments go out without
@@ -87,7 +100,7 @@ func (v View) WriteTo(w io.Writer) (int64, error) {
 	if err := v.checkConversions(kernel.Pack, nil); err != nil {
 		return 0, err
 	}
-	p := newPump(v.window)
+	p := newPump(v.window, vectored.Supports(w))
 	defer p.release()
 	var written int64
 	for written < int64(v.size) {
@@ -108,14 +121,15 @@ func (p *pump) outgoing() ([][]byte, error) {
 		return p.segments()
 	}
 	chunk := p.chunk()
-	_, err := p.Read(chunk)
-	p.list[0], p.listed = chunk, max(p.listed, 1)
-	return p.list[:1], err
+	_, err := p.Read(chunk[0])
+	return chunk, err
 }
 
 // ReadFull unpacks the whole stream from r, and never reads past it. Like
 // [io.ReadFull] it fails with [io.EOF] if r was empty and with
-// [io.ErrUnexpectedEOF] if r ends early; what did arrive has been unpacked.
+// [io.ErrUnexpectedEOF] if r ends early. What did arrive has been unpacked, but for
+// part of an element that [External32] converts. If such an element cannot be
+// stored, the count is of the bytes unpacked, and more may have been read.
 func (v View) ReadFull(r io.Reader) (int64, error) {
 	switch {
 	case v.size == 0:
@@ -123,13 +137,13 @@ func (v View) ReadFull(r io.Reader) (int64, error) {
 	case r == nil:
 		return 0, errorf(ErrInvalid, "the reader is nil")
 	}
-	p := newPump(v.window)
+	p := newPump(v.window, vectored.Supports(r))
 	defer p.release()
 	var read int64
 	for read < int64(v.size) {
 		n, err := p.receive(r)
 		if read += int64(n); err != nil {
-			if read > 0 && errors.Is(err, io.EOF) {
+			if read > 0 && err == io.EOF { //nolint:errorlint // As in io.ReadFull, an error that wraps it is a failure.
 				err = io.ErrUnexpectedEOF
 			}
 			return read, err
@@ -147,9 +161,8 @@ func (p *pump) receive(r io.Reader) (int, error) {
 		}
 		return vectored.ReadFull(r, list)
 	}
-	chunk := p.chunk()
-	n, readErr := io.ReadFull(r, chunk)
-	if n, err := p.Write(chunk[:n]); err != nil {
+	n, readErr := vectored.ReadFull(r, p.chunk())
+	if n, err := p.Write(p.buffer.bytes[:n]); err != nil {
 		return n, err
 	}
 	return n, readErr

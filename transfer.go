@@ -94,33 +94,34 @@ func (f *form) engineFor(op kernel.Op) *engine {
 	return f.typ.typedEngine()
 }
 
-// partAt returns the part of w that holds a stream offset, and the offset in the
-// stream of that part's form.
-func (w window) partAt(off int) (*form, int) {
-	f := w.form
-	for off += w.off; f.concat != nil; {
-		i := f.concat.locate(off)
-		part := f.concat.parts[i]
-		f, off = part.form, part.off+off-f.concat.starts[i]
+// partBefore returns the part of w that holds a stream offset, up to that offset.
+func (w window) partBefore(off int) window {
+	for w.size = off; w.form.concat != nil; {
+		c, end := w.form.concat, w.off+w.size
+		i := c.locate(end)
+		start := max(w.off, c.starts[i])
+		w = c.parts[i].slice(start-c.starts[i], end-start)
 	}
-	return f, off
+	return w
 }
 
 // cutAt returns the size of the element that holds a stream offset of w, and the
-// bytes of it before that offset. Both are 0 if op can store it in parts.
+// bytes of it before that offset. Both are 0 if op can store it in parts, or if
+// a Slice has cut off its start.
 func (w window) cutAt(off int, op kernel.Op) (size, before int) {
 	if off == w.size || op == kernel.Replace && !w.form.converts {
 		return 0, 0
 	}
-	f, off := w.partAt(off)
-	if f.engine == nil {
+	part := w.partBefore(off)
+	if part.form.engine == nil {
 		return 0, 0
 	}
-	block, rest := f.engineFor(op).many.BlockAt(off)
-	if op == kernel.Replace && !block.Elem.IsConverted() {
+	block, rest := part.form.engineFor(op).many.BlockAt(part.off + part.size)
+	size = block.Elem.Size()
+	if op == kernel.Replace && !block.Elem.IsConverted() || rest%size > part.size {
 		return 0, 0
 	}
-	return block.Elem.Size(), rest % block.Elem.Size()
+	return size, rest % size
 }
 
 // checkConversions finds, before anything is written, what would stop the

@@ -16,10 +16,12 @@ type traversal struct {
 // BindSeq returns a View of [Byte] over the slices that blocks yields, for linked
 // or ragged structures that no Type describes. It runs blocks once to measure it,
 // and every use runs it again from the start, so it must yield the same memory
-// each time. A [Cursor] keeps its place, and streams it in linear time.
+// each time, and never a scratch buffer that it refills. A [Cursor] keeps its
+// place, and streams it in linear time.
 //
-// If the size changes, the call that notices fails with [ErrChanged]. It is the
-// one error after which part of the output may have been written.
+// If the size changes, a call that reaches the end of the stream fails with
+// [ErrChanged], and may have written part of its output. A traversal that was
+// measured as empty is never run again.
 func BindSeq(blocks iter.Seq[[]byte]) (View, error) {
 	if blocks == nil {
 		return View{}, errorf(ErrInvalid, "the traversal is nil")
@@ -98,11 +100,35 @@ func (t *traversal) move(dir kernel.Direction, op kernel.Op, p []byte, off int, 
 // A puller is a traversal that has been paused.
 type puller struct {
 	of      *traversal
-	next    func() ([]byte, bool)
+	next    func() ([][]byte, bool)
 	release func()
-	off     int    // of pending
-	pending []byte // the rest of the last block
-	blocks  int    // pulled so far
+	off     int      // of pending
+	pending []byte   // the rest of the current block
+	queue   [][]byte // the rest of the current batch
+	blocks  int      // up to and including the current one
+}
+
+// batchBlocks spreads the cost of resuming a traversal, which is that of copying
+// a kilobyte or so.
+const batchBlocks = 64
+
+// batches yields the blocks that are not empty, several at a time.
+func (t *traversal) batches(yield func([][]byte) bool) {
+	batch := make([][]byte, 0, min(t.blocks, batchBlocks))
+	for block := range t.seq {
+		if len(block) == 0 {
+			continue
+		}
+		if batch = append(batch, block); len(batch) == batchBlocks {
+			if !yield(batch) {
+				return
+			}
+			batch = batch[:0]
+		}
+	}
+	if len(batch) > 0 {
+		yield(batch)
+	}
 }
 
 func (p *puller) stop() {
@@ -133,7 +159,7 @@ func (p *puller) seek(t *traversal, off int) error {
 	if p.of != t || off < p.off {
 		p.stop()
 		p.of = t
-		p.next, p.release = iter.Pull(t.seq)
+		p.next, p.release = iter.Pull(t.batches)
 	}
 	for p.fill() {
 		if skip := off - p.off; skip < len(p.pending) {
@@ -149,11 +175,14 @@ func (p *puller) seek(t *traversal, off int) error {
 
 // fill reports whether there is a pending byte, after pulling if need be.
 func (p *puller) fill() bool {
-	for more := true; len(p.pending) == 0; {
-		if p.pending, more = p.next(); !more {
+	if len(p.pending) > 0 {
+		return true
+	}
+	if len(p.queue) == 0 {
+		if p.queue, _ = p.next(); len(p.queue) == 0 {
 			return false
 		}
-		p.blocks += min(len(p.pending), 1)
 	}
+	p.pending, p.queue, p.blocks = p.queue[0], p.queue[1:], p.blocks+1
 	return true
 }

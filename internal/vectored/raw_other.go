@@ -2,13 +2,10 @@
 
 package vectored
 
-import (
-	"errors"
-	"syscall"
-)
+import "io"
 
-// Without vectored I/O, long segments go one to a call.
-func rawConn[T any](T) syscall.RawConn { return nil }
+// Supports reports whether end takes many slices in one call, as none does here.
+func Supports[T any](T) bool { return false }
 
-func writev(syscall.RawConn, [][]byte) (int, error) { return 0, errors.ErrUnsupported }
-func readv(syscall.RawConn, [][]byte) (int, error)  { return 0, errors.ErrUnsupported }
+func writev(_ io.Writer, list [][]byte) (int, [][]byte, error) { return 0, list, nil }
+func readv(_ io.Reader, list [][]byte) (int, [][]byte, error)  { return 0, list, nil }
