@@ -1,0 +1,138 @@
+package ddt_test
+
+import (
+	"bytes"
+	"fmt"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/typetest"
+)
+
+// checkCopy holds Copy to packing all of src, and then unpacking that into dst.
+func checkCopy(tr *trial, dst, src subject) {
+	want, source := dst.after(src.stream()), bytes.Clone(src.memory)
+	equal(tr, "copied", must(ddt.Copy(dst.View, src.View))(tr), len(dst.places))
+	sameBytes(tr, "destination", dst.memory, want)
+	if len(source) > 0 && len(want) > 0 && &src.memory[0] != &dst.memory[0] {
+		sameBytes(tr, "source", src.memory, source)
+	}
+}
+
+// checkCopyOfSlices copies as much as both sides have, from any offsets.
+func checkCopyOfSlices(tr *trial, dst, src subject) {
+	n := min(dst.Size(), src.Size())
+	if tr.OneIn(3) {
+		n -= tr.Between(0, min(n, 20))
+	}
+	to, from := tr.Between(0, dst.Size()-n), tr.Between(0, src.Size()-n)
+	if tr.OneIn(2) {
+		to, from = min(to, from), min(to, from)
+	}
+	tr.context = append(tr.context, fmt.Sprintf("%d bytes from offset %d to offset %d", n, from, to))
+	checkCopy(tr, dst.slice(tr, to, n), src.slice(tr, from, n))
+}
+
+func copiesMatchModel(tr *trial) { checkCopyOfSlices(tr, tr.subject(), tr.subject()) }
+
+func TestCopiesMatchModel(t *testing.T) { forSeedsAtEveryLevel(t, copiesMatchModel) }
+
+func copiesWithinOneLayout(tr *trial) {
+	src := tr.subject()
+	twin := typetest.Pick(tr.Source, src.typ, ddt.Dup(src.typ))
+	checkCopyOfSlices(tr, tr.bind(twin, src.count, tr.encoding()), src)
+}
+
+func TestCopiesWithinOneLayout(t *testing.T) { forSeedsAtEveryLevel(t, copiesWithinOneLayout) }
+
+// arrayOfShape lays an array out with its axes in any order, padded or reversed.
+func (tr *trial) arrayOfShape(shape []int, item *ddt.Type) *ddt.Type {
+	order := tr.Perm(len(shape))
+	if tr.OneIn(2) {
+		slices.SortFunc(order, func(a, b int) int { return b - a })
+	}
+	strides, stride := make([]int, len(shape)), item.Size()*typetest.Pick(tr.Source, 1, 1, 1, 2)
+	for _, axis := range order {
+		strides[axis] = stride * typetest.Pick(tr.Source, 1, 1, 1, 1, -1)
+		stride *= max(shape[axis]+typetest.Pick(tr.Source, 0, 0, 0, 1, 2, -1), 0)
+	}
+	return ddt.Strided(shape, strides, item)
+}
+
+func copiesBetweenShapes(tr *trial) {
+	item := ddt.Contiguous(typetest.Pick(tr.Source, 1, 1, 1, 3), typetest.Pick(tr.Source, tr.Elements...))
+	rank := tr.Between(1, 4)
+	shape := tr.Ints(rank, 1, []int{1: 2000, 70, 14, 6}[rank])
+	other := shape
+	if tr.OneIn(4) {
+		other = slices.Clone(shape)
+		slices.Reverse(other)
+	}
+	encoding := typetest.Pick(tr.Source, ddt.Native, ddt.Native, tr.encoding())
+	checkCopyOfSlices(tr, tr.bind(tr.arrayOfShape(shape, item), 1, encoding), tr.bind(tr.arrayOfShape(other, item), 1, ddt.Native))
+}
+
+func TestCopiesBetweenShapes(t *testing.T) { forSeedsAtEveryLevel(t, copiesBetweenShapes) }
+
+func copiesBetweenComposites(tr *trial) {
+	checkCopyOfSlices(tr, tr.smallRegion().encoded().anyView().subject, tr.smallRegion().encoded().anyView().subject)
+}
+
+func TestCopiesBetweenComposites(t *testing.T) { forSeeds(t, copiesBetweenComposites) }
+
+// largeSubject returns at least size bytes of a layout that threads can share,
+// or now and then of one that names bytes twice.
+func (tr *trial) largeSubject(size int) subject {
+	element := typetest.Pick(tr.Source, ddt.Bool, ddt.Int32, ddt.Float64, ddt.Float64, ddt.Complex128)
+	n := size/element.Size() + 1
+	var t *ddt.Type
+	switch block := typetest.Pick(tr.Source, 1, 3, 50, 5000); tr.Between(0, 3) {
+	case 0:
+		t = ddt.Contiguous(n, element)
+	case 1:
+		t = ddt.Vector(n/block+1, block, typetest.Pick(tr.Source, block+1, -2*block, block/2), element)
+	case 2:
+		t = ddt.IndexedBlock(1, tr.Perm(n/block+1), ddt.Contiguous(block, element))
+	default:
+		t = tr.arrayOfShape([]int{n/300 + 1, 300}, element)
+	}
+	m := typetest.MapOf(t, 1)
+	lb, span := m.TrueExtent()
+	return tr.bindOver(tr.Bytes(span), -lb, t, 1, tr.encoding(), m)
+}
+
+func TestLargeAndParallelMoves(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	cases := max(*seeds/200, 1)
+	if testing.Short() {
+		cases = 1
+	}
+	atEveryLevel(t, func(t *testing.T) {
+		for i := range uint64(cases) {
+			(&trial{T: t, Source: typetest.NewSource(*firstSeed + i)}).run(fmt.Sprint("-seed ", *firstSeed+i), func(tr *trial) {
+				dst, src := tr.largeSubject(1<<20+100), tr.largeSubject(1<<20+100)
+				if tr.OneIn(4) {
+					dst.View, dst.places = must(ddt.Concat(must(dst.Slice(9, 70))(tr), dst.View))(tr), slices.Concat(dst.places[9:79], dst.places)
+				}
+				checkCopyOfSlices(tr, dst, src)
+				tr.Fill(src.memory)
+				dst.View, src.View = dst.Parallel(4), src.Parallel(tr.Between(1, 3))
+				checkCopyOfSlices(tr, dst, src)
+
+				stream := tr.Bytes(dst.Size())
+				want := dst.after(stream)
+				must(dst.Unpack(stream))(tr)
+				sameBytes(tr, "Unpack", dst.memory, want)
+				sameBytes(tr, "Pack", pack(tr, dst.View), dst.stream())
+			})
+		}
+	})
+}
+
+func TestCopyNeedsEqualSizes(t *testing.T) {
+	memory := []byte{1, 2, 3, 4, 5}
+	wantError(t, errOf(ddt.Copy(must(ddt.Bind(memory, ddt.Byte, 2))(t), must(ddt.Bind(memory[2:], ddt.Byte, 3))(t))), ddt.ErrMismatch, "2 bytes", "3")
+	sameBytes(t, "memory", memory, []byte{1, 2, 3, 4, 5})
+}

@@ -1,0 +1,35 @@
+package ddt_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/typetest"
+)
+
+// fuzzedProperties grows only at its end, so that saved inputs keep their meaning.
+var fuzzedProperties = []func(*trial){
+	movesMatchModel, compositesMatchModel, typeSegmentsMatchModel, viewSegmentsMatchModel, leavesMatchModel,
+	cursorsMatchModel, cursorsHoldCutLongs, writesMatchModel, readsMatchModel,
+	copiesMatchModel, copiesWithinOneLayout, copiesBetweenShapes, copiesBetweenComposites,
+	copiesInSharedMemory, streamsInCoveredMemory, proofsOfApartnessAreSound, disjointSubarraysAreProvedApart,
+	typesAndViewsAreShared, descriptionsRoundTrip, spellingsShareOnePlan, disjointMatchesModel, proverIsSound, residuesMatchModel,
+	measuresMatchModel, talliesMatchModel, sameElementsMatchesModel, bindRefusesOneByteOutside,
+}
+
+// FuzzOperations lets the fuzzer choose a property, a CPU level, and then each
+// choice that the property makes.
+func FuzzOperations(f *testing.F) {
+	levels, arenas := kernel.Levels(), newArenas(f)
+	for i := range len(fuzzedProperties) * len(levels) {
+		f.Add(uint8(i/len(levels)), uint8(i%len(levels)), uint64(i), typetest.NewSource(uint64(i)).Bytes(64))
+	}
+	f.Fuzz(func(t *testing.T, property, level uint8, seed uint64, script []byte) {
+		defer kernel.SetLevel(kernel.Level())
+		kernel.SetLevel(levels[int(level)%len(levels)])
+		i := int(property) % len(fuzzedProperties)
+		tr := &trial{T: t, Source: typetest.NewSource(seed, script...), arenas: arenas}
+		tr.run(fmt.Sprintf("of property %d on %s kernels", i, kernel.Level()), fuzzedProperties[i])
+	})
+}

@@ -1,0 +1,181 @@
+package ddt_test
+
+import (
+	"bytes"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/typetest"
+)
+
+func copiesInSharedMemory(tr *trial) {
+	r := tr.smallRegion().encoded()
+	switch src := r.layout(); tr.Between(0, 2) {
+	case 0:
+		checkCopyOfSlices(tr, r.place(src.typ, src.count), src)
+	case 1:
+		checkCopyOfSlices(tr, r.layout(), src)
+	default:
+		checkCopyOfSlices(tr, r.anyView().subject, r.anyView().subject)
+	}
+}
+
+func TestCopiesInSharedMemory(t *testing.T) { forSeedsAtEveryLevel(t, copiesInSharedMemory) }
+
+// streamsInCoveredMemory packs into and unpacks from the View's own region.
+func streamsInCoveredMemory(tr *trial) {
+	r := tr.smallRegion().encoded()
+	c := r.anyView()
+	off, n := tr.byteRange(c.Size())
+	n = min(n, len(r.memory), typetest.Pick(tr.Source, n, 12))
+	at := tr.Between(0, len(r.memory)-n)
+	if n > 0 && tr.OneIn(2) {
+		// Near misses are what a proof gets wrong.
+		near := c.places[typetest.Pick(tr.Source, off, off+n-1)].Disp + tr.Between(-8, 8) - typetest.Pick(tr.Source, 0, n)
+		at = min(max(near, 0), len(r.memory)-n)
+	}
+	part, p := c.slice(tr, off, n), r.memory[at:at+n]
+	want := slices.Concat(r.memory[:at], part.stream(), r.memory[at+n:])
+	must(part.Pack(p))(tr)
+	sameBytes(tr, "Pack", r.memory, want)
+
+	tr.Fill(r.memory)
+	want = part.after(bytes.Clone(p))
+	must(c.WriteAt(p, int64(off)))(tr)
+	sameBytes(tr, "WriteAt", r.memory, want)
+}
+
+func TestStreamsInCoveredMemory(t *testing.T) { forSeedsAtEveryLevel(t, streamsInCoveredMemory) }
+
+// The stream's first bytes of a swapped element are its last in memory.
+func TestOverlapWithPartOfASwappedElement(t *testing.T) {
+	for _, encoding := range []ddt.Encoding{ddt.LittleEndian, ddt.BigEndian} {
+		tr := &trial{T: t, Source: typetest.NewSource(1)}
+		s := tr.bindOver(tr.Bytes(64), 0, ddt.Int64, 4, encoding, typetest.MapOf(ddt.Int64, 4)).slice(t, 0, 20)
+		want := slices.Concat(s.memory[:20], s.stream(), s.memory[40:])
+		must(s.Pack(s.memory[20:]))(t)
+		sameBytes(t, "memory", s.memory, want)
+	}
+}
+
+func proofsOfApartnessAreSound(tr *trial) {
+	r := tr.region(typetest.Pick(tr.Source, 60, 300, 4000)).encoded()
+	short := func() subject {
+		c := r.composite(tr.Between(0, 1))
+		off, n := tr.byteRange(c.Size())
+		return c.slice(tr, off, min(n, typetest.Pick(tr.Source, n, 3, 20)))
+	}
+	a, b := short(), short()
+	if a.Size() == 0 || b.Size() == 0 || !ddt.ProvedApart(a.View, b.View) {
+		return
+	}
+	named := make([]bool, len(r.memory))
+	for _, p := range a.places {
+		named[p.Disp] = true
+	}
+	for _, p := range b.places {
+		equal(tr, "a byte of both", named[p.Disp], false)
+	}
+}
+
+func TestProofsOfApartnessAreSound(t *testing.T) { forSeeds(t, proofsOfApartnessAreSound) }
+
+var gridMemory = sync.OnceValue(func() []float32 { return make([]float32, 1<<24) })
+
+func disjointSubarraysAreProvedApart(tr *trial) {
+	rank := tr.Between(1, 4)
+	sizes := tr.Ints(rank, 2, typetest.Pick(tr.Source, 8, []int{1: 4096, 4096, 256, 64}[rank]))
+	split := tr.Between(0, rank-1)
+	border, order := tr.Between(1, sizes[split]-1), typetest.Pick(tr.Source, ddt.RowMajor, ddt.ColumnMajor)
+	box := func(lo, hi int) ddt.View {
+		subsizes, starts := make([]int, rank), make([]int, rank)
+		for axis, size := range sizes {
+			first := 0
+			if axis == split {
+				first, size = lo, hi-lo
+			}
+			subsizes[axis] = typetest.Pick(tr.Source, 1, size, size, tr.Between(1, size))
+			starts[axis] = first + tr.Between(0, size-subsizes[axis])
+		}
+		t := ddt.Subarray(sizes, subsizes, starts, order, ddt.Float32)
+		tr.context = append(tr.context, t.String())
+		return must(ddt.Bind(gridMemory(), t, 1))(tr)
+	}
+	a, b := box(0, border), box(border, sizes[split])
+	if a.Size() < b.Size() {
+		a, b = b, a
+	}
+	equal(tr, "proved apart", ddt.ProvedApart(a, b), true)
+}
+
+func TestDisjointSubarraysAreProvedApart(t *testing.T) { forSeeds(t, disjointSubarraysAreProvedApart) }
+
+// bytesAllocated returns what f takes from the heap.
+func bytesAllocated(f func()) int {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	f()
+	runtime.ReadMemStats(&after)
+	return int(after.TotalAlloc - before.TotalAlloc)
+}
+
+func TestMovesTakeNoFullSizeTemporary(t *testing.T) {
+	const n, half = 128, 64
+	grid, other := make([]float64, n*n*n), make([]float64, n*n*n)
+	box := func(memory []float64, subsizes, starts []int) ddt.View {
+		return must(ddt.Bind(memory, ddt.Subarray([]int{n, n, n}, subsizes, starts, ddt.RowMajor, ddt.Float64), 1))(t)
+	}
+	left, right := box(grid, []int{n, n, half}, []int{0, 0, 0}), box(grid, []int{n, n, half}, []int{0, 0, half})
+	quarter := func(y, z int) ddt.View { return box(grid, []int{n, half, half}, []int{0, y, z}) }
+	every := func(start int) ddt.View {
+		return must(ddt.Bind(grid[start:], ddt.Vector(len(grid)/2, 1, 2, ddt.Float64), 1))(t)
+	}
+	rows := must(ddt.BindSeq(left.Segments()))(t)
+	for name, sides := range map[string][2]ddt.View{
+		"halves of the rows": {left, right},
+		"other shapes":       {box(grid, []int{n, half, 60}, []int{0, 3, 1}), box(grid, []int{half, n, 60}, []int{9, 0, 61})},
+		"side by side in y":  {box(grid, []int{n, half, 100}, []int{0, 0, 3}), box(grid, []int{n, half, 100}, []int{0, half, 20})},
+		"even and odd":       {every(0), every(1)},
+		"swapped":            {left.As(ddt.BigEndian), right.As(ddt.LittleEndian)},
+		"parts":              {must(ddt.Concat(quarter(0, 0), quarter(half, half)))(t), must(ddt.Concat(quarter(0, half), quarter(half, 0)))(t)},
+		"slices":             {must(left.Slice(1001, 6<<20))(t), must(right.Slice(77, 6<<20))(t)},
+		"transposed":         {must(ddt.Bind(other, ddt.Strided([]int{1024, 1024}, []int{8, 8192}, ddt.Float64), 1))(t), left},
+		"a traversal":        {box(other, []int{n, half, n}, []int{0, 0, 0}), rows},
+	} {
+		if used := bytesAllocated(func() { must(ddt.Copy(sides[0], sides[1]))(t) }); used > sides[0].Size()/4 {
+			t.Errorf("%s: copying %d bytes took %d", name, sides[0].Size(), used)
+		}
+	}
+	if used := bytesAllocated(func() { must(every(0).ReadFull(right.Cursor()))(t); must(every(0).WriteTo(io.Discard))(t) }); used > 1<<20 {
+		t.Errorf("streaming took %d bytes", used)
+	}
+	if used := bytesAllocated(func() { must(ddt.Copy(left, box(grid, []int{n, n, half}, []int{0, 0, 1})))(t) }); used < left.Size() {
+		t.Errorf("an overlapping copy of %d bytes took only %d", left.Size(), used)
+	}
+}
+
+func TestOverlapPastTheLimitIsRefused(t *testing.T) {
+	const limit, block = 256 << 20, 1 << 20
+	memory := typetest.NewSource(1).Bytes(2 * block)
+	before := bytes.Clone(memory)
+	repeated := func(start int) ddt.View {
+		return must(ddt.Bind(memory[start:], ddt.HVector(limit/block+1, block, 0, ddt.Byte), 1))(t)
+	}
+	wantError(t, errOf(ddt.Copy(repeated(1), repeated(0))), ddt.ErrOverlap, "268435456")
+	sameBytes(t, "after the refusal", memory, before)
+	if testing.Short() {
+		return
+	}
+	must(ddt.Copy(repeated(block), repeated(0)))(t)
+	sameBytes(t, "after a disjoint copy", memory[block:], before[:block])
+
+	// Its pages are never touched.
+	wire := make([]byte, limit+2)
+	v := must(ddt.Bind(wire[1:], ddt.Byte, limit+1))(t)
+	wantError(t, errOf(v.Pack(wire)), ddt.ErrOverlap)
+	wantError(t, errOf(v.Unpack(wire)), ddt.ErrOverlap)
+}
