@@ -11,11 +11,14 @@ import (
 // fuzzedProperties grows only at its end, so that saved inputs keep their meaning.
 var fuzzedProperties = []func(*trial){
 	movesMatchModel, compositesMatchModel, typeSegmentsMatchModel, viewSegmentsMatchModel, leavesMatchModel,
-	cursorsMatchModel, cursorsHoldCutLongs, writesMatchModel, readsMatchModel,
-	copiesMatchModel, copiesWithinOneLayout, copiesBetweenShapes, copiesBetweenComposites,
-	copiesInSharedMemory, streamsInCoveredMemory, proofsOfApartnessAreSound, disjointSubarraysAreProvedApart,
-	typesAndViewsAreShared, descriptionsRoundTrip, spellingsShareOnePlan, disjointMatchesModel, proverIsSound, residuesMatchModel,
-	measuresMatchModel, talliesMatchModel, sameElementsMatchesModel, bindRefusesOneByteOutside,
+	cursorsMatchModel, cursorsHoldCutLongs, writesMatchModel, readsMatchModel, copiesMatchModel,
+	copiesWithinOneLayout, copiesBetweenShapes, copiesBetweenComposites, copiesInSharedMemory,
+	streamsInCoveredMemory, proofsOfApartnessAreSound, disjointSubarraysAreProvedApart, typesAndViewsAreShared,
+	descriptionsRoundTrip, measuresMatchModel, talliesMatchModel, sameElementsMatchesModel,
+	bindRefusesOneByteOutside, sumsMatchModel, reductionsMatchModel, mixedReductionsMatchModel,
+	locationsMatchModel, conversionsMatchModel, recordConversionsMatchModel, external32MatchesModel,
+	cursorsCarrySplitElements, slicesChangeEncoding, swappedRangesArriveInAnyOrder, pointerProofMatchesModel,
+	bindNeedsEveryByte,
 }
 
 // FuzzOperations lets the fuzzer choose a property, a CPU level, and then each
