@@ -2,7 +2,10 @@ package ddt_test
 
 import (
 	"errors"
+	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ddt/ddt"
@@ -136,4 +139,18 @@ func FuzzParse(f *testing.F) {
 		typ, err := ddt.Parse(text)
 		checkRead(t, typ, err)
 	})
+}
+
+func TestNotationPageParses(t *testing.T) {
+	page := string(must(os.ReadFile("docs/notation.md"))(t))
+	_, names, _ := strings.Cut(page, "| Element |")
+	names, _, _ = strings.Cut(names, "## Grammar")
+	examples := slices.Concat(
+		regexp.MustCompile("(?s)```ddt(.*?)```").FindAllStringSubmatch(page, -1),
+		regexp.MustCompile("(?m)^\\| `(.*?)`").FindAllStringSubmatch(page, -1),
+		regexp.MustCompile("`(\\w+)`").FindAllStringSubmatch(strings.ReplaceAll(names, "`value_index`", ""), -1))
+	equal(t, "found the examples", len(examples) > 50, true)
+	for _, example := range examples {
+		parse(t, example[1])
+	}
 }
