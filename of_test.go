@@ -188,6 +188,18 @@ func TestPointerProofIsStructural(t *testing.T) {
 	check(t, errOf(ddt.Bind(bodies, ddt.IndexedBlock(1, typetest.NewSource(0).Ints(1<<21, 0, 3), fields), 1)))
 }
 
+func TestPointerProofOfLargeElements(t *testing.T) {
+	type table struct {
+		Title string
+		Rows  [1 << 18]struct {
+			Flag  bool
+			Count int32
+		}
+	}
+	const n = 16
+	check(t, errOf(ddt.Bind(make([]table, n), ddt.Contiguous(n, ddt.Of[table]("Rows")), 1)))
+}
+
 // Run it under -race and -gcflags=all=-d=checkptr too.
 func TestPointersSurviveTheCollector(t *testing.T) {
 	const n = 500

@@ -1,6 +1,8 @@
 package ddt
 
 import (
+	"math/bits"
+
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -84,8 +86,15 @@ func pairRuns(a, b window, visit func(a, b plan.Elem, index, count int) error) e
 
 // wholeElements returns v as a native View, and counts its elements.
 func (v View) wholeElements() (native window, count int, err error) {
-	v = v.As(Native)
-	err = v.Err()
+	if v = v.As(Native); v.size == 0 {
+		return v.window, 0, v.Err()
+	}
+	if e, uniform := v.form.elems.only(); uniform && v.form.typ != nil {
+		// Sizes are powers of two, which spares short calls the divisions below.
+		if size := e.Size(); (v.off|v.size)&(size-1) == 0 {
+			return v.window, v.size >> bits.TrailingZeros(uint(size)), nil
+		}
+	}
 	v.parts(func(part window, _ int) bool {
 		t := part.form.typ
 		if t == nil {

@@ -41,7 +41,8 @@ func (f *folder) fold(p Piece) []Interval {
 		set = []Interval{{0, min(n.Offset(p.Count), f.modulus)}}
 	case Loop:
 		set = f.fold(n.Child.Whole(0))
-		count := min(p.Count, f.modulus)
+		// After a period, the iterations fall on the same residues again.
+		count := min(p.Count, f.modulus/gcd(n.Stride, f.modulus))
 		for done := 1; done < count; {
 			more := min(done, count-done)
 			set = merge(f.addRotated(slices.Clone(set), set, more*n.Stride))
