@@ -2,14 +2,15 @@ package ddt
 
 import (
 	"runtime"
+	"runtime/metrics"
 	"sync/atomic"
 
 	"github.com/ddt/ddt/internal/kernel"
 )
 
 const (
-	// minParallel is the least work worth a goroutine's wake-up. It is also
-	// more than the compiler ever puts on a stack, which onHeap relies on.
+	// minParallel is the least work worth a goroutine's wake-up. The compiler
+	// puts no local variable of this size on a stack.
 	minParallel = 1 << 20
 	// parallelPiece is small, so that a thread which loses its core holds
 	// little back.
@@ -44,15 +45,26 @@ func (v View) setThreads(n int) View {
 }
 
 func (w window) moveOnThreads(dir kernel.Direction, p []byte, pull *puller) error {
-	if w.form.threads <= 1 || len(p) < minParallel || w.form.traverses {
+	if w.form.threads <= 1 || len(p) < minParallel || w.form.traverses || mayBeOnStack(p) {
 		return w.move(dir, kernel.Replace, p, pull)
 	}
-	// Parallel has made w's memory escape, and p is too large for a stack.
+	// Parallel has made w's memory escape, and p is on no stack.
 	dst, src := w.onHeap(), bytesWindow(p).onHeap()
 	if dir == kernel.Pack {
 		dst, src = src, dst
 	}
 	return combineOnThreads(dst, src, kernel.Replace)
+}
+
+// mayBeOnStack catches what stays on the stack however large: an array passed or
+// returned by value. It would lie above this frame, and end within the size of
+// all stacks together. A stack can move, so no other goroutine may point into it.
+func mayBeOnStack(p []byte) bool {
+	var here [1]byte
+	above := bytesWindow(here[:]).distanceTo(bytesWindow(p))
+	stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(stacks)
+	return above > 0 && uint64(above)+uint64(len(p)) <= stacks[0].Value.Uint64()
 }
 
 func combineOnThreads(dst, src window, op kernel.Op) error {

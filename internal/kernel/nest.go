@@ -102,10 +102,10 @@ type tiling struct {
 	down, across int
 }
 
-func (g *tiling) run(dst, src unsafe.Pointer, t *table) {
+func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
+	t := (*table)(noescape(unsafe.Pointer(onStack)))
 	t.dstRow, t.srcRow = g.height*g.rows.dst, g.height*g.rows.src
 	t.dstStep, t.srcStep = g.width*g.cols.dst, g.width*g.cols.src
-	t = (*table)(noescape(unsafe.Pointer(t)))
 	for row := 0; row < g.rows.count; {
 		row = min(row, g.rows.count-g.height)
 		rows := min(g.down, (g.rows.count-row)/g.height)
