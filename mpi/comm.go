@@ -8,7 +8,7 @@ import "C"
 import (
 	"errors"
 	"os"
-	"slices"
+	"runtime"
 	"strconv"
 
 	"github.com/ddt/ddt"
@@ -169,12 +169,14 @@ const maxSpareBuffer = 16 << 20
 
 // once runs an exchange of one transfer.
 func (c *Comm) once(action C.ddt_action, m Message) (Status, error) {
+	runtime.LockOSThread() // as in Exchange.claim
+	defer runtime.UnlockOSThread()
 	if err := c.enter(); err != nil {
 		return Status{}, err
 	}
 	var e *Exchange
 	if n := len(c.spare); n > 0 {
-		e, c.spare = c.spare[n-1], slices.Delete(c.spare, n-1, n)
+		e, c.spare = c.spare[n-1], c.spare[:n-1]
 	} else {
 		e = c.newExchange(1)
 	}

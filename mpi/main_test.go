@@ -1,0 +1,116 @@
+//go:build mpi
+
+package mpi_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/mpi"
+	"github.com/ddt/ddt/mpi/internal/plain"
+)
+
+// The tests run on any number of ranks: alone under go test, or as a test binary
+// under mpirun. A ring of one rank sends to itself.
+var world *mpi.Comm
+
+var (
+	ranks  = flag.Int("ranks", 0, "fail unless there are this many ranks")
+	hosted = flag.Bool("hosted", false, "leave starting MPI to TestHost, which must run alone")
+	peer   = flag.Bool("peer", false, "rank 1 is testdata/peer.c, and TestPeer must run alone")
+	huge   = flag.Bool("huge", false, "send messages past 2 GiB, which takes about 7 GiB of memory")
+)
+
+var isOpenMPI = strings.HasPrefix(plain.Library(), "Open MPI")
+
+func TestMain(m *testing.M) {
+	if flag.Parse(); *hosted {
+		os.Exit(m.Run())
+	}
+	var err error
+	if world, err = mpi.Init(); err == nil && *ranks != 0 && world.Size() != *ranks {
+		err = fmt.Errorf("there are %d ranks, not %d", world.Size(), *ranks)
+	}
+	if err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	if m.Run() != 0 {
+		world.Abort(1)
+	}
+	if err := mpi.Finalize(); err != nil {
+		fmt.Println(err)
+		os.Exit(1)
+	}
+	if _, err := mpi.Init(); !errors.Is(err, mpi.ErrNotRunning) || !errors.Is(world.Barrier(), mpi.ErrNotRunning) {
+		fmt.Println("after Finalize, Init gives", err, "and Barrier", world.Barrier())
+		os.Exit(1)
+	}
+}
+
+// ring returns the neighbours of this rank.
+func ring(c *mpi.Comm) (next, previous int) {
+	return (c.Rank() + 1) % c.Size(), (c.Rank() + c.Size() - 1) % c.Size()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err, want error, mention string) {
+	t.Helper()
+	if !errors.Is(err, want) || !strings.Contains(err.Error(), mention) {
+		t.Errorf("got the error %v, want %v that mentions %q", err, want, mention)
+	}
+}
+
+func bind[E any](t *testing.T, memory []E, layout *ddt.Type, count int) ddt.View {
+	t.Helper()
+	v, err := ddt.Bind(memory, layout, count)
+	check(t, err)
+	return v
+}
+
+func whole[E any](t *testing.T, memory []E) ddt.View {
+	t.Helper()
+	return bind(t, memory, ddt.Of[E](), len(memory))
+}
+
+// shift sends one View to the next rank and receives another from the previous.
+func shift(t *testing.T, c *mpi.Comm, out, in ddt.View) (mpi.Status, error) {
+	t.Helper()
+	next, previous := ring(c)
+	e, err := c.NewExchange([]mpi.Message{{View: out, Rank: next, Tag: 1}}, []mpi.Message{{View: in, Rank: previous, Tag: 1}})
+	check(t, err)
+	err = e.Run()
+	check(t, e.Close())
+	return e.Status(0), err
+}
+
+// bothWays runs a test with blocks packed, and with blocks handed to MPI.
+func bothWays(t *testing.T, test func(*testing.T, *mpi.Comm)) {
+	for _, way := range []struct{ name, longBlock string }{{"packed", "2000000000"}, {"in place", "1"}} {
+		t.Run(way.name, func(t *testing.T) {
+			t.Setenv("DDT_MPI_LONG_BLOCK", way.longBlock)
+			c, err := mpi.Adopt(world.Handle())
+			check(t, err)
+			test(t, c)
+			check(t, c.Close())
+		})
+	}
+}
+
+// room returns a size of memory, and an origin in it, that hold count instances.
+func room(layout *ddt.Type, count int) (size, origin int) {
+	lb, extent := ddt.Contiguous(count, layout).TrueExtent()
+	origin = max(-lb, 0) + 8
+	return origin + max(lb+extent, 0) + 8, origin
+}
