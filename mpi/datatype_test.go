@@ -7,6 +7,7 @@ import (
 	"errors"
 	"flag"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,10 +81,59 @@ func TestExportAndImportWorkedAnswers(t *testing.T) {
 	}
 }
 
-// departs names the known departure from the standard that a layout may meet when
-// it is built by the library's own constructors, or returns "".
-func departs(t *ddt.Type) string {
-	return ""
+// mayDepart reports whether a layout, built by the library's own constructors, meets
+// one of the known departures from the standard.
+func mayDepart(t *ddt.Type) bool {
+	c := t.Contents()
+	var byteOffsets []int
+	switch c.Constructor {
+	case "hvector":
+		byteOffsets = c.Ints[2:]
+	case "hindexed", "hindexed_block", "struct":
+		byteOffsets = c.Lists[len(c.Lists)-1]
+	}
+	explicit, backwards := 0, false
+	for _, member := range c.Types {
+		lb, extent := member.Extent()
+		byteOffsets, backwards = append(byteOffsets, lb, extent), backwards || extent <= 0
+		if hasExplicitBounds(member) {
+			explicit++
+		}
+	}
+	hasLengths := slices.Contains([]string{"indexed", "hindexed", "struct"}, c.Constructor)
+	switch {
+	case slices.ContainsFunc(c.Types, mayDepart):
+	case t.Size() == 0:
+		// Each gives bounds of its own to a datatype without data.
+	case slices.ContainsFunc(byteOffsets, func(n int) bool { return n%t.Alignment() != 0 }):
+		// MPICH pads only structs, and Open MPI pads block by block.
+	case backwards:
+		// Both go wrong over an extent that is not positive.
+	case isOpenMPI && (c.Constructor == "hvector" || c.Constructor == "vector") && c.Ints[2] == -1 && t.Alignment() == 1:
+		// Open MPI takes a stride of -1 byte for the default.
+	case !isOpenMPI && hasLengths && slices.Contains(c.Lists[0], 0):
+		// MPICH gives bounds to empty blocks.
+	case !isOpenMPI && c.Constructor == "struct" && explicit > 0:
+		// In MPICH explicit bounds neither override the others nor stop the padding.
+	case !isOpenMPI && c.Constructor == "darray" && boundsOf(c.Types[0]).TrueLB != 0:
+		// MPICH may count the start of the array among the true bounds.
+	case isOpenMPI5 && slices.ContainsFunc(byteOffsets, func(n int) bool { return n%complexSize(t) != 0 }):
+		// Open MPI 5 misplaces complex numbers that lie at no multiple of their size.
+	default:
+		return false
+	}
+	return true
+}
+
+func complexSize(t *ddt.Type) int {
+	elements := t.Elements()
+	return max(1, 8*min(elements[ddt.Complex64], 1), 16*min(elements[ddt.Complex128], 1))
+}
+
+func hasExplicitBounds(t *ddt.Type) bool {
+	c := t.Contents()
+	return slices.Contains([]string{"resized", "subarray", "darray", "record", "packed_record"}, c.Constructor) ||
+		slices.ContainsFunc(c.Types, hasExplicitBounds)
 }
 
 func TestLibrarysOwnDatatypes(t *testing.T) {
@@ -91,7 +141,7 @@ func TestLibrarysOwnDatatypes(t *testing.T) {
 	compared := 0
 	for range *numLayouts {
 		layout, count := s.Layout()
-		if departs(layout) != "" {
+		if mayDepart(layout) {
 			continue
 		}
 		compared++

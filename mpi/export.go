@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/ddt/ddt"
 )
@@ -21,7 +23,8 @@ type Datatype int
 // exactly the bounds of t, also where the library's own rules would give others.
 //
 // MPI has no 16-bit floating point, so Float16 and BFloat16 become MPI_UINT16_T.
-// LongDouble is refused where C's long double has another format.
+// LongDouble is refused where C's long double has another format. Under Open MPI 5,
+// which would misplace them, complex numbers at odd offsets become pairs of reals.
 func Export(t *ddt.Type) (d Datatype, err error) {
 	if err := t.Err(); err != nil {
 		return 0, err
@@ -30,6 +33,11 @@ func Export(t *ddt.Type) (d Datatype, err error) {
 		x := exporter{done: map[*ddt.Type]C.MPI_Datatype{}}
 		defer func() { freeAll(x.made) }()
 		built := x.export(t)
+		if x.complexSize > 0 && x.offsets%x.complexSize != 0 && misplacesComplex() {
+			clear(x.done)
+			x.splitComplex = true
+			built = x.export(t)
+		}
 		if x.err != nil {
 			return x.err
 		}
@@ -75,7 +83,20 @@ type exporter struct {
 	done map[*ddt.Type]C.MPI_Datatype
 	made []C.MPI_Datatype
 	err  error
+
+	complexSize  int  // of the largest complex element so far
+	offsets      int  // the bitwise or of all extents and byte displacements so far
+	splitComplex bool // export a complex number as two reals
 }
+
+// misplacesComplex reports whether the library packs the wrong bytes for complex
+// numbers that do not lie at multiples of their size, as Open MPI 5 does.
+var misplacesComplex = sync.OnceValue(func() bool {
+	var version [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
+	var length C.int
+	C.MPI_Get_library_version(&version[0], &length)
+	return strings.HasPrefix(C.GoString(&version[0]), "Open MPI v5")
+})
 
 func (x *exporter) export(t *ddt.Type) C.MPI_Datatype {
 	datatype, ok := x.done[t]
@@ -106,6 +127,7 @@ func (x *exporter) fit(datatype C.MPI_Datatype, t *ddt.Type) C.MPI_Datatype {
 		x.err = check("export", C.ddt_get_bounds(datatype, &b))
 	}
 	lb, extent := t.Extent()
+	x.offsets |= extent
 	if int(b.lb) == lb && int(b.extent) == extent {
 		return datatype
 	}
@@ -124,6 +146,11 @@ func (x *exporter) call(constructor func(out *C.MPI_Datatype) C.int) (datatype C
 }
 
 func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
+	if t == ddt.Complex64 || t == ddt.Complex128 {
+		if x.complexSize = max(x.complexSize, t.Size()); x.splitComplex {
+			return x.export(ddt.Contiguous(2, ddt.ElementOf(ddt.ClassFloat, t.Size()/2)))
+		}
+	}
 	if C.ddt_predefined(first(convert[C.char](append([]byte(t.Name()), 0))), &datatype) == 0 {
 		x.err = fmt.Errorf("mpi: %w: MPI has no datatype for %v on this machine", ddt.ErrMismatch, t)
 	}
@@ -153,7 +180,12 @@ func (x *exporter) construct(c ddt.Contents) C.MPI_Datatype {
 	}
 	n := convert[C.int](c.Ints)
 	ints := func(i int) *C.int { return first(convert[C.int](c.Lists[i])) }
-	addresses := func(i int) *C.MPI_Aint { return first(convert[C.MPI_Aint](c.Lists[i])) }
+	addresses := func(i int) *C.MPI_Aint {
+		for _, disp := range c.Lists[i] {
+			x.offsets |= disp
+		}
+		return first(convert[C.MPI_Aint](c.Lists[i]))
+	}
 	length := func() C.int { return C.int(len(c.Lists[0])) }
 	return x.call(func(out *C.MPI_Datatype) C.int {
 		switch old := types[0]; c.Constructor {
@@ -162,6 +194,7 @@ func (x *exporter) construct(c ddt.Contents) C.MPI_Datatype {
 		case "vector":
 			return C.MPI_Type_vector(n[0], n[1], n[2], old, out)
 		case "hvector":
+			x.offsets |= c.Ints[2]
 			return C.MPI_Type_create_hvector(n[0], n[1], C.MPI_Aint(c.Ints[2]), old, out)
 		case "indexed":
 			return C.MPI_Type_indexed(length(), ints(0), ints(1), old, out)

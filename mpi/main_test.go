@@ -26,7 +26,10 @@ var (
 	huge   = flag.Bool("huge", false, "send messages past 2 GiB, which takes about 7 GiB of memory")
 )
 
-var isOpenMPI = strings.HasPrefix(plain.Library(), "Open MPI")
+var (
+	isOpenMPI  = strings.HasPrefix(plain.Library(), "Open MPI")
+	isOpenMPI5 = strings.HasPrefix(plain.Library(), "Open MPI v5")
+)
 
 func TestMain(m *testing.M) {
 	if flag.Parse(); *hosted {

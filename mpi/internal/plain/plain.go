@@ -33,6 +33,15 @@ static MPI_Datatype named(const char *name) {
 	return MPI_DATATYPE_NULL;
 }
 
+static void widen(const void *in, void *out) {
+#ifdef __x86_64__
+	long double narrow;
+	memcpy(&narrow, in, sizeof narrow);
+	__float128 wide = narrow;
+	memcpy(out, &wide, sizeof wide);
+#endif
+}
+
 static int large_box(MPI_Datatype *out) {
 #if MPI_VERSION >= 4
 	MPI_Count sizes[] = {3, 5000000000}, subsizes[] = {2, 7}, starts[] = {1, 4000000000};
@@ -155,6 +164,16 @@ func PackExternal(d mpi.Datatype, count int, memory []byte, origin int) []byte {
 	must(C.MPI_Pack_external(cString("external32"), unsafe.Pointer(&memory[origin]), C.int(count), typeOf(d),
 		unsafe.Pointer(&stream[0]), C.MPI_Aint(len(stream)), &end))
 	return stream[:end]
+}
+
+// Binary128 converts the long doubles of x86-64 as C does, and stores them big-endian.
+func Binary128(memory []byte) []byte {
+	stream := make([]byte, len(memory))
+	for at := 0; at < len(memory); at += 16 {
+		C.widen(unsafe.Pointer(&memory[at]), unsafe.Pointer(&stream[at]))
+		slices.Reverse(stream[at : at+16])
+	}
+	return stream
 }
 
 func list[To C.int | C.MPI_Aint](numbers []int) *To {
