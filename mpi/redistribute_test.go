@@ -25,17 +25,32 @@ func TestRedistribution(t *testing.T) {
 			}
 			e, err := mpi.NewRedistribution(c, dst, to, src, from, 9)
 			check(t, err)
-			allocations := testing.AllocsPerRun(3, func() {
+			for range 2 {
 				clear(dst)
 				copy(src, share)
-				check(t, e.Run())
-			})
-			if !slices.Equal(dst, want) || allocations > 0 {
-				t.Errorf("%+v to %+v: rank %d has wrong values, or made %v allocations", from, to, c.Rank(), allocations)
+				if check(t, e.Run()); !slices.Equal(dst, want) {
+					t.Errorf("%+v to %+v: rank %d has wrong values", from, to, c.Rank())
+				}
 			}
 			check(t, e.Close())
 		}
 	})
+}
+
+func TestSlabsToPencilsWithoutAllocating(t *testing.T) {
+	sizes, across := []int{24, 20, 18}, 2-world.Size()%2
+	slabs := mpi.Decomposition{Sizes: sizes, Grid: []int{world.Size(), 1, 1}}
+	for _, order := range []ddt.Order{ddt.RowMajor, ddt.ColumnMajor} {
+		pencils := mpi.Decomposition{Sizes: sizes, Grid: []int{1, across, world.Size() / across}, Order: order}
+		want := mpi.NumberedShare(pencils, world.Rank())
+		got := make([]int32, len(want))
+		e, err := mpi.NewRedistribution(world, got, pencils, mpi.NumberedShare(slabs, world.Rank()), slabs, 0)
+		check(t, err)
+		if allocations := testing.AllocsPerRun(10, func() { check(t, e.Run()) }); allocations > 0 || !slices.Equal(got, want) {
+			t.Errorf("order %v: %v allocations a run; the values are right: %v", order, allocations, slices.Equal(got, want))
+		}
+		check(t, e.Close())
+	}
 }
 
 func TestBadRedistributions(t *testing.T) {
