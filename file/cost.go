@@ -54,6 +54,9 @@ func (t *tiling) grow(shape []int, maxSize int) []int {
 		room := maxSize / (product(shape) / n)
 		if i == len(shape)-1 {
 			room -= room % rowGrain
+		} else {
+			// Equal parts, as a thin last tile would cost more than the estimate.
+			room = ceilDiv(t.counts[i], ceilDiv(t.counts[i], room))
 		}
 		if more := min(n, t.counts[i]-n, room-n); more > 0 {
 			grown := slices.Clone(shape)

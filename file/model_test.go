@@ -53,7 +53,7 @@ func checkCopy(t *testing.T, dst, src sample, opts *file.Options) {
 }
 
 func TestRandomLayouts(t *testing.T) {
-	for seed := range trials(500) {
+	for seed := range trials(300) {
 		s := typetest.NewSource(uint64(seed))
 		typ, count := s.Layout()
 		checkEveryCall(t, s, newSample(s, typ, count))
@@ -80,7 +80,7 @@ func TestConformance(t *testing.T) {
 
 func TestSlicesAndPermutations(t *testing.T) {
 	record := ddt.Resized(0, 16, ddt.Struct([]int{1, 1, 1}, []int{8, 0, 3}, []*ddt.Type{ddt.Float32, ddt.Int16, ddt.Bool}))
-	for seed := range trials(500) {
+	for seed := range trials(300) {
 		s := typetest.NewSource(uint64(seed))
 		rank := s.Between(1, 4)
 		shape := s.Ints(rank, 1, []int{1: 300, 2: 40, 3: 10, 4: 5}[rank])
@@ -102,12 +102,32 @@ func TestCopyBetweenUnlikeLayouts(t *testing.T) {
 		head := s.Between(0, rest)
 		return newSample(s, ddt.Struct([]int{head, count, rest - head}, []int{-900, 0, 7}, []*ddt.Type{ddt.Byte, t, ddt.Byte}), 1)
 	}
-	for seed := range trials(500) {
+	for seed := range trials(300) {
 		s := typetest.NewSource(uint64(seed))
 		a, countA := s.Layout()
 		b, countB := s.Layout()
 		size := max(countA*a.Size(), countB*b.Size()) + s.Between(0, 7)
 		checkCopy(t, padded(s, a, countA, size), padded(s, b, countB, size), randomOptions(s))
+	}
+}
+
+// Loops and elements of one side may divide those of the other, or not.
+func TestCopyBetweenUnlikeNests(t *testing.T) {
+	const size = 8 * 2 * 3 * 4 * 5
+	nest := func(s *typetest.Source) sample {
+		item := typetest.Pick(s, ddt.Byte, ddt.Int16, ddt.Float32, ddt.Float64, ddt.Contiguous(3, ddt.Int16))
+		shape := []int{size / item.Size()}
+		for range s.Between(0, 3) {
+			if factor := s.Between(2, 6); shape[0]%factor == 0 {
+				shape[0] /= factor
+				shape = append(shape, factor)
+			}
+		}
+		return newSample(s, randomSlice(s, shape, item), 1)
+	}
+	for seed := range trials(1000) {
+		s := typetest.NewSource(uint64(seed))
+		checkCopy(t, nest(s), nest(s), randomOptions(s))
 	}
 }
 

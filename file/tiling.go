@@ -48,7 +48,7 @@ func newTiling(dst, src *side, maxSize int) *tiling {
 	for {
 		pitch := max(t.dst.pitch(), t.src.pitch())
 		if t.dst.row.Kind == plan.Block && t.src.row.Kind == plan.Block ||
-			!t.dst.repeatsAt(pitch) || !t.src.repeatsAt(pitch) {
+			pitch == size || !t.dst.repeatsAt(pitch) || !t.src.repeatsAt(pitch) {
 			break
 		}
 		t.counts = append(t.counts, size/pitch)
@@ -147,3 +147,5 @@ func product(factors []int) int {
 }
 
 func abs(x int) int { return max(x, -x) }
+
+func ceilDiv(a, b int) int { return (a-1)/b + 1 }
