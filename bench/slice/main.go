@@ -1,0 +1,156 @@
+// Slice races "ddt slice" against NumPy, each as a whole process, on arrays in
+// the page cache. Run it in the bench directory:
+//
+//	go run ./slice
+//	go run ./slice -mib 10240 -rounds 1
+//
+// It needs free disk space of three times the size, and memory to match.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/ddt/ddt/bench/internal/race"
+)
+
+type settings struct {
+	mib, rounds       int
+	dir, python, only string
+}
+
+func main() {
+	var s settings
+	flag.IntVar(&s.mib, "mib", 1024, "size of each array, in MiB")
+	flag.IntVar(&s.rounds, "rounds", 5, "timed runs of each contender; the best counts")
+	flag.StringVar(&s.dir, "dir", "", "where to keep the arrays (default: the temporary directory)")
+	flag.StringVar(&s.python, "python", "/usr/bin/python3", "a Python that has NumPy")
+	flag.StringVar(&s.only, "run", "", "run only the cases that match this `regexp`")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := s.run(ctx, os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "slice:", err)
+		os.Exit(1)
+	}
+}
+
+// The scores of a race.
+const (
+	ddtTime, numpyTime     = "ddt, ms", "NumPy, ms"
+	ddtMemory, numpyMemory = "ddt, MiB", "NumPy, MiB"
+)
+
+func (s settings) run(ctx context.Context, report io.Writer) (err error) {
+	only, err := regexp.Compile(s.only)
+	if err != nil {
+		return err
+	}
+	if s.mib < 1 || s.rounds < 1 {
+		return errors.New("-mib and -rounds must be at least 1")
+	}
+	if s.dir, err = os.MkdirTemp(s.dir, "ddt-slice"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
+	command := filepath.Join(s.dir, "ddt.exe")
+	if err := buildCommand(ctx, command); err != nil {
+		return err
+	}
+
+	table := race.Table{
+		Title: "Slicing files",
+		Caption: fmt.Sprintf("Whole processes on arrays of %d MiB in the page cache: the best time of %d, and the peak resident memory.",
+			s.mib, s.rounds),
+		Sides:   []string{""},
+		Columns: append(race.Scores(1e6, ddtTime, numpyTime), race.Speedup("ddt's speed over NumPy's", ddtTime, numpyTime)),
+	}
+	table.Columns = append(table.Columns, race.Scores(1<<20, ddtMemory, numpyMemory)...)
+	for _, j := range jobs(s.mib) {
+		if !only.MatchString(j.name) {
+			continue
+		}
+		result, err := s.race(ctx, command, j)
+		if err != nil {
+			return fmt.Errorf("%s: %w", j.name, err)
+		}
+		table.Lines = append(table.Lines, race.Line{Name: j.name, Results: []race.Result{result}})
+	}
+	if table.Lines == nil {
+		return fmt.Errorf("no case matches %q", s.only)
+	}
+	_, err = io.WriteString(report, table.Markdown())
+	return err
+}
+
+// buildCommand builds in the root module, which has the command's requirements.
+func buildCommand(ctx context.Context, path string) error {
+	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/ddt/ddt").Output()
+	if err != nil {
+		return fmt.Errorf("run this in the bench directory: go list: %w", err)
+	}
+	_, _, err = execute(ctx, "go", "build", "-C", strings.TrimSpace(string(root)), "-o", path, "./cmd/ddt")
+	return err
+}
+
+// A contender is a command line that writes a file.
+type contender struct {
+	time, memory string // the names of its scores
+	out          string
+	args         []string
+}
+
+func (s settings) race(ctx context.Context, command string, j job) (race.Result, error) {
+	in, ours, theirs := filepath.Join(s.dir, "in.npy"), filepath.Join(s.dir, "ddt.npy"), filepath.Join(s.dir, "numpy.npy")
+	contenders := []contender{
+		{ddtTime, ddtMemory, ours, append([]string{command, "slice", in, j.index, ours}, j.flags...)},
+		{numpyTime, numpyMemory, theirs, []string{s.python, "-c", j.sliceScript(), in, theirs}},
+	}
+	result := race.Result{Scores: map[string]float64{ddtTime: math.Inf(1), numpyTime: math.Inf(1)}}
+	if _, _, err := execute(ctx, s.python, "-c", j.createScript(), in); err != nil {
+		return result, err
+	}
+	for _, c := range contenders {
+		if _, _, err := execute(ctx, c.args...); err != nil {
+			return result, err
+		}
+	}
+	if err := errors.Join(compare(ours, theirs), os.Remove(ours), os.Remove(theirs)); err != nil {
+		return result, err
+	}
+	for range s.rounds {
+		for _, c := range contenders {
+			took, resident, err := execute(ctx, c.args...)
+			// Removing the output spares the next run its write-back.
+			if err = errors.Join(err, os.Remove(c.out)); err != nil {
+				return result, err
+			}
+			result.Scores[c.time] = min(result.Scores[c.time], float64(took))
+			result.Scores[c.memory] = max(result.Scores[c.memory], resident)
+		}
+	}
+	return result, os.Remove(in)
+}
+
+// execute runs a process, and returns its time and its peak resident bytes.
+func execute(ctx context.Context, args ...string) (took time.Duration, resident float64, err error) {
+	process := exec.CommandContext(ctx, args[0], args[1:]...)
+	start := time.Now()
+	output, err := process.CombinedOutput()
+	if err != nil {
+		return 0, 0, fmt.Errorf("%s: %w\n%s", args[0], err, output)
+	}
+	return time.Since(start), peakResident(process.ProcessState), nil
+}
