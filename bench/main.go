@@ -24,8 +24,8 @@ type table struct {
 }
 
 var tables = []table{
-	{"cache", cacheTable}, {"large", largeTable}, {"tiny", tinyTable}, {"swap", swapTable},
-	{"parallel", parallelTable}, {"sweep", sweepTable}, {"build", buildTable}, {"pieces", piecesTable},
+	{"cache", cacheTable}, {"large", largeTable}, {"parallel", parallelTable}, {"tiny", tinyTable},
+	{"swap", swapTable}, {"sweep", sweepTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
 	{"sum", sumTable}, {"latency", latencyTable},
 }
@@ -61,7 +61,7 @@ func parseOptions(args []string, handling flag.ErrorHandling) (options, error) {
 	}
 	var o options
 	flags := flag.NewFlagSet("bench", handling)
-	tableList := flags.String("table", "cache,large,tiny,swap", "the `tables` to run: all, or some of "+strings.Join(names, ","))
+	tableList := flags.String("table", "cache,large,parallel,tiny,swap", "the `tables` to run: all, or some of "+strings.Join(names, ","))
 	peerList := flags.String("peers", "all", "the `peers` to race: all, none, or some of "+strings.Join(peerKeys, ","))
 	rows := flags.String("row", "", "run only the rows whose names match this `regexp`")
 	flags.IntVar(&o.rounds, "rounds", 0, fmt.Sprintf("rounds for each contender (default %d, and %d in the sweep)", defaultRounds, sweepRounds))

@@ -72,14 +72,14 @@ func newSession(o options, out io.Writer) *session {
 		if s.wants("c") {
 			s.print(fmt.Sprintf("- C loop: %s, `%s`, or that with `%s`\n", cc.Version, strings.Join(cFlags(), " "), strings.Join(scalarFlags, " ")))
 		}
-		s.openMPILibrary(mpich, "mpich", o.mpich, "mpich", "libmpich-dev")
-		s.openMPILibrary(openMPI, "openmpi", o.openMPI, "ompi-c", "libopenmpi-dev")
+		s.findMPI(mpich, "mpich", o.mpich, "mpich", "libmpich-dev")
+		s.findMPI(openMPI, "openmpi", o.openMPI, "ompi-c", "libopenmpi-dev")
 	}
 	s.print("\n")
 	return s
 }
 
-func (s *session) openMPILibrary(name, key, prefix, pkg, debian string) {
+func (s *session) findMPI(name, key, prefix, pkg, debian string) {
 	if !s.wants(key) {
 		return
 	}
