@@ -46,7 +46,7 @@ func cacheTable(s *session) error {
 	}
 	svg, err := t.Chart("How many times as fast ddt is, on one thread", machine(),
 		race.Speedup("against the faster MPI", subject, mpich, openMPI),
-		race.Speedup("against a C loop for the layout", subject, cLoop),
+		race.Speedup("against a tailored C loop", subject, cLoop),
 		race.Speedup("against a plain Go loop", subject, goLoop))
 	if err != nil {
 		return err

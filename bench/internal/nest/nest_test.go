@@ -3,6 +3,7 @@ package nest_test
 import (
 	"bytes"
 	"encoding/binary"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,9 @@ type trial struct {
 	origin         int
 }
 
+// No workload uses these constructors.
+var unsupported = regexp.MustCompile(`darray|record`)
+
 func trials(t *testing.T, n int) []trial {
 	foreign := ddt.BigEndian
 	if binary.NativeEndian.Uint16([]byte{0, 1}) == 1 {
@@ -33,7 +37,7 @@ func trials(t *testing.T, n int) []trial {
 	for len(all) < n {
 		layout, count, encoding := s.Tangle(3), s.Between(1, 3), typetest.Pick(s, ddt.Native, foreign)
 		made, err := nest.Of(layout, count, encoding == foreign)
-		if distributed := strings.Contains(layout.String(), "darray"); distributed != (err != nil) {
+		if unsupported.MatchString(layout.String()) != (err != nil) {
 			t.Fatalf("%v: error %v", layout, err)
 		}
 		model := typetest.MapOf(layout, count)

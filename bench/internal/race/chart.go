@@ -61,22 +61,32 @@ func (t *Table) Chart(title, footer string, ratios ...Column) (string, error) {
 		c.text(8, y+lineHeight/2+4.5, "", line.Name)
 	}
 	width := float64(chartWidth-labelWidth) / float64(len(ratios))
+	lo, hi := t.doublings(ratios)
 	for i, ratio := range ratios {
-		t.panel(&c, ratio, labelWidth+float64(i)*width, width-panelGap, bottom)
+		t.panel(&c, ratio, lo, hi, labelWidth+float64(i)*width, width-panelGap, bottom)
 	}
 	c.text(8, bottom+42, `font-size="11"`, footer)
 	return c.String() + "</svg>\n", nil
 }
 
+// doublings returns the range of log2 that holds all ratios, so that the panels
+// share one scale.
+func (t *Table) doublings(ratios []Column) (lo, hi float64) {
+	lo, hi = 0, 1
+	for _, ratio := range ratios {
+		for _, s := range t.samples(ratio) {
+			lo, hi = min(lo, math.Log2(s.value)), max(hi, math.Log2(s.value))
+		}
+	}
+	return lo, hi
+}
+
 // panel draws bars that grow from 1×, on a scale of doublings.
-func (t *Table) panel(c *canvas, ratio Column, left, width, bottom float64) {
-	samples := t.samples(ratio)
-	lo := min(math.Log2(samples[0].value), 0)
-	hi := max(math.Log2(samples[len(samples)-1].value), 1)
+func (t *Table) panel(c *canvas, ratio Column, lo, hi, left, width, bottom float64) {
 	x := func(v float64) float64 { return left + (math.Log2(v)-lo)/(hi-lo)*(width-valueWidth) }
 
-	c.text(left, 68, `font-size="15" font-weight="bold"`, ratio.Title)
-	c.text(left, 88, "", "geometric mean "+figure(geometricMean(samples))+"×")
+	c.text(left, 68, `font-size="14" font-weight="bold"`, ratio.Title)
+	c.text(left, 88, "", "geometric mean "+figure(geometricMean(t.samples(ratio)))+"×")
 	for power := math.Ceil(lo); power <= hi; power++ {
 		tick, opacity := math.Exp2(power), 0.25
 		if power == 0 {

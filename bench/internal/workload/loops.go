@@ -16,8 +16,8 @@ func cells[T any](stride int) Loop {
 					wire[i] = data[i*stride]
 				}
 			}, func() {
-				for i, v := range wire {
-					data[i*stride] = v
+				for i := range wire {
+					data[i*stride] = wire[i]
 				}
 			}
 	}
