@@ -12,7 +12,10 @@ import (
 	"github.com/ddt/ddt/bench/internal/workload"
 )
 
-const stopsPerRound = 50
+const (
+	stopsPerRound = 50
+	floor         = "floor"
+)
 
 var quantiles = []struct {
 	name  string
@@ -25,9 +28,9 @@ func latencyTable(s *session) error {
 	t := &race.Table{
 		Title: "Latency", Sides: packUnpack,
 		Caption: "Microseconds to stop the world while ddt runs, rounded up to the runtime's histogram. " +
-			"The Go loop can be stopped at once, unless it is in `copy`, so it shows the machine's own noise.",
+			"The floor is a loop that can be stopped at once, so it shows the machine's own noise.",
 	}
-	for _, name := range []string{subject, goLoop} {
+	for _, name := range []string{subject, floor} {
 		for _, q := range quantiles {
 			t.Columns = append(t.Columns, race.Scores(1e3, name+" "+q.name)...)
 		}
@@ -37,12 +40,9 @@ func latencyTable(s *session) error {
 	stops := stopsPerRound * s.method(defaultRounds, 0).Rounds
 	err := eachFixture(s.selected(workload.Large()), func(_ int, f *fixture) error {
 		f.enter(subject, f.ddt(1))
-		if s.wants("go") {
-			f.enter(goLoop, f.loop(f.Go))
-		}
 		line := s.race(t, race.Method{Rounds: 1}, f.Name, f.Size(), f.entrants[:]...)
 		for side, entrants := range f.entrants {
-			for _, e := range entrants {
+			for _, e := range append(entrants, race.Entrant{Name: floor, Run: func(int) error { return nil }}) {
 				pauses, err := stoppingTimes(e.Run, stops)
 				if err != nil {
 					return fmt.Errorf("%s: %w", e.Name, err)

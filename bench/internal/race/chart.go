@@ -29,11 +29,11 @@ const (
 type canvas struct{ strings.Builder }
 
 func (c *canvas) text(x, y float64, attributes, text string) {
-	fmt.Fprintf(c, `<text x="%.1f" y="%.1f" %s>%s</text>`+"\n", x, y, attributes, html.EscapeString(text))
+	fmt.Fprintf(&c.Builder, `<text x="%.1f" y="%.1f" %s>%s</text>`+"\n", x, y, attributes, html.EscapeString(text))
 }
 
 func (c *canvas) box(x, y, width, height float64, colour string, opacity float64) {
-	fmt.Fprintf(c, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s" opacity="%g"/>`+"\n", x, y, width, height, colour, opacity)
+	fmt.Fprintf(&c.Builder, `<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s" opacity="%g"/>`+"\n", x, y, width, height, colour, opacity)
 }
 
 // Chart draws a panel of bars for each ratio that has values, as SVG.
@@ -44,7 +44,7 @@ func (t *Table) Chart(title, footer string, ratios ...Column) (string, error) {
 	}
 	bottom := float64(plotTop + len(t.Lines)*lineHeight)
 	var c canvas
-	fmt.Fprintf(&c, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]g" viewBox="0 0 %[1]d %[2]g" role="img" `+
+	fmt.Fprintf(&c.Builder, `<svg xmlns="http://www.w3.org/2000/svg" width="%[1]d" height="%[2]g" viewBox="0 0 %[1]d %[2]g" role="img" `+
 		`font-family="Helvetica, Arial, sans-serif" font-size="13" fill="%[3]s">`+"\n<title>%[4]s</title>\n",
 		chartWidth, bottom+footerSpace, ink, html.EscapeString(title))
 	c.text(8, 26, `font-size="18" font-weight="bold"`, title)
@@ -97,7 +97,7 @@ func (t *Table) panel(c *canvas, ratio Column, lo, hi, left, width, bottom float
 		if power < 0 {
 			label = fmt.Sprintf("1/%g", 1/tick)
 		}
-		c.text(x(tick), bottom+18, `font-size="11" text-anchor="middle"`, label)
+		c.text(x(tick), bottom+18, `font-size="10" text-anchor="middle"`, label)
 	}
 	for i, line := range t.Lines {
 		y := float64(plotTop+i*lineHeight) + float64(lineHeight-len(line.Results)*(barHeight+2)+2)/2
