@@ -191,23 +191,38 @@ func TestStreamsOverTransports(t *testing.T) {
 				v, memory, _ := blocksOf(t, count, length)
 				data, want := typetest.NewSource(0).Bytes(v.Size()*5/3), bytes.Clone(memory)
 				send(t, transport, w, func() error { return errOf(w.Write(data)) })
-				for _, wantErr := range []error{nil, io.ErrUnexpectedEOF, io.EOF} {
-					arriving := data[:min(len(data), v.Size())]
+				for i, arriving := range [][]byte{data[:v.Size()], data[v.Size():], nil} {
 					for at := 0; at < len(arriving); at += length {
 						copy(want[at/length*(length+3):][:length], arriving[at:])
 					}
 					n, err := v.ReadFull(r)
-					equal(t, "error", err, wantErr)
+					equal(t, "error", err, []error{nil, io.ErrUnexpectedEOF, io.EOF}[i])
 					equal(t, "read", n, int64(len(arriving)))
 					sameBytes(t, "memory", memory, want)
-					if wantErr != nil {
-						arriving = data
-					}
-					data = data[len(arriving):]
 				}
 			})
 		}
 	}
+}
+
+// A datagram is what one system call writes, and what one reads.
+func TestLongSegmentsShareOneSystemCall(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs large datagrams and vectored I/O")
+	}
+	address := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "s")}
+	r, w := must(net.ListenUnixgram("unixgram", address))(t), must(net.DialUnix("unixgram", nil, address))(t)
+	closeAtEnd(t, r, w)
+	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	v, _, stream := blocksOf(t, 2, 40_000)
+	must(v.WriteTo(w))(t)
+	message := make([]byte, v.Size())
+	sameBytes(t, "datagram", message[:must(r.Read(message))(t)], stream())
+
+	slices.Reverse(message)
+	must(w.Write(message))(t)
+	must(v.ReadFull(r))(t)
+	sameBytes(t, "received", stream(), message)
 }
 
 func TestDeadlinesGiveExactCounts(t *testing.T) {
