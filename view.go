@@ -181,8 +181,8 @@ func (w window) describe() string {
 	switch {
 	case f.traversal != nil:
 		text += "a traversal"
-	case w.off%f.engine.size == 0 && w.size%f.engine.size == 0:
-		text += fmt.Sprintf("%d × %s", w.size/f.engine.size, f.typ.label())
+	case w.off%f.size == 0 && w.size%f.size == 0:
+		text += fmt.Sprintf("%d × %s", w.size/f.size, f.typ.label())
 	default:
 		text += f.typ.label()
 	}
