@@ -29,7 +29,7 @@ func TestSlicesMatchNumPy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	number := "1500"
+	number := "1000"
 	if testing.Short() {
 		number = "100"
 	}

@@ -26,7 +26,7 @@ def random_shape():
 
 
 def position(size):
-    if size == 0 or rng.random() < 0.02:
+    if size == 0 or rng.random() < 0.1:
         return rng.choice([size, -size - 1])
     return rng.randrange(-size, size)
 
@@ -50,7 +50,7 @@ def random_index(shape):
         del terms[cut:]
     if rng.random() < 0.15:
         terms.insert(rng.randint(0, len(terms)), "None")
-    if rng.random() < 0.02:
+    if rng.random() < 0.05:
         terms.append("0")
     return rng.choice([",", ", "]).join(terms or ["..."])
 
