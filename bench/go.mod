@@ -2,14 +2,15 @@ module github.com/ddt/ddt/bench
 
 go 1.26.0
 
-require github.com/ddt/ddt v0.0.0
+require (
+	github.com/ebitengine/purego v0.11.3
+	github.com/ddt/ddt v0.0.0
+	gonum.org/v1/gonum v0.18.0
+)
 
 require (
-	github.com/ebitengine/purego v0.11.3 // indirect
 	golang.org/x/sys v0.50.0 // indirect
-	golang.org/x/term v0.48.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
-	gonum.org/v1/gonum v0.18.0 // indirect
 )
 
 replace github.com/ddt/ddt => ../
