@@ -48,10 +48,10 @@ func scalarFormat(e *ddt.Type) number.Format {
 	return number.Uint(uint8(e.Size()))
 }
 
-func storeFloat(format number.Format, p []byte, x float64) bool {
+func storeFloat(format number.Format, p []byte, x float64) {
 	var word [8]byte
 	binary.NativeEndian.PutUint64(word[:], math.Float64bits(x))
-	return format.Store(p, number.Float64.Load(word[:]))
+	format.Store(p, number.Float64.Load(word[:]))
 }
 
 func loadFloat(format number.Format, p []byte) float64 {

@@ -85,7 +85,7 @@ func (v View) As(e Encoding) View {
 	}
 	t := f.typ
 	to := t.form(e)
-	if v.off == 0 && v.size == 0 || v.off == 0 && v.size%f.engine.size == 0 && to.engine.size == f.engine.size {
+	if v.off == 0 && v.size == 0 || v.off == 0 && v.size%f.size == 0 && to.size == f.size {
 		v.form = to
 		return v.withThreads(f.threads)
 	}

@@ -74,7 +74,7 @@ func Example_image() {
 	pixels := make([]byte, v.Size())
 	_, err2 := v.Pack(pixels)
 
-	fmt.Println(pixels, errors.Join(err1, err2))
+	fmt.Printf("%d %v\n", pixels, errors.Join(err1, err2))
 	// Output: [38 37 36 42 41 40 22 21 20 26 25 24] <nil>
 }
 

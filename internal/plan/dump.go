@@ -51,19 +51,19 @@ func (d *dumper) indent(depth int) { d.WriteString(strings.Repeat("  ", min(dept
 func (d *dumper) node(n *Node, disp int, placed bool, depth int) {
 	d.indent(depth)
 	if placed {
-		fmt.Fprintf(d, "at %d: ", disp)
+		fmt.Fprintf(&d.Builder, "at %d: ", disp)
 	}
 	if label, seen := d.labels[n]; seen {
-		fmt.Fprintf(d, "see #%d\n", label)
+		fmt.Fprintf(&d.Builder, "see #%d\n", label)
 		return
 	}
 	if d.uses[n] > 1 && !n.IsLeaf() {
 		d.labels[n] = len(d.labels) + 1
-		fmt.Fprintf(d, "#%d = ", d.labels[n])
+		fmt.Fprintf(&d.Builder, "#%d = ", d.labels[n])
 	}
 	d.WriteString(n.heading())
 	if note := d.note(n); note != "" {
-		fmt.Fprintf(d, "  (%s)", note)
+		fmt.Fprintf(&d.Builder, "  (%s)", note)
 	}
 	d.WriteByte('\n')
 
@@ -77,7 +77,7 @@ func (d *dumper) node(n *Node, disp int, placed bool, depth int) {
 	}
 	if more := len(n.Children) - len(shown); more > 0 {
 		d.indent(depth + 1)
-		fmt.Fprintf(d, "and %d more\n", more)
+		fmt.Fprintf(&d.Builder, "and %d more\n", more)
 	}
 }
 
