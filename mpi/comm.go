@@ -1,5 +1,6 @@
 //go:build mpi
 
+//nolint:gocritic // It finds a 0 == 0 in the code that cgo generates for pointer arguments.
 package mpi
 
 // #include "bridge.h"

@@ -2,6 +2,8 @@
 
 // Package plain calls MPI as a C program would, for the tests of package mpi,
 // which cannot use cgo themselves. A call that fails panics.
+//
+//nolint:gocritic // It finds a 0 == 0 in the code that cgo generates for pointer arguments.
 package plain
 
 /*
