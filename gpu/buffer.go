@@ -1,0 +1,101 @@
+package gpu
+
+import (
+	"sync/atomic"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/driver"
+)
+
+// A Buffer is a range of device memory. The garbage collector does not free it.
+type Buffer struct {
+	device *Device
+	memory driver.Memory
+	handle uintptr
+	size   int
+	owned  bool
+	freed  atomic.Bool
+}
+
+// Alloc returns size bytes of d's memory, with undefined contents.
+func (d *Device) Alloc(size int) (*Buffer, error) {
+	if err := d.checkSize(size); err != nil {
+		return nil, err
+	}
+	if size == 0 {
+		return &Buffer{device: d}, nil
+	}
+	m, err := d.driver.Alloc(size)
+	if err != nil {
+		return nil, d.blame(err)
+	}
+	return &Buffer{device: d, memory: m, handle: m.Base, size: size, owned: true}, nil
+}
+
+// Wrap returns a Buffer over size bytes that another library owns, and must keep
+// until the work on them is done. For CUDA and HIP, handle points anywhere into
+// managed memory or memory of d. For OpenCL it is a cl_mem of [Device.Context].
+// The driver confirms that all size bytes lie in the allocation.
+func (d *Device) Wrap(handle uintptr, size int) (*Buffer, error) {
+	if err := d.checkSize(size); err != nil {
+		return nil, err
+	}
+	if size == 0 {
+		return &Buffer{device: d, handle: handle}, nil
+	}
+	m, room, err := d.driver.Adopt(handle)
+	if err != nil {
+		return nil, d.blame(err)
+	}
+	if size > room {
+		return nil, errorf(ddt.ErrBounds, "%d bytes at %#x, where the allocation has %d left", size, handle, room)
+	}
+	return &Buffer{device: d, memory: m, handle: handle, size: size}, nil
+}
+
+func (d *Device) checkSize(size int) error {
+	if size < 0 {
+		return errorf(ddt.ErrInvalid, "the size of a Buffer is negative: %d", size)
+	}
+	return d.check()
+}
+
+// Size returns the length of b in bytes.
+func (b *Buffer) Size() int { return b.size }
+
+// Device returns the device that b lies on.
+func (b *Buffer) Device() *Device { return b.device }
+
+// Handle returns b's device pointer or cl_mem, for other libraries.
+func (b *Buffer) Handle() uintptr { return b.handle }
+
+// Free releases b, once the work that is queued on it is done; wrapped memory stays
+// with its owner. Any later use of b or of its Views is an error, but for Free.
+func (b *Buffer) Free() error {
+	if b == nil || b.device == nil {
+		return nil
+	}
+	d := b.device
+	d.freeing.Lock()
+	again := b.freed.Swap(true)
+	d.freeing.Unlock()
+	if again || !b.owned {
+		return nil
+	}
+	return d.blame(d.driver.Free(b.memory))
+}
+
+func (b *Buffer) check() error {
+	switch {
+	case b == nil || b.device == nil:
+		return errorf(ddt.ErrInvalid, "the Buffer does not come from Alloc or Wrap")
+	case b.freed.Load():
+		return errorf(ddt.ErrInvalid, "the Buffer has been freed")
+	}
+	return nil
+}
+
+// bytes returns a part that is n bytes of b, from offset off on.
+func (b *Buffer) bytes(off, n int) part {
+	return part{buffer: b, layout: layoutOf(ddt.Byte), typ: ddt.Byte, count: b.size, off: off, size: n}
+}

@@ -1,0 +1,78 @@
+package gpu_test
+
+import (
+	"errors"
+	"fmt"
+	"log"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu"
+)
+
+// These examples need a device, so they state no output: TestExamples checks it.
+
+func ExampleDevices() {
+	devices, err := gpu.Devices()
+	if err != nil {
+		fmt.Println(err) // why each back end has none
+	}
+	for _, d := range devices {
+		fmt.Println(d)
+	}
+}
+
+// Add a matrix to its transpose on the device.
+func Example() {
+	devices, err := gpu.Devices()
+	check(err)
+	stream, err := devices[0].NewStream()
+	check(err)
+	defer func() { check(stream.Close()) }()
+	buffer, err := devices[0].Alloc(9 * 4)
+	check(err)
+	defer func() { check(buffer.Free()) }()
+
+	rows, err := gpu.Bind(buffer, ddt.Float32, 9)
+	check(err)
+	columns, err := gpu.Bind(buffer, ddt.Strided([]int{3, 3}, []int{4, 12}, ddt.Float32), 1)
+	check(err)
+	values := []float32{1, 2, 3, 4, 5, 6, 7, 8, 9}
+	local, err := ddt.Bind(values, ddt.Float32, 9)
+	check(err)
+
+	_, err = stream.Upload(rows, local)
+	check(err)
+	_, err = stream.Accumulate(rows, columns, ddt.Sum) // A += transpose(A)
+	check(err)
+	_, err = stream.Download(local, rows)
+	check(err)
+	fmt.Println(values)
+}
+
+// Pack a face of a grid, big-endian, into one piece of device memory.
+func ExampleStream_Pack() {
+	const n = 8
+	devices, err := gpu.Devices()
+	check(err)
+	stream, err := devices[0].NewStream()
+	check(err)
+	grid, err := devices[0].Alloc(n * n * n * 8)
+	check(err)
+	wire, err := devices[0].Alloc(n * n * 8)
+	check(err)
+
+	face, err := gpu.Bind(grid, ddt.Subarray([]int{n, n, n}, []int{n, n, 1}, []int{0, 0, 1}, ddt.RowMajor, ddt.Float64), 1)
+	check(err)
+	size, err := stream.Pack(wire, face.As(ddt.BigEndian))
+	check(err)
+	check(stream.Wait())
+	fmt.Println(size, "bytes")
+
+	check(errors.Join(grid.Free(), wire.Free(), stream.Close()))
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,15 @@
+package gpu
+
+import "github.com/ddt/ddt/gpu/internal/driver"
+
+const (
+	ChunkSize  = chunkSize
+	MaxOrdered = maxOrdered
+)
+
+// NewDevice returns the Device of a driver that a test has opened or wrapped.
+func NewDevice(b Backend, ordinal int, d driver.Device) *Device {
+	return &Device{driver: d, backend: b, ordinal: ordinal}
+}
+
+func (d *Device) Driver() driver.Device { return d.driver }

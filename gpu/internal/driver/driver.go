@@ -1,0 +1,85 @@
+// Package driver puts CUDA, HIP and OpenCL behind one interface. It loads their
+// libraries at run time, and each binding is a struct of functions whose tags
+// name the symbols, so that a test can hold them against the vendors' headers.
+package driver
+
+import (
+	"errors"
+
+	"github.com/ddt/ddt/gpu/internal/program"
+)
+
+// The errors that package gpu exports.
+var (
+	ErrNoLibrary   = errors.New("library not available")
+	ErrNoDevice    = errors.New("no device")
+	ErrOutOfMemory = errors.New("out of memory")
+	ErrDevice      = errors.New("device failure")
+)
+
+// A Memory is a place in an allocation. Base is a device pointer or a cl_mem,
+// aligned to program.MaxWidth, and places with unlike Bases never share a byte.
+type Memory struct {
+	Base   uintptr
+	Offset int
+}
+
+// A Queue is a stream or an in-order command queue.
+type Queue uintptr
+
+// An Event marks a point in a Queue.
+type Event uintptr
+
+// A Kind says what a pointer points at.
+type Kind int
+
+// The kinds of memory.
+const (
+	HostMemory Kind = iota
+	DeviceMemory
+	ManagedMemory
+)
+
+// Info describes a device.
+type Info struct {
+	Name    string
+	Memory  int
+	Float64 bool
+}
+
+// Pinned is page-locked host memory.
+type Pinned struct {
+	Bytes  []byte
+	object uintptr
+}
+
+// A Device is safe for concurrent use. It makes its context and compiles the
+// kernels when they are first needed.
+type Device interface {
+	Info() Info
+	Context() (uintptr, error)
+
+	Alloc(size int) (Memory, error)
+	// Free is safe while queued work still uses m.
+	Free(m Memory) error
+	// Adopt finds another library's memory, and the bytes from there to its end.
+	Adopt(handle uintptr) (m Memory, room int, err error)
+	KindOf(pointer uintptr) (Kind, error)
+	Pin(q Queue, size int) (Pinned, error)
+	Unpin(q Queue, p Pinned) error
+
+	NewQueue() (Queue, error)
+	// CheckQueue reports whether another library's queue can be used.
+	CheckQueue(q Queue) error
+	CloseQueue(q Queue) error
+	Wait(q Queue) error
+	Mark(q Queue) (Event, error)
+	// Await waits for e and destroys it.
+	Await(e Event) error
+
+	// Write, Read and Launch queue their work. The bytes must stay until it is done.
+	Write(q Queue, dst Memory, src []byte) error
+	Read(q Queue, dst []byte, src Memory) error
+	// The buffers are the Bases of the kernel's first four parameters, or 0.
+	Launch(q Queue, buffers [4]uintptr, l program.Launch) error
+}

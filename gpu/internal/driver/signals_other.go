@@ -1,0 +1,5 @@
+//go:build !linux
+
+package driver
+
+func keepingSignals(f func()) { f() }

@@ -1,0 +1,237 @@
+package program
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+const (
+	// MaxWidth is the widest access, to which every allocation is aligned.
+	MaxWidth = 16
+	// maxGroups keeps a grid inside every back end's limit. Groups loop over
+	// what is left.
+	maxGroups = 1 << 22
+	// Blocks and strides from tiledBelow bytes on fill their memory transactions
+	// without a tile.
+	tiledBelow = 64
+	// logTileSide gives a square tile.
+	logTileSide = logBatch / 2
+)
+
+// An Operand is one side of a call: Count instances of a Program, Extent bytes
+// apart, from stream offset First on.
+type Operand struct {
+	*Program
+	Count, Extent int
+	// Origin is the distance from an aligned address to displacement 0.
+	Origin int
+	First  int
+}
+
+// A Launch is one run of a kernel.
+type Launch struct {
+	Kernel int // in Kernels
+	Groups int
+	Call   Call
+}
+
+// A Call is the parameter that every kernel takes by value.
+type Call struct {
+	To, From Side
+
+	head, units, tail uint64 // bytes, whole units, and bytes again
+	lanes, swap       uint64
+	pitch, skew       uint64
+	tiles, logColumns uint64
+	tilesWide         divisor
+}
+
+// A Side is an Operand as the kernels read it.
+type Side struct {
+	origin                         int64
+	first, narrow, across, element uint64
+	node                           int64
+	depth                          uint64
+	axes                           [maxAxes]axis
+}
+
+type axis struct {
+	size   divisor // of one iteration, in the stream
+	stride int64
+}
+
+// ReadsTable reports whether the side needs its Program's Table on the device.
+func (s *Side) ReadsTable() bool { return s.node >= 0 }
+
+// A nest is an Operand with its instances as one more loop, unless they merely
+// continue the outermost loop or block.
+type nest struct {
+	Operand
+	instances plan.Axis // with a Count of 0 if there is no such loop
+	scale     int       // of the count of the outermost axis
+}
+
+func (o Operand) nest() nest {
+	switch {
+	case o.Count == 1, len(o.axes) == 0 && o.core.Kind == plan.Block && o.Extent == o.core.Size:
+		return nest{Operand: o, scale: 1}
+	case len(o.axes) > 0 && o.Extent%o.axes[0].Count == 0 && o.Extent/o.axes[0].Count == o.axes[0].Stride:
+		return nest{Operand: o, scale: o.Count}
+	}
+	return nest{o, plan.Axis{Count: o.Count, Stride: o.Extent}, 1}
+}
+
+// loops yields each loop from the outermost in, and the size of its iterations.
+func (n nest) loops(yield func(a plan.Axis, size int) bool) {
+	size := n.Plan.Root.Size
+	if n.instances.Count > 0 && !yield(n.instances, size) {
+		return
+	}
+	for i, a := range n.axes {
+		if size /= a.Count; i == 0 {
+			a.Count *= n.scale
+		}
+		if !yield(a, size) {
+			return
+		}
+	}
+}
+
+func (n nest) side() Side {
+	s := Side{origin: int64(n.Origin + n.Plan.Disp), first: uint64(n.First), node: -1}
+	room := 1
+	if n.Count*n.Plan.Root.Size <= math.MaxInt32 {
+		s.narrow, room = 1, maxAxes
+	}
+	for a, size := range n.loops {
+		s.axes[s.depth] = axis{newDivisor(uint64(size)), int64(a.Stride)}
+		if s.depth++; int(s.depth) == room {
+			break
+		}
+	}
+	taken := int(s.depth) - min(n.instances.Count, 1)
+	if taken == len(n.axes) && n.core.Kind == plan.Block {
+		s.element = elementCode(n.core.Elem)
+	} else {
+		s.node = n.entries[taken]
+	}
+	return s
+}
+
+// alignment returns the widest unit that n allows, and its phase: stream byte i
+// of the call starts a unit where phase+i is a multiple of the width.
+func (n nest) alignment() (width, phase int) {
+	start := n.Origin + n.Plan.Disp
+	all := MaxWidth | start
+	if n.instances.Count > 0 || n.Plan.Root.Kind != plan.Block {
+		all |= n.coreBits
+	} else if !n.core.Elem.IsSwap() {
+		return MaxWidth, start + n.First
+	}
+	for a := range n.loops {
+		all |= a.Stride
+	}
+	return all & -all, n.First
+}
+
+// Phase returns an offset at which a packed copy of o is best aligned with it.
+func (o Operand) Phase() int {
+	_, phase := o.nest().alignment()
+	return phase & (MaxWidth - 1)
+}
+
+// transposed finds the loop that steps through memory most finely, if that is
+// not the innermost. It returns the loop's count and the size of its iterations.
+func (n nest) transposed() (rows, pitch int) {
+	if n.core.Kind != plan.Block || n.core.Size >= tiledBelow {
+		return 0, 0
+	}
+	finest := tiledBelow
+	for a, size := range n.loops {
+		if step := max(a.Stride, -a.Stride); step > 0 && step <= finest {
+			finest, rows, pitch = step, a.Count, size
+		}
+	}
+	if pitch == n.core.Size {
+		return 0, 0
+	}
+	return rows, pitch
+}
+
+// Copy returns the launch that moves size bytes, in stream order if ordered.
+func Copy(dst, src Operand, size int, ordered bool) Launch {
+	to, from := dst.nest(), src.nest()
+	l := Launch{Call: Call{To: to.side(), From: from.side()}}
+	if ordered {
+		l.Kernel, l.Groups, l.Call.units = orderedKernel, 1, uint64(size)
+		return l
+	}
+	toWidth, toPhase := to.alignment()
+	fromWidth, fromPhase := from.alignment()
+	logWidth := bits.TrailingZeros(uint(toWidth | fromWidth | (toPhase - fromPhase)))
+	width := 1 << logWidth
+	head := min(size, -toPhase&(width-1))
+	units := (size - head) / width
+	l.Call.head, l.Call.units, l.Call.tail = uint64(head), uint64(units), uint64((size-head)%width)
+	l.Kernel, l.Groups = moveKernels+logWidth, groupsFor(units, batch)
+	if l.Call.tile(to, from, width) {
+		l.Kernel, l.Groups = transposeKernels+logWidth, int(min(l.Call.tiles, maxGroups))
+	}
+	return l
+}
+
+// tile lays tiles over the call, if a side is a transposition.
+func (c *Call) tile(to, from nest, width int) bool {
+	toRows, toPitch := to.transposed()
+	fromRows, fromPitch := from.transposed()
+	rows, pitch, first := toRows, toPitch, to.First
+	if pitch == 0 {
+		rows, pitch, first = fromRows, fromPitch, from.First
+	}
+	columns := pitch / width
+	if columns == 0 || int(c.units)/columns < 2 {
+		return false
+	}
+	c.To.across, c.From.across = flag(toPitch == pitch), flag(fromPitch == pitch)
+	c.pitch, c.skew = uint64(columns), uint64((first+int(c.head))%pitch/width)
+
+	// A matrix that is short one way gets tiles that are long the other way.
+	logRows := min(logTileSide, ceilLog2(min(rows, int(c.units)/columns)))
+	logColumns := max(minLogColumns, min(logBatch-logRows, ceilLog2(columns)))
+	wide := ceilDiv(c.pitch, 1<<logColumns)
+	high := ceilDiv(ceilDiv(c.skew+c.units, c.pitch), batch>>logColumns)
+	c.logColumns, c.tiles, c.tilesWide = uint64(logColumns), wide*high, newDivisor(wide)
+	return true
+}
+
+// Sum returns the launch that adds size bytes of whole, like elements, whose
+// Programs are typed. If swap is set, the source's bytes are reversed first.
+func Sum(dst, src Operand, size int, swap, ordered bool) Launch {
+	step := MaxWidth
+	for _, e := range dst.Elems {
+		step = min(step, e.Scalar().Size())
+	}
+	l := Launch{sumKernel, 1, Call{To: dst.nest().side(), From: src.nest().side()}}
+	l.Call.units, l.Call.pitch, l.Call.swap, l.Call.lanes = uint64(size/step), uint64(step), flag(swap), 1
+	if !ordered {
+		l.Groups = groupsFor(size/step, Threads)
+		l.Call.lanes = uint64(l.Groups) * Threads
+	}
+	return l
+}
+
+func groupsFor(units int, each uint64) int {
+	return int(max(1, min(maxGroups, ceilDiv(uint64(units), each))))
+}
+
+func ceilDiv(a, b uint64) uint64 { return (a + b - 1) / b }
+func ceilLog2(n int) int         { return bits.Len(uint(n - 1)) }
+
+func flag(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

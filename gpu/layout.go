@@ -1,0 +1,121 @@
+package gpu
+
+import (
+	"runtime"
+	"sync"
+	"weak"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A layout is what has been derived from one Type. It does not refer to the Type,
+// and is dropped with it.
+type layout struct {
+	mu       sync.Mutex
+	programs map[inspect.Flavor]*program.Program
+	// instances is the plan of the count that was last asked for.
+	instances plan.Plan
+	count     int
+}
+
+var layouts sync.Map // of weak.Pointer[ddt.Type] to *layout
+
+func layoutOf(t *ddt.Type) *layout {
+	key := weak.Make(t)
+	l, known := layouts.Load(key)
+	if !known {
+		if l, known = layouts.LoadOrStore(key, &layout{programs: map[inspect.Flavor]*program.Program{}}); !known {
+			runtime.AddCleanup(t, func(key weak.Pointer[ddt.Type]) { layouts.Delete(key) }, key)
+		}
+	}
+	return l.(*layout)
+}
+
+// lower cannot fail, because Bind has checked t and the count.
+func lower(t *ddt.Type, count int, flavor inspect.Flavor) plan.Plan {
+	p, _ := inspect.Plan(t, count, flavor)
+	return p
+}
+
+func (l *layout) program(t *ddt.Type, flavor inspect.Flavor) *program.Program {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.programs[flavor] == nil {
+		l.programs[flavor] = program.New(lower(t, 1, flavor))
+	}
+	return l.programs[flavor]
+}
+
+func (l *layout) planOf(t *ddt.Type, count int) plan.Plan {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.count != count {
+		l.instances, l.count = lower(t, count, inspect.Bytes), count
+	}
+	return l.instances
+}
+
+// tables holds the Programs that have been sent to one device.
+type tables struct {
+	mu   sync.Mutex
+	sent map[weak.Pointer[program.Program]]driver.Memory
+	// sweepAt is the bytes to send before those of dead Programs are freed. That
+	// waits for the device, so it is done in batches, and never by a finalizer.
+	sweepAt int
+}
+
+const (
+	sweepEvery = 4 << 20
+	// tableOverhead is what even the smallest table counts for.
+	tableOverhead = 16 << 10
+)
+
+// tableOf returns p's table on the stream's device. The first call sends it, and
+// waits, so that every stream can use it.
+func (s *Stream) tableOf(p *program.Program) (uintptr, error) {
+	d, t, key := s.device.driver, &s.device.tables, weak.Make(p)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if m, ok := t.sent[key]; ok {
+		return m.Base, nil
+	}
+	if t.sweepAt -= len(p.Table) + tableOverhead; t.sweepAt < 0 {
+		if err := t.sweep(d); err != nil {
+			return 0, err
+		}
+	}
+	m, err := d.Alloc(len(p.Table))
+	if err != nil {
+		return 0, err
+	}
+	if err = d.Write(s.queue, m, p.Table); err == nil {
+		err = d.Wait(s.queue)
+	}
+	runtime.KeepAlive(p)
+	if err != nil {
+		_ = d.Free(m) // The first error is the cause.
+		return 0, err
+	}
+	if t.sent == nil {
+		t.sent = map[weak.Pointer[program.Program]]driver.Memory{}
+	}
+	t.sent[key] = m
+	return m.Base, nil
+}
+
+func (t *tables) sweep(d driver.Device) error {
+	t.sweepAt = sweepEvery
+	for key, m := range t.sent {
+		if key.Value() == nil {
+			delete(t.sent, key)
+			if err := d.Free(m); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package gpu
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/program"
+)
+
+// A Stream is a queue of work on one device, done in order. Its transfers return
+// their size once they are queued, and [Stream.Wait] waits for them. It is safe for
+// concurrent use, one call at a time; work on different Streams is not ordered.
+type Stream struct {
+	device *Device
+	queue  driver.Queue
+	owned  bool
+
+	mu      sync.Mutex
+	closed  bool
+	scratch *Buffer // for a source that overlaps its destination
+	staging staging
+}
+
+// NewStream returns a new stream on d. On CUDA and HIP it is ordered with the
+// default stream.
+func (d *Device) NewStream() (*Stream, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	q, err := d.driver.NewQueue()
+	if err != nil {
+		return nil, d.blame(err)
+	}
+	return &Stream{device: d, queue: q, owned: true}, nil
+}
+
+// WrapStream returns a Stream over a queue of d that another library owns: a CUstream
+// or a hipStream_t, where 0 is the default stream, or an in-order cl_command_queue
+// of [Device.Context].
+func (d *Device) WrapStream(handle uintptr) (*Stream, error) {
+	if err := d.check(); err != nil {
+		return nil, err
+	}
+	if err := d.driver.CheckQueue(driver.Queue(handle)); err != nil {
+		return nil, d.blame(err)
+	}
+	return &Stream{device: d, queue: driver.Queue(handle)}, nil
+}
+
+// Handle returns s's CUstream, hipStream_t or cl_command_queue, for other libraries.
+func (s *Stream) Handle() uintptr { return uintptr(s.queue) }
+
+// Wait returns when all that is queued on s is done. A kernel that fails while it
+// runs is reported here.
+func (s *Stream) Wait() error {
+	_, err := s.run(func() (int, error) { return 0, s.device.blame(s.device.driver.Wait(s.queue)) })
+	return err
+}
+
+// Close waits for s, and releases it with its staging memory. A wrapped queue stays
+// with its owner. Any later use of s is an error, but for Close.
+func (s *Stream) Close() error {
+	if s == nil || s.device == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	d := s.device
+	err := errors.Join(d.blame(d.driver.Wait(s.queue)), s.releaseStaging(), s.scratch.Free())
+	if s.owned {
+		err = errors.Join(err, d.blame(d.driver.CloseQueue(s.queue)))
+	}
+	return err
+}
+
+// run calls f with s to itself, if s and the views can be used together.
+func (s *Stream) run(f func() (int, error), views ...View) (int, error) {
+	if s == nil || s.device == nil {
+		return 0, errorf(ddt.ErrInvalid, "the Stream does not come from NewStream or WrapStream")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return 0, errorf(ddt.ErrInvalid, "the Stream is closed")
+	}
+	for _, v := range views {
+		if v.err != nil {
+			return 0, v.err
+		}
+		for _, p := range v.parts {
+			if err := p.buffer.check(); err != nil {
+				return 0, err
+			}
+			if p.buffer.device != s.device {
+				return 0, errorf(ddt.ErrMismatch, "memory of %v on a Stream of %v", p.buffer.device, s.device)
+			}
+		}
+	}
+	return f()
+}
+
+// Pack queues a copy of the whole stream of src to the start of dst. A dst that is
+// too short gives [io.ErrShortBuffer].
+func (s *Stream) Pack(dst *Buffer, src View) (int, error) {
+	return s.Copy(packed(dst, src.size), src)
+}
+
+// Unpack is the reverse of [Stream.Pack]. src may be longer than the stream.
+func (s *Stream) Unpack(dst View, src *Buffer) (int, error) {
+	return s.Copy(dst, packed(src, dst.size))
+}
+
+func packed(b *Buffer, size int) View {
+	switch err := b.check(); {
+	case err != nil || size == 0:
+		return View{err: err}
+	case size > b.size:
+		return View{err: errorf(io.ErrShortBuffer, "the stream has %d bytes, and the Buffer %d", size, b.size)}
+	}
+	return b.bytes(0, size).view()
+}
+
+// Copy queues a move of the stream of src to dst, as [ddt.Copy] does on the host.
+// It takes one launch, and one more wherever a part of a [Concat] ends.
+//
+// If the two may share memory, src goes through a temporary of up to 256 MiB. A dst
+// that is not proved disjoint is written in stream order by one thread, and past
+// 256 KiB refused with [ddt.ErrLimit].
+func (s *Stream) Copy(dst, src View) (int, error) {
+	return s.run(func() (int, error) {
+		if err := checkTransfer(dst, dst.size, src.size); err != nil {
+			return 0, err
+		}
+		return moved(dst.size, s.move(dst, src))
+	}, dst, src)
+}
+
+// checkTransfer checks the sizes of two sides, and the one that is written on a device.
+func checkTransfer(written View, dstSize, srcSize int) error {
+	if dstSize != srcSize {
+		return errorf(ddt.ErrMismatch, "the destination has %d bytes, and the source %d", dstSize, srcSize)
+	}
+	return written.checkWritable()
+}
+
+func moved(size int, err error) (int, error) {
+	if err != nil {
+		return 0, err
+	}
+	return size, nil
+}
+
+func (s *Stream) move(dst, src View) (err error) {
+	if !apart(dst, src) {
+		if src, err = s.setAside(src); err != nil {
+			return err
+		}
+	}
+	return s.copy(dst, src)
+}
+
+// copy queues a move between Views that have been checked, and are apart.
+func (s *Stream) copy(dst, src View) error {
+	for to, from := range pairs(dst, src) {
+		a, b := to.encoded(), from.encoded()
+		if err := s.launch(program.Copy(a, b, to.size, to.needsOrder()), to.buffer, from.buffer, a.Program, b.Program); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from *program.Program) (err error) {
+	// A table is freed once its Program is dead, which must not be before the launch.
+	defer runtime.KeepAlive([...]*program.Program{to, from})
+	d := s.device
+	buffers := [4]uintptr{dst.memory.Base, src.memory.Base}
+	if l.Call.To.ReadsTable() {
+		buffers[2], err = s.tableOf(to)
+	}
+	if err == nil && l.Call.From.ReadsTable() {
+		buffers[3], err = s.tableOf(from)
+	}
+	if err != nil {
+		return d.blame(err)
+	}
+	d.freeing.RLock()
+	defer d.freeing.RUnlock()
+	if err := errors.Join(dst.check(), src.check()); err != nil {
+		return err
+	}
+	return d.blame(d.driver.Launch(s.queue, buffers, l))
+}

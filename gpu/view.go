@@ -1,0 +1,200 @@
+package gpu
+
+import (
+	"errors"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A View is a Type bound to device memory, and behaves as one flat stream of bytes,
+// as a [ddt.View] does. It is an immutable value, and the zero View is empty.
+type View struct {
+	parts []part
+	size  int
+	err   error
+}
+
+// A part is size stream bytes, from off on, of count instances. It is not empty.
+type part struct {
+	buffer        *Buffer
+	layout        *layout
+	typ           *ddt.Type
+	origin, count int
+	encoding      ddt.Encoding
+	off, size     int
+}
+
+// Bind lays count instances of t over buf, with displacement 0 at its start. Only
+// the bytes that the layout names must lie in buf; that is checked here, once.
+func Bind(buf *Buffer, t *ddt.Type, count int) (View, error) { return BindAt(buf, 0, t, count) }
+
+// BindAt is [Bind] with displacement 0 at a byte offset into buf, for layouts that
+// reach backwards. The origin itself may lie outside buf.
+func BindAt(buf *Buffer, byteOrigin int, t *ddt.Type, count int) (View, error) {
+	if err := buf.check(); err != nil {
+		return View{}, err
+	}
+	if err := checkFits(t, count, byteOrigin, buf.size); err != nil || count == 0 || t.Size() == 0 {
+		return View{}, err
+	}
+	whole := part{buffer: buf, layout: layoutOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
+	return whole.view(), nil
+}
+
+func checkFits(t *ddt.Type, count, origin, length int) error {
+	// Counting segments is the check that count instances can be measured.
+	if segments, err := t.NumSegments(count); err != nil || segments == 0 {
+		return err
+	}
+	_, extent := t.Extent()
+	lb, span := t.TrueExtent()
+	last := (count - 1) * extent
+	lo, hi := lb+min(last, 0), lb+span+max(last, 0)
+	start, end := origin+lo, origin+hi
+	switch {
+	case (start > origin) != (lo > 0) || (end > origin) != (hi > 0):
+		return errorf(ddt.ErrOverflow, "%d instances at origin %d reach past ±%d", count, origin, math.MaxInt)
+	case start < 0 || end > length:
+		return errorf(ddt.ErrBounds, "%d instances need bytes %d to %d, and the Buffer has %d", count, start, end, length)
+	}
+	return nil
+}
+
+// Concat returns the streams of the views one after another, as one View. Each part
+// keeps its encoding, and all must lie on one device.
+func Concat(views ...View) (View, error) {
+	var all View
+	for _, v := range views {
+		switch {
+		case v.err != nil:
+			return View{}, v.err
+		case v.size > math.MaxInt-all.size:
+			return View{}, errorf(ddt.ErrOverflow, "streams of %d and %d bytes together", all.size, v.size)
+		case v.size > 0 && all.size > 0 && v.parts[0].buffer.device != all.parts[0].buffer.device:
+			return View{}, errorf(ddt.ErrMismatch, "parts on %v and on %v", all.parts[0].buffer.device, v.parts[0].buffer.device)
+		}
+		all.parts, all.size = append(all.parts, v.parts...), all.size+v.size
+	}
+	return all, nil
+}
+
+// Size returns the length of the stream.
+func (v View) Size() int { return v.size }
+
+// Err returns the error that every use of v gives, which only [View.As] can have
+// left there.
+func (v View) Err() error { return v.err }
+
+// Slice returns n bytes of the stream, from offset off on, as a View. The range may
+// start and end at any byte.
+func (v View) Slice(off, n int) (View, error) {
+	switch {
+	case v.err != nil:
+		return View{}, v.err
+	case off < 0 || n < 0 || off > v.size-n:
+		return View{}, errorf(ddt.ErrBounds, "%d bytes at offset %d of a stream of %d", n, off, v.size)
+	}
+	return v.slice(off, n), nil
+}
+
+func (v View) slice(off, n int) View {
+	out := View{size: n}
+	for _, p := range v.parts {
+		if n == 0 {
+			break
+		}
+		if off < p.size {
+			taken := min(n, p.size-off)
+			out.parts, n = append(out.parts, p.slice(off, taken)), n-taken
+		}
+		off = max(0, off-p.size)
+	}
+	return out
+}
+
+// As returns v with its stream in the given encoding; the last call wins. Where a
+// [View.Slice] has cut an element, every use of the result fails with
+// [ddt.ErrSplit]. Devices only swap bytes, so External32 of a long or a long double
+// fails with [errors.ErrUnsupported]: encode the host's side instead.
+func (v View) As(e ddt.Encoding) View {
+	if v.err != nil {
+		return v
+	}
+	if e < ddt.Native || e > ddt.External32 {
+		return View{err: errorf(ddt.ErrInvalid, "there is no encoding %d", e)}
+	}
+	v.parts = slices.Clone(v.parts)
+	for i, p := range v.parts {
+		if p.encoding == e {
+			continue
+		}
+		if err := p.checkWholeElements(); err != nil {
+			return View{err: err}
+		}
+		v.parts[i].encoding = e
+		if e == ddt.External32 && slices.ContainsFunc(p.program(inspect.Flavor(e)).Elems, plan.Elem.IsConverted) {
+			return View{err: errorf(errors.ErrUnsupported, "a device does not convert long or long_double to %v", e)}
+		}
+	}
+	return v
+}
+
+// pairs cuts two streams of one size wherever a part of either ends.
+func pairs(dst, src View) iter.Seq2[part, part] {
+	return func(yield func(to, from part) bool) {
+		i, j, toOff, fromOff := 0, 0, 0, 0
+		for i < len(dst.parts) {
+			to, from := dst.parts[i], src.parts[j]
+			n := min(to.size-toOff, from.size-fromOff)
+			if !yield(to.slice(toOff, n), from.slice(fromOff, n)) {
+				return
+			}
+			if toOff += n; toOff == to.size {
+				i, toOff = i+1, 0
+			}
+			if fromOff += n; fromOff == from.size {
+				j, fromOff = j+1, 0
+			}
+		}
+	}
+}
+
+func (p part) view() View { return View{parts: []part{p}, size: p.size} }
+
+func (p part) slice(off, n int) part {
+	p.off, p.size = p.off+off, n
+	return p
+}
+
+func (p part) checkWholeElements() error {
+	for _, off := range [...]int{p.off, p.off + p.size} {
+		if _, rest, _ := p.typ.ElementsIn(off); rest != 0 {
+			return errorf(ddt.ErrSplit, "stream offset %d is %d bytes into one", off, rest)
+		}
+	}
+	return nil
+}
+
+// isSwapped reports whether p's stream is big-endian, as no device's memory is.
+func (p part) isSwapped() bool { return p.encoding >= ddt.BigEndian }
+
+func (p part) program(flavor inspect.Flavor) *program.Program { return p.layout.program(p.typ, flavor) }
+
+// encoded returns p for a copy, in its encoding.
+func (p part) encoded() program.Operand {
+	if p.isSwapped() {
+		return p.operand(inspect.Flavor(ddt.BigEndian))
+	}
+	return p.operand(inspect.Flavor(ddt.Native))
+}
+
+func (p part) operand(flavor inspect.Flavor) program.Operand {
+	_, extent := p.typ.Extent()
+	return program.Operand{Program: p.program(flavor), Count: p.count, Extent: extent, Origin: p.buffer.memory.Offset + p.origin, First: p.off}
+}
