@@ -1,6 +1,10 @@
 package gpu
 
-import "github.com/ddt/ddt/gpu/internal/driver"
+import (
+	"errors"
+
+	"github.com/ddt/ddt/gpu/internal/driver"
+)
 
 const (
 	ChunkSize  = chunkSize
@@ -13,3 +17,12 @@ func NewDevice(b Backend, ordinal int, d driver.Device) *Device {
 }
 
 func (d *Device) Driver() driver.Device { return d.driver }
+
+// FreeTables is for the Devices of tests, which unlike others end before the program.
+func (d *Device) FreeTables() (err error) {
+	for _, m := range d.tables.sent {
+		err = errors.Join(err, d.driver.Free(m))
+	}
+	d.tables.sent = nil
+	return err
+}

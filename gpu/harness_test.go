@@ -69,10 +69,13 @@ func open(tb testing.TB, target string) []*gpu.Device {
 		return opened[target]
 	}
 	devices, err := gpu.Devices(backend)
-	if err != nil && os.Getenv("DDT_GPU_TEST") == "" {
-		typetest.Missing(tb, "an OpenCL device ("+err.Error()+")", gputest.Installer)
+	if err != nil {
+		if os.Getenv("DDT_GPU_TEST") == "" {
+			typetest.Missing(tb, "an OpenCL device ("+err.Error()+")", gputest.Installer)
+		}
+		tb.Fatal(err)
 	}
-	opened[target] = must(devices, err)
+	opened[target] = devices
 	return devices
 }
 
@@ -96,7 +99,7 @@ func newRig(tb testing.TB, d *gpu.Device) *rig {
 	r.Stream = must(r.device.NewStream())
 	tb.Cleanup(func() {
 		r.release()
-		r.ok(r.Close())
+		r.ok(errors.Join(r.Close(), r.device.FreeTables()))
 	})
 	return r
 }

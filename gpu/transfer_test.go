@@ -145,11 +145,11 @@ func TestPlanTravelsOnce(t *testing.T) {
 	})
 }
 
-// The mocks run out of memory after a thousand allocations.
+// The mocks run out of memory after 2048 allocations.
 func TestTablesOfDeadTypesAreFreed(t *testing.T) {
 	onEach(t, func(r *rig) {
 		memory, packed := r.alloc(1000), r.alloc(1000)
-		for i := range 1500 {
+		for i := range 2500 {
 			must(r.Pack(packed, must(gpu.Bind(memory, ddt.Indexed([]int{1, 3, 2}, []int{9, 0, 5}, ddt.Int32), 1))))
 			if i%100 == 0 {
 				runtime.GC()

@@ -107,7 +107,7 @@ static void run(const work *w) {
 
 // Devices, and the state of the calling thread.
 
-enum { DEVICES = 2, CAPACITY = 512 << 20, ALLOCATIONS = 1024 };
+enum { DEVICES = 2, CAPACITY = 512 << 20, ALLOCATIONS = 2048 };
 static __thread int current = EITHER(-1, 0);
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static void unlock(int *unused) { pthread_mutex_unlock(&mutex); }
