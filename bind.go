@@ -7,6 +7,8 @@ package ddt
 import (
 	"math"
 	"unsafe"
+
+	"github.com/ddt/ddt/internal/kernel"
 )
 
 // Bind lays count instances of t over buf, with displacement 0 at its start.
@@ -23,23 +25,25 @@ func Bind[E any](buf []E, t *Type, count int) (View, error) {
 // BindAt is [Bind] with displacement 0 at a byte offset into buf, for layouts
 // that reach backwards. The origin itself may lie outside buf.
 func BindAt[E any](buf []E, byteOrigin int, t *Type, count int) (View, error) {
-	if t == nil {
-		return View{}, t.Err()
-	}
-	a := t.admitted.Load()
-	for a != nil {
-		if _, ok := a.witness.(*witness[E]); ok {
-			break
+	memory := unsafe.Pointer(unsafe.SliceData(buf))
+	if t != nil {
+		for a := t.admitted.Load(); a != nil; a = a.next {
+			if _, ok := a.witness.(*witness[E]); !ok {
+				continue
+			}
+			// One instance in a slice without pointers needs only two comparisons.
+			length := len(buf) * a.elemSize
+			if count == 1 && byteOrigin >= a.leastOrigin && byteOrigin <= length-a.reach {
+				return View{window: window{unsafe.Add(memory, byteOrigin+a.disp), a.form, 0, a.size}}, nil
+			}
+			return a.bind(memory, length, byteOrigin, count)
 		}
-		a = a.next
 	}
-	if a == nil {
-		if err := t.Commit(); err != nil {
-			return View{}, err
-		}
-		a = admit[E](t)
+	if err := t.Commit(); err != nil {
+		return View{}, err
 	}
-	return a.bind(unsafe.Pointer(unsafe.SliceData(buf)), len(buf)*a.elemSize, byteOrigin, count)
+	a := admit[E](t)
+	return a.bind(memory, len(buf)*a.elemSize, byteOrigin, count)
 }
 
 func (a *admission) bind(memory unsafe.Pointer, length, origin, count int) (View, error) {
@@ -70,6 +74,22 @@ func outOfBounds(t *Type, count, origin, length int) error {
 		return errorf(ErrOverflow, "%d × %s at origin %d reaches past ±%d", count, t.label(), origin, math.MaxInt)
 	}
 	return errorf(ErrBounds, "%d × %s needs bytes %d to %d, and the buffer has %d", count, t.label(), m.trueLB, m.trueUB, length)
+}
+
+// whole is Pack and Unpack. One instance that lies clear of p goes straight to its
+// kernel, since for a small layout each call on the way would show.
+func (w window) whole(dir kernel.Direction, p []byte) (int, error) {
+	if f := w.form; f != nil && f.plain && w.size == f.instance.size && w.off == 0 && len(p) >= w.size {
+		dst, src := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(w.base)
+		if at := int(uintptr(dst) - uintptr(src)); at >= f.instance.hi || at <= f.instance.lo-w.size {
+			if dir != kernel.Pack {
+				dst, src = src, dst
+			}
+			f.instance.shortcuts[dir&1].Run(dst, src)
+			return w.size, nil
+		}
+	}
+	return w.transferAll(dir, p)
 }
 
 // bytesWindow is Bind of Byte, which cannot fail.

@@ -89,22 +89,20 @@ func HIndexedBlock(blocklen int, byteDispls []int, t *Type) *Type {
 }
 
 func indexedBlock(constructor string, blocklen int, displs []int, unit int, t *Type) *Type {
-	made := Contents{Constructor: constructor, Ints: []int{blocklen}, Lists: cloneLists(displs), Types: []*Type{t}}
-	displs = made.Lists[0]
+	made := Contents{Constructor: constructor, Ints: []int{blocklen}, Types: []*Type{t}}
 	if err := made.check(notNegative("blocklen", blocklen)); err != nil {
 		return failed(err)
 	}
+	list := plan.NewList(displs, unit)
 	var m measure
 	if len(displs) > 0 {
-		lo, hi := displs[0], displs[0]
-		for _, disp := range displs {
-			lo, hi = min(lo, disp), max(hi, disp)
-		}
-		m = t.m.repeat(blocklen, t.extent).spread(len(displs), lo, hi, unit)
+		m = t.m.repeat(blocklen, t.extent).spread(len(displs), list.Min, list.Max, unit)
 	}
-	return derive(made, m, func(l *lowering) plan.Plan {
-		return l.Index(displs, unit, l.instances(blocklen, t))
-	})
+	indexed := derive(made, m, func(l *lowering) plan.Plan { return l.Index(list, l.instances(blocklen, t)) })
+	if indexed.err == nil {
+		indexed.displs = &list
+	}
+	return indexed
 }
 
 // Struct is a block of blocklens[i] instances of types[i] at each byteDispls[i].

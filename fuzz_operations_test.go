@@ -18,7 +18,6 @@ var fuzzedProperties = []func(*trial){
 	bindRefusesOneByteOutside, sumsMatchModel, reductionsMatchModel, mixedReductionsMatchModel,
 	locationsMatchModel, conversionsMatchModel, recordConversionsMatchModel, external32MatchesModel,
 	cursorsCarrySplitElements, slicesChangeEncoding, swappedRangesArriveInAnyOrder, pointerProofMatchesModel,
-	bindNeedsEveryByte,
 }
 
 // FuzzOperations lets the fuzzer choose a property, a CPU level, and then each

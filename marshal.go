@@ -30,7 +30,7 @@ func (t *Type) MarshalBinary() ([]byte, error) {
 	e := encoder{data: append([]byte(formatMagic), formatVersion), references: map[*Type]int{}}
 	e.unsigned(len(order))
 	for i, derived := range order {
-		e.call(derived.made)
+		e.call(derived.call())
 		e.references[derived] = firstDerived + i
 	}
 	e.reference(t)

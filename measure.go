@@ -51,7 +51,8 @@ func (m *measure) sub(a, b int) int {
 
 func (m *measure) mul(a, b int) int {
 	product := a * b
-	if a != int(int16(a)) || b != int(int16(b)) {
+	const half = 1 << (bits.UintSize/2 - 1)
+	if uint(a+half)|uint(b+half) >= 2*half {
 		m.overflow = m.overflow || a != 0 && (product/a != b || a == -1 && b == math.MinInt)
 	}
 	return product

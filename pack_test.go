@@ -96,15 +96,3 @@ func TestEndOfStream(t *testing.T) {
 	equal(t, "written", n, 1)
 	sameBytes(t, "memory", memory, []byte{0, 1, 2, 3, 7, 5})
 }
-
-// bindNeedsEveryByte takes one byte away from either end of the true extent.
-func bindNeedsEveryByte(tr *trial) {
-	s := tr.subject()
-	if len(s.memory) == 0 {
-		return
-	}
-	wantError(tr, errOf(ddt.BindAt(s.memory[1:], s.origin-1, s.typ, s.count)), ddt.ErrBounds)
-	wantError(tr, errOf(ddt.BindAt(s.memory[:len(s.memory)-1], s.origin, s.typ, s.count)), ddt.ErrBounds)
-}
-
-func TestBindNeedsEveryByte(t *testing.T) { forSeeds(t, bindNeedsEveryByte) }

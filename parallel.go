@@ -40,7 +40,7 @@ func (v View) withThreads(n int) View {
 
 func (v View) setThreads(n int) View {
 	f := v.form
-	f.threads, f.plain = n, f.engine != nil && !f.converts && n == 1
+	f.threads, f.plain = n, f.engine != nil && f.one != nil && !f.converts && n == 1
 	return v
 }
 

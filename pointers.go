@@ -1,6 +1,7 @@
 package ddt
 
 import (
+	"math"
 	"reflect"
 	"sort"
 
@@ -14,6 +15,9 @@ type admission struct {
 	witness  interface{ goType() reflect.Type }
 	form     *form
 	elemSize int
+	// One instance fits at the origins from leastOrigin up to the slice's length
+	// less reach. There are none where that is not all there is to check.
+	leastOrigin, reach, disp, size int
 	// pointers lists the bytes of an E that hold pointers, and touched the bytes
 	// that an instance names, modulo the size of E. touched is nil if unknown.
 	pointers, touched []plan.Interval
@@ -28,6 +32,10 @@ func admit[E any](t *Type) *admission {
 	elem := reflect.TypeFor[E]()
 	a := &admission{witness: (*witness[E])(nil), form: t.form(Native), elemSize: int(elem.Size())}
 	a.pointers = appendPointers(nil, elem, 0)
+	a.leastOrigin, a.reach = math.MaxInt, math.MaxInt
+	if m := &t.m; a.pointers == nil && m.size > 0 && m.trueUB >= 0 && m.trueLB > math.MinInt {
+		a.leastOrigin, a.reach, a.disp, a.size = -m.trueLB, m.trueUB, a.form.disp, m.size
+	}
 	if root := a.form.one; root != nil && a.pointers != nil {
 		if touched, ok := root.Residues(a.elemSize); ok {
 			a.touched = touched

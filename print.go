@@ -41,7 +41,7 @@ func (p *printer) printType(t *Type) {
 		p.write(name)
 		return
 	}
-	args := t.made
+	args := t.call()
 	if p.write(args.Constructor); t.isElement() {
 		return
 	}

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -33,6 +32,7 @@ type Type struct {
 type description struct {
 	err      error
 	made     Contents
+	displs   *plan.List // stands for made.Lists, where that would be a second copy
 	m        measure
 	lb       int
 	extent   int
@@ -114,8 +114,7 @@ func (t *Type) Commit() error {
 	if err := t.Err(); err != nil {
 		return err
 	}
-	t.form(Native).program(kernel.Pack, kernel.Replace)
-	t.form(Native).program(kernel.Unpack, kernel.Replace)
+	t.form(Native)
 	return nil
 }
 
@@ -165,9 +164,18 @@ func (d *description) isElement() bool { return d.err == nil && d.depth == 0 && 
 
 // Contents returns a copy of the call that made t.
 func (t *Type) Contents() Contents {
-	c := t.describe().made
+	c := t.describe().call()
 	c.Ints, c.Types, c.Distributions = slices.Clone(c.Ints), slices.Clone(c.Types), slices.Clone(c.Distributions)
 	c.Lists = cloneLists(c.Lists...)
+	return c
+}
+
+// call returns the arguments in full. They are not to be changed.
+func (d *description) call() Contents {
+	c := d.made
+	if d.displs != nil {
+		c.Lists = [][]int{d.displs.Displs()}
+	}
 	return c
 }
 

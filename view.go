@@ -44,6 +44,11 @@ type form struct {
 	traits
 	// plain says that a move takes only an overlap check and a program.
 	plain bool
+	// instance serves one instance of a plain form, with no pointer to chase.
+	instance struct {
+		size, lo, hi int
+		shortcuts    [kernel.Mirror]kernel.Shortcut
+	}
 	// keep makes the memory of a parallel View escape to the heap.
 	keep unsafe.Pointer
 }
@@ -75,7 +80,13 @@ func (t *Type) newForm(e Encoding) *form {
 			f.engine = t.form(effective).engine
 		}
 		f.traits = traits{elems: t.m.elems, recodes: effective != Native, converts: effective == External32}
-		f.plain = !f.converts
+		f.plain = !f.converts && f.one != nil
+		if f.plain {
+			f.instance.size, f.instance.lo, f.instance.hi = f.size, f.one.Lo, f.one.Hi
+			for dir := range kernel.Mirror {
+				f.instance.shortcuts[dir] = f.program(dir, kernel.Replace).Shortcut(f.one)
+			}
+		}
 		return f
 	})
 }
@@ -99,7 +110,7 @@ func (v View) Pack(dst []byte) (int, error) { return v.whole(kernel.Pack, dst) }
 // Unpack is the reverse of [View.Pack]. src may be longer than the stream.
 func (v View) Unpack(src []byte) (int, error) { return v.whole(kernel.Unpack, src) }
 
-func (w window) whole(dir kernel.Direction, p []byte) (int, error) {
+func (w window) transferAll(dir kernel.Direction, p []byte) (int, error) {
 	if len(p) < w.size {
 		return 0, errorf(io.ErrShortBuffer, "the buffer has %d bytes, and the stream %d", len(p), w.size)
 	}

@@ -136,10 +136,10 @@ func (k chooser) ragged(rest routine) routine {
 }
 
 func (k chooser) raggedRoutine(name string, kernel raggedKernel, t *table) routine {
-	offsets, starts := k.n.Offsets, k.n.Starts
+	t.offsets, t.starts = k.n.Offsets, k.n.Starts
 	dstBack, srcBack := k.dir.sides(-1, 0)
-	return routine{name: name, run: func(dst, src unsafe.Pointer, first, count int) {
-		at := offsets[first]
-		kernel(unsafe.Add(dst, at*dstBack), unsafe.Add(src, at*srcBack), &offsets[first], &starts[first], count, t)
+	return routine{name: name, whole: Shortcut{gridKernel(kernel), 0, k.n.Count, t}, run: func(dst, src unsafe.Pointer, first, count int) {
+		at := t.offsets[first]
+		kernel(unsafe.Add(dst, at*dstBack), unsafe.Add(src, at*srcBack), first, count, t)
 	}}
 }

@@ -122,6 +122,7 @@ func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine
 	if n.Count >= farCount && n.Kind != plan.Ragged {
 		far = build(true).run
 	}
+	r.whole = Shortcut{}
 	r.run = func(dst, src unsafe.Pointer, first, count int) {
 		if count <= step {
 			near(dst, src, first, count)

@@ -77,7 +77,7 @@ func inGrains(dir Direction, e plan.Elem, move blockFunc) blockFunc {
 func movePart(dir Direction, e plan.Elem, dst, src unsafe.Pointer, skip, size int) {
 	if dir == Pack {
 		var whole [16]byte
-		portableBlock(Pack, Replace, e)(noescape(unsafe.Pointer(&whole)), unsafe.Add(src, -e.MemorySize(skip)), e.Size())
+		portableBlock(Pack, Replace, e)(NoEscape(unsafe.Pointer(&whole)), unsafe.Add(src, -e.MemorySize(skip)), e.Size())
 		copy(bytesAt(dst, size), whole[skip:])
 		return
 	}

@@ -21,6 +21,13 @@ func Watch(level string) (idle func() []string) {
 	for i := range s.shuffles {
 		w.mover(&s.shuffles[i].mover)
 	}
+	s.gathers, s.straight = slices.Clone(s.gathers), slices.Clone(s.straight)
+	for i := range s.gathers {
+		w.mover(&s.gathers[i])
+	}
+	for i := range s.straight {
+		w.mover(&s.straight[i].mover)
+	}
 	for i := range s.permutes {
 		w.mover(&s.permutes[i])
 	}
@@ -90,9 +97,9 @@ func (w watcher) mover(m *mover) {
 func (w watcher) ragged(slot *raggedKernel) {
 	if kernel := *slot; kernel != nil {
 		ran := w.flag(reflect.ValueOf(kernel))
-		*slot = func(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table) {
+		*slot = func(dst, src unsafe.Pointer, first, n int, t *table) {
 			*ran = true
-			kernel(dst, src, offsets, starts, n, t)
+			kernel(dst, src, first, n, t)
 		}
 	}
 }

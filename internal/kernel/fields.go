@@ -58,8 +58,8 @@ func (c *compiler) mayReorder(n *plan.Node, group int) bool {
 	}
 	// Items of an array are the same or apart, however the list picks them.
 	pitch := 0
-	for _, offset := range n.Offsets {
-		for offset != 0 {
+	for i := range n.Count {
+		for offset := n.Offset(i); offset != 0; {
 			pitch, offset = offset, pitch%offset
 		}
 		if pitch != 0 && abs(pitch) < item.Span() {

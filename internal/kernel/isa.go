@@ -19,9 +19,9 @@ type gridKernel func(dst, src unsafe.Pointer, rows, cols int, t *table)
 // lie at the offsets from the pointer; on a stream's side, t.size apart.
 type listKernel func(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
-// A raggedKernel moves n > 0 blocks in order, placed as for a listKernel.
-// Block i has starts[i+1]-starts[i] bytes.
-type raggedKernel func(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+// A raggedKernel moves n > 0 blocks in order, from block first on, placed as for a
+// listKernel by t.offsets. Block i has t.starts[i+1]-t.starts[i] bytes.
+type raggedKernel func(dst, src unsafe.Pointer, first, n int, t *table)
 
 // A table holds a kernel's run-time parameters. Assembly reads it through go_asm.h.
 type table struct {
@@ -32,12 +32,13 @@ type table struct {
 	// dstAhead and srcAhead say how far ahead to prefetch, if at all.
 	dstAhead, srcAhead int
 
-	swap    *[16]byte // the shuffle that reverses each element of a vector
-	apply   blockFunc // what the portable kernels do to a block
-	shuffle *shuffleTable
-	permute *permuteTable
-	record  *recordTable
-	weave   *weaveTable
+	offsets, starts []int
+	swap            *[16]byte // the shuffle that reverses each element of a vector
+	apply           blockFunc // what the portable kernels do to a block
+	shuffle         *shuffleTable
+	permute         *permuteTable
+	record          *recordTable
+	weave           *weaveTable
 }
 
 // A mover has the kernels for one kind of item under each placement.
@@ -78,6 +79,8 @@ type isa struct {
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
 	shuffles    []shuffleClass
+	gathers     []mover // by the vectors loaded, from two up
+	straight    []straightClass
 	permutes    [numPermuteKinds]mover
 	records     mover
 	tiles       []tileClass

@@ -72,6 +72,11 @@ var avx2 = &isa{
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
 	},
+	gathers: []mover{
+		mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}},
+		mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}},
+		mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}},
+	},
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx2RaggedCopyPack, avx2RaggedCopyUnpack, avx2RaggedCopyMirror},
 		swapBytes: {avx2RaggedSwapPack, avx2RaggedSwapUnpack},
@@ -90,6 +95,511 @@ var avx2 = &isa{
 		{2, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
 		{2, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
 		{3, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+	},
+	straight: []straightClass{
+		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXListUnpack}}},
+		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXListUnpack}}},
+		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXX", avx2RecordXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXX", avx2RecordXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXXX", avx2RecordXXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXQListUnpack}}},
+		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXLListUnpack}}},
+		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXWListUnpack}}},
+		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXBListUnpack}}},
+		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQListUnpack}}},
+		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQQListUnpack}}},
+		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQLListUnpack}}},
+		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQWListUnpack}}},
+		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQBListUnpack}}},
+		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLListUnpack}}},
+		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLLListUnpack}}},
+		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLWListUnpack}}},
+		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLBListUnpack}}},
+		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWListUnpack}}},
+		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWWListUnpack}}},
+		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWBListUnpack}}},
+		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBListUnpack}}},
+		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBBListUnpack}}},
+		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQListUnpack}}},
+		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQListUnpack}}},
+		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQQListUnpack}}},
+		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQLListUnpack}}},
+		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQWListUnpack}}},
+		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQBListUnpack}}},
+		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLListUnpack}}},
+		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLLListUnpack}}},
+		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLWListUnpack}}},
+		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLBListUnpack}}},
+		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWListUnpack}}},
+		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWWListUnpack}}},
+		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWBListUnpack}}},
+		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBListUnpack}}},
+		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBBListUnpack}}},
+		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLListUnpack}}},
+		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLListUnpack}}},
+		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLLListUnpack}}},
+		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLWListUnpack}}},
+		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLBListUnpack}}},
+		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWListUnpack}}},
+		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWWListUnpack}}},
+		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWBListUnpack}}},
+		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBListUnpack}}},
+		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBBListUnpack}}},
+		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWListUnpack}}},
+		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWListUnpack}}},
+		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWWListUnpack}}},
+		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWBListUnpack}}},
+		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBListUnpack}}},
+		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBBListUnpack}}},
+		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBListUnpack}}},
+		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBListUnpack}}},
+		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBBListUnpack}}},
+		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQListUnpack}}},
+		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQListUnpack}}},
+		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQLListUnpack}}},
+		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQWListUnpack}}},
+		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQBListUnpack}}},
+		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLListUnpack}}},
+		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLLListUnpack}}},
+		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLWListUnpack}}},
+		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLBListUnpack}}},
+		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWListUnpack}}},
+		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWWListUnpack}}},
+		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWBListUnpack}}},
+		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBListUnpack}}},
+		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBBListUnpack}}},
+		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLListUnpack}}},
+		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLListUnpack}}},
+		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLLListUnpack}}},
+		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLWListUnpack}}},
+		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLBListUnpack}}},
+		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWListUnpack}}},
+		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWWListUnpack}}},
+		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWBListUnpack}}},
+		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBListUnpack}}},
+		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBBListUnpack}}},
+		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWListUnpack}}},
+		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWListUnpack}}},
+		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWWListUnpack}}},
+		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWBListUnpack}}},
+		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBListUnpack}}},
+		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBBListUnpack}}},
+		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBListUnpack}}},
+		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBListUnpack}}},
+		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBBListUnpack}}},
+		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLListUnpack}}},
+		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLListUnpack}}},
+		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLWListUnpack}}},
+		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLBListUnpack}}},
+		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWListUnpack}}},
+		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWWListUnpack}}},
+		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWBListUnpack}}},
+		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBListUnpack}}},
+		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBBListUnpack}}},
+		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWListUnpack}}},
+		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWListUnpack}}},
+		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWWListUnpack}}},
+		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWBListUnpack}}},
+		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBListUnpack}}},
+		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBBListUnpack}}},
+		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBListUnpack}}},
+		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBListUnpack}}},
+		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBBListUnpack}}},
+		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWListUnpack}}},
+		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWListUnpack}}},
+		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWBListUnpack}}},
+		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBListUnpack}}},
+		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBBListUnpack}}},
+		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBListUnpack}}},
+		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBListUnpack}}},
+		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBBListUnpack}}},
+		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBListUnpack}}},
+		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBListUnpack}}},
+		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBListUnpack}}},
+		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBBListUnpack}}},
+		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQListUnpack}}},
+		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQListUnpack}}},
+		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQ", avx2RecordQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQ", avx2RecordQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQQ", avx2RecordQQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQLListUnpack}}},
+		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQWListUnpack}}},
+		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQBListUnpack}}},
+		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLListUnpack}}},
+		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLLListUnpack}}},
+		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLWListUnpack}}},
+		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLBListUnpack}}},
+		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWListUnpack}}},
+		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWWListUnpack}}},
+		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWBListUnpack}}},
+		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBListUnpack}}},
+		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBBListUnpack}}},
+		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLListUnpack}}},
+		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLListUnpack}}},
+		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLLListUnpack}}},
+		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLWListUnpack}}},
+		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLBListUnpack}}},
+		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWListUnpack}}},
+		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWWListUnpack}}},
+		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWBListUnpack}}},
+		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBListUnpack}}},
+		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBBListUnpack}}},
+		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWListUnpack}}},
+		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWListUnpack}}},
+		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWWListUnpack}}},
+		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWBListUnpack}}},
+		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBListUnpack}}},
+		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBBListUnpack}}},
+		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBListUnpack}}},
+		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBListUnpack}}},
+		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBBListUnpack}}},
+		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLListUnpack}}},
+		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLListUnpack}}},
+		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLWListUnpack}}},
+		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLBListUnpack}}},
+		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWListUnpack}}},
+		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWWListUnpack}}},
+		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWBListUnpack}}},
+		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBListUnpack}}},
+		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBBListUnpack}}},
+		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWListUnpack}}},
+		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWListUnpack}}},
+		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWWListUnpack}}},
+		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWBListUnpack}}},
+		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBListUnpack}}},
+		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBBListUnpack}}},
+		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBListUnpack}}},
+		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBListUnpack}}},
+		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBBListUnpack}}},
+		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWListUnpack}}},
+		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWListUnpack}}},
+		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWBListUnpack}}},
+		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBListUnpack}}},
+		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBBListUnpack}}},
+		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBListUnpack}}},
+		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBListUnpack}}},
+		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBBListUnpack}}},
+		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBListUnpack}}},
+		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBListUnpack}}},
+		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBListUnpack}}},
+		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBBListUnpack}}},
+		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLListUnpack}}},
+		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLListUnpack}}},
+		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLL", avx2RecordLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLL", avx2RecordLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLLL", avx2RecordLLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLWListUnpack}}},
+		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLBListUnpack}}},
+		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWListUnpack}}},
+		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWWListUnpack}}},
+		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWBListUnpack}}},
+		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBListUnpack}}},
+		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBBListUnpack}}},
+		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWListUnpack}}},
+		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWListUnpack}}},
+		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWWListUnpack}}},
+		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWBListUnpack}}},
+		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBListUnpack}}},
+		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBBListUnpack}}},
+		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBListUnpack}}},
+		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBListUnpack}}},
+		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBBListUnpack}}},
+		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWListUnpack}}},
+		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWListUnpack}}},
+		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWBListUnpack}}},
+		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBListUnpack}}},
+		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBBListUnpack}}},
+		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBListUnpack}}},
+		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBListUnpack}}},
+		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBBListUnpack}}},
+		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBListUnpack}}},
+		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBListUnpack}}},
+		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBListUnpack}}},
+		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBBListUnpack}}},
+		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWListUnpack}}},
+		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWListUnpack}}},
+		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWW", avx2RecordWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWW", avx2RecordWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWWW", avx2RecordWWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWBListUnpack}}},
+		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBListUnpack}}},
+		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBBListUnpack}}},
+		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBListUnpack}}},
+		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBListUnpack}}},
+		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBBListUnpack}}},
+		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBListUnpack}}},
+		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBListUnpack}}},
+		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBListUnpack}}},
+		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBBListUnpack}}},
+		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBListUnpack}}},
+		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBListUnpack}}},
+		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBB", avx2RecordBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBB", avx2RecordBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBBB", avx2RecordBBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x06", mover{"avx2 record BBBBXs", avx2RecordBBBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x07", mover{"avx2 record BBBBQs", avx2RecordBBBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x08", mover{"avx2 record BBBBLs", avx2RecordBBBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x09", mover{"avx2 record BBBBWs", avx2RecordBBBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06", mover{"avx2 record BBBXs", avx2RecordBBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x06", mover{"avx2 record BBBXsXs", avx2RecordBBBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x07", mover{"avx2 record BBBXsQs", avx2RecordBBBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x08", mover{"avx2 record BBBXsLs", avx2RecordBBBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x09", mover{"avx2 record BBBXsWs", avx2RecordBBBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07", mover{"avx2 record BBBQs", avx2RecordBBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x07", mover{"avx2 record BBBQsQs", avx2RecordBBBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x08", mover{"avx2 record BBBQsLs", avx2RecordBBBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x09", mover{"avx2 record BBBQsWs", avx2RecordBBBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08", mover{"avx2 record BBBLs", avx2RecordBBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08\x08", mover{"avx2 record BBBLsLs", avx2RecordBBBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08\x09", mover{"avx2 record BBBLsWs", avx2RecordBBBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x09", mover{"avx2 record BBBWs", avx2RecordBBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x09\x09", mover{"avx2 record BBBWsWs", avx2RecordBBBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06", mover{"avx2 record BBXs", avx2RecordBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06", mover{"avx2 record BBXsXs", avx2RecordBBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x06", mover{"avx2 record BBXsXsXs", avx2RecordBBXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x07", mover{"avx2 record BBXsXsQs", avx2RecordBBXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x08", mover{"avx2 record BBXsXsLs", avx2RecordBBXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x09", mover{"avx2 record BBXsXsWs", avx2RecordBBXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07", mover{"avx2 record BBXsQs", avx2RecordBBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x07", mover{"avx2 record BBXsQsQs", avx2RecordBBXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x08", mover{"avx2 record BBXsQsLs", avx2RecordBBXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x09", mover{"avx2 record BBXsQsWs", avx2RecordBBXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08", mover{"avx2 record BBXsLs", avx2RecordBBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08\x08", mover{"avx2 record BBXsLsLs", avx2RecordBBXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08\x09", mover{"avx2 record BBXsLsWs", avx2RecordBBXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x09", mover{"avx2 record BBXsWs", avx2RecordBBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x09\x09", mover{"avx2 record BBXsWsWs", avx2RecordBBXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07", mover{"avx2 record BBQs", avx2RecordBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07", mover{"avx2 record BBQsQs", avx2RecordBBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x07", mover{"avx2 record BBQsQsQs", avx2RecordBBQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x08", mover{"avx2 record BBQsQsLs", avx2RecordBBQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x09", mover{"avx2 record BBQsQsWs", avx2RecordBBQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08", mover{"avx2 record BBQsLs", avx2RecordBBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08\x08", mover{"avx2 record BBQsLsLs", avx2RecordBBQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08\x09", mover{"avx2 record BBQsLsWs", avx2RecordBBQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x09", mover{"avx2 record BBQsWs", avx2RecordBBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x09\x09", mover{"avx2 record BBQsWsWs", avx2RecordBBQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08", mover{"avx2 record BBLs", avx2RecordBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08", mover{"avx2 record BBLsLs", avx2RecordBBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08\x08", mover{"avx2 record BBLsLsLs", avx2RecordBBLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08\x09", mover{"avx2 record BBLsLsWs", avx2RecordBBLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x09", mover{"avx2 record BBLsWs", avx2RecordBBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x09\x09", mover{"avx2 record BBLsWsWs", avx2RecordBBLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09", mover{"avx2 record BBWs", avx2RecordBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09\x09", mover{"avx2 record BBWsWs", avx2RecordBBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09\x09\x09", mover{"avx2 record BBWsWsWs", avx2RecordBBWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06", mover{"avx2 record BXs", avx2RecordBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06", mover{"avx2 record BXsXs", avx2RecordBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06", mover{"avx2 record BXsXsXs", avx2RecordBXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x06", mover{"avx2 record BXsXsXsXs", avx2RecordBXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x07", mover{"avx2 record BXsXsXsQs", avx2RecordBXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x08", mover{"avx2 record BXsXsXsLs", avx2RecordBXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x09", mover{"avx2 record BXsXsXsWs", avx2RecordBXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07", mover{"avx2 record BXsXsQs", avx2RecordBXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x07", mover{"avx2 record BXsXsQsQs", avx2RecordBXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x08", mover{"avx2 record BXsXsQsLs", avx2RecordBXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x09", mover{"avx2 record BXsXsQsWs", avx2RecordBXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08", mover{"avx2 record BXsXsLs", avx2RecordBXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08\x08", mover{"avx2 record BXsXsLsLs", avx2RecordBXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08\x09", mover{"avx2 record BXsXsLsWs", avx2RecordBXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x09", mover{"avx2 record BXsXsWs", avx2RecordBXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x09\x09", mover{"avx2 record BXsXsWsWs", avx2RecordBXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07", mover{"avx2 record BXsQs", avx2RecordBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07", mover{"avx2 record BXsQsQs", avx2RecordBXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x07", mover{"avx2 record BXsQsQsQs", avx2RecordBXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x08", mover{"avx2 record BXsQsQsLs", avx2RecordBXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x09", mover{"avx2 record BXsQsQsWs", avx2RecordBXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08", mover{"avx2 record BXsQsLs", avx2RecordBXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08\x08", mover{"avx2 record BXsQsLsLs", avx2RecordBXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08\x09", mover{"avx2 record BXsQsLsWs", avx2RecordBXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x09", mover{"avx2 record BXsQsWs", avx2RecordBXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x09\x09", mover{"avx2 record BXsQsWsWs", avx2RecordBXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08", mover{"avx2 record BXsLs", avx2RecordBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08", mover{"avx2 record BXsLsLs", avx2RecordBXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08\x08", mover{"avx2 record BXsLsLsLs", avx2RecordBXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08\x09", mover{"avx2 record BXsLsLsWs", avx2RecordBXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x09", mover{"avx2 record BXsLsWs", avx2RecordBXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x09\x09", mover{"avx2 record BXsLsWsWs", avx2RecordBXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09", mover{"avx2 record BXsWs", avx2RecordBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09\x09", mover{"avx2 record BXsWsWs", avx2RecordBXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09\x09\x09", mover{"avx2 record BXsWsWsWs", avx2RecordBXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07", mover{"avx2 record BQs", avx2RecordBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07", mover{"avx2 record BQsQs", avx2RecordBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07", mover{"avx2 record BQsQsQs", avx2RecordBQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x07", mover{"avx2 record BQsQsQsQs", avx2RecordBQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x08", mover{"avx2 record BQsQsQsLs", avx2RecordBQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x09", mover{"avx2 record BQsQsQsWs", avx2RecordBQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08", mover{"avx2 record BQsQsLs", avx2RecordBQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08\x08", mover{"avx2 record BQsQsLsLs", avx2RecordBQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08\x09", mover{"avx2 record BQsQsLsWs", avx2RecordBQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x09", mover{"avx2 record BQsQsWs", avx2RecordBQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x09\x09", mover{"avx2 record BQsQsWsWs", avx2RecordBQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08", mover{"avx2 record BQsLs", avx2RecordBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08", mover{"avx2 record BQsLsLs", avx2RecordBQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08\x08", mover{"avx2 record BQsLsLsLs", avx2RecordBQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08\x09", mover{"avx2 record BQsLsLsWs", avx2RecordBQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x09", mover{"avx2 record BQsLsWs", avx2RecordBQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x09\x09", mover{"avx2 record BQsLsWsWs", avx2RecordBQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09", mover{"avx2 record BQsWs", avx2RecordBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09\x09", mover{"avx2 record BQsWsWs", avx2RecordBQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09\x09\x09", mover{"avx2 record BQsWsWsWs", avx2RecordBQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08", mover{"avx2 record BLs", avx2RecordBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08", mover{"avx2 record BLsLs", avx2RecordBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08", mover{"avx2 record BLsLsLs", avx2RecordBLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08\x08", mover{"avx2 record BLsLsLsLs", avx2RecordBLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08\x09", mover{"avx2 record BLsLsLsWs", avx2RecordBLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x09", mover{"avx2 record BLsLsWs", avx2RecordBLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x09\x09", mover{"avx2 record BLsLsWsWs", avx2RecordBLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09", mover{"avx2 record BLsWs", avx2RecordBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09\x09", mover{"avx2 record BLsWsWs", avx2RecordBLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09\x09\x09", mover{"avx2 record BLsWsWsWs", avx2RecordBLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09", mover{"avx2 record BWs", avx2RecordBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09", mover{"avx2 record BWsWs", avx2RecordBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09\x09", mover{"avx2 record BWsWsWs", avx2RecordBWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09\x09\x09", mover{"avx2 record BWsWsWsWs", avx2RecordBWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06", mover{"avx2 record XsXs", avx2RecordXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06", mover{"avx2 record XsXsXs", avx2RecordXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06", mover{"avx2 record XsXsXsXs", avx2RecordXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x06", mover{"avx2 record XsXsXsXsXs", avx2RecordXsXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x07", mover{"avx2 record XsXsXsXsQs", avx2RecordXsXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x08", mover{"avx2 record XsXsXsXsLs", avx2RecordXsXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x09", mover{"avx2 record XsXsXsXsWs", avx2RecordXsXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07", mover{"avx2 record XsXsXsQs", avx2RecordXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x07", mover{"avx2 record XsXsXsQsQs", avx2RecordXsXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x08", mover{"avx2 record XsXsXsQsLs", avx2RecordXsXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x09", mover{"avx2 record XsXsXsQsWs", avx2RecordXsXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08", mover{"avx2 record XsXsXsLs", avx2RecordXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08\x08", mover{"avx2 record XsXsXsLsLs", avx2RecordXsXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08\x09", mover{"avx2 record XsXsXsLsWs", avx2RecordXsXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x09", mover{"avx2 record XsXsXsWs", avx2RecordXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x09\x09", mover{"avx2 record XsXsXsWsWs", avx2RecordXsXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07", mover{"avx2 record XsXsQs", avx2RecordXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07", mover{"avx2 record XsXsQsQs", avx2RecordXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x07", mover{"avx2 record XsXsQsQsQs", avx2RecordXsXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x08", mover{"avx2 record XsXsQsQsLs", avx2RecordXsXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x09", mover{"avx2 record XsXsQsQsWs", avx2RecordXsXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08", mover{"avx2 record XsXsQsLs", avx2RecordXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08\x08", mover{"avx2 record XsXsQsLsLs", avx2RecordXsXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08\x09", mover{"avx2 record XsXsQsLsWs", avx2RecordXsXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x09", mover{"avx2 record XsXsQsWs", avx2RecordXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x09\x09", mover{"avx2 record XsXsQsWsWs", avx2RecordXsXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08", mover{"avx2 record XsXsLs", avx2RecordXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08", mover{"avx2 record XsXsLsLs", avx2RecordXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08\x08", mover{"avx2 record XsXsLsLsLs", avx2RecordXsXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08\x09", mover{"avx2 record XsXsLsLsWs", avx2RecordXsXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x09", mover{"avx2 record XsXsLsWs", avx2RecordXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x09\x09", mover{"avx2 record XsXsLsWsWs", avx2RecordXsXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09", mover{"avx2 record XsXsWs", avx2RecordXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09\x09", mover{"avx2 record XsXsWsWs", avx2RecordXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09\x09\x09", mover{"avx2 record XsXsWsWsWs", avx2RecordXsXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07", mover{"avx2 record XsQs", avx2RecordXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07", mover{"avx2 record XsQsQs", avx2RecordXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07", mover{"avx2 record XsQsQsQs", avx2RecordXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x07", mover{"avx2 record XsQsQsQsQs", avx2RecordXsQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x08", mover{"avx2 record XsQsQsQsLs", avx2RecordXsQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x09", mover{"avx2 record XsQsQsQsWs", avx2RecordXsQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08", mover{"avx2 record XsQsQsLs", avx2RecordXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08\x08", mover{"avx2 record XsQsQsLsLs", avx2RecordXsQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08\x09", mover{"avx2 record XsQsQsLsWs", avx2RecordXsQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x09", mover{"avx2 record XsQsQsWs", avx2RecordXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x09\x09", mover{"avx2 record XsQsQsWsWs", avx2RecordXsQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08", mover{"avx2 record XsQsLs", avx2RecordXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08", mover{"avx2 record XsQsLsLs", avx2RecordXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08\x08", mover{"avx2 record XsQsLsLsLs", avx2RecordXsQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08\x09", mover{"avx2 record XsQsLsLsWs", avx2RecordXsQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x09", mover{"avx2 record XsQsLsWs", avx2RecordXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x09\x09", mover{"avx2 record XsQsLsWsWs", avx2RecordXsQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09", mover{"avx2 record XsQsWs", avx2RecordXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09\x09", mover{"avx2 record XsQsWsWs", avx2RecordXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09\x09\x09", mover{"avx2 record XsQsWsWsWs", avx2RecordXsQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08", mover{"avx2 record XsLs", avx2RecordXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08", mover{"avx2 record XsLsLs", avx2RecordXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08", mover{"avx2 record XsLsLsLs", avx2RecordXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08\x08", mover{"avx2 record XsLsLsLsLs", avx2RecordXsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08\x09", mover{"avx2 record XsLsLsLsWs", avx2RecordXsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x09", mover{"avx2 record XsLsLsWs", avx2RecordXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x09\x09", mover{"avx2 record XsLsLsWsWs", avx2RecordXsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09", mover{"avx2 record XsLsWs", avx2RecordXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09\x09", mover{"avx2 record XsLsWsWs", avx2RecordXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09\x09\x09", mover{"avx2 record XsLsWsWsWs", avx2RecordXsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09", mover{"avx2 record XsWs", avx2RecordXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09", mover{"avx2 record XsWsWs", avx2RecordXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09\x09", mover{"avx2 record XsWsWsWs", avx2RecordXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09\x09\x09", mover{"avx2 record XsWsWsWsWs", avx2RecordXsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07", mover{"avx2 record QsQs", avx2RecordQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07", mover{"avx2 record QsQsQs", avx2RecordQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07", mover{"avx2 record QsQsQsQs", avx2RecordQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x07", mover{"avx2 record QsQsQsQsQs", avx2RecordQsQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x08", mover{"avx2 record QsQsQsQsLs", avx2RecordQsQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x09", mover{"avx2 record QsQsQsQsWs", avx2RecordQsQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08", mover{"avx2 record QsQsQsLs", avx2RecordQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08\x08", mover{"avx2 record QsQsQsLsLs", avx2RecordQsQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08\x09", mover{"avx2 record QsQsQsLsWs", avx2RecordQsQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x09", mover{"avx2 record QsQsQsWs", avx2RecordQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x09\x09", mover{"avx2 record QsQsQsWsWs", avx2RecordQsQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08", mover{"avx2 record QsQsLs", avx2RecordQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08", mover{"avx2 record QsQsLsLs", avx2RecordQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08\x08", mover{"avx2 record QsQsLsLsLs", avx2RecordQsQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08\x09", mover{"avx2 record QsQsLsLsWs", avx2RecordQsQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x09", mover{"avx2 record QsQsLsWs", avx2RecordQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x09\x09", mover{"avx2 record QsQsLsWsWs", avx2RecordQsQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09", mover{"avx2 record QsQsWs", avx2RecordQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09\x09", mover{"avx2 record QsQsWsWs", avx2RecordQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09\x09\x09", mover{"avx2 record QsQsWsWsWs", avx2RecordQsQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08", mover{"avx2 record QsLs", avx2RecordQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08", mover{"avx2 record QsLsLs", avx2RecordQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08", mover{"avx2 record QsLsLsLs", avx2RecordQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08\x08", mover{"avx2 record QsLsLsLsLs", avx2RecordQsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08\x09", mover{"avx2 record QsLsLsLsWs", avx2RecordQsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x09", mover{"avx2 record QsLsLsWs", avx2RecordQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x09\x09", mover{"avx2 record QsLsLsWsWs", avx2RecordQsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09", mover{"avx2 record QsLsWs", avx2RecordQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09\x09", mover{"avx2 record QsLsWsWs", avx2RecordQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09\x09\x09", mover{"avx2 record QsLsWsWsWs", avx2RecordQsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09", mover{"avx2 record QsWs", avx2RecordQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09", mover{"avx2 record QsWsWs", avx2RecordQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09\x09", mover{"avx2 record QsWsWsWs", avx2RecordQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09\x09\x09", mover{"avx2 record QsWsWsWsWs", avx2RecordQsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08", mover{"avx2 record LsLs", avx2RecordLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08", mover{"avx2 record LsLsLs", avx2RecordLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08", mover{"avx2 record LsLsLsLs", avx2RecordLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08\x08", mover{"avx2 record LsLsLsLsLs", avx2RecordLsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08\x09", mover{"avx2 record LsLsLsLsWs", avx2RecordLsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x09", mover{"avx2 record LsLsLsWs", avx2RecordLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x09\x09", mover{"avx2 record LsLsLsWsWs", avx2RecordLsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09", mover{"avx2 record LsLsWs", avx2RecordLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09\x09", mover{"avx2 record LsLsWsWs", avx2RecordLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09\x09\x09", mover{"avx2 record LsLsWsWsWs", avx2RecordLsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09", mover{"avx2 record LsWs", avx2RecordLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09", mover{"avx2 record LsWsWs", avx2RecordLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09\x09", mover{"avx2 record LsWsWsWs", avx2RecordLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09\x09\x09", mover{"avx2 record LsWsWsWsWs", avx2RecordLsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09", mover{"avx2 record WsWs", avx2RecordWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09", mover{"avx2 record WsWsWs", avx2RecordWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09\x09", mover{"avx2 record WsWsWsWs", avx2RecordWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09\x09\x09", mover{"avx2 record WsWsWsWsWs", avx2RecordWsWsWsWsWsGrid, [NumDirections]listKernel{}}},
 	},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
@@ -183,6 +693,11 @@ var avx512 = &isa{
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
 	},
+	gathers: []mover{
+		mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}},
+		mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}},
+		mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}},
+	},
 	permutes: [numPermuteKinds]mover{
 		mover{"avx512 permute 64 in 1", avx512Permute64In1Grid, [NumDirections]listKernel{Pack: avx512Permute64In1ListPack, Unpack: avx512Permute64In1ListUnpack, Mirror: avx512Permute64In1ListMirror}},
 		mover{"avx512 permute 64 in 2", avx512Permute64In2Grid, [NumDirections]listKernel{Unpack: avx512Permute64In2ListUnpack}},
@@ -207,6 +722,511 @@ var avx512 = &isa{
 		{2, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
 		{2, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
 		{3, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+	},
+	straight: []straightClass{
+		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXListUnpack}}},
+		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXListUnpack}}},
+		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXX", avx2RecordXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXX", avx2RecordXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXXX", avx2RecordXXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXQListUnpack}}},
+		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXLListUnpack}}},
+		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXWListUnpack}}},
+		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXBListUnpack}}},
+		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQListUnpack}}},
+		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQQListUnpack}}},
+		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQLListUnpack}}},
+		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQWListUnpack}}},
+		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQBListUnpack}}},
+		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLListUnpack}}},
+		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLLListUnpack}}},
+		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLWListUnpack}}},
+		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLBListUnpack}}},
+		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWListUnpack}}},
+		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWWListUnpack}}},
+		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWBListUnpack}}},
+		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBListUnpack}}},
+		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBBListUnpack}}},
+		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQListUnpack}}},
+		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQListUnpack}}},
+		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQQListUnpack}}},
+		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQLListUnpack}}},
+		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQWListUnpack}}},
+		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQBListUnpack}}},
+		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLListUnpack}}},
+		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLLListUnpack}}},
+		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLWListUnpack}}},
+		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLBListUnpack}}},
+		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWListUnpack}}},
+		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWWListUnpack}}},
+		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWBListUnpack}}},
+		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBListUnpack}}},
+		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBBListUnpack}}},
+		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLListUnpack}}},
+		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLListUnpack}}},
+		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLLListUnpack}}},
+		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLWListUnpack}}},
+		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLBListUnpack}}},
+		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWListUnpack}}},
+		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWWListUnpack}}},
+		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWBListUnpack}}},
+		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBListUnpack}}},
+		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBBListUnpack}}},
+		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWListUnpack}}},
+		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWListUnpack}}},
+		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWWListUnpack}}},
+		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWBListUnpack}}},
+		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBListUnpack}}},
+		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBBListUnpack}}},
+		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBListUnpack}}},
+		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBListUnpack}}},
+		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBBListUnpack}}},
+		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQListUnpack}}},
+		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQListUnpack}}},
+		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQLListUnpack}}},
+		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQWListUnpack}}},
+		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQBListUnpack}}},
+		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLListUnpack}}},
+		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLLListUnpack}}},
+		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLWListUnpack}}},
+		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLBListUnpack}}},
+		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWListUnpack}}},
+		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWWListUnpack}}},
+		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWBListUnpack}}},
+		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBListUnpack}}},
+		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBBListUnpack}}},
+		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLListUnpack}}},
+		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLListUnpack}}},
+		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLLListUnpack}}},
+		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLWListUnpack}}},
+		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLBListUnpack}}},
+		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWListUnpack}}},
+		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWWListUnpack}}},
+		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWBListUnpack}}},
+		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBListUnpack}}},
+		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBBListUnpack}}},
+		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWListUnpack}}},
+		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWListUnpack}}},
+		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWWListUnpack}}},
+		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWBListUnpack}}},
+		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBListUnpack}}},
+		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBBListUnpack}}},
+		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBListUnpack}}},
+		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBListUnpack}}},
+		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBBListUnpack}}},
+		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLListUnpack}}},
+		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLListUnpack}}},
+		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLWListUnpack}}},
+		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLBListUnpack}}},
+		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWListUnpack}}},
+		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWWListUnpack}}},
+		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWBListUnpack}}},
+		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBListUnpack}}},
+		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBBListUnpack}}},
+		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWListUnpack}}},
+		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWListUnpack}}},
+		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWWListUnpack}}},
+		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWBListUnpack}}},
+		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBListUnpack}}},
+		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBBListUnpack}}},
+		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBListUnpack}}},
+		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBListUnpack}}},
+		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBBListUnpack}}},
+		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWListUnpack}}},
+		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWListUnpack}}},
+		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWBListUnpack}}},
+		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBListUnpack}}},
+		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBBListUnpack}}},
+		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBListUnpack}}},
+		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBListUnpack}}},
+		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBBListUnpack}}},
+		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBListUnpack}}},
+		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBListUnpack}}},
+		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBListUnpack}}},
+		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBBListUnpack}}},
+		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQListUnpack}}},
+		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQListUnpack}}},
+		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQ", avx2RecordQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQ", avx2RecordQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQQ", avx2RecordQQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQLListUnpack}}},
+		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQWListUnpack}}},
+		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQBListUnpack}}},
+		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLListUnpack}}},
+		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLLListUnpack}}},
+		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLWListUnpack}}},
+		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLBListUnpack}}},
+		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWListUnpack}}},
+		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWWListUnpack}}},
+		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWBListUnpack}}},
+		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBListUnpack}}},
+		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBBListUnpack}}},
+		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLListUnpack}}},
+		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLListUnpack}}},
+		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLLListUnpack}}},
+		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLWListUnpack}}},
+		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLBListUnpack}}},
+		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWListUnpack}}},
+		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWWListUnpack}}},
+		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWBListUnpack}}},
+		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBListUnpack}}},
+		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBBListUnpack}}},
+		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWListUnpack}}},
+		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWListUnpack}}},
+		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWWListUnpack}}},
+		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWBListUnpack}}},
+		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBListUnpack}}},
+		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBBListUnpack}}},
+		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBListUnpack}}},
+		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBListUnpack}}},
+		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBBListUnpack}}},
+		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLListUnpack}}},
+		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLListUnpack}}},
+		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLWListUnpack}}},
+		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLBListUnpack}}},
+		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWListUnpack}}},
+		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWWListUnpack}}},
+		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWBListUnpack}}},
+		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBListUnpack}}},
+		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBBListUnpack}}},
+		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWListUnpack}}},
+		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWListUnpack}}},
+		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWWListUnpack}}},
+		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWBListUnpack}}},
+		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBListUnpack}}},
+		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBBListUnpack}}},
+		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBListUnpack}}},
+		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBListUnpack}}},
+		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBBListUnpack}}},
+		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWListUnpack}}},
+		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWListUnpack}}},
+		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWBListUnpack}}},
+		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBListUnpack}}},
+		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBBListUnpack}}},
+		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBListUnpack}}},
+		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBListUnpack}}},
+		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBBListUnpack}}},
+		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBListUnpack}}},
+		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBListUnpack}}},
+		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBListUnpack}}},
+		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBBListUnpack}}},
+		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLListUnpack}}},
+		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLListUnpack}}},
+		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLL", avx2RecordLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLL", avx2RecordLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLLL", avx2RecordLLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLWListUnpack}}},
+		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLBListUnpack}}},
+		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWListUnpack}}},
+		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWWListUnpack}}},
+		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWBListUnpack}}},
+		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBListUnpack}}},
+		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBBListUnpack}}},
+		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWListUnpack}}},
+		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWListUnpack}}},
+		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWWListUnpack}}},
+		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWBListUnpack}}},
+		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBListUnpack}}},
+		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBBListUnpack}}},
+		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBListUnpack}}},
+		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBListUnpack}}},
+		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBBListUnpack}}},
+		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWListUnpack}}},
+		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWListUnpack}}},
+		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWBListUnpack}}},
+		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBListUnpack}}},
+		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBBListUnpack}}},
+		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBListUnpack}}},
+		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBListUnpack}}},
+		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBBListUnpack}}},
+		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBListUnpack}}},
+		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBListUnpack}}},
+		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBListUnpack}}},
+		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBBListUnpack}}},
+		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWListUnpack}}},
+		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWListUnpack}}},
+		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWW", avx2RecordWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWW", avx2RecordWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWWW", avx2RecordWWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWBListUnpack}}},
+		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBListUnpack}}},
+		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBBListUnpack}}},
+		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBListUnpack}}},
+		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBListUnpack}}},
+		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBBListUnpack}}},
+		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBListUnpack}}},
+		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBListUnpack}}},
+		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBListUnpack}}},
+		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBBListUnpack}}},
+		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBListUnpack}}},
+		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBListUnpack}}},
+		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBB", avx2RecordBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBB", avx2RecordBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBBB", avx2RecordBBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x06", mover{"avx2 record BBBBXs", avx2RecordBBBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x07", mover{"avx2 record BBBBQs", avx2RecordBBBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x08", mover{"avx2 record BBBBLs", avx2RecordBBBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x05\x09", mover{"avx2 record BBBBWs", avx2RecordBBBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06", mover{"avx2 record BBBXs", avx2RecordBBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x06", mover{"avx2 record BBBXsXs", avx2RecordBBBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x07", mover{"avx2 record BBBXsQs", avx2RecordBBBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x08", mover{"avx2 record BBBXsLs", avx2RecordBBBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x06\x09", mover{"avx2 record BBBXsWs", avx2RecordBBBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07", mover{"avx2 record BBBQs", avx2RecordBBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x07", mover{"avx2 record BBBQsQs", avx2RecordBBBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x08", mover{"avx2 record BBBQsLs", avx2RecordBBBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x07\x09", mover{"avx2 record BBBQsWs", avx2RecordBBBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08", mover{"avx2 record BBBLs", avx2RecordBBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08\x08", mover{"avx2 record BBBLsLs", avx2RecordBBBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x08\x09", mover{"avx2 record BBBLsWs", avx2RecordBBBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x09", mover{"avx2 record BBBWs", avx2RecordBBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x05\x09\x09", mover{"avx2 record BBBWsWs", avx2RecordBBBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06", mover{"avx2 record BBXs", avx2RecordBBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06", mover{"avx2 record BBXsXs", avx2RecordBBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x06", mover{"avx2 record BBXsXsXs", avx2RecordBBXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x07", mover{"avx2 record BBXsXsQs", avx2RecordBBXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x08", mover{"avx2 record BBXsXsLs", avx2RecordBBXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x06\x09", mover{"avx2 record BBXsXsWs", avx2RecordBBXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07", mover{"avx2 record BBXsQs", avx2RecordBBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x07", mover{"avx2 record BBXsQsQs", avx2RecordBBXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x08", mover{"avx2 record BBXsQsLs", avx2RecordBBXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x07\x09", mover{"avx2 record BBXsQsWs", avx2RecordBBXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08", mover{"avx2 record BBXsLs", avx2RecordBBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08\x08", mover{"avx2 record BBXsLsLs", avx2RecordBBXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x08\x09", mover{"avx2 record BBXsLsWs", avx2RecordBBXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x09", mover{"avx2 record BBXsWs", avx2RecordBBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x06\x09\x09", mover{"avx2 record BBXsWsWs", avx2RecordBBXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07", mover{"avx2 record BBQs", avx2RecordBBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07", mover{"avx2 record BBQsQs", avx2RecordBBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x07", mover{"avx2 record BBQsQsQs", avx2RecordBBQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x08", mover{"avx2 record BBQsQsLs", avx2RecordBBQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x07\x09", mover{"avx2 record BBQsQsWs", avx2RecordBBQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08", mover{"avx2 record BBQsLs", avx2RecordBBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08\x08", mover{"avx2 record BBQsLsLs", avx2RecordBBQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x08\x09", mover{"avx2 record BBQsLsWs", avx2RecordBBQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x09", mover{"avx2 record BBQsWs", avx2RecordBBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x07\x09\x09", mover{"avx2 record BBQsWsWs", avx2RecordBBQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08", mover{"avx2 record BBLs", avx2RecordBBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08", mover{"avx2 record BBLsLs", avx2RecordBBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08\x08", mover{"avx2 record BBLsLsLs", avx2RecordBBLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x08\x09", mover{"avx2 record BBLsLsWs", avx2RecordBBLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x09", mover{"avx2 record BBLsWs", avx2RecordBBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x08\x09\x09", mover{"avx2 record BBLsWsWs", avx2RecordBBLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09", mover{"avx2 record BBWs", avx2RecordBBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09\x09", mover{"avx2 record BBWsWs", avx2RecordBBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x05\x09\x09\x09", mover{"avx2 record BBWsWsWs", avx2RecordBBWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06", mover{"avx2 record BXs", avx2RecordBXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06", mover{"avx2 record BXsXs", avx2RecordBXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06", mover{"avx2 record BXsXsXs", avx2RecordBXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x06", mover{"avx2 record BXsXsXsXs", avx2RecordBXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x07", mover{"avx2 record BXsXsXsQs", avx2RecordBXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x08", mover{"avx2 record BXsXsXsLs", avx2RecordBXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x06\x09", mover{"avx2 record BXsXsXsWs", avx2RecordBXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07", mover{"avx2 record BXsXsQs", avx2RecordBXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x07", mover{"avx2 record BXsXsQsQs", avx2RecordBXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x08", mover{"avx2 record BXsXsQsLs", avx2RecordBXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x07\x09", mover{"avx2 record BXsXsQsWs", avx2RecordBXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08", mover{"avx2 record BXsXsLs", avx2RecordBXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08\x08", mover{"avx2 record BXsXsLsLs", avx2RecordBXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x08\x09", mover{"avx2 record BXsXsLsWs", avx2RecordBXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x09", mover{"avx2 record BXsXsWs", avx2RecordBXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x06\x09\x09", mover{"avx2 record BXsXsWsWs", avx2RecordBXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07", mover{"avx2 record BXsQs", avx2RecordBXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07", mover{"avx2 record BXsQsQs", avx2RecordBXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x07", mover{"avx2 record BXsQsQsQs", avx2RecordBXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x08", mover{"avx2 record BXsQsQsLs", avx2RecordBXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x07\x09", mover{"avx2 record BXsQsQsWs", avx2RecordBXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08", mover{"avx2 record BXsQsLs", avx2RecordBXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08\x08", mover{"avx2 record BXsQsLsLs", avx2RecordBXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x08\x09", mover{"avx2 record BXsQsLsWs", avx2RecordBXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x09", mover{"avx2 record BXsQsWs", avx2RecordBXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x07\x09\x09", mover{"avx2 record BXsQsWsWs", avx2RecordBXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08", mover{"avx2 record BXsLs", avx2RecordBXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08", mover{"avx2 record BXsLsLs", avx2RecordBXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08\x08", mover{"avx2 record BXsLsLsLs", avx2RecordBXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x08\x09", mover{"avx2 record BXsLsLsWs", avx2RecordBXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x09", mover{"avx2 record BXsLsWs", avx2RecordBXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x08\x09\x09", mover{"avx2 record BXsLsWsWs", avx2RecordBXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09", mover{"avx2 record BXsWs", avx2RecordBXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09\x09", mover{"avx2 record BXsWsWs", avx2RecordBXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x06\x09\x09\x09", mover{"avx2 record BXsWsWsWs", avx2RecordBXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07", mover{"avx2 record BQs", avx2RecordBQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07", mover{"avx2 record BQsQs", avx2RecordBQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07", mover{"avx2 record BQsQsQs", avx2RecordBQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x07", mover{"avx2 record BQsQsQsQs", avx2RecordBQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x08", mover{"avx2 record BQsQsQsLs", avx2RecordBQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x07\x09", mover{"avx2 record BQsQsQsWs", avx2RecordBQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08", mover{"avx2 record BQsQsLs", avx2RecordBQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08\x08", mover{"avx2 record BQsQsLsLs", avx2RecordBQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x08\x09", mover{"avx2 record BQsQsLsWs", avx2RecordBQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x09", mover{"avx2 record BQsQsWs", avx2RecordBQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x07\x09\x09", mover{"avx2 record BQsQsWsWs", avx2RecordBQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08", mover{"avx2 record BQsLs", avx2RecordBQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08", mover{"avx2 record BQsLsLs", avx2RecordBQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08\x08", mover{"avx2 record BQsLsLsLs", avx2RecordBQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x08\x09", mover{"avx2 record BQsLsLsWs", avx2RecordBQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x09", mover{"avx2 record BQsLsWs", avx2RecordBQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x08\x09\x09", mover{"avx2 record BQsLsWsWs", avx2RecordBQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09", mover{"avx2 record BQsWs", avx2RecordBQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09\x09", mover{"avx2 record BQsWsWs", avx2RecordBQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x07\x09\x09\x09", mover{"avx2 record BQsWsWsWs", avx2RecordBQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08", mover{"avx2 record BLs", avx2RecordBLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08", mover{"avx2 record BLsLs", avx2RecordBLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08", mover{"avx2 record BLsLsLs", avx2RecordBLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08\x08", mover{"avx2 record BLsLsLsLs", avx2RecordBLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x08\x09", mover{"avx2 record BLsLsLsWs", avx2RecordBLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x09", mover{"avx2 record BLsLsWs", avx2RecordBLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x08\x09\x09", mover{"avx2 record BLsLsWsWs", avx2RecordBLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09", mover{"avx2 record BLsWs", avx2RecordBLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09\x09", mover{"avx2 record BLsWsWs", avx2RecordBLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x08\x09\x09\x09", mover{"avx2 record BLsWsWsWs", avx2RecordBLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09", mover{"avx2 record BWs", avx2RecordBWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09", mover{"avx2 record BWsWs", avx2RecordBWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09\x09", mover{"avx2 record BWsWsWs", avx2RecordBWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x05\x09\x09\x09\x09", mover{"avx2 record BWsWsWsWs", avx2RecordBWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06", mover{"avx2 record XsXs", avx2RecordXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06", mover{"avx2 record XsXsXs", avx2RecordXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06", mover{"avx2 record XsXsXsXs", avx2RecordXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x06", mover{"avx2 record XsXsXsXsXs", avx2RecordXsXsXsXsXsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x07", mover{"avx2 record XsXsXsXsQs", avx2RecordXsXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x08", mover{"avx2 record XsXsXsXsLs", avx2RecordXsXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x06\x09", mover{"avx2 record XsXsXsXsWs", avx2RecordXsXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07", mover{"avx2 record XsXsXsQs", avx2RecordXsXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x07", mover{"avx2 record XsXsXsQsQs", avx2RecordXsXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x08", mover{"avx2 record XsXsXsQsLs", avx2RecordXsXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x07\x09", mover{"avx2 record XsXsXsQsWs", avx2RecordXsXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08", mover{"avx2 record XsXsXsLs", avx2RecordXsXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08\x08", mover{"avx2 record XsXsXsLsLs", avx2RecordXsXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x08\x09", mover{"avx2 record XsXsXsLsWs", avx2RecordXsXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x09", mover{"avx2 record XsXsXsWs", avx2RecordXsXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x06\x09\x09", mover{"avx2 record XsXsXsWsWs", avx2RecordXsXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07", mover{"avx2 record XsXsQs", avx2RecordXsXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07", mover{"avx2 record XsXsQsQs", avx2RecordXsXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x07", mover{"avx2 record XsXsQsQsQs", avx2RecordXsXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x08", mover{"avx2 record XsXsQsQsLs", avx2RecordXsXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x07\x09", mover{"avx2 record XsXsQsQsWs", avx2RecordXsXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08", mover{"avx2 record XsXsQsLs", avx2RecordXsXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08\x08", mover{"avx2 record XsXsQsLsLs", avx2RecordXsXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x08\x09", mover{"avx2 record XsXsQsLsWs", avx2RecordXsXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x09", mover{"avx2 record XsXsQsWs", avx2RecordXsXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x07\x09\x09", mover{"avx2 record XsXsQsWsWs", avx2RecordXsXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08", mover{"avx2 record XsXsLs", avx2RecordXsXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08", mover{"avx2 record XsXsLsLs", avx2RecordXsXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08\x08", mover{"avx2 record XsXsLsLsLs", avx2RecordXsXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x08\x09", mover{"avx2 record XsXsLsLsWs", avx2RecordXsXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x09", mover{"avx2 record XsXsLsWs", avx2RecordXsXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x08\x09\x09", mover{"avx2 record XsXsLsWsWs", avx2RecordXsXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09", mover{"avx2 record XsXsWs", avx2RecordXsXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09\x09", mover{"avx2 record XsXsWsWs", avx2RecordXsXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x06\x09\x09\x09", mover{"avx2 record XsXsWsWsWs", avx2RecordXsXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07", mover{"avx2 record XsQs", avx2RecordXsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07", mover{"avx2 record XsQsQs", avx2RecordXsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07", mover{"avx2 record XsQsQsQs", avx2RecordXsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x07", mover{"avx2 record XsQsQsQsQs", avx2RecordXsQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x08", mover{"avx2 record XsQsQsQsLs", avx2RecordXsQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x07\x09", mover{"avx2 record XsQsQsQsWs", avx2RecordXsQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08", mover{"avx2 record XsQsQsLs", avx2RecordXsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08\x08", mover{"avx2 record XsQsQsLsLs", avx2RecordXsQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x08\x09", mover{"avx2 record XsQsQsLsWs", avx2RecordXsQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x09", mover{"avx2 record XsQsQsWs", avx2RecordXsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x07\x09\x09", mover{"avx2 record XsQsQsWsWs", avx2RecordXsQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08", mover{"avx2 record XsQsLs", avx2RecordXsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08", mover{"avx2 record XsQsLsLs", avx2RecordXsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08\x08", mover{"avx2 record XsQsLsLsLs", avx2RecordXsQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x08\x09", mover{"avx2 record XsQsLsLsWs", avx2RecordXsQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x09", mover{"avx2 record XsQsLsWs", avx2RecordXsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x08\x09\x09", mover{"avx2 record XsQsLsWsWs", avx2RecordXsQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09", mover{"avx2 record XsQsWs", avx2RecordXsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09\x09", mover{"avx2 record XsQsWsWs", avx2RecordXsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x07\x09\x09\x09", mover{"avx2 record XsQsWsWsWs", avx2RecordXsQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08", mover{"avx2 record XsLs", avx2RecordXsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08", mover{"avx2 record XsLsLs", avx2RecordXsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08", mover{"avx2 record XsLsLsLs", avx2RecordXsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08\x08", mover{"avx2 record XsLsLsLsLs", avx2RecordXsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x08\x09", mover{"avx2 record XsLsLsLsWs", avx2RecordXsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x09", mover{"avx2 record XsLsLsWs", avx2RecordXsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x08\x09\x09", mover{"avx2 record XsLsLsWsWs", avx2RecordXsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09", mover{"avx2 record XsLsWs", avx2RecordXsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09\x09", mover{"avx2 record XsLsWsWs", avx2RecordXsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x08\x09\x09\x09", mover{"avx2 record XsLsWsWsWs", avx2RecordXsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09", mover{"avx2 record XsWs", avx2RecordXsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09", mover{"avx2 record XsWsWs", avx2RecordXsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09\x09", mover{"avx2 record XsWsWsWs", avx2RecordXsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x06\x09\x09\x09\x09", mover{"avx2 record XsWsWsWsWs", avx2RecordXsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07", mover{"avx2 record QsQs", avx2RecordQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07", mover{"avx2 record QsQsQs", avx2RecordQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07", mover{"avx2 record QsQsQsQs", avx2RecordQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x07", mover{"avx2 record QsQsQsQsQs", avx2RecordQsQsQsQsQsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x08", mover{"avx2 record QsQsQsQsLs", avx2RecordQsQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x07\x09", mover{"avx2 record QsQsQsQsWs", avx2RecordQsQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08", mover{"avx2 record QsQsQsLs", avx2RecordQsQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08\x08", mover{"avx2 record QsQsQsLsLs", avx2RecordQsQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x08\x09", mover{"avx2 record QsQsQsLsWs", avx2RecordQsQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x09", mover{"avx2 record QsQsQsWs", avx2RecordQsQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x07\x09\x09", mover{"avx2 record QsQsQsWsWs", avx2RecordQsQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08", mover{"avx2 record QsQsLs", avx2RecordQsQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08", mover{"avx2 record QsQsLsLs", avx2RecordQsQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08\x08", mover{"avx2 record QsQsLsLsLs", avx2RecordQsQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x08\x09", mover{"avx2 record QsQsLsLsWs", avx2RecordQsQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x09", mover{"avx2 record QsQsLsWs", avx2RecordQsQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x08\x09\x09", mover{"avx2 record QsQsLsWsWs", avx2RecordQsQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09", mover{"avx2 record QsQsWs", avx2RecordQsQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09\x09", mover{"avx2 record QsQsWsWs", avx2RecordQsQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x07\x09\x09\x09", mover{"avx2 record QsQsWsWsWs", avx2RecordQsQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08", mover{"avx2 record QsLs", avx2RecordQsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08", mover{"avx2 record QsLsLs", avx2RecordQsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08", mover{"avx2 record QsLsLsLs", avx2RecordQsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08\x08", mover{"avx2 record QsLsLsLsLs", avx2RecordQsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x08\x09", mover{"avx2 record QsLsLsLsWs", avx2RecordQsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x09", mover{"avx2 record QsLsLsWs", avx2RecordQsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x08\x09\x09", mover{"avx2 record QsLsLsWsWs", avx2RecordQsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09", mover{"avx2 record QsLsWs", avx2RecordQsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09\x09", mover{"avx2 record QsLsWsWs", avx2RecordQsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x08\x09\x09\x09", mover{"avx2 record QsLsWsWsWs", avx2RecordQsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09", mover{"avx2 record QsWs", avx2RecordQsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09", mover{"avx2 record QsWsWs", avx2RecordQsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09\x09", mover{"avx2 record QsWsWsWs", avx2RecordQsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x07\x09\x09\x09\x09", mover{"avx2 record QsWsWsWsWs", avx2RecordQsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08", mover{"avx2 record LsLs", avx2RecordLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08", mover{"avx2 record LsLsLs", avx2RecordLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08", mover{"avx2 record LsLsLsLs", avx2RecordLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08\x08", mover{"avx2 record LsLsLsLsLs", avx2RecordLsLsLsLsLsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x08\x09", mover{"avx2 record LsLsLsLsWs", avx2RecordLsLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x09", mover{"avx2 record LsLsLsWs", avx2RecordLsLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x08\x09\x09", mover{"avx2 record LsLsLsWsWs", avx2RecordLsLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09", mover{"avx2 record LsLsWs", avx2RecordLsLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09\x09", mover{"avx2 record LsLsWsWs", avx2RecordLsLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x08\x09\x09\x09", mover{"avx2 record LsLsWsWsWs", avx2RecordLsLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09", mover{"avx2 record LsWs", avx2RecordLsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09", mover{"avx2 record LsWsWs", avx2RecordLsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09\x09", mover{"avx2 record LsWsWsWs", avx2RecordLsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x08\x09\x09\x09\x09", mover{"avx2 record LsWsWsWsWs", avx2RecordLsWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09", mover{"avx2 record WsWs", avx2RecordWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09", mover{"avx2 record WsWsWs", avx2RecordWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09\x09", mover{"avx2 record WsWsWsWs", avx2RecordWsWsWsWsGrid, [NumDirections]listKernel{}}},
+		{"\x09\x09\x09\x09\x09", mover{"avx2 record WsWsWsWsWs", avx2RecordWsWsWsWsWsGrid, [NumDirections]listKernel{}}},
 	},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
@@ -890,22 +1910,22 @@ func avx2SumInt64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2SumInt64ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2RaggedCopyPack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedCopyPack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2RaggedCopyUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedCopyUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2RaggedCopyMirror(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedCopyMirror(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2RaggedSwapPack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedSwapPack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2RaggedSwapUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedSwapUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2RaggedAhead(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx2RaggedAhead(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
 func avx2Shuffle1By1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -972,6 +1992,2316 @@ func avx2Shuffle3By3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Shuffle3By3ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Gather64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Gather64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Gather96Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Gather96ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Gather128Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Gather128ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXXBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordXBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordQBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordLBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordWBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2RecordBBBBXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBXsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBQsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBLsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsXsXsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsXsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsQsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsLsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXsWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsQsQsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsQsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsLsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQsWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsLsLsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsLsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLsWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWsWsWsWsWsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2RecordsListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -1109,19 +4439,19 @@ func avx512Copy257AndUpListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx512Copy257AndUpListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx512RaggedCopyPack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx512RaggedCopyPack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx512RaggedCopyUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx512RaggedCopyUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx512RaggedCopyMirror(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx512RaggedCopyMirror(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx512RaggedSwapPack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx512RaggedSwapPack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx512RaggedSwapUnpack(dst, src unsafe.Pointer, offsets, starts *int, n int, t *table)
+func avx512RaggedSwapUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
 func avx512Permute64In1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

@@ -103,19 +103,19 @@ type tiling struct {
 }
 
 func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
-	t := (*table)(noescape(unsafe.Pointer(onStack)))
+	t := (*table)(NoEscape(unsafe.Pointer(onStack)))
 	t.dstRow, t.srcRow = g.height*g.rows.dst, g.height*g.rows.src
 	t.dstStep, t.srcStep = g.width*g.cols.dst, g.width*g.cols.src
-	for row := 0; row < g.rows.count; {
-		row = min(row, g.rows.count-g.height)
-		rows := min(g.down, (g.rows.count-row)/g.height)
-		for col := 0; col < g.cols.count; {
-			col = min(col, g.cols.count-g.width)
-			cols := min(g.across, (g.cols.count-col)/g.width)
+	for col := 0; col < g.cols.count; {
+		col = min(col, g.cols.count-g.width)
+		cols := min(g.across, (g.cols.count-col)/g.width)
+		for row := 0; row < g.rows.count; {
+			row = min(row, g.rows.count-g.height)
+			rows := min(g.down, (g.rows.count-row)/g.height)
 			g.kernel(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
-			col += cols * g.width
+			row += rows * g.height
 		}
-		row += rows * g.height
+		col += cols * g.width
 	}
 }
 
@@ -156,7 +156,7 @@ func CopyNests(dst, src Range, size int) bool {
 		return false
 	}
 	n.normalise()
-	dstStart, srcStart = noescape(dstStart), noescape(srcStart)
+	dstStart, srcStart = NoEscape(dstStart), NoEscape(srcStart)
 	if n.plane() {
 		return n.transpose(dstStart, srcStart)
 	}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/plan"
@@ -26,16 +25,16 @@ func (k chooser) place(m mover, t *table) (routine, bool) {
 	if n.Kind == plan.Loop && m.grid != nil {
 		k.step(t, n.Stride, n.Child.Size)
 		grid := m.grid
-		return routine{name: "strided " + m.name, run: func(dst, src unsafe.Pointer, _, count int) {
+		return routine{name: "strided " + m.name, whole: Shortcut{grid, 1, n.Count, t}, run: func(dst, src unsafe.Pointer, _, count int) {
 			grid(dst, src, 1, count, t)
 		}}, true
 	}
 	list := m.list[k.dir]
-	if n.Kind != plan.Index || list == nil || n.Span() > math.MaxInt32 {
+	if n.Narrow == nil || list == nil {
 		return routine{}, false
 	}
 	t.size = n.Child.Size
-	offsets := n.NarrowOffsets()
+	offsets := n.Narrow
 	dstBack, srcBack := k.dir.sides(-1, 0)
 	return routine{name: "indexed " + m.name, run: func(dst, src unsafe.Pointer, first, count int) {
 		at := int(offsets[first])
@@ -53,7 +52,7 @@ func (k chooser) rows(m mover, t *table, cols, perStep int) routine {
 		rows := ceilDiv(prefetchDistance, row.Span()+cacheLine)
 		t.dstAhead, t.srcAhead = rows*t.dstRow, rows*t.srcRow
 	}
-	return routine{name: "two-level " + m.name, run: func(dst, src unsafe.Pointer, _, count int) {
+	return routine{name: "two-level " + m.name, whole: Shortcut{grid, k.n.Count, cols, t}, run: func(dst, src unsafe.Pointer, _, count int) {
 		grid(dst, src, count, cols, t)
 	}}
 }
@@ -65,7 +64,12 @@ func (k chooser) split(bulk routine, group, spare int, rest routine) routine {
 		return bulk
 	}
 	n, dir := k.n, k.dir
-	return routine{name: bulk.name, run: func(dst, src unsafe.Pointer, first, count int) {
+	r := routine{name: bulk.name}
+	if spare == 0 && n.Count%group == 0 {
+		r.whole = bulk.whole
+		r.whole.b /= group
+	}
+	r.run = func(dst, src unsafe.Pointer, first, count int) {
 		if count < group+spare {
 			rest.run(dst, src, first, count)
 			return
@@ -79,7 +83,8 @@ func (k chooser) split(bulk routine, group, spare int, rest routine) routine {
 			d, s := dir.between(n, first, first+done)
 			rest.run(unsafe.Add(dst, d), unsafe.Add(src, s), first+done, count-done)
 		}
-	}}
+	}
+	return r
 }
 
 // ascent returns the least step from an item of n to the next, if all steps go

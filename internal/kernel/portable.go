@@ -193,10 +193,11 @@ func listApplied(dir Direction) listKernel {
 var portableRagged = [...]raggedKernel{copyRagged(Pack), copyRagged(Unpack), copyRagged(Mirror)}
 
 func copyRagged(dir Direction) raggedKernel {
-	return func(dst, src unsafe.Pointer, offsets, starts *int, n int, _ *table) {
-		ends, at := unsafe.Slice(starts, n+1)[1:], *starts
-		for i, offset := range unsafe.Slice(offsets, n) {
-			d, s := dir.sides(offset, at-*starts)
+	return func(dst, src unsafe.Pointer, first, n int, t *table) {
+		ends, start := t.starts[first+1:][:n], t.starts[first]
+		at := start
+		for i, offset := range t.offsets[first:][:n] {
+			d, s := dir.sides(offset, at-start)
 			copyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), ends[i]-at)
 			at = ends[i]
 		}

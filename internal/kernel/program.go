@@ -45,6 +45,8 @@ type runFunc func(dst, src unsafe.Pointer, first, count int)
 type routine struct {
 	name string
 	run  runFunc
+	// whole is set where one call of a kernel moves all the items.
+	whole Shortcut
 	// batch is the least stream bytes that run at full speed, where that is much.
 	batch int
 }
@@ -76,11 +78,31 @@ func (p *Program) Batch(n *plan.Node) int { return p.routines[n.ID].batch }
 // the first byte of the range.
 func (p *Program) Run(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
 	if length == n.Size {
-		p.routines[n.ID].run(noescape(dst), noescape(src), 0, n.Count)
+		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, n.Count)
 		return
 	}
-	p.runRange(n, noescape(dst), noescape(src), off, length)
+	p.runRange(n, NoEscape(dst), NoEscape(src), off, length)
 }
+
+// A Shortcut moves all of one node, if it can with no call but the kernel's.
+type Shortcut struct {
+	kernel gridKernel
+	a, b   int
+	table  *table
+}
+
+// Shortcut returns the way to move all of n.
+func (p *Program) Shortcut(n *plan.Node) Shortcut {
+	r := p.routines[n.ID]
+	if r.whole.kernel != nil {
+		return r.whole
+	}
+	return Shortcut{func(dst, src unsafe.Pointer, first, count int, _ *table) { r.run(dst, src, first, count) }, 0, n.Count, nil}
+}
+
+// Run takes its pointers as Program.Run does, once they have been through NoEscape.
+// That leaves it small enough to be inlined.
+func (s *Shortcut) Run(dst, src unsafe.Pointer) { s.kernel(dst, src, s.a, s.b, s.table) }
 
 func (p *Program) runRange(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
 	done := 0
@@ -97,10 +119,10 @@ func (d Direction) between(n *plan.Node, i, j int) (dst, src int) {
 	return d.sides(n.Offset(j)-n.Offset(i), n.Start(j)-n.Start(i))
 }
 
-// noescape hides a pointer from escape analysis, which must assume that an
+// NoEscape hides a pointer from escape analysis, which must assume that an
 // indirect call keeps it. No kernel does, so callers' buffers can stay on the
 // stack.
-func noescape(p unsafe.Pointer) unsafe.Pointer {
+func NoEscape(p unsafe.Pointer) unsafe.Pointer {
 	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }

@@ -45,6 +45,8 @@ const (
 	// The record kernels take whole groups of these many records.
 	stridedGroup = 8
 	indexedGroup = 4
+	// Past maxMixedMoves, a straight kernel takes like moves from a source without gaps.
+	maxMixedMoves = 5
 	// maxRecordSize is where fields get long enough to run one by one.
 	maxRecordSize = 1024
 	// columnBatch records of the portable kernel stay in the first cache level.
@@ -68,8 +70,12 @@ func (k chooser) records(rest routine) routine {
 	if n.Kind == plan.Index {
 		group = indexedGroup
 	}
-	if k.onlyMoves(fields) && k.isa.records.grid != nil && k.mayReorder(n, group) {
-		if r, ok := k.place(k.isa.records, &table{record: k.recordTable(fields)}); ok {
+	if k.onlyMoves(fields) && k.isa.records.grid != nil {
+		if r, ok := k.straightRecords(fields); ok {
+			return r
+		}
+		moves, _ := k.recordTable(fields, vectorSize)
+		if r, ok := k.place(k.isa.records, &table{record: moves}); ok && k.mayReorder(n, group) {
 			return k.inGroups(r, group, rest)
 		}
 	}
@@ -100,11 +106,13 @@ func (k chooser) inGroups(bulk routine, group int, rest routine) routine {
 	}}
 }
 
-func (c *compiler) recordTable(fields []field) *recordTable {
+// recordTable returns the moves for the fields, none wider than widest, and a
+// byte for the class of each.
+func (c *compiler) recordTable(fields []field, widest int) (*recordTable, string) {
 	var byClass [numMoveClasses][]recordMove
 	for _, f := range fields {
 		for at := 0; at < f.size; {
-			class, width := f.nextMove(f.size - at)
+			class, width := f.nextMove(f.size-at, widest)
 			at = min(at, f.size-width)
 			var m recordMove
 			m.dst, m.src = c.dir.sides(f.memory+at, f.stream+at)
@@ -116,18 +124,46 @@ func (c *compiler) recordTable(fields []field) *recordTable {
 		}
 	}
 	moves := slices.Concat(byClass[:]...)
-	t, count := &recordTable{moves: &moves[0]}, 0
+	t, classes := &recordTable{moves: &moves[0]}, make([]byte, 0, len(moves))
 	for class, some := range byClass {
-		if count += len(some); count > 0 {
-			t.last[class] = &moves[count-1]
+		for range some {
+			classes = append(classes, byte(class))
+		}
+		if len(classes) > 0 {
+			t.last[class] = &moves[len(classes)-1]
 		}
 	}
-	return t
+	return t, string(classes)
+}
+
+// A straightClass runs the records whose moves have these classes, one record
+// after another, so that stores to a cache line come together. Its grid has one
+// row, and it takes the offsets of the other moves from the first.
+type straightClass struct {
+	classes string
+	mover
+}
+
+func (k chooser) straightRecords(fields []field) (routine, bool) {
+	t, classes := k.recordTable(fields, windowSize)
+	i := slices.IndexFunc(k.isa.straight, func(class straightClass) bool { return class.classes == classes })
+	if i < 0 || k.dir != Pack && !k.n.Child.Disjoint() {
+		return routine{}, false
+	}
+	moves := unsafe.Slice(t.moves, len(classes))
+	for i := 1; i < len(moves); i++ {
+		m := &moves[i]
+		m.dst, m.src = m.dst-moves[0].dst, m.src-moves[0].src
+		if len(moves) > maxMixedMoves && m.src != i*(vectorSize>>classes[0]) {
+			return routine{}, false
+		}
+	}
+	return k.place(k.isa.straight[i].mover, &table{record: t})
 }
 
 // nextMove covers as much as it can of the left last bytes of f. It may reach
 // back over bytes that have been moved, to finish in one.
-func (f field) nextMove(left int) (moveClass, int) {
+func (f field) nextMove(left, widest int) (moveClass, int) {
 	switch {
 	case f.elem == plan.Bool:
 		return moveBool, 1
@@ -137,7 +173,7 @@ func (f field) nextMove(left int) (moveClass, int) {
 		return moveSwapped2 - moveClass(f.elem-plan.Swap2), f.elem.Size()
 	}
 	class, width := move1, 1
-	for class > move32 && width < left && 2*width <= f.size {
+	for width < widest && width < left && 2*width <= f.size {
 		class, width = class-1, 2*width
 	}
 	return class, width
@@ -180,8 +216,8 @@ func (k chooser) indexedFields(fields []field) routine {
 		apply[i] = portableBlock(dir, k.op, f.elem)
 	}
 	return routine{name: "indexed portable records", run: func(dst, src unsafe.Pointer, first, count int) {
-		for i, offset := range n.Offsets[first : first+count] {
-			memory, stream := offset-n.Offsets[first], i*n.Child.Size
+		for i := range count {
+			memory, stream := n.Offset(first+i)-n.Offset(first), i*n.Child.Size
 			for j, f := range fields {
 				d, s := dir.sides(memory+f.memory, stream+f.stream)
 				apply[j](unsafe.Add(dst, d), unsafe.Add(src, s), f.size)

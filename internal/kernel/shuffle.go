@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"slices"
-
-	"github.com/ddt/ddt/internal/plan"
-)
+import "slices"
 
 const (
 	vectorSize = 32
@@ -17,9 +13,11 @@ const (
 // vector is the union of some 16-byte windows of the source, each shuffled into
 // place. The tail of the last vector is scratch, which the next step overwrites.
 type shuffleTable struct {
-	masks    [maxWindows][vectorSize]byte
-	offsets  [maxWindows]int // of each window, from the first
-	dst, src int             // of the first vector and the first window
+	masks   [maxWindows][vectorSize]byte
+	offsets [maxWindows]int // of each window, from the first
+	// dwords puts the 32-bit words in order, for the classes that load whole vectors.
+	dwords   [vectorSize / 4]uint32
+	dst, src int // of the first vector and the first window
 }
 
 // A shuffleClass writes stores vectors at each step, from windows windows each.
@@ -28,183 +26,38 @@ type shuffleClass struct {
 	mover
 }
 
-// A byteMove is where one byte of a pattern goes, and where it comes from.
-type byteMove struct {
-	dst, src int
-	isBool   bool
+// An output is a step's destination, byte by byte, with the source of each.
+type output struct {
+	sources [vectorSize * maxStores]int
+	size    int
+	first   int // where it goes
+	lo, hi  int // bounds of the sources
 }
 
-// pattern lists the bytes of count items that lie stride apart, in stream order.
-func (c *compiler) pattern(moves []byteMove, fields []field, count, stride, itemSize int) []byteMove {
-	moves = moves[:0]
-	for i := range count {
-		for _, f := range fields {
-			reverse := 0
-			if f.elem.IsSwap() {
-				reverse = f.elem.Size() - 1
-			}
-			for b := range f.size {
-				d, s := c.dir.sides(i*stride+f.memory+(b^reverse), i*itemSize+f.stream+b)
-				moves = append(moves, byteMove{d, s, f.elem == plan.Bool})
-			}
-		}
+// denseOutput admits the patterns that whole vectors may be stored for: those that
+// go to a stream, or leave no gap in a step's period of memory.
+func (c *compiler) denseOutput(moves []byteMove, period int) (*output, bool) {
+	if len(moves) > vectorSize*maxStores || c.dir == Mirror || c.dir == Unpack && period != len(moves) {
+		return nil, false
 	}
-	return moves
-}
-
-// A vectorPlan is a table-driven kernel that moves items items at each step.
-type vectorPlan struct {
-	mover
-	table *table
-	items int
-	// cost estimates the time of a step, in quarters of a cycle.
-	cost int
-	// overread and overwrite count the bytes touched past a step's own.
-	overread, overwrite int
-}
-
-func (v vectorPlan) beats(o vectorPlan) bool {
-	return v.items > 0 && (o.items == 0 || v.cost*o.items < o.cost*v.items)
-}
-
-// shuffled runs a periodic pattern of small blocks on the table-driven kernels,
-// where they beat one load and store for each block.
-func (k chooser) shuffled(rest routine) routine {
-	n := k.n
-	if n.Kind == plan.Ragged || len(k.isa.shuffles) == 0 {
-		return rest
-	}
-	if v := k.vectorPlan(n); v.items > 0 {
-		if r, ok := k.placeVectors(v, rest); ok {
-			return r
-		}
-	}
-	if row := n.Child; n.Kind == plan.Loop && row.Kind == plan.Loop {
-		return k.shuffledRows(k.vectorPlan(row), rest)
-	}
-	return rest
-}
-
-func (k chooser) placeVectors(v vectorPlan, rest routine) (routine, bool) {
-	n := k.n
-	r, ok := k.place(v.mover, v.table)
-	if n.Kind == plan.Loop {
-		k.step(v.table, v.items*n.Stride, v.items*n.Child.Size)
-	}
-	spare := ceilDiv(v.overwrite, n.Child.Size)
-	if v.overread > 0 {
-		leastStep, _ := ascent(n)
-		spare = max(spare, ceilDiv(v.overread, leastStep))
-	}
-	return k.split(r, v.items, spare, rest), ok && n.Count >= v.items+spare
-}
-
-// shuffledRows runs short rows in one call. The last step of a row may run on
-// past its end, into what the next rows will overwrite.
-func (k chooser) shuffledRows(v vectorPlan, rest routine) routine {
-	n, row := k.n, k.n.Child
-	if v.items == 0 || row.Count < v.items/2 {
-		return rest
-	}
-	steps := ceilDiv(row.Count, v.items)
-	extra := steps*v.items - row.Count
-	overread, overwrite := v.overread+extra*row.Stride, v.overwrite+extra*row.Child.Size
-	spare := ceilDiv(overwrite, row.Size)
-	if extra > 0 || v.overread > 0 || k.dir != Pack && v.overwrite > 0 {
-		if k.dir != Pack || row.Stride < 0 || n.Stride <= 0 || n.Stride-row.Span() >= pageSize {
-			if row.Count >= 4*v.items {
-				return k.eachItem(n)
-			}
-			return rest
-		}
-		spare = max(spare, ceilDiv(overread, n.Stride))
-	}
-	return k.split(k.rows(v.mover, v.table, steps, v.items), 1, spare, k.eachItem(n))
-}
-
-// vectorPlan finds the cheapest kernel for the items of n, if any is worth it.
-func (c *compiler) vectorPlan(n *plan.Node) vectorPlan {
-	item := n.Child
-	if item.Size > vectorSize*maxStores || item.Span() >= pageSize {
-		return vectorPlan{}
-	}
-	fields, ok := c.fieldsOf(item)
-	if !ok || !c.onlyMoves(fields) {
-		return vectorPlan{}
-	}
-	most, stride := 1, 0
-	if n.Kind == plan.Loop && abs(n.Stride) <= permuteSize {
-		most, stride = min(max(permuteSize/item.Size, 1), n.Count), n.Stride
-	}
-	_, mayOverread := ascent(n)
-	best := vectorPlan{items: 1, cost: scalarCost(fields)}
-	moves := make([]byteMove, 0, most*item.Size)
-	for _, items := range stepLengths(most, item.Size, stride) {
-		moves = c.pattern(moves, fields, items, stride, item.Size)
-		for _, v := range [...]vectorPlan{c.shufflePlan(moves, stride, items), c.permutePlan(moves)} {
-			if v.items = items; v.table != nil && (v.overread == 0 || mayOverread) && v.beats(best) {
-				best = v
-			}
-		}
-	}
-	if best.table == nil {
-		return vectorPlan{}
-	}
-	return best
-}
-
-// stepLengths proposes numbers of items for a step: those that just fill a
-// vector of the stream, or some windows of memory.
-func stepLengths(most, size, stride int) []int {
-	lengths := []int{1, vectorSize / size, permuteSize / size}
-	if stride != 0 {
-		for _, span := range [...]int{32, 48, 64, 96, 128} {
-			lengths = append(lengths, span/abs(stride))
-		}
-	}
-	slices.Sort(lengths)
-	return slices.DeleteFunc(slices.Compact(lengths), func(items int) bool { return items < 1 || items > most })
-}
-
-// scalarCost is the cost of an item on the block and record kernels.
-func scalarCost(fields []field) int {
-	cost := 0
-	for _, f := range fields {
-		if len(fields) == 1 && f.elem.IsSwap() {
-			f.elem = plan.Byte // The block kernels swap as they move.
-		}
-		for left := f.size; left > 0; {
-			_, width := f.nextMove(left)
-			left, cost = left-width, cost+4
-		}
-	}
-	return cost
-}
-
-// shufflePlan builds a step from windows. As it stores whole vectors, it suits
-// a stream, and memory only where the pattern leaves no gap.
-func (c *compiler) shufflePlan(moves []byteMove, stride, items int) vectorPlan {
-	size := len(moves)
-	first, lo, hi := moves[0].dst, moves[0].src, moves[0].src+1
+	out := &output{size: len(moves), first: moves[0].dst}
+	out.lo, out.hi = sourceBounds(moves)
 	for _, m := range moves {
-		if m.isBool {
-			return vectorPlan{}
-		}
-		first, lo, hi = min(first, m.dst), min(lo, m.src), max(hi, m.src+1)
+		out.first = min(out.first, m.dst)
 	}
-	if size > vectorSize*maxStores || c.dir == Mirror || c.dir == Unpack && stride*items != size {
-		return vectorPlan{}
-	}
-	var sources [vectorSize * maxStores]int
 	var filled [vectorSize * maxStores]bool
 	for _, m := range moves {
-		at := m.dst - first
-		if at >= size || filled[at] {
-			return vectorPlan{}
+		at := m.dst - out.first
+		if m.isBool || at >= out.size || filled[at] {
+			return nil, false
 		}
-		sources[at], filled[at] = m.src, true
+		out.sources[at], filled[at] = m.src, true
 	}
+	return out, true
+}
 
+func (c *compiler) shufflePlan(out *output) vectorPlan {
+	sources, size, first, lo, hi := &out.sources, out.size, out.first, out.lo, out.hi
 	stores, windows := ceilDiv(size, vectorSize), 0
 	var starts [maxStores][]int
 	for s := range stores {
@@ -247,4 +100,44 @@ func cover(sources []int, lo, hi int) []int {
 		}
 	}
 	return starts
+}
+
+// gatherPlan builds one vector from whole vectors of the source, which halves the
+// loads. Bytes stay in their lanes until a last permutation of 32-bit words, so
+// each word must come from one lane, and each lane has room for four. If exact,
+// the last load ends with the sources.
+func (c *compiler) gatherPlan(out *output, exact bool) vectorPlan {
+	loads := ceilDiv(out.hi-out.lo, vectorSize)
+	if out.size > vectorSize || loads < 2 || loads-2 >= len(c.isa.gathers) {
+		return vectorPlan{}
+	}
+	t := &shuffleTable{dst: out.first, src: out.lo}
+	for w := range loads {
+		t.offsets[w] = w * vectorSize
+		for b := range t.masks[w] {
+			t.masks[w][b] = 0x80
+		}
+	}
+	if exact {
+		t.offsets[loads-1] = out.hi - out.lo - vectorSize
+	}
+	const laneWords = windowSize / 4
+	var used [2]int
+	for b, source := range out.sources[:out.size] {
+		w := (source - out.lo) / vectorSize
+		at := source - out.lo - t.offsets[w]
+		lane := at / windowSize
+		if b%4 == 0 {
+			t.dwords[b/4] = uint32(lane*laneWords + used[lane])
+			used[lane]++
+		}
+		if used[lane] > laneWords || int(t.dwords[b/4])/laneWords != lane {
+			return vectorPlan{}
+		}
+		t.masks[w][4*int(t.dwords[b/4])+b%4] = byte(at % windowSize)
+	}
+	return vectorPlan{
+		mover: c.isa.gathers[loads-2], table: &table{shuffle: t}, cost: 4 + 2*loads,
+		overread: out.lo + t.offsets[loads-1] + vectorSize - out.hi, overwrite: vectorSize - out.size,
+	}
 }

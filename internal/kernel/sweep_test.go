@@ -38,6 +38,8 @@ func TestEveryKernel(t *testing.T) {
 			s.blocks()
 			s.smallStrides()
 			s.records()
+			s.shortRecords(nil, ddt.Native)
+			s.shortRecords(nil, swapped())
 			s.ragged()
 			s.transpositions()
 			s.sums()
@@ -186,10 +188,31 @@ func (s sweeper) records() {
 		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, types)
 		s.everywhere(record, end, s.Between(9, 26), typetest.Pick(s.Source, ddt.Native, ddt.Native, swapped()))
 	}
+	for step := 2; step <= 4; step++ {
+		s.everywhere(ddt.Vector(8, 1, step, ddt.Int32), 200, 20, ddt.Native)
+	}
 	// A few bytes from each of some windows.
 	for windows := 1; windows <= 9; windows++ {
 		s.everywhere(ddt.HVector(windows, 1, 16, ddt.HVector(3, 1, 5, ddt.Byte)), 16*windows+70, 20, ddt.Native)
 		s.everywhere(ddt.HVector(windows, 1, 16, ddt.Int16), 16*windows+70, 20, ddt.Native)
+	}
+}
+
+// shortRecords checks every mix of a few fields that extends the given ones.
+func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
+	if n := len(fields); n > 1 {
+		disps := make([]int, n)
+		for i, place := range s.Perm(n) {
+			disps[i] = 130*place + s.Between(0, 9)
+		}
+		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, fields)
+		s.check(ddt.Resized(0, 130*n+17, record), 5, encoding)
+		s.check(ddt.HIndexedBlock(1, []int{0, 4000, 1500}, record), 1, encoding)
+	}
+	for _, e := range []*ddt.Type{ddt.Complex128, ddt.Int64, ddt.Int32, ddt.Int16, ddt.Int8} {
+		if n := len(fields); n == 0 || e.Size() <= fields[n-1].Size() && (n < 5 || n < 8 && e == fields[0]) {
+			s.shortRecords(append(slices.Clone(fields), e), encoding)
+		}
 	}
 }
 

@@ -1,24 +1,23 @@
 package kernel
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/plan"
 )
 
 const (
-	// maxTabled bounds the offsets that are listed for one item.
-	maxTabled = 256
+	// maxTabled bounds the offsets that are listed.
+	maxTabled = 512
 	// shortCall is the number of blocks that cost about as much as a call.
 	shortCall = 64
 )
 
 // tabled runs a deep nest of short loops as an index list. It lists where the
-// innermost repeated unit lies in one item, so that a call moves a whole item.
+// innermost repeated unit lies in a batch of items, so that a call moves them all.
 func (k chooser) tabled(rest routine) routine {
 	item := k.n.Child
-	if k.n.Kind != plan.Loop || item.Kind != plan.Loop || item.Child.Kind != plan.Loop || item.Span() > math.MaxInt32 {
+	if k.n.Kind != plan.Loop || item.Kind != plan.Loop || item.Child.Kind != plan.Loop {
 		return rest
 	}
 	axes, unit := item.Nest(nil)
@@ -33,7 +32,9 @@ func (k chooser) tabled(rest routine) routine {
 	if item.Size/unit.Size > maxTabled || inner.Segments*axes[len(axes)-1].Count > 4*shortCall {
 		return rest
 	}
-	list := plan.Unrolled(axes, unit)
+	units := item.Size / unit.Size
+	batch := min(maxTabled/units, k.n.Count, grain(k.n))
+	list := plan.Unrolled(append([]plan.Axis{{Count: batch, Stride: k.n.Stride}}, axes...), unit)
 	sub := chooser{k.compiler, list, false}
 	none := routine{run: k.eachItem(list).run}
 	r := sub.shuffled(sub.records(sub.blocks(none)))
@@ -42,8 +43,8 @@ func (k chooser) tabled(rest routine) routine {
 	}
 	dstStep, srcStep := k.dir.sides(k.n.Stride, item.Size)
 	return routine{name: "unrolled, " + r.name, run: func(dst, src unsafe.Pointer, _, count int) {
-		for i := range count {
-			r.run(unsafe.Add(dst, i*dstStep), unsafe.Add(src, i*srcStep), 0, list.Count)
+		for i := 0; i < count; i += batch {
+			r.run(unsafe.Add(dst, i*dstStep), unsafe.Add(src, i*srcStep), 0, min(batch, count-i)*units)
 		}
 	}}
 }

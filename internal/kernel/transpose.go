@@ -26,7 +26,7 @@ const (
 	// minPlane is the least bytes of a plane that repay setting it up.
 	minPlane = 512
 	// lineRun is how much of each line a tile of the caches takes.
-	lineRun = 256
+	lineRun = 512
 )
 
 // transposed runs a nest of loops in tiles, where the stream's innermost loop is
@@ -122,10 +122,9 @@ func (n *nest) inRegisters(along, across axis) tiling {
 	var tiles tiling
 	for _, class := range n.isa.tiles {
 		if class.size == size && class.height <= across.count && class.width <= along.count {
-			tiles = tiling{
-				kernel: class.grid, rows: along, cols: across, height: class.width, width: class.height,
-				down: max(lineRun/size/class.width, 1), across: max(lineRun/size/class.height, 1),
-			}
+			tiles = tiling{kernel: class.grid, rows: across, cols: along, height: class.height, width: class.width}
+			tiles.across = max(lineRun/size/class.width, 1)
+			tiles.down = max(maxTouched/4/lineRun/class.height, 1)
 			break
 		}
 	}

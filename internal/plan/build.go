@@ -96,7 +96,7 @@ func (n *Node) repeated(count, stride int) (lo, hi, end, segments int) {
 }
 
 func (b *Builder) intern(n *Node) *Node {
-	if len(n.Offsets) <= maxInternedList {
+	if len(n.Offsets)+len(n.Narrow) <= maxInternedList {
 		key := nodeKey{n.Kind, n.Elem, n.Count, n.Stride, n.Child, n.listKey()}
 		if twin := b.interned[key]; twin != nil {
 			return twin
@@ -113,7 +113,7 @@ func (b *Builder) intern(n *Node) *Node {
 
 func (n *Node) listKey() string {
 	var key []byte
-	for i, offset := range n.Offsets {
+	for i, offset := range n.AllOffsets() {
 		key = binary.AppendVarint(key, int64(offset))
 		key = binary.AppendVarint(key, int64(n.Start(i+1)))
 		key = binary.AppendVarint(key, int64(n.child(i).ID))

@@ -104,7 +104,7 @@ func (d *selfProver) leastGap(n *Node) int {
 }
 
 func indexGap(n *Node) int {
-	sorted := slices.Clone(n.Offsets)
+	sorted := n.AllOffsets()
 	slices.Sort(sorted)
 	gap := math.MaxInt
 	for i := 1; i < len(sorted); i++ {

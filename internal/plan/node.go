@@ -61,7 +61,9 @@ type Node struct {
 	Stride int
 	Child  *Node
 
+	// A list has Offsets, but for an Index whose offsets fit Narrow.
 	Offsets  []int
+	Narrow   []int32
 	Starts   []int // Ragged, Seq: stream offset of each item, and then Size
 	Children []*Node
 	// MinStep and MaxStep bound the differences of successive Offsets.
@@ -72,21 +74,8 @@ type Node struct {
 	Segments int // runs of memory, with touching neighbours merged
 
 	// What follows is derived on demand.
-	numberOnce, narrowOnce sync.Once
-	firstSegments          []int // of each item of a list
-	narrowOffsets          []int32
-}
-
-// NarrowOffsets returns Offsets in half the memory. The span of n must fit.
-func (n *Node) NarrowOffsets() []int32 {
-	n.narrowOnce.Do(func() {
-		narrow := make([]int32, len(n.Offsets))
-		for i, offset := range n.Offsets {
-			narrow[i] = int32(offset)
-		}
-		n.narrowOffsets = narrow
-	})
-	return n.narrowOffsets
+	numberOnce    sync.Once
+	firstSegments []int // of each item of a list
 }
 
 // Span is the distance from the lowest byte of n to just past its highest.
@@ -119,9 +108,20 @@ func (n *Node) Offset(i int) int {
 		return n.Elem.MemorySize(i)
 	case Loop:
 		return i * n.Stride
-	default:
-		return n.Offsets[i]
 	}
+	if n.Narrow != nil {
+		return int(n.Narrow[i])
+	}
+	return n.Offsets[i]
+}
+
+// AllOffsets returns the offsets of a list in a new slice, and otherwise nil.
+func (n *Node) AllOffsets() []int {
+	offsets := slices.Grow(slices.Clone(n.Offsets), len(n.Narrow))
+	for _, offset := range n.Narrow {
+		offsets = append(offsets, int(offset))
+	}
+	return offsets
 }
 
 func (n *Node) child(i int) *Node {
@@ -181,7 +181,8 @@ func equal(a, b *Node, budget *int) bool {
 	}
 	*budget--
 	return *budget > 0 && a.Kind == b.Kind && a.Elem == b.Elem && a.Count == b.Count && a.Size == b.Size &&
-		a.Stride == b.Stride && a.End == b.End && slices.Equal(a.Offsets, b.Offsets) && slices.Equal(a.Starts, b.Starts) &&
+		a.Stride == b.Stride && a.End == b.End &&
+		slices.Equal(a.Narrow, b.Narrow) && slices.Equal(a.Offsets, b.Offsets) && slices.Equal(a.Starts, b.Starts) &&
 		(a.Child == nil || equal(a.Child, b.Child, budget)) &&
 		slices.EqualFunc(a.Children, b.Children, func(x, y *Node) bool { return equal(x, y, budget) })
 }

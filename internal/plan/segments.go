@@ -84,7 +84,7 @@ func (n *Node) numberSegments() {
 		if c.Kind == Loop {
 			_, _, end, segments = c.Child.repeated(previous.Count, c.Stride)
 		}
-		if previous.Disp+end == n.Offsets[i] {
+		if previous.Disp+end == n.Offset(i) {
 			segments--
 		}
 		n.firstSegments[i] = n.firstSegments[i-1] + segments

@@ -24,7 +24,7 @@ func (b *Builder) Seq(parts []Plan) Plan {
 		offsets[i], children[i] = p.Disp, p.Root
 	}
 	if allEqual(children) {
-		return b.Index(offsets, 1, Plan{0, children[0]})
+		return b.Index(NewList(offsets, 1), Plan{0, children[0]})
 	}
 	if r, ok := b.blockRuns(parts); ok {
 		return b.ragged(r)
@@ -34,14 +34,15 @@ func (b *Builder) Seq(parts []Plan) Plan {
 	}
 
 	n := &Node{Kind: Seq, Elem: children[0].Elem, Offsets: offsets, Children: children, Starts: make([]int, len(parts)+1)}
-	m := newListMeasure(n)
+	m := newListMeasure()
 	for i, c := range children {
-		offsets[i] -= parts[0].Disp
-		m.add(c.Size, c.Lo, c.Hi, c.End, c.Segments)
+		offsets[i], n.Starts[i] = offsets[i]-parts[0].Disp, m.size
+		m.add(offsets[i], c.Size, c.Lo, c.Hi, c.End, c.Segments)
 		if c.Elem != n.Elem {
 			n.Elem = Mixed
 		}
 	}
+	m.finish(n)
 	return b.respell(Plan{parts[0].Disp, b.intern(n)})
 }
 

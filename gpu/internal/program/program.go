@@ -74,7 +74,7 @@ func (e *encoder) encode(n *plan.Node) int64 {
 		places[i] = e.encode(c)
 	}
 	e.bits |= n.Size | n.Stride
-	offsets, starts := e.list(n.Offsets), e.list(n.Starts)
+	offsets, starts := e.list(n.AllOffsets()), e.list(n.Starts)
 	children := int64(len(e.table))
 	e.table = append(e.table, places...)
 

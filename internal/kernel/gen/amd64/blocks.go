@@ -1,6 +1,7 @@
 package amd64
 
 import (
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 
@@ -95,17 +96,19 @@ func (g *generator) moveSwapped(width int, dst, src mem) {
 	switch r := g.GP64(); width {
 	case 2:
 		g.MOVWLZX(src, r.As32())
-		g.ROLW(imm(8), r.As16())
-		g.MOVW(r.As16(), dst)
+		g.storeSwapped("MOVBEW", r.As16(), dst)
 	case 4:
 		g.MOVL(src, r.As32())
-		g.BSWAPL(r.As32())
-		g.MOVL(r.As32(), dst)
+		g.storeSwapped("MOVBEL", r.As32(), dst)
 	default:
 		g.MOVQ(src, r)
-		g.BSWAPQ(r)
-		g.MOVQ(r, dst)
+		g.storeSwapped("MOVBEQ", r, dst)
 	}
+}
+
+// storeSwapped spells out MOVBE, for which avo has outdated names.
+func (g *generator) storeSwapped(opcode string, from reg.Register, to mem) {
+	g.Instruction(&ir.Instruction{Opcode: opcode, Operands: []operand.Op{from, to}, Inputs: []operand.Op{from}, Outputs: []operand.Op{to}})
 }
 
 // A sizeClass covers a block with whole moves of one width and, unless its size

@@ -31,6 +31,7 @@ type generator struct {
 	catalog catalog.Catalog
 	level   *catalog.Level
 	labels  int
+	wide    bool
 }
 
 // upperRegister matches what avo falls back on when it runs short of vectors.
@@ -47,6 +48,8 @@ func Generate() (assembly, tables []byte, err error) {
 	g.raggedKernels(false)
 	g.raggedAhead()
 	g.shuffleClasses()
+	g.gatherClasses()
+	g.straightClasses()
 	g.recordKernels()
 	g.tileClasses()
 	g.weaveClasses()
@@ -55,7 +58,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "blocks", "raggedAhead", "shuffles", "records", "tiles", "weaves")
+	g.level.Inherit(avx2, "blocks", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
 
 	file, err := g.Result()
 	if err != nil {
@@ -84,12 +87,26 @@ func (g *generator) function(description, params string) string {
 	g.Attributes(attr.NOSPLIT)
 	// avo knows only the predeclared types, and needs only their sizes.
 	g.SignatureExpr("func(" + strings.NewReplacer("unsafe.Pointer", "*byte", "table", "byte").Replace(params) + ")")
-	g.labels = 0
+	g.labels, g.wide = 0, false
 	return name
 }
 
+// YMM and ZMM note that the kernel must clear the upper lanes before it returns.
+func (g *generator) YMM() vec {
+	g.wide = true
+	return g.Context.YMM()
+}
+
+func (g *generator) ZMM() vec {
+	g.wide = true
+	return g.Context.ZMM()
+}
+
+// finish must follow the first use of a wide register on any path that leads to it.
 func (g *generator) finish() {
-	g.VZEROUPPER()
+	if g.wide {
+		g.VZEROUPPER()
+	}
 	g.RET()
 }
 

@@ -20,6 +20,8 @@ type body struct {
 	simple, crowded bool
 	// streams says that the item is long enough for the hardware to prefetch.
 	streams bool
+	// oneRow says that the grid never has more.
+	oneRow bool
 }
 
 // mover generates b under the grid placement and the lists of the directions.
@@ -73,17 +75,19 @@ func (g *generator) withAndWithoutPrefetch(t gp, loops func(prefetch bool)) {
 	g.finish()
 }
 
-// grid generates a kernel.gridKernel. The starts of the rows and their count stay
-// in the frame, which leaves the registers to the body.
+// grid generates a kernel.gridKernel. Unless the body is simple, the starts of the
+// rows and their count stay in the frame, which leaves the registers to the body.
 func (g *generator) grid(description string, b body) string {
 	name := g.function(description+" grid", catalog.GridParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
 	item := b.setup(t, dst, src)
 
 	var dstStep, srcStep operand.Op = field(t, "table_dstStep"), field(t, "table_srcStep")
+	var dstRow, srcRow, rowsLeft operand.Op = g.slot("dst"), g.slot("src"), g.slot("rows")
 	var dstStride, srcStride stride
 	switch {
 	case b.simple:
+		dstRow, srcRow, rowsLeft = g.GP64(), g.GP64(), g.load(rowsLeft)
 		dstStride, srcStride = g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
 		dstStep, srcStep = dstStride.once, srcStride.once
 	case !b.crowded:
@@ -98,10 +102,7 @@ func (g *generator) grid(description string, b body) string {
 			}
 			item(dst, src)
 		}
-		row, done := g.here("row"), g.label("finished")
-		g.MOVQ(dst, g.slot("dst"))
-		g.MOVQ(src, g.slot("src"))
-		g.counted(g.load(g.slot("cols")), b.unroll, func(count int) {
+		items := func(count int) {
 			if b.simple && count == 4 {
 				for i := range count {
 					visit(dstStride.nth(dst, i), srcStride.nth(src, i))
@@ -115,11 +116,19 @@ func (g *generator) grid(description string, b body) string {
 				g.ADDQ(dstStep, dst)
 				g.ADDQ(srcStep, src)
 			}
-		})
-		g.DECQ(g.slot("rows"))
+		}
+		if b.oneRow {
+			g.counted(g.load(g.slot("cols")), b.unroll, items)
+			return
+		}
+		row, done := g.here("row"), g.label("finished")
+		g.MOVQ(dst, dstRow)
+		g.MOVQ(src, srcRow)
+		g.counted(g.load(g.slot("cols")), b.unroll, items)
+		g.DECQ(rowsLeft)
 		g.JZ(done)
-		g.MOVQ(g.slot("dst"), dst)
-		g.MOVQ(g.slot("src"), src)
+		g.MOVQ(dstRow, dst)
+		g.MOVQ(srcRow, src)
 		g.ADDQ(field(t, "table_dstRow"), dst)
 		g.ADDQ(field(t, "table_srcRow"), src)
 		g.JMP(row)

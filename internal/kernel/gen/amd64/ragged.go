@@ -12,11 +12,14 @@ import (
 func (g *generator) ragged(description string, dir catalog.Direction, setup func(t gp) func(dst, src mem, size gp, next func())) string {
 	name := g.function(description, catalog.RaggedParams)
 	dst, src := g.load(g.slot("dst")), g.load(g.slot("src"))
-	block := setup(g.load(g.slot("t")))
+	t := g.load(g.slot("t"))
+	block := setup(t)
 	// i counts up to zero from the ends of both lists.
-	i, offsets, starts := g.load(g.slot("n")), g.load(g.slot("offsets")), g.load(g.slot("starts"))
-	g.LEAQ(at(offsets).Idx(i, 8), offsets)
-	g.LEAQ(at(starts).Idx(i, 8), starts)
+	i, offsets, starts := g.load(g.slot("n")), g.load(field(t, "table_offsets")), g.load(field(t, "table_starts"))
+	end := g.load(g.slot("first"))
+	g.ADDQ(i, end)
+	g.LEAQ(at(offsets).Idx(end, 8), offsets)
+	g.LEAQ(at(starts).Idx(end, 8), starts)
 	g.NEGQ(i)
 
 	loop := g.here("block")

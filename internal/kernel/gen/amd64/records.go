@@ -9,21 +9,21 @@ const (
 	plainClasses = 6
 )
 
-// moveClasses returns, in the order of kernel.moveClass, what prepares a move
-// from its entry in the table.
-func (g *generator) moveClasses() []func(entry gp) func(dst, src mem) {
-	var classes []func(entry gp) func(dst, src mem)
+// moveClasses returns, in the order of kernel.moveClass, what prepares a move,
+// given where its shuffle lies.
+func (g *generator) moveClasses() []func(mask mem) func(dst, src mem) {
+	var classes []func(mask mem) func(dst, src mem)
 	add := func(move moveFunc, widths ...int) {
 		for _, width := range widths {
-			classes = append(classes, func(gp) func(dst, src mem) {
+			classes = append(classes, func(mem) func(dst, src mem) {
 				return func(dst, src mem) { move(width, dst, src) }
 			})
 		}
 	}
 	add(g.move, 32, 16, 8, 4, 2, 1)
-	classes = append(classes, func(entry gp) func(dst, src mem) {
+	classes = append(classes, func(mask mem) func(dst, src mem) {
 		shuffle := g.XMM()
-		g.VMOVDQU(field(entry, "recordMove_shuffle"), shuffle)
+		g.VMOVDQU(mask, shuffle)
 		return func(dst, src mem) { g.moveShuffled(16, dst, src, shuffle) }
 	})
 	add(g.moveSwapped, 8, 4, 2)
@@ -51,7 +51,7 @@ func (g *generator) interpret(table, dst, src gp, group func(dst, src gp, move f
 		to, from := g.load(field(entry, "recordMove_dst")), g.load(field(entry, "recordMove_src"))
 		g.ADDQ(dst, to)
 		g.ADDQ(src, from)
-		group(to, from, prepare(entry))
+		group(to, from, prepare(field(entry, "recordMove_shuffle")))
 		g.LEAQ(field(entry, "recordMove__size"), entry)
 		g.CMPQ(entry, end(class))
 		g.JBE(loop)

@@ -9,16 +9,23 @@ import (
 func (g *generator) shuffleClasses() {
 	for _, class := range [][2]int{{1, 1}, {1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
 		stores, windows := class[0], class[1]
-		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows), catalog.Pack)
+		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, false), catalog.Pack)
 		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", stores, windows, m))
 	}
 }
 
+func (g *generator) gatherClasses() {
+	for loads := 2; loads <= 4; loads++ {
+		g.level.Add("gathers", g.mover(fmt.Sprint("gather ", 32*loads), g.shuffleBody(1, loads, true), catalog.Pack))
+	}
+}
+
 // shuffleBody runs a kernel.shuffleTable. A window is loaded into both lanes,
-// which costs nothing and lets its bytes go anywhere in the vector.
-func (g *generator) shuffleBody(stores, windows int) body {
+// which costs nothing and lets its bytes go anywhere in the vector. Whole vectors
+// take a permutation at the end instead.
+func (g *generator) shuffleBody(stores, windows int, whole bool) body {
 	total := stores * windows
-	return body{unroll: max(4/total, 1), crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
+	return body{unroll: [...]int{4, 4, 2, 2, 2, 1}[min(total, 5)], crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(t, "table_shuffle"))
 		g.ADDQ(field(table, "shuffleTable_dst"), dst)
 		g.ADDQ(field(table, "shuffleTable_src"), src)
@@ -29,6 +36,11 @@ func (g *generator) shuffleBody(stores, windows int) body {
 			if w > 0 {
 				offsets[w] = g.load(field(table, "shuffleTable_offsets").Offset(8 * w))
 			}
+		}
+		load, dwords := g.VBROADCASTI128, g.YMM()
+		if whole {
+			load = g.VMOVDQU
+			g.VMOVDQU(field(table, "shuffleTable_dwords"), dwords)
 		}
 		return func(dst, src mem) {
 			if total > 1 {
@@ -42,11 +54,14 @@ func (g *generator) shuffleBody(stores, windows int) body {
 						window = src.Idx(offsets[w], 1)
 					}
 					parts[i] = g.YMM()
-					g.VBROADCASTI128(window, parts[i])
+					load(window, parts[i])
 					g.VPSHUFB(masks[w], parts[i], parts[i])
 					if i > 0 {
 						g.VPOR(parts[i], parts[0], parts[0])
 					}
+				}
+				if whole {
+					g.VPERMD(parts[0], dwords, parts[0])
 				}
 				g.VMOVDQU(parts[0], dst.Offset(32*s))
 			}
