@@ -16,14 +16,25 @@ var avx2 = &isa{
 		{copyBytes, 16, 16, mover{"avx2 copy 16", avx2Copy16Grid, [NumDirections]listKernel{Pack: avx2Copy16ListPack, Unpack: avx2Copy16ListUnpack, Mirror: avx2Copy16ListMirror}}},
 		{copyBytes, 32, 32, mover{"avx2 copy 32", avx2Copy32Grid, [NumDirections]listKernel{Pack: avx2Copy32ListPack, Unpack: avx2Copy32ListUnpack, Mirror: avx2Copy32ListMirror}}},
 		{copyBytes, 3, 3, mover{"avx2 copy 3", avx2Copy3Grid, [NumDirections]listKernel{Pack: avx2Copy3ListPack, Unpack: avx2Copy3ListUnpack, Mirror: avx2Copy3ListMirror}}},
-		{copyBytes, 5, 7, mover{"avx2 copy 5 to 7", avx2Copy5To7Grid, [NumDirections]listKernel{Pack: avx2Copy5To7ListPack, Unpack: avx2Copy5To7ListUnpack, Mirror: avx2Copy5To7ListMirror}}},
-		{copyBytes, 9, 12, mover{"avx2 copy 9 to 12", avx2Copy9To12Grid, [NumDirections]listKernel{Pack: avx2Copy9To12ListPack, Unpack: avx2Copy9To12ListUnpack, Mirror: avx2Copy9To12ListMirror}}},
-		{copyBytes, 9, 15, mover{"avx2 copy 9 to 15", avx2Copy9To15Grid, [NumDirections]listKernel{Pack: avx2Copy9To15ListPack, Unpack: avx2Copy9To15ListUnpack, Mirror: avx2Copy9To15ListMirror}}},
-		{copyBytes, 17, 24, mover{"avx2 copy 17 to 24", avx2Copy17To24Grid, [NumDirections]listKernel{Pack: avx2Copy17To24ListPack, Unpack: avx2Copy17To24ListUnpack, Mirror: avx2Copy17To24ListMirror}}},
+		{copyBytes, 5, 5, mover{"avx2 copy 5", avx2Copy5Grid, [NumDirections]listKernel{Pack: avx2Copy5ListPack, Unpack: avx2Copy5ListUnpack, Mirror: avx2Copy5ListMirror}}},
+		{copyBytes, 6, 6, mover{"avx2 copy 6", avx2Copy6Grid, [NumDirections]listKernel{Pack: avx2Copy6ListPack, Unpack: avx2Copy6ListUnpack, Mirror: avx2Copy6ListMirror}}},
+		{copyBytes, 7, 7, mover{"avx2 copy 7", avx2Copy7Grid, [NumDirections]listKernel{Pack: avx2Copy7ListPack, Unpack: avx2Copy7ListUnpack, Mirror: avx2Copy7ListMirror}}},
+		{copyBytes, 9, 9, mover{"avx2 copy 9", avx2Copy9Grid, [NumDirections]listKernel{Pack: avx2Copy9ListPack, Unpack: avx2Copy9ListUnpack, Mirror: avx2Copy9ListMirror}}},
+		{copyBytes, 10, 10, mover{"avx2 copy 10", avx2Copy10Grid, [NumDirections]listKernel{Pack: avx2Copy10ListPack, Unpack: avx2Copy10ListUnpack, Mirror: avx2Copy10ListMirror}}},
+		{copyBytes, 12, 12, mover{"avx2 copy 12", avx2Copy12Grid, [NumDirections]listKernel{Pack: avx2Copy12ListPack, Unpack: avx2Copy12ListUnpack, Mirror: avx2Copy12ListMirror}}},
+		{copyBytes, 20, 20, mover{"avx2 copy 20", avx2Copy20Grid, [NumDirections]listKernel{Pack: avx2Copy20ListPack, Unpack: avx2Copy20ListUnpack, Mirror: avx2Copy20ListMirror}}},
+		{copyBytes, 24, 24, mover{"avx2 copy 24", avx2Copy24Grid, [NumDirections]listKernel{Pack: avx2Copy24ListPack, Unpack: avx2Copy24ListUnpack, Mirror: avx2Copy24ListMirror}}},
+		{copyBytes, 40, 40, mover{"avx2 copy 40", avx2Copy40Grid, [NumDirections]listKernel{Pack: avx2Copy40ListPack, Unpack: avx2Copy40ListUnpack, Mirror: avx2Copy40ListMirror}}},
+		{copyBytes, 48, 48, mover{"avx2 copy 48", avx2Copy48Grid, [NumDirections]listKernel{Pack: avx2Copy48ListPack, Unpack: avx2Copy48ListUnpack, Mirror: avx2Copy48ListMirror}}},
+		{copyBytes, 64, 64, mover{"avx2 copy 64", avx2Copy64Grid, [NumDirections]listKernel{Pack: avx2Copy64ListPack, Unpack: avx2Copy64ListUnpack, Mirror: avx2Copy64ListMirror}}},
+		{copyBytes, 11, 15, mover{"avx2 copy 11 to 15", avx2Copy11To15Grid, [NumDirections]listKernel{Pack: avx2Copy11To15ListPack, Unpack: avx2Copy11To15ListUnpack, Mirror: avx2Copy11To15ListMirror}}},
+		{copyBytes, 17, 23, mover{"avx2 copy 17 to 23", avx2Copy17To23Grid, [NumDirections]listKernel{Pack: avx2Copy17To23ListPack, Unpack: avx2Copy17To23ListUnpack, Mirror: avx2Copy17To23ListMirror}}},
 		{copyBytes, 17, 31, mover{"avx2 copy 17 to 31", avx2Copy17To31Grid, [NumDirections]listKernel{Pack: avx2Copy17To31ListPack, Unpack: avx2Copy17To31ListUnpack, Mirror: avx2Copy17To31ListMirror}}},
 		{copyBytes, 33, 40, mover{"avx2 copy 33 to 40", avx2Copy33To40Grid, [NumDirections]listKernel{Pack: avx2Copy33To40ListPack, Unpack: avx2Copy33To40ListUnpack, Mirror: avx2Copy33To40ListMirror}}},
 		{copyBytes, 33, 48, mover{"avx2 copy 33 to 48", avx2Copy33To48Grid, [NumDirections]listKernel{Pack: avx2Copy33To48ListPack, Unpack: avx2Copy33To48ListUnpack, Mirror: avx2Copy33To48ListMirror}}},
 		{copyBytes, 33, 64, mover{"avx2 copy 33 to 64", avx2Copy33To64Grid, [NumDirections]listKernel{Pack: avx2Copy33To64ListPack, Unpack: avx2Copy33To64ListUnpack, Mirror: avx2Copy33To64ListMirror}}},
+		{copyBytes, 65, 72, mover{"avx2 copy 65 to 72", avx2Copy65To72Grid, [NumDirections]listKernel{Pack: avx2Copy65To72ListPack, Unpack: avx2Copy65To72ListUnpack, Mirror: avx2Copy65To72ListMirror}}},
+		{copyBytes, 65, 80, mover{"avx2 copy 65 to 80", avx2Copy65To80Grid, [NumDirections]listKernel{Pack: avx2Copy65To80ListPack, Unpack: avx2Copy65To80ListUnpack, Mirror: avx2Copy65To80ListMirror}}},
 		{copyBytes, 65, 96, mover{"avx2 copy 65 to 96", avx2Copy65To96Grid, [NumDirections]listKernel{Pack: avx2Copy65To96ListPack, Unpack: avx2Copy65To96ListUnpack, Mirror: avx2Copy65To96ListMirror}}},
 		{copyBytes, 97, 128, mover{"avx2 copy 97 to 128", avx2Copy97To128Grid, [NumDirections]listKernel{Pack: avx2Copy97To128ListPack, Unpack: avx2Copy97To128ListUnpack, Mirror: avx2Copy97To128ListMirror}}},
 		{copyBytes, 129, 160, mover{"avx2 copy 129 to 160", avx2Copy129To160Grid, [NumDirections]listKernel{Pack: avx2Copy129To160ListPack, Unpack: avx2Copy129To160ListUnpack, Mirror: avx2Copy129To160ListMirror}}},
@@ -36,14 +47,22 @@ var avx2 = &isa{
 		{swapBytes, 8, 8, mover{"avx2 swap 8", avx2Swap8Grid, [NumDirections]listKernel{Pack: avx2Swap8ListPack, Unpack: avx2Swap8ListUnpack}}},
 		{swapBytes, 16, 16, mover{"avx2 swap 16", avx2Swap16Grid, [NumDirections]listKernel{Pack: avx2Swap16ListPack, Unpack: avx2Swap16ListUnpack}}},
 		{swapBytes, 32, 32, mover{"avx2 swap 32", avx2Swap32Grid, [NumDirections]listKernel{Pack: avx2Swap32ListPack, Unpack: avx2Swap32ListUnpack}}},
-		{swapBytes, 5, 7, mover{"avx2 swap 5 to 7", avx2Swap5To7Grid, [NumDirections]listKernel{Pack: avx2Swap5To7ListPack, Unpack: avx2Swap5To7ListUnpack}}},
-		{swapBytes, 9, 12, mover{"avx2 swap 9 to 12", avx2Swap9To12Grid, [NumDirections]listKernel{Pack: avx2Swap9To12ListPack, Unpack: avx2Swap9To12ListUnpack}}},
-		{swapBytes, 9, 15, mover{"avx2 swap 9 to 15", avx2Swap9To15Grid, [NumDirections]listKernel{Pack: avx2Swap9To15ListPack, Unpack: avx2Swap9To15ListUnpack}}},
-		{swapBytes, 17, 24, mover{"avx2 swap 17 to 24", avx2Swap17To24Grid, [NumDirections]listKernel{Pack: avx2Swap17To24ListPack, Unpack: avx2Swap17To24ListUnpack}}},
+		{swapBytes, 6, 6, mover{"avx2 swap 6", avx2Swap6Grid, [NumDirections]listKernel{Pack: avx2Swap6ListPack, Unpack: avx2Swap6ListUnpack}}},
+		{swapBytes, 10, 10, mover{"avx2 swap 10", avx2Swap10Grid, [NumDirections]listKernel{Pack: avx2Swap10ListPack, Unpack: avx2Swap10ListUnpack}}},
+		{swapBytes, 12, 12, mover{"avx2 swap 12", avx2Swap12Grid, [NumDirections]listKernel{Pack: avx2Swap12ListPack, Unpack: avx2Swap12ListUnpack}}},
+		{swapBytes, 20, 20, mover{"avx2 swap 20", avx2Swap20Grid, [NumDirections]listKernel{Pack: avx2Swap20ListPack, Unpack: avx2Swap20ListUnpack}}},
+		{swapBytes, 24, 24, mover{"avx2 swap 24", avx2Swap24Grid, [NumDirections]listKernel{Pack: avx2Swap24ListPack, Unpack: avx2Swap24ListUnpack}}},
+		{swapBytes, 40, 40, mover{"avx2 swap 40", avx2Swap40Grid, [NumDirections]listKernel{Pack: avx2Swap40ListPack, Unpack: avx2Swap40ListUnpack}}},
+		{swapBytes, 48, 48, mover{"avx2 swap 48", avx2Swap48Grid, [NumDirections]listKernel{Pack: avx2Swap48ListPack, Unpack: avx2Swap48ListUnpack}}},
+		{swapBytes, 64, 64, mover{"avx2 swap 64", avx2Swap64Grid, [NumDirections]listKernel{Pack: avx2Swap64ListPack, Unpack: avx2Swap64ListUnpack}}},
+		{swapBytes, 11, 15, mover{"avx2 swap 11 to 15", avx2Swap11To15Grid, [NumDirections]listKernel{Pack: avx2Swap11To15ListPack, Unpack: avx2Swap11To15ListUnpack}}},
+		{swapBytes, 17, 23, mover{"avx2 swap 17 to 23", avx2Swap17To23Grid, [NumDirections]listKernel{Pack: avx2Swap17To23ListPack, Unpack: avx2Swap17To23ListUnpack}}},
 		{swapBytes, 17, 31, mover{"avx2 swap 17 to 31", avx2Swap17To31Grid, [NumDirections]listKernel{Pack: avx2Swap17To31ListPack, Unpack: avx2Swap17To31ListUnpack}}},
 		{swapBytes, 33, 40, mover{"avx2 swap 33 to 40", avx2Swap33To40Grid, [NumDirections]listKernel{Pack: avx2Swap33To40ListPack, Unpack: avx2Swap33To40ListUnpack}}},
 		{swapBytes, 33, 48, mover{"avx2 swap 33 to 48", avx2Swap33To48Grid, [NumDirections]listKernel{Pack: avx2Swap33To48ListPack, Unpack: avx2Swap33To48ListUnpack}}},
 		{swapBytes, 33, 64, mover{"avx2 swap 33 to 64", avx2Swap33To64Grid, [NumDirections]listKernel{Pack: avx2Swap33To64ListPack, Unpack: avx2Swap33To64ListUnpack}}},
+		{swapBytes, 65, 72, mover{"avx2 swap 65 to 72", avx2Swap65To72Grid, [NumDirections]listKernel{Pack: avx2Swap65To72ListPack, Unpack: avx2Swap65To72ListUnpack}}},
+		{swapBytes, 65, 80, mover{"avx2 swap 65 to 80", avx2Swap65To80Grid, [NumDirections]listKernel{Pack: avx2Swap65To80ListPack, Unpack: avx2Swap65To80ListUnpack}}},
 		{swapBytes, 65, 96, mover{"avx2 swap 65 to 96", avx2Swap65To96Grid, [NumDirections]listKernel{Pack: avx2Swap65To96ListPack, Unpack: avx2Swap65To96ListUnpack}}},
 		{swapBytes, 97, 128, mover{"avx2 swap 97 to 128", avx2Swap97To128Grid, [NumDirections]listKernel{Pack: avx2Swap97To128ListPack, Unpack: avx2Swap97To128ListUnpack}}},
 		{swapBytes, 129, 2147483647, mover{"avx2 swap 129 and up", avx2Swap129AndUpGrid, [NumDirections]listKernel{Pack: avx2Swap129AndUpListPack, Unpack: avx2Swap129AndUpListUnpack}}},
@@ -84,277 +103,280 @@ var avx2 = &isa{
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
 	shuffles: []shuffleClass{
-		{1, 1, mover{"avx2 shuffle 1 by 1", avx2Shuffle1By1Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By1ListPack}}},
-		{1, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
-		{1, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
-		{1, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
-		{1, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
-		{1, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
-		{1, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
-		{2, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
-		{2, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
-		{2, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
-		{3, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+		{16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
+		{16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
+		{16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
+		{16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
+		{32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
+		{32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
+		{32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
+		{32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
+		{64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
+		{64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
+		{64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
+		{96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
 	},
 	straight: []straightClass{
-		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXListUnpack}}},
-		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXListUnpack}}},
-		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXListUnpack}}},
-		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXListUnpack}}},
+		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXListPack, Unpack: avx2RecordXXListUnpack}}},
+		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXListPack, Unpack: avx2RecordXXXListUnpack}}},
+		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXListPack, Unpack: avx2RecordXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXXListPack, Unpack: avx2RecordXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXX", avx2RecordXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXX", avx2RecordXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXXX", avx2RecordXXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXXListUnpack}}},
-		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXQListUnpack}}},
-		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXLListUnpack}}},
-		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXWListUnpack}}},
-		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXBListUnpack}}},
-		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQListUnpack}}},
-		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQQListUnpack}}},
-		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQLListUnpack}}},
-		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQWListUnpack}}},
-		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQBListUnpack}}},
-		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLListUnpack}}},
-		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLLListUnpack}}},
-		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLWListUnpack}}},
-		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLBListUnpack}}},
-		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWListUnpack}}},
-		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWWListUnpack}}},
-		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWBListUnpack}}},
-		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBListUnpack}}},
-		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBBListUnpack}}},
-		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQListUnpack}}},
-		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQListUnpack}}},
-		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQQListUnpack}}},
-		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQLListUnpack}}},
-		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQWListUnpack}}},
-		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQBListUnpack}}},
-		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLListUnpack}}},
-		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLLListUnpack}}},
-		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLWListUnpack}}},
-		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLBListUnpack}}},
-		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWListUnpack}}},
-		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWWListUnpack}}},
-		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWBListUnpack}}},
-		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBListUnpack}}},
-		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBBListUnpack}}},
-		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLListUnpack}}},
-		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLListUnpack}}},
-		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLLListUnpack}}},
-		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLWListUnpack}}},
-		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLBListUnpack}}},
-		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWListUnpack}}},
-		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWWListUnpack}}},
-		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWBListUnpack}}},
-		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBListUnpack}}},
-		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBBListUnpack}}},
-		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWListUnpack}}},
-		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWListUnpack}}},
-		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWWListUnpack}}},
-		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWBListUnpack}}},
-		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBListUnpack}}},
-		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBBListUnpack}}},
-		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBListUnpack}}},
-		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBListUnpack}}},
-		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBBListUnpack}}},
-		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQListUnpack}}},
-		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQListUnpack}}},
-		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQListUnpack}}},
-		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQQListUnpack}}},
-		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQLListUnpack}}},
-		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQWListUnpack}}},
-		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQBListUnpack}}},
-		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLListUnpack}}},
-		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLLListUnpack}}},
-		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLWListUnpack}}},
-		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLBListUnpack}}},
-		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWListUnpack}}},
-		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWWListUnpack}}},
-		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWBListUnpack}}},
-		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBListUnpack}}},
-		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBBListUnpack}}},
-		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLListUnpack}}},
-		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLListUnpack}}},
-		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLLListUnpack}}},
-		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLWListUnpack}}},
-		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLBListUnpack}}},
-		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWListUnpack}}},
-		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWWListUnpack}}},
-		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWBListUnpack}}},
-		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBListUnpack}}},
-		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBBListUnpack}}},
-		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWListUnpack}}},
-		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWListUnpack}}},
-		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWWListUnpack}}},
-		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWBListUnpack}}},
-		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBListUnpack}}},
-		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBBListUnpack}}},
-		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBListUnpack}}},
-		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBListUnpack}}},
-		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBBListUnpack}}},
-		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLListUnpack}}},
-		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLListUnpack}}},
-		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLListUnpack}}},
-		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLLListUnpack}}},
-		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLWListUnpack}}},
-		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLBListUnpack}}},
-		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWListUnpack}}},
-		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWWListUnpack}}},
-		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWBListUnpack}}},
-		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBListUnpack}}},
-		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBBListUnpack}}},
-		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWListUnpack}}},
-		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWListUnpack}}},
-		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWWListUnpack}}},
-		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWBListUnpack}}},
-		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBListUnpack}}},
-		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBBListUnpack}}},
-		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBListUnpack}}},
-		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBListUnpack}}},
-		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBBListUnpack}}},
-		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWListUnpack}}},
-		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWListUnpack}}},
-		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWListUnpack}}},
-		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWWListUnpack}}},
-		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWBListUnpack}}},
-		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBListUnpack}}},
-		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBBListUnpack}}},
-		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBListUnpack}}},
-		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBListUnpack}}},
-		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBBListUnpack}}},
-		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBListUnpack}}},
-		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBListUnpack}}},
-		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBListUnpack}}},
-		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBBListUnpack}}},
-		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQListUnpack}}},
-		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQListUnpack}}},
-		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQListUnpack}}},
-		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQListUnpack}}},
+		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXQListPack, Unpack: avx2RecordXXXXQListUnpack}}},
+		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXLListPack, Unpack: avx2RecordXXXXLListUnpack}}},
+		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXWListPack, Unpack: avx2RecordXXXXWListUnpack}}},
+		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXBListPack, Unpack: avx2RecordXXXXBListUnpack}}},
+		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQListPack, Unpack: avx2RecordXXXQListUnpack}}},
+		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQQListPack, Unpack: avx2RecordXXXQQListUnpack}}},
+		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQLListPack, Unpack: avx2RecordXXXQLListUnpack}}},
+		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQWListPack, Unpack: avx2RecordXXXQWListUnpack}}},
+		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQBListPack, Unpack: avx2RecordXXXQBListUnpack}}},
+		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLListPack, Unpack: avx2RecordXXXLListUnpack}}},
+		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLLListPack, Unpack: avx2RecordXXXLLListUnpack}}},
+		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLWListPack, Unpack: avx2RecordXXXLWListUnpack}}},
+		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLBListPack, Unpack: avx2RecordXXXLBListUnpack}}},
+		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWListPack, Unpack: avx2RecordXXXWListUnpack}}},
+		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWWListPack, Unpack: avx2RecordXXXWWListUnpack}}},
+		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWBListPack, Unpack: avx2RecordXXXWBListUnpack}}},
+		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXBListPack, Unpack: avx2RecordXXXBListUnpack}}},
+		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXBBListPack, Unpack: avx2RecordXXXBBListUnpack}}},
+		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQListPack, Unpack: avx2RecordXXQListUnpack}}},
+		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQListPack, Unpack: avx2RecordXXQQListUnpack}}},
+		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQQListPack, Unpack: avx2RecordXXQQQListUnpack}}},
+		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQLListPack, Unpack: avx2RecordXXQQLListUnpack}}},
+		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQWListPack, Unpack: avx2RecordXXQQWListUnpack}}},
+		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQBListPack, Unpack: avx2RecordXXQQBListUnpack}}},
+		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLListPack, Unpack: avx2RecordXXQLListUnpack}}},
+		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLLListPack, Unpack: avx2RecordXXQLLListUnpack}}},
+		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLWListPack, Unpack: avx2RecordXXQLWListUnpack}}},
+		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLBListPack, Unpack: avx2RecordXXQLBListUnpack}}},
+		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWListPack, Unpack: avx2RecordXXQWListUnpack}}},
+		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWWListPack, Unpack: avx2RecordXXQWWListUnpack}}},
+		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWBListPack, Unpack: avx2RecordXXQWBListUnpack}}},
+		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQBListPack, Unpack: avx2RecordXXQBListUnpack}}},
+		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQBBListPack, Unpack: avx2RecordXXQBBListUnpack}}},
+		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLListPack, Unpack: avx2RecordXXLListUnpack}}},
+		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLListPack, Unpack: avx2RecordXXLLListUnpack}}},
+		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLLListPack, Unpack: avx2RecordXXLLLListUnpack}}},
+		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLWListPack, Unpack: avx2RecordXXLLWListUnpack}}},
+		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLBListPack, Unpack: avx2RecordXXLLBListUnpack}}},
+		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWListPack, Unpack: avx2RecordXXLWListUnpack}}},
+		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWWListPack, Unpack: avx2RecordXXLWWListUnpack}}},
+		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWBListPack, Unpack: avx2RecordXXLWBListUnpack}}},
+		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLBListPack, Unpack: avx2RecordXXLBListUnpack}}},
+		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLBBListPack, Unpack: avx2RecordXXLBBListUnpack}}},
+		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWListPack, Unpack: avx2RecordXXWListUnpack}}},
+		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWListPack, Unpack: avx2RecordXXWWListUnpack}}},
+		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWWListPack, Unpack: avx2RecordXXWWWListUnpack}}},
+		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWBListPack, Unpack: avx2RecordXXWWBListUnpack}}},
+		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWBListPack, Unpack: avx2RecordXXWBListUnpack}}},
+		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWBBListPack, Unpack: avx2RecordXXWBBListUnpack}}},
+		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBListPack, Unpack: avx2RecordXXBListUnpack}}},
+		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBBListPack, Unpack: avx2RecordXXBBListUnpack}}},
+		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBBBListPack, Unpack: avx2RecordXXBBBListUnpack}}},
+		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Pack: avx2RecordXQListPack, Unpack: avx2RecordXQListUnpack}}},
+		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQListPack, Unpack: avx2RecordXQQListUnpack}}},
+		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQListPack, Unpack: avx2RecordXQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQQListPack, Unpack: avx2RecordXQQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQLListPack, Unpack: avx2RecordXQQQLListUnpack}}},
+		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQWListPack, Unpack: avx2RecordXQQQWListUnpack}}},
+		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQBListPack, Unpack: avx2RecordXQQQBListUnpack}}},
+		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLListPack, Unpack: avx2RecordXQQLListUnpack}}},
+		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLLListPack, Unpack: avx2RecordXQQLLListUnpack}}},
+		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLWListPack, Unpack: avx2RecordXQQLWListUnpack}}},
+		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLBListPack, Unpack: avx2RecordXQQLBListUnpack}}},
+		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWListPack, Unpack: avx2RecordXQQWListUnpack}}},
+		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWWListPack, Unpack: avx2RecordXQQWWListUnpack}}},
+		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWBListPack, Unpack: avx2RecordXQQWBListUnpack}}},
+		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQBListPack, Unpack: avx2RecordXQQBListUnpack}}},
+		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQBBListPack, Unpack: avx2RecordXQQBBListUnpack}}},
+		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLListPack, Unpack: avx2RecordXQLListUnpack}}},
+		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLListPack, Unpack: avx2RecordXQLLListUnpack}}},
+		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLLListPack, Unpack: avx2RecordXQLLLListUnpack}}},
+		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLWListPack, Unpack: avx2RecordXQLLWListUnpack}}},
+		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLBListPack, Unpack: avx2RecordXQLLBListUnpack}}},
+		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWListPack, Unpack: avx2RecordXQLWListUnpack}}},
+		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWWListPack, Unpack: avx2RecordXQLWWListUnpack}}},
+		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWBListPack, Unpack: avx2RecordXQLWBListUnpack}}},
+		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLBListPack, Unpack: avx2RecordXQLBListUnpack}}},
+		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLBBListPack, Unpack: avx2RecordXQLBBListUnpack}}},
+		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWListPack, Unpack: avx2RecordXQWListUnpack}}},
+		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWListPack, Unpack: avx2RecordXQWWListUnpack}}},
+		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWWListPack, Unpack: avx2RecordXQWWWListUnpack}}},
+		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWBListPack, Unpack: avx2RecordXQWWBListUnpack}}},
+		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWBListPack, Unpack: avx2RecordXQWBListUnpack}}},
+		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWBBListPack, Unpack: avx2RecordXQWBBListUnpack}}},
+		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBListPack, Unpack: avx2RecordXQBListUnpack}}},
+		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBBListPack, Unpack: avx2RecordXQBBListUnpack}}},
+		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBBBListPack, Unpack: avx2RecordXQBBBListUnpack}}},
+		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Pack: avx2RecordXLListPack, Unpack: avx2RecordXLListUnpack}}},
+		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLListPack, Unpack: avx2RecordXLLListUnpack}}},
+		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLListPack, Unpack: avx2RecordXLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLLListPack, Unpack: avx2RecordXLLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLWListPack, Unpack: avx2RecordXLLLWListUnpack}}},
+		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLBListPack, Unpack: avx2RecordXLLLBListUnpack}}},
+		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWListPack, Unpack: avx2RecordXLLWListUnpack}}},
+		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWWListPack, Unpack: avx2RecordXLLWWListUnpack}}},
+		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWBListPack, Unpack: avx2RecordXLLWBListUnpack}}},
+		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLBListPack, Unpack: avx2RecordXLLBListUnpack}}},
+		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLBBListPack, Unpack: avx2RecordXLLBBListUnpack}}},
+		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWListPack, Unpack: avx2RecordXLWListUnpack}}},
+		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWListPack, Unpack: avx2RecordXLWWListUnpack}}},
+		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWWListPack, Unpack: avx2RecordXLWWWListUnpack}}},
+		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWBListPack, Unpack: avx2RecordXLWWBListUnpack}}},
+		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWBListPack, Unpack: avx2RecordXLWBListUnpack}}},
+		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWBBListPack, Unpack: avx2RecordXLWBBListUnpack}}},
+		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBListPack, Unpack: avx2RecordXLBListUnpack}}},
+		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBBListPack, Unpack: avx2RecordXLBBListUnpack}}},
+		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBBBListPack, Unpack: avx2RecordXLBBBListUnpack}}},
+		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Pack: avx2RecordXWListPack, Unpack: avx2RecordXWListUnpack}}},
+		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWListPack, Unpack: avx2RecordXWWListUnpack}}},
+		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWListPack, Unpack: avx2RecordXWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWWListPack, Unpack: avx2RecordXWWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWBListPack, Unpack: avx2RecordXWWWBListUnpack}}},
+		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWBListPack, Unpack: avx2RecordXWWBListUnpack}}},
+		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWBBListPack, Unpack: avx2RecordXWWBBListUnpack}}},
+		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBListPack, Unpack: avx2RecordXWBListUnpack}}},
+		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBBListPack, Unpack: avx2RecordXWBBListUnpack}}},
+		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBBBListPack, Unpack: avx2RecordXWBBBListUnpack}}},
+		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Pack: avx2RecordXBListPack, Unpack: avx2RecordXBListUnpack}}},
+		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBListPack, Unpack: avx2RecordXBBListUnpack}}},
+		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBBListPack, Unpack: avx2RecordXBBBListUnpack}}},
+		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBBBListPack, Unpack: avx2RecordXBBBBListUnpack}}},
+		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQListPack, Unpack: avx2RecordQQListUnpack}}},
+		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQListPack, Unpack: avx2RecordQQQListUnpack}}},
+		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQListPack, Unpack: avx2RecordQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQQListPack, Unpack: avx2RecordQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQ", avx2RecordQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQ", avx2RecordQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQQ", avx2RecordQQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQQListUnpack}}},
-		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQLListUnpack}}},
-		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQWListUnpack}}},
-		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQBListUnpack}}},
-		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLListUnpack}}},
-		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLLListUnpack}}},
-		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLWListUnpack}}},
-		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLBListUnpack}}},
-		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWListUnpack}}},
-		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWWListUnpack}}},
-		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWBListUnpack}}},
-		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBListUnpack}}},
-		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBBListUnpack}}},
-		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLListUnpack}}},
-		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLListUnpack}}},
-		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLLListUnpack}}},
-		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLWListUnpack}}},
-		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLBListUnpack}}},
-		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWListUnpack}}},
-		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWWListUnpack}}},
-		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWBListUnpack}}},
-		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBListUnpack}}},
-		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBBListUnpack}}},
-		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWListUnpack}}},
-		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWListUnpack}}},
-		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWWListUnpack}}},
-		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWBListUnpack}}},
-		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBListUnpack}}},
-		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBBListUnpack}}},
-		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBListUnpack}}},
-		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBListUnpack}}},
-		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBBListUnpack}}},
-		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLListUnpack}}},
-		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLListUnpack}}},
-		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLListUnpack}}},
-		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLLListUnpack}}},
-		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLWListUnpack}}},
-		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLBListUnpack}}},
-		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWListUnpack}}},
-		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWWListUnpack}}},
-		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWBListUnpack}}},
-		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBListUnpack}}},
-		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBBListUnpack}}},
-		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWListUnpack}}},
-		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWListUnpack}}},
-		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWWListUnpack}}},
-		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWBListUnpack}}},
-		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBListUnpack}}},
-		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBBListUnpack}}},
-		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBListUnpack}}},
-		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBListUnpack}}},
-		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBBListUnpack}}},
-		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWListUnpack}}},
-		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWListUnpack}}},
-		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWListUnpack}}},
-		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWWListUnpack}}},
-		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWBListUnpack}}},
-		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBListUnpack}}},
-		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBBListUnpack}}},
-		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBListUnpack}}},
-		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBListUnpack}}},
-		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBBListUnpack}}},
-		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBListUnpack}}},
-		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBListUnpack}}},
-		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBListUnpack}}},
-		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBBListUnpack}}},
-		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLListUnpack}}},
-		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLListUnpack}}},
-		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLListUnpack}}},
-		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLListUnpack}}},
+		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQLListPack, Unpack: avx2RecordQQQQLListUnpack}}},
+		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQWListPack, Unpack: avx2RecordQQQQWListUnpack}}},
+		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQBListPack, Unpack: avx2RecordQQQQBListUnpack}}},
+		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLListPack, Unpack: avx2RecordQQQLListUnpack}}},
+		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLLListPack, Unpack: avx2RecordQQQLLListUnpack}}},
+		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLWListPack, Unpack: avx2RecordQQQLWListUnpack}}},
+		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLBListPack, Unpack: avx2RecordQQQLBListUnpack}}},
+		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWListPack, Unpack: avx2RecordQQQWListUnpack}}},
+		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWWListPack, Unpack: avx2RecordQQQWWListUnpack}}},
+		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWBListPack, Unpack: avx2RecordQQQWBListUnpack}}},
+		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQBListPack, Unpack: avx2RecordQQQBListUnpack}}},
+		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQBBListPack, Unpack: avx2RecordQQQBBListUnpack}}},
+		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLListPack, Unpack: avx2RecordQQLListUnpack}}},
+		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLListPack, Unpack: avx2RecordQQLLListUnpack}}},
+		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLLListPack, Unpack: avx2RecordQQLLLListUnpack}}},
+		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLWListPack, Unpack: avx2RecordQQLLWListUnpack}}},
+		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLBListPack, Unpack: avx2RecordQQLLBListUnpack}}},
+		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWListPack, Unpack: avx2RecordQQLWListUnpack}}},
+		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWWListPack, Unpack: avx2RecordQQLWWListUnpack}}},
+		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWBListPack, Unpack: avx2RecordQQLWBListUnpack}}},
+		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLBListPack, Unpack: avx2RecordQQLBListUnpack}}},
+		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLBBListPack, Unpack: avx2RecordQQLBBListUnpack}}},
+		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWListPack, Unpack: avx2RecordQQWListUnpack}}},
+		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWListPack, Unpack: avx2RecordQQWWListUnpack}}},
+		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWWListPack, Unpack: avx2RecordQQWWWListUnpack}}},
+		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWBListPack, Unpack: avx2RecordQQWWBListUnpack}}},
+		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWBListPack, Unpack: avx2RecordQQWBListUnpack}}},
+		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWBBListPack, Unpack: avx2RecordQQWBBListUnpack}}},
+		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBListPack, Unpack: avx2RecordQQBListUnpack}}},
+		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBBListPack, Unpack: avx2RecordQQBBListUnpack}}},
+		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBBBListPack, Unpack: avx2RecordQQBBBListUnpack}}},
+		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Pack: avx2RecordQLListPack, Unpack: avx2RecordQLListUnpack}}},
+		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLListPack, Unpack: avx2RecordQLLListUnpack}}},
+		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLListPack, Unpack: avx2RecordQLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLLListPack, Unpack: avx2RecordQLLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLWListPack, Unpack: avx2RecordQLLLWListUnpack}}},
+		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLBListPack, Unpack: avx2RecordQLLLBListUnpack}}},
+		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWListPack, Unpack: avx2RecordQLLWListUnpack}}},
+		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWWListPack, Unpack: avx2RecordQLLWWListUnpack}}},
+		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWBListPack, Unpack: avx2RecordQLLWBListUnpack}}},
+		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLBListPack, Unpack: avx2RecordQLLBListUnpack}}},
+		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLBBListPack, Unpack: avx2RecordQLLBBListUnpack}}},
+		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWListPack, Unpack: avx2RecordQLWListUnpack}}},
+		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWListPack, Unpack: avx2RecordQLWWListUnpack}}},
+		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWWListPack, Unpack: avx2RecordQLWWWListUnpack}}},
+		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWBListPack, Unpack: avx2RecordQLWWBListUnpack}}},
+		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWBListPack, Unpack: avx2RecordQLWBListUnpack}}},
+		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWBBListPack, Unpack: avx2RecordQLWBBListUnpack}}},
+		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBListPack, Unpack: avx2RecordQLBListUnpack}}},
+		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBBListPack, Unpack: avx2RecordQLBBListUnpack}}},
+		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBBBListPack, Unpack: avx2RecordQLBBBListUnpack}}},
+		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Pack: avx2RecordQWListPack, Unpack: avx2RecordQWListUnpack}}},
+		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWListPack, Unpack: avx2RecordQWWListUnpack}}},
+		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWListPack, Unpack: avx2RecordQWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWWListPack, Unpack: avx2RecordQWWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWBListPack, Unpack: avx2RecordQWWWBListUnpack}}},
+		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWBListPack, Unpack: avx2RecordQWWBListUnpack}}},
+		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWBBListPack, Unpack: avx2RecordQWWBBListUnpack}}},
+		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBListPack, Unpack: avx2RecordQWBListUnpack}}},
+		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBBListPack, Unpack: avx2RecordQWBBListUnpack}}},
+		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBBBListPack, Unpack: avx2RecordQWBBBListUnpack}}},
+		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Pack: avx2RecordQBListPack, Unpack: avx2RecordQBListUnpack}}},
+		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBListPack, Unpack: avx2RecordQBBListUnpack}}},
+		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBBListPack, Unpack: avx2RecordQBBBListUnpack}}},
+		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBBBListPack, Unpack: avx2RecordQBBBBListUnpack}}},
+		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLListPack, Unpack: avx2RecordLLListUnpack}}},
+		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLListPack, Unpack: avx2RecordLLLListUnpack}}},
+		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLListPack, Unpack: avx2RecordLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLLListPack, Unpack: avx2RecordLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLL", avx2RecordLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLL", avx2RecordLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLLL", avx2RecordLLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLLListUnpack}}},
-		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLWListUnpack}}},
-		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLBListUnpack}}},
-		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWListUnpack}}},
-		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWWListUnpack}}},
-		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWBListUnpack}}},
-		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBListUnpack}}},
-		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBBListUnpack}}},
-		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWListUnpack}}},
-		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWListUnpack}}},
-		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWWListUnpack}}},
-		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWBListUnpack}}},
-		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBListUnpack}}},
-		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBBListUnpack}}},
-		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBListUnpack}}},
-		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBListUnpack}}},
-		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBBListUnpack}}},
-		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWListUnpack}}},
-		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWListUnpack}}},
-		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWListUnpack}}},
-		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWWListUnpack}}},
-		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWBListUnpack}}},
-		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBListUnpack}}},
-		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBBListUnpack}}},
-		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBListUnpack}}},
-		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBListUnpack}}},
-		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBBListUnpack}}},
-		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBListUnpack}}},
-		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBListUnpack}}},
-		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBListUnpack}}},
-		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBBListUnpack}}},
-		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWListUnpack}}},
-		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWListUnpack}}},
-		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWListUnpack}}},
-		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWListUnpack}}},
+		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLWListPack, Unpack: avx2RecordLLLLWListUnpack}}},
+		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLBListPack, Unpack: avx2RecordLLLLBListUnpack}}},
+		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWListPack, Unpack: avx2RecordLLLWListUnpack}}},
+		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWWListPack, Unpack: avx2RecordLLLWWListUnpack}}},
+		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWBListPack, Unpack: avx2RecordLLLWBListUnpack}}},
+		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLBListPack, Unpack: avx2RecordLLLBListUnpack}}},
+		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLBBListPack, Unpack: avx2RecordLLLBBListUnpack}}},
+		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWListPack, Unpack: avx2RecordLLWListUnpack}}},
+		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWListPack, Unpack: avx2RecordLLWWListUnpack}}},
+		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWWListPack, Unpack: avx2RecordLLWWWListUnpack}}},
+		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWBListPack, Unpack: avx2RecordLLWWBListUnpack}}},
+		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWBListPack, Unpack: avx2RecordLLWBListUnpack}}},
+		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWBBListPack, Unpack: avx2RecordLLWBBListUnpack}}},
+		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBListPack, Unpack: avx2RecordLLBListUnpack}}},
+		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBBListPack, Unpack: avx2RecordLLBBListUnpack}}},
+		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBBBListPack, Unpack: avx2RecordLLBBBListUnpack}}},
+		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Pack: avx2RecordLWListPack, Unpack: avx2RecordLWListUnpack}}},
+		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWListPack, Unpack: avx2RecordLWWListUnpack}}},
+		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWListPack, Unpack: avx2RecordLWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWWListPack, Unpack: avx2RecordLWWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWBListPack, Unpack: avx2RecordLWWWBListUnpack}}},
+		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWBListPack, Unpack: avx2RecordLWWBListUnpack}}},
+		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWBBListPack, Unpack: avx2RecordLWWBBListUnpack}}},
+		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBListPack, Unpack: avx2RecordLWBListUnpack}}},
+		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBBListPack, Unpack: avx2RecordLWBBListUnpack}}},
+		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBBBListPack, Unpack: avx2RecordLWBBBListUnpack}}},
+		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Pack: avx2RecordLBListPack, Unpack: avx2RecordLBListUnpack}}},
+		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBListPack, Unpack: avx2RecordLBBListUnpack}}},
+		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBBListPack, Unpack: avx2RecordLBBBListUnpack}}},
+		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBBBListPack, Unpack: avx2RecordLBBBBListUnpack}}},
+		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWListPack, Unpack: avx2RecordWWListUnpack}}},
+		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWListPack, Unpack: avx2RecordWWWListUnpack}}},
+		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWListPack, Unpack: avx2RecordWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWWListPack, Unpack: avx2RecordWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWW", avx2RecordWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWW", avx2RecordWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWWW", avx2RecordWWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWWListUnpack}}},
-		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWBListUnpack}}},
-		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBListUnpack}}},
-		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBBListUnpack}}},
-		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBListUnpack}}},
-		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBListUnpack}}},
-		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBBListUnpack}}},
-		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBListUnpack}}},
-		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBListUnpack}}},
-		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBListUnpack}}},
-		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBBListUnpack}}},
-		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBListUnpack}}},
-		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBListUnpack}}},
-		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBListUnpack}}},
-		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBListUnpack}}},
+		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWBListPack, Unpack: avx2RecordWWWWBListUnpack}}},
+		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWBListPack, Unpack: avx2RecordWWWBListUnpack}}},
+		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWBBListPack, Unpack: avx2RecordWWWBBListUnpack}}},
+		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBListPack, Unpack: avx2RecordWWBListUnpack}}},
+		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBBListPack, Unpack: avx2RecordWWBBListUnpack}}},
+		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBBBListPack, Unpack: avx2RecordWWBBBListUnpack}}},
+		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Pack: avx2RecordWBListPack, Unpack: avx2RecordWBListUnpack}}},
+		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBListPack, Unpack: avx2RecordWBBListUnpack}}},
+		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBBListPack, Unpack: avx2RecordWBBBListUnpack}}},
+		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBBBListPack, Unpack: avx2RecordWBBBBListUnpack}}},
+		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBListPack, Unpack: avx2RecordBBListUnpack}}},
+		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBListPack, Unpack: avx2RecordBBBListUnpack}}},
+		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBBListPack, Unpack: avx2RecordBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBBBListPack, Unpack: avx2RecordBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBB", avx2RecordBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBB", avx2RecordBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBBB", avx2RecordBBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBBListUnpack}}},
@@ -603,22 +625,37 @@ var avx2 = &isa{
 	},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
+		{1, 16, 8, avx2Tile16By8Of1Grid},
 		{2, 16, 8, avx2Tile16By8Of2Grid},
+		{2, 8, 8, avx2Tile8By8Of2Grid},
 		{4, 16, 4, avx2Tile16By4Of4Grid},
 		{4, 8, 4, avx2Tile8By4Of4Grid},
+		{4, 4, 4, avx2Tile4By4Of4Grid},
 		{8, 8, 2, avx2Tile8By2Of8Grid},
 		{8, 4, 2, avx2Tile4By2Of8Grid},
 		{16, 4, 1, avx2Tile4By1Of16Grid},
 		{16, 2, 1, avx2Tile2By1Of16Grid},
 	},
 	weaves: []weaveClass{
-		{2, avx2Split2Grid, avx2Join2Grid},
-		{3, avx2Split3Grid, avx2Join3Grid},
-		{4, avx2Split4Grid, avx2Join4Grid},
-		{5, avx2Split5Grid, avx2Join5Grid},
-		{6, avx2Split6Grid, avx2Join6Grid},
-		{7, avx2Split7Grid, avx2Join7Grid},
-		{8, nil, avx2Join8Grid},
+		{2, 1, nil, avx2Join2Of1Grid},
+		{2, 2, nil, avx2Join2Of2Grid},
+		{2, 4, nil, avx2Join2Of4Grid},
+		{2, 8, nil, avx2Join2Of8Grid},
+		{4, 1, nil, avx2Join4Of1Grid},
+		{4, 2, nil, avx2Join4Of2Grid},
+		{4, 4, nil, avx2Join4Of4Grid},
+		{4, 8, nil, avx2Join4Of8Grid},
+		{8, 1, nil, avx2Join8Of1Grid},
+		{8, 2, nil, avx2Join8Of2Grid},
+		{8, 4, nil, avx2Join8Of4Grid},
+		{8, 8, nil, avx2Join8Of8Grid},
+		{2, 0, avx2Split2Grid, nil},
+		{3, 0, avx2Split3Grid, avx2Join3Grid},
+		{4, 0, avx2Split4Grid, nil},
+		{5, 0, avx2Split5Grid, avx2Join5Grid},
+		{6, 0, avx2Split6Grid, avx2Join6Grid},
+		{7, 0, avx2Split7Grid, avx2Join7Grid},
+		{8, 0, nil, nil},
 	},
 }
 
@@ -637,14 +674,25 @@ var avx512 = &isa{
 		{copyBytes, 16, 16, mover{"avx2 copy 16", avx2Copy16Grid, [NumDirections]listKernel{Pack: avx2Copy16ListPack, Unpack: avx2Copy16ListUnpack, Mirror: avx2Copy16ListMirror}}},
 		{copyBytes, 32, 32, mover{"avx2 copy 32", avx2Copy32Grid, [NumDirections]listKernel{Pack: avx2Copy32ListPack, Unpack: avx2Copy32ListUnpack, Mirror: avx2Copy32ListMirror}}},
 		{copyBytes, 3, 3, mover{"avx2 copy 3", avx2Copy3Grid, [NumDirections]listKernel{Pack: avx2Copy3ListPack, Unpack: avx2Copy3ListUnpack, Mirror: avx2Copy3ListMirror}}},
-		{copyBytes, 5, 7, mover{"avx2 copy 5 to 7", avx2Copy5To7Grid, [NumDirections]listKernel{Pack: avx2Copy5To7ListPack, Unpack: avx2Copy5To7ListUnpack, Mirror: avx2Copy5To7ListMirror}}},
-		{copyBytes, 9, 12, mover{"avx2 copy 9 to 12", avx2Copy9To12Grid, [NumDirections]listKernel{Pack: avx2Copy9To12ListPack, Unpack: avx2Copy9To12ListUnpack, Mirror: avx2Copy9To12ListMirror}}},
-		{copyBytes, 9, 15, mover{"avx2 copy 9 to 15", avx2Copy9To15Grid, [NumDirections]listKernel{Pack: avx2Copy9To15ListPack, Unpack: avx2Copy9To15ListUnpack, Mirror: avx2Copy9To15ListMirror}}},
-		{copyBytes, 17, 24, mover{"avx2 copy 17 to 24", avx2Copy17To24Grid, [NumDirections]listKernel{Pack: avx2Copy17To24ListPack, Unpack: avx2Copy17To24ListUnpack, Mirror: avx2Copy17To24ListMirror}}},
+		{copyBytes, 5, 5, mover{"avx2 copy 5", avx2Copy5Grid, [NumDirections]listKernel{Pack: avx2Copy5ListPack, Unpack: avx2Copy5ListUnpack, Mirror: avx2Copy5ListMirror}}},
+		{copyBytes, 6, 6, mover{"avx2 copy 6", avx2Copy6Grid, [NumDirections]listKernel{Pack: avx2Copy6ListPack, Unpack: avx2Copy6ListUnpack, Mirror: avx2Copy6ListMirror}}},
+		{copyBytes, 7, 7, mover{"avx2 copy 7", avx2Copy7Grid, [NumDirections]listKernel{Pack: avx2Copy7ListPack, Unpack: avx2Copy7ListUnpack, Mirror: avx2Copy7ListMirror}}},
+		{copyBytes, 9, 9, mover{"avx2 copy 9", avx2Copy9Grid, [NumDirections]listKernel{Pack: avx2Copy9ListPack, Unpack: avx2Copy9ListUnpack, Mirror: avx2Copy9ListMirror}}},
+		{copyBytes, 10, 10, mover{"avx2 copy 10", avx2Copy10Grid, [NumDirections]listKernel{Pack: avx2Copy10ListPack, Unpack: avx2Copy10ListUnpack, Mirror: avx2Copy10ListMirror}}},
+		{copyBytes, 12, 12, mover{"avx2 copy 12", avx2Copy12Grid, [NumDirections]listKernel{Pack: avx2Copy12ListPack, Unpack: avx2Copy12ListUnpack, Mirror: avx2Copy12ListMirror}}},
+		{copyBytes, 20, 20, mover{"avx2 copy 20", avx2Copy20Grid, [NumDirections]listKernel{Pack: avx2Copy20ListPack, Unpack: avx2Copy20ListUnpack, Mirror: avx2Copy20ListMirror}}},
+		{copyBytes, 24, 24, mover{"avx2 copy 24", avx2Copy24Grid, [NumDirections]listKernel{Pack: avx2Copy24ListPack, Unpack: avx2Copy24ListUnpack, Mirror: avx2Copy24ListMirror}}},
+		{copyBytes, 40, 40, mover{"avx2 copy 40", avx2Copy40Grid, [NumDirections]listKernel{Pack: avx2Copy40ListPack, Unpack: avx2Copy40ListUnpack, Mirror: avx2Copy40ListMirror}}},
+		{copyBytes, 48, 48, mover{"avx2 copy 48", avx2Copy48Grid, [NumDirections]listKernel{Pack: avx2Copy48ListPack, Unpack: avx2Copy48ListUnpack, Mirror: avx2Copy48ListMirror}}},
+		{copyBytes, 64, 64, mover{"avx2 copy 64", avx2Copy64Grid, [NumDirections]listKernel{Pack: avx2Copy64ListPack, Unpack: avx2Copy64ListUnpack, Mirror: avx2Copy64ListMirror}}},
+		{copyBytes, 11, 15, mover{"avx2 copy 11 to 15", avx2Copy11To15Grid, [NumDirections]listKernel{Pack: avx2Copy11To15ListPack, Unpack: avx2Copy11To15ListUnpack, Mirror: avx2Copy11To15ListMirror}}},
+		{copyBytes, 17, 23, mover{"avx2 copy 17 to 23", avx2Copy17To23Grid, [NumDirections]listKernel{Pack: avx2Copy17To23ListPack, Unpack: avx2Copy17To23ListUnpack, Mirror: avx2Copy17To23ListMirror}}},
 		{copyBytes, 17, 31, mover{"avx2 copy 17 to 31", avx2Copy17To31Grid, [NumDirections]listKernel{Pack: avx2Copy17To31ListPack, Unpack: avx2Copy17To31ListUnpack, Mirror: avx2Copy17To31ListMirror}}},
 		{copyBytes, 33, 40, mover{"avx2 copy 33 to 40", avx2Copy33To40Grid, [NumDirections]listKernel{Pack: avx2Copy33To40ListPack, Unpack: avx2Copy33To40ListUnpack, Mirror: avx2Copy33To40ListMirror}}},
 		{copyBytes, 33, 48, mover{"avx2 copy 33 to 48", avx2Copy33To48Grid, [NumDirections]listKernel{Pack: avx2Copy33To48ListPack, Unpack: avx2Copy33To48ListUnpack, Mirror: avx2Copy33To48ListMirror}}},
 		{copyBytes, 33, 64, mover{"avx2 copy 33 to 64", avx2Copy33To64Grid, [NumDirections]listKernel{Pack: avx2Copy33To64ListPack, Unpack: avx2Copy33To64ListUnpack, Mirror: avx2Copy33To64ListMirror}}},
+		{copyBytes, 65, 72, mover{"avx2 copy 65 to 72", avx2Copy65To72Grid, [NumDirections]listKernel{Pack: avx2Copy65To72ListPack, Unpack: avx2Copy65To72ListUnpack, Mirror: avx2Copy65To72ListMirror}}},
+		{copyBytes, 65, 80, mover{"avx2 copy 65 to 80", avx2Copy65To80Grid, [NumDirections]listKernel{Pack: avx2Copy65To80ListPack, Unpack: avx2Copy65To80ListUnpack, Mirror: avx2Copy65To80ListMirror}}},
 		{copyBytes, 65, 96, mover{"avx2 copy 65 to 96", avx2Copy65To96Grid, [NumDirections]listKernel{Pack: avx2Copy65To96ListPack, Unpack: avx2Copy65To96ListUnpack, Mirror: avx2Copy65To96ListMirror}}},
 		{copyBytes, 97, 128, mover{"avx2 copy 97 to 128", avx2Copy97To128Grid, [NumDirections]listKernel{Pack: avx2Copy97To128ListPack, Unpack: avx2Copy97To128ListUnpack, Mirror: avx2Copy97To128ListMirror}}},
 		{copyBytes, 129, 160, mover{"avx2 copy 129 to 160", avx2Copy129To160Grid, [NumDirections]listKernel{Pack: avx2Copy129To160ListPack, Unpack: avx2Copy129To160ListUnpack, Mirror: avx2Copy129To160ListMirror}}},
@@ -657,14 +705,22 @@ var avx512 = &isa{
 		{swapBytes, 8, 8, mover{"avx2 swap 8", avx2Swap8Grid, [NumDirections]listKernel{Pack: avx2Swap8ListPack, Unpack: avx2Swap8ListUnpack}}},
 		{swapBytes, 16, 16, mover{"avx2 swap 16", avx2Swap16Grid, [NumDirections]listKernel{Pack: avx2Swap16ListPack, Unpack: avx2Swap16ListUnpack}}},
 		{swapBytes, 32, 32, mover{"avx2 swap 32", avx2Swap32Grid, [NumDirections]listKernel{Pack: avx2Swap32ListPack, Unpack: avx2Swap32ListUnpack}}},
-		{swapBytes, 5, 7, mover{"avx2 swap 5 to 7", avx2Swap5To7Grid, [NumDirections]listKernel{Pack: avx2Swap5To7ListPack, Unpack: avx2Swap5To7ListUnpack}}},
-		{swapBytes, 9, 12, mover{"avx2 swap 9 to 12", avx2Swap9To12Grid, [NumDirections]listKernel{Pack: avx2Swap9To12ListPack, Unpack: avx2Swap9To12ListUnpack}}},
-		{swapBytes, 9, 15, mover{"avx2 swap 9 to 15", avx2Swap9To15Grid, [NumDirections]listKernel{Pack: avx2Swap9To15ListPack, Unpack: avx2Swap9To15ListUnpack}}},
-		{swapBytes, 17, 24, mover{"avx2 swap 17 to 24", avx2Swap17To24Grid, [NumDirections]listKernel{Pack: avx2Swap17To24ListPack, Unpack: avx2Swap17To24ListUnpack}}},
+		{swapBytes, 6, 6, mover{"avx2 swap 6", avx2Swap6Grid, [NumDirections]listKernel{Pack: avx2Swap6ListPack, Unpack: avx2Swap6ListUnpack}}},
+		{swapBytes, 10, 10, mover{"avx2 swap 10", avx2Swap10Grid, [NumDirections]listKernel{Pack: avx2Swap10ListPack, Unpack: avx2Swap10ListUnpack}}},
+		{swapBytes, 12, 12, mover{"avx2 swap 12", avx2Swap12Grid, [NumDirections]listKernel{Pack: avx2Swap12ListPack, Unpack: avx2Swap12ListUnpack}}},
+		{swapBytes, 20, 20, mover{"avx2 swap 20", avx2Swap20Grid, [NumDirections]listKernel{Pack: avx2Swap20ListPack, Unpack: avx2Swap20ListUnpack}}},
+		{swapBytes, 24, 24, mover{"avx2 swap 24", avx2Swap24Grid, [NumDirections]listKernel{Pack: avx2Swap24ListPack, Unpack: avx2Swap24ListUnpack}}},
+		{swapBytes, 40, 40, mover{"avx2 swap 40", avx2Swap40Grid, [NumDirections]listKernel{Pack: avx2Swap40ListPack, Unpack: avx2Swap40ListUnpack}}},
+		{swapBytes, 48, 48, mover{"avx2 swap 48", avx2Swap48Grid, [NumDirections]listKernel{Pack: avx2Swap48ListPack, Unpack: avx2Swap48ListUnpack}}},
+		{swapBytes, 64, 64, mover{"avx2 swap 64", avx2Swap64Grid, [NumDirections]listKernel{Pack: avx2Swap64ListPack, Unpack: avx2Swap64ListUnpack}}},
+		{swapBytes, 11, 15, mover{"avx2 swap 11 to 15", avx2Swap11To15Grid, [NumDirections]listKernel{Pack: avx2Swap11To15ListPack, Unpack: avx2Swap11To15ListUnpack}}},
+		{swapBytes, 17, 23, mover{"avx2 swap 17 to 23", avx2Swap17To23Grid, [NumDirections]listKernel{Pack: avx2Swap17To23ListPack, Unpack: avx2Swap17To23ListUnpack}}},
 		{swapBytes, 17, 31, mover{"avx2 swap 17 to 31", avx2Swap17To31Grid, [NumDirections]listKernel{Pack: avx2Swap17To31ListPack, Unpack: avx2Swap17To31ListUnpack}}},
 		{swapBytes, 33, 40, mover{"avx2 swap 33 to 40", avx2Swap33To40Grid, [NumDirections]listKernel{Pack: avx2Swap33To40ListPack, Unpack: avx2Swap33To40ListUnpack}}},
 		{swapBytes, 33, 48, mover{"avx2 swap 33 to 48", avx2Swap33To48Grid, [NumDirections]listKernel{Pack: avx2Swap33To48ListPack, Unpack: avx2Swap33To48ListUnpack}}},
 		{swapBytes, 33, 64, mover{"avx2 swap 33 to 64", avx2Swap33To64Grid, [NumDirections]listKernel{Pack: avx2Swap33To64ListPack, Unpack: avx2Swap33To64ListUnpack}}},
+		{swapBytes, 65, 72, mover{"avx2 swap 65 to 72", avx2Swap65To72Grid, [NumDirections]listKernel{Pack: avx2Swap65To72ListPack, Unpack: avx2Swap65To72ListUnpack}}},
+		{swapBytes, 65, 80, mover{"avx2 swap 65 to 80", avx2Swap65To80Grid, [NumDirections]listKernel{Pack: avx2Swap65To80ListPack, Unpack: avx2Swap65To80ListUnpack}}},
 		{swapBytes, 65, 96, mover{"avx2 swap 65 to 96", avx2Swap65To96Grid, [NumDirections]listKernel{Pack: avx2Swap65To96ListPack, Unpack: avx2Swap65To96ListUnpack}}},
 		{swapBytes, 97, 128, mover{"avx2 swap 97 to 128", avx2Swap97To128Grid, [NumDirections]listKernel{Pack: avx2Swap97To128ListPack, Unpack: avx2Swap97To128ListUnpack}}},
 		{swapBytes, 129, 2147483647, mover{"avx2 swap 129 and up", avx2Swap129AndUpGrid, [NumDirections]listKernel{Pack: avx2Swap129AndUpListPack, Unpack: avx2Swap129AndUpListUnpack}}},
@@ -711,277 +767,280 @@ var avx512 = &isa{
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
 	shuffles: []shuffleClass{
-		{1, 1, mover{"avx2 shuffle 1 by 1", avx2Shuffle1By1Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By1ListPack}}},
-		{1, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
-		{1, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
-		{1, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
-		{1, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
-		{1, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
-		{1, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
-		{2, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
-		{2, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
-		{2, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
-		{3, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+		{16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
+		{16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
+		{16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
+		{16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
+		{32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
+		{32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
+		{32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
+		{32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
+		{64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
+		{64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
+		{64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
+		{96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
 	},
 	straight: []straightClass{
-		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXListUnpack}}},
-		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXListUnpack}}},
-		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXListUnpack}}},
-		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXListUnpack}}},
+		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXListPack, Unpack: avx2RecordXXListUnpack}}},
+		{"\x01\x01\x01", mover{"avx2 record XXX", avx2RecordXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXListPack, Unpack: avx2RecordXXXListUnpack}}},
+		{"\x01\x01\x01\x01", mover{"avx2 record XXXX", avx2RecordXXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXListPack, Unpack: avx2RecordXXXXListUnpack}}},
+		{"\x01\x01\x01\x01\x01", mover{"avx2 record XXXXX", avx2RecordXXXXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXXListPack, Unpack: avx2RecordXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXX", avx2RecordXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXX", avx2RecordXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXListUnpack}}},
 		{"\x01\x01\x01\x01\x01\x01\x01\x01", mover{"avx2 record XXXXXXXX", avx2RecordXXXXXXXXGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXXXXXListUnpack}}},
-		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXQListUnpack}}},
-		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXLListUnpack}}},
-		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXWListUnpack}}},
-		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXXBListUnpack}}},
-		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQListUnpack}}},
-		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQQListUnpack}}},
-		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQLListUnpack}}},
-		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQWListUnpack}}},
-		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXQBListUnpack}}},
-		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLListUnpack}}},
-		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLLListUnpack}}},
-		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLWListUnpack}}},
-		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXLBListUnpack}}},
-		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWListUnpack}}},
-		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWWListUnpack}}},
-		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXWBListUnpack}}},
-		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBListUnpack}}},
-		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXXBBListUnpack}}},
-		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQListUnpack}}},
-		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQListUnpack}}},
-		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQQListUnpack}}},
-		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQLListUnpack}}},
-		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQWListUnpack}}},
-		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQQBListUnpack}}},
-		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLListUnpack}}},
-		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLLListUnpack}}},
-		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLWListUnpack}}},
-		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQLBListUnpack}}},
-		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWListUnpack}}},
-		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWWListUnpack}}},
-		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQWBListUnpack}}},
-		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBListUnpack}}},
-		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXQBBListUnpack}}},
-		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLListUnpack}}},
-		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLListUnpack}}},
-		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLLListUnpack}}},
-		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLWListUnpack}}},
-		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLLBListUnpack}}},
-		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWListUnpack}}},
-		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWWListUnpack}}},
-		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLWBListUnpack}}},
-		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBListUnpack}}},
-		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXLBBListUnpack}}},
-		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWListUnpack}}},
-		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWListUnpack}}},
-		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWWListUnpack}}},
-		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWWBListUnpack}}},
-		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBListUnpack}}},
-		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXWBBListUnpack}}},
-		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBListUnpack}}},
-		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBListUnpack}}},
-		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXXBBBListUnpack}}},
-		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQListUnpack}}},
-		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQListUnpack}}},
-		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQListUnpack}}},
-		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQQListUnpack}}},
-		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQLListUnpack}}},
-		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQWListUnpack}}},
-		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQQBListUnpack}}},
-		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLListUnpack}}},
-		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLLListUnpack}}},
-		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLWListUnpack}}},
-		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQLBListUnpack}}},
-		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWListUnpack}}},
-		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWWListUnpack}}},
-		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQWBListUnpack}}},
-		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBListUnpack}}},
-		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQQBBListUnpack}}},
-		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLListUnpack}}},
-		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLListUnpack}}},
-		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLLListUnpack}}},
-		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLWListUnpack}}},
-		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLLBListUnpack}}},
-		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWListUnpack}}},
-		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWWListUnpack}}},
-		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLWBListUnpack}}},
-		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBListUnpack}}},
-		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQLBBListUnpack}}},
-		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWListUnpack}}},
-		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWListUnpack}}},
-		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWWListUnpack}}},
-		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWWBListUnpack}}},
-		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBListUnpack}}},
-		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQWBBListUnpack}}},
-		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBListUnpack}}},
-		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBListUnpack}}},
-		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXQBBBListUnpack}}},
-		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLListUnpack}}},
-		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLListUnpack}}},
-		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLListUnpack}}},
-		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLLListUnpack}}},
-		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLWListUnpack}}},
-		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLLBListUnpack}}},
-		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWListUnpack}}},
-		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWWListUnpack}}},
-		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLWBListUnpack}}},
-		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBListUnpack}}},
-		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLLBBListUnpack}}},
-		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWListUnpack}}},
-		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWListUnpack}}},
-		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWWListUnpack}}},
-		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWWBListUnpack}}},
-		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBListUnpack}}},
-		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLWBBListUnpack}}},
-		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBListUnpack}}},
-		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBListUnpack}}},
-		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXLBBBListUnpack}}},
-		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWListUnpack}}},
-		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWListUnpack}}},
-		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWListUnpack}}},
-		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWWListUnpack}}},
-		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWWBListUnpack}}},
-		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBListUnpack}}},
-		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWWBBListUnpack}}},
-		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBListUnpack}}},
-		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBListUnpack}}},
-		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXWBBBListUnpack}}},
-		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBListUnpack}}},
-		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBListUnpack}}},
-		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBListUnpack}}},
-		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordXBBBBListUnpack}}},
-		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQListUnpack}}},
-		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQListUnpack}}},
-		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQListUnpack}}},
-		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQListUnpack}}},
+		{"\x01\x01\x01\x01\x02", mover{"avx2 record XXXXQ", avx2RecordXXXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXQListPack, Unpack: avx2RecordXXXXQListUnpack}}},
+		{"\x01\x01\x01\x01\x03", mover{"avx2 record XXXXL", avx2RecordXXXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXLListPack, Unpack: avx2RecordXXXXLListUnpack}}},
+		{"\x01\x01\x01\x01\x04", mover{"avx2 record XXXXW", avx2RecordXXXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXWListPack, Unpack: avx2RecordXXXXWListUnpack}}},
+		{"\x01\x01\x01\x01\x05", mover{"avx2 record XXXXB", avx2RecordXXXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXXBListPack, Unpack: avx2RecordXXXXBListUnpack}}},
+		{"\x01\x01\x01\x02", mover{"avx2 record XXXQ", avx2RecordXXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQListPack, Unpack: avx2RecordXXXQListUnpack}}},
+		{"\x01\x01\x01\x02\x02", mover{"avx2 record XXXQQ", avx2RecordXXXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQQListPack, Unpack: avx2RecordXXXQQListUnpack}}},
+		{"\x01\x01\x01\x02\x03", mover{"avx2 record XXXQL", avx2RecordXXXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQLListPack, Unpack: avx2RecordXXXQLListUnpack}}},
+		{"\x01\x01\x01\x02\x04", mover{"avx2 record XXXQW", avx2RecordXXXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQWListPack, Unpack: avx2RecordXXXQWListUnpack}}},
+		{"\x01\x01\x01\x02\x05", mover{"avx2 record XXXQB", avx2RecordXXXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXQBListPack, Unpack: avx2RecordXXXQBListUnpack}}},
+		{"\x01\x01\x01\x03", mover{"avx2 record XXXL", avx2RecordXXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLListPack, Unpack: avx2RecordXXXLListUnpack}}},
+		{"\x01\x01\x01\x03\x03", mover{"avx2 record XXXLL", avx2RecordXXXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLLListPack, Unpack: avx2RecordXXXLLListUnpack}}},
+		{"\x01\x01\x01\x03\x04", mover{"avx2 record XXXLW", avx2RecordXXXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLWListPack, Unpack: avx2RecordXXXLWListUnpack}}},
+		{"\x01\x01\x01\x03\x05", mover{"avx2 record XXXLB", avx2RecordXXXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXLBListPack, Unpack: avx2RecordXXXLBListUnpack}}},
+		{"\x01\x01\x01\x04", mover{"avx2 record XXXW", avx2RecordXXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWListPack, Unpack: avx2RecordXXXWListUnpack}}},
+		{"\x01\x01\x01\x04\x04", mover{"avx2 record XXXWW", avx2RecordXXXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWWListPack, Unpack: avx2RecordXXXWWListUnpack}}},
+		{"\x01\x01\x01\x04\x05", mover{"avx2 record XXXWB", avx2RecordXXXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXWBListPack, Unpack: avx2RecordXXXWBListUnpack}}},
+		{"\x01\x01\x01\x05", mover{"avx2 record XXXB", avx2RecordXXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXBListPack, Unpack: avx2RecordXXXBListUnpack}}},
+		{"\x01\x01\x01\x05\x05", mover{"avx2 record XXXBB", avx2RecordXXXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXXBBListPack, Unpack: avx2RecordXXXBBListUnpack}}},
+		{"\x01\x01\x02", mover{"avx2 record XXQ", avx2RecordXXQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQListPack, Unpack: avx2RecordXXQListUnpack}}},
+		{"\x01\x01\x02\x02", mover{"avx2 record XXQQ", avx2RecordXXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQListPack, Unpack: avx2RecordXXQQListUnpack}}},
+		{"\x01\x01\x02\x02\x02", mover{"avx2 record XXQQQ", avx2RecordXXQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQQListPack, Unpack: avx2RecordXXQQQListUnpack}}},
+		{"\x01\x01\x02\x02\x03", mover{"avx2 record XXQQL", avx2RecordXXQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQLListPack, Unpack: avx2RecordXXQQLListUnpack}}},
+		{"\x01\x01\x02\x02\x04", mover{"avx2 record XXQQW", avx2RecordXXQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQWListPack, Unpack: avx2RecordXXQQWListUnpack}}},
+		{"\x01\x01\x02\x02\x05", mover{"avx2 record XXQQB", avx2RecordXXQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQQBListPack, Unpack: avx2RecordXXQQBListUnpack}}},
+		{"\x01\x01\x02\x03", mover{"avx2 record XXQL", avx2RecordXXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLListPack, Unpack: avx2RecordXXQLListUnpack}}},
+		{"\x01\x01\x02\x03\x03", mover{"avx2 record XXQLL", avx2RecordXXQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLLListPack, Unpack: avx2RecordXXQLLListUnpack}}},
+		{"\x01\x01\x02\x03\x04", mover{"avx2 record XXQLW", avx2RecordXXQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLWListPack, Unpack: avx2RecordXXQLWListUnpack}}},
+		{"\x01\x01\x02\x03\x05", mover{"avx2 record XXQLB", avx2RecordXXQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQLBListPack, Unpack: avx2RecordXXQLBListUnpack}}},
+		{"\x01\x01\x02\x04", mover{"avx2 record XXQW", avx2RecordXXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWListPack, Unpack: avx2RecordXXQWListUnpack}}},
+		{"\x01\x01\x02\x04\x04", mover{"avx2 record XXQWW", avx2RecordXXQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWWListPack, Unpack: avx2RecordXXQWWListUnpack}}},
+		{"\x01\x01\x02\x04\x05", mover{"avx2 record XXQWB", avx2RecordXXQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQWBListPack, Unpack: avx2RecordXXQWBListUnpack}}},
+		{"\x01\x01\x02\x05", mover{"avx2 record XXQB", avx2RecordXXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQBListPack, Unpack: avx2RecordXXQBListUnpack}}},
+		{"\x01\x01\x02\x05\x05", mover{"avx2 record XXQBB", avx2RecordXXQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXQBBListPack, Unpack: avx2RecordXXQBBListUnpack}}},
+		{"\x01\x01\x03", mover{"avx2 record XXL", avx2RecordXXLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLListPack, Unpack: avx2RecordXXLListUnpack}}},
+		{"\x01\x01\x03\x03", mover{"avx2 record XXLL", avx2RecordXXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLListPack, Unpack: avx2RecordXXLLListUnpack}}},
+		{"\x01\x01\x03\x03\x03", mover{"avx2 record XXLLL", avx2RecordXXLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLLListPack, Unpack: avx2RecordXXLLLListUnpack}}},
+		{"\x01\x01\x03\x03\x04", mover{"avx2 record XXLLW", avx2RecordXXLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLWListPack, Unpack: avx2RecordXXLLWListUnpack}}},
+		{"\x01\x01\x03\x03\x05", mover{"avx2 record XXLLB", avx2RecordXXLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLLBListPack, Unpack: avx2RecordXXLLBListUnpack}}},
+		{"\x01\x01\x03\x04", mover{"avx2 record XXLW", avx2RecordXXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWListPack, Unpack: avx2RecordXXLWListUnpack}}},
+		{"\x01\x01\x03\x04\x04", mover{"avx2 record XXLWW", avx2RecordXXLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWWListPack, Unpack: avx2RecordXXLWWListUnpack}}},
+		{"\x01\x01\x03\x04\x05", mover{"avx2 record XXLWB", avx2RecordXXLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLWBListPack, Unpack: avx2RecordXXLWBListUnpack}}},
+		{"\x01\x01\x03\x05", mover{"avx2 record XXLB", avx2RecordXXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLBListPack, Unpack: avx2RecordXXLBListUnpack}}},
+		{"\x01\x01\x03\x05\x05", mover{"avx2 record XXLBB", avx2RecordXXLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXLBBListPack, Unpack: avx2RecordXXLBBListUnpack}}},
+		{"\x01\x01\x04", mover{"avx2 record XXW", avx2RecordXXWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWListPack, Unpack: avx2RecordXXWListUnpack}}},
+		{"\x01\x01\x04\x04", mover{"avx2 record XXWW", avx2RecordXXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWListPack, Unpack: avx2RecordXXWWListUnpack}}},
+		{"\x01\x01\x04\x04\x04", mover{"avx2 record XXWWW", avx2RecordXXWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWWListPack, Unpack: avx2RecordXXWWWListUnpack}}},
+		{"\x01\x01\x04\x04\x05", mover{"avx2 record XXWWB", avx2RecordXXWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWWBListPack, Unpack: avx2RecordXXWWBListUnpack}}},
+		{"\x01\x01\x04\x05", mover{"avx2 record XXWB", avx2RecordXXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWBListPack, Unpack: avx2RecordXXWBListUnpack}}},
+		{"\x01\x01\x04\x05\x05", mover{"avx2 record XXWBB", avx2RecordXXWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXWBBListPack, Unpack: avx2RecordXXWBBListUnpack}}},
+		{"\x01\x01\x05", mover{"avx2 record XXB", avx2RecordXXBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBListPack, Unpack: avx2RecordXXBListUnpack}}},
+		{"\x01\x01\x05\x05", mover{"avx2 record XXBB", avx2RecordXXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBBListPack, Unpack: avx2RecordXXBBListUnpack}}},
+		{"\x01\x01\x05\x05\x05", mover{"avx2 record XXBBB", avx2RecordXXBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXXBBBListPack, Unpack: avx2RecordXXBBBListUnpack}}},
+		{"\x01\x02", mover{"avx2 record XQ", avx2RecordXQGrid, [NumDirections]listKernel{Pack: avx2RecordXQListPack, Unpack: avx2RecordXQListUnpack}}},
+		{"\x01\x02\x02", mover{"avx2 record XQQ", avx2RecordXQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQListPack, Unpack: avx2RecordXQQListUnpack}}},
+		{"\x01\x02\x02\x02", mover{"avx2 record XQQQ", avx2RecordXQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQListPack, Unpack: avx2RecordXQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x02", mover{"avx2 record XQQQQ", avx2RecordXQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQQListPack, Unpack: avx2RecordXQQQQListUnpack}}},
+		{"\x01\x02\x02\x02\x03", mover{"avx2 record XQQQL", avx2RecordXQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQLListPack, Unpack: avx2RecordXQQQLListUnpack}}},
+		{"\x01\x02\x02\x02\x04", mover{"avx2 record XQQQW", avx2RecordXQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQWListPack, Unpack: avx2RecordXQQQWListUnpack}}},
+		{"\x01\x02\x02\x02\x05", mover{"avx2 record XQQQB", avx2RecordXQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQQBListPack, Unpack: avx2RecordXQQQBListUnpack}}},
+		{"\x01\x02\x02\x03", mover{"avx2 record XQQL", avx2RecordXQQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLListPack, Unpack: avx2RecordXQQLListUnpack}}},
+		{"\x01\x02\x02\x03\x03", mover{"avx2 record XQQLL", avx2RecordXQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLLListPack, Unpack: avx2RecordXQQLLListUnpack}}},
+		{"\x01\x02\x02\x03\x04", mover{"avx2 record XQQLW", avx2RecordXQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLWListPack, Unpack: avx2RecordXQQLWListUnpack}}},
+		{"\x01\x02\x02\x03\x05", mover{"avx2 record XQQLB", avx2RecordXQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQLBListPack, Unpack: avx2RecordXQQLBListUnpack}}},
+		{"\x01\x02\x02\x04", mover{"avx2 record XQQW", avx2RecordXQQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWListPack, Unpack: avx2RecordXQQWListUnpack}}},
+		{"\x01\x02\x02\x04\x04", mover{"avx2 record XQQWW", avx2RecordXQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWWListPack, Unpack: avx2RecordXQQWWListUnpack}}},
+		{"\x01\x02\x02\x04\x05", mover{"avx2 record XQQWB", avx2RecordXQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQWBListPack, Unpack: avx2RecordXQQWBListUnpack}}},
+		{"\x01\x02\x02\x05", mover{"avx2 record XQQB", avx2RecordXQQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQBListPack, Unpack: avx2RecordXQQBListUnpack}}},
+		{"\x01\x02\x02\x05\x05", mover{"avx2 record XQQBB", avx2RecordXQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQQBBListPack, Unpack: avx2RecordXQQBBListUnpack}}},
+		{"\x01\x02\x03", mover{"avx2 record XQL", avx2RecordXQLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLListPack, Unpack: avx2RecordXQLListUnpack}}},
+		{"\x01\x02\x03\x03", mover{"avx2 record XQLL", avx2RecordXQLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLListPack, Unpack: avx2RecordXQLLListUnpack}}},
+		{"\x01\x02\x03\x03\x03", mover{"avx2 record XQLLL", avx2RecordXQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLLListPack, Unpack: avx2RecordXQLLLListUnpack}}},
+		{"\x01\x02\x03\x03\x04", mover{"avx2 record XQLLW", avx2RecordXQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLWListPack, Unpack: avx2RecordXQLLWListUnpack}}},
+		{"\x01\x02\x03\x03\x05", mover{"avx2 record XQLLB", avx2RecordXQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLLBListPack, Unpack: avx2RecordXQLLBListUnpack}}},
+		{"\x01\x02\x03\x04", mover{"avx2 record XQLW", avx2RecordXQLWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWListPack, Unpack: avx2RecordXQLWListUnpack}}},
+		{"\x01\x02\x03\x04\x04", mover{"avx2 record XQLWW", avx2RecordXQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWWListPack, Unpack: avx2RecordXQLWWListUnpack}}},
+		{"\x01\x02\x03\x04\x05", mover{"avx2 record XQLWB", avx2RecordXQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLWBListPack, Unpack: avx2RecordXQLWBListUnpack}}},
+		{"\x01\x02\x03\x05", mover{"avx2 record XQLB", avx2RecordXQLBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLBListPack, Unpack: avx2RecordXQLBListUnpack}}},
+		{"\x01\x02\x03\x05\x05", mover{"avx2 record XQLBB", avx2RecordXQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQLBBListPack, Unpack: avx2RecordXQLBBListUnpack}}},
+		{"\x01\x02\x04", mover{"avx2 record XQW", avx2RecordXQWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWListPack, Unpack: avx2RecordXQWListUnpack}}},
+		{"\x01\x02\x04\x04", mover{"avx2 record XQWW", avx2RecordXQWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWListPack, Unpack: avx2RecordXQWWListUnpack}}},
+		{"\x01\x02\x04\x04\x04", mover{"avx2 record XQWWW", avx2RecordXQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWWListPack, Unpack: avx2RecordXQWWWListUnpack}}},
+		{"\x01\x02\x04\x04\x05", mover{"avx2 record XQWWB", avx2RecordXQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWWBListPack, Unpack: avx2RecordXQWWBListUnpack}}},
+		{"\x01\x02\x04\x05", mover{"avx2 record XQWB", avx2RecordXQWBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWBListPack, Unpack: avx2RecordXQWBListUnpack}}},
+		{"\x01\x02\x04\x05\x05", mover{"avx2 record XQWBB", avx2RecordXQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQWBBListPack, Unpack: avx2RecordXQWBBListUnpack}}},
+		{"\x01\x02\x05", mover{"avx2 record XQB", avx2RecordXQBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBListPack, Unpack: avx2RecordXQBListUnpack}}},
+		{"\x01\x02\x05\x05", mover{"avx2 record XQBB", avx2RecordXQBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBBListPack, Unpack: avx2RecordXQBBListUnpack}}},
+		{"\x01\x02\x05\x05\x05", mover{"avx2 record XQBBB", avx2RecordXQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXQBBBListPack, Unpack: avx2RecordXQBBBListUnpack}}},
+		{"\x01\x03", mover{"avx2 record XL", avx2RecordXLGrid, [NumDirections]listKernel{Pack: avx2RecordXLListPack, Unpack: avx2RecordXLListUnpack}}},
+		{"\x01\x03\x03", mover{"avx2 record XLL", avx2RecordXLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLListPack, Unpack: avx2RecordXLLListUnpack}}},
+		{"\x01\x03\x03\x03", mover{"avx2 record XLLL", avx2RecordXLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLListPack, Unpack: avx2RecordXLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x03", mover{"avx2 record XLLLL", avx2RecordXLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLLListPack, Unpack: avx2RecordXLLLLListUnpack}}},
+		{"\x01\x03\x03\x03\x04", mover{"avx2 record XLLLW", avx2RecordXLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLWListPack, Unpack: avx2RecordXLLLWListUnpack}}},
+		{"\x01\x03\x03\x03\x05", mover{"avx2 record XLLLB", avx2RecordXLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLLBListPack, Unpack: avx2RecordXLLLBListUnpack}}},
+		{"\x01\x03\x03\x04", mover{"avx2 record XLLW", avx2RecordXLLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWListPack, Unpack: avx2RecordXLLWListUnpack}}},
+		{"\x01\x03\x03\x04\x04", mover{"avx2 record XLLWW", avx2RecordXLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWWListPack, Unpack: avx2RecordXLLWWListUnpack}}},
+		{"\x01\x03\x03\x04\x05", mover{"avx2 record XLLWB", avx2RecordXLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLWBListPack, Unpack: avx2RecordXLLWBListUnpack}}},
+		{"\x01\x03\x03\x05", mover{"avx2 record XLLB", avx2RecordXLLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLBListPack, Unpack: avx2RecordXLLBListUnpack}}},
+		{"\x01\x03\x03\x05\x05", mover{"avx2 record XLLBB", avx2RecordXLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLLBBListPack, Unpack: avx2RecordXLLBBListUnpack}}},
+		{"\x01\x03\x04", mover{"avx2 record XLW", avx2RecordXLWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWListPack, Unpack: avx2RecordXLWListUnpack}}},
+		{"\x01\x03\x04\x04", mover{"avx2 record XLWW", avx2RecordXLWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWListPack, Unpack: avx2RecordXLWWListUnpack}}},
+		{"\x01\x03\x04\x04\x04", mover{"avx2 record XLWWW", avx2RecordXLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWWListPack, Unpack: avx2RecordXLWWWListUnpack}}},
+		{"\x01\x03\x04\x04\x05", mover{"avx2 record XLWWB", avx2RecordXLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWWBListPack, Unpack: avx2RecordXLWWBListUnpack}}},
+		{"\x01\x03\x04\x05", mover{"avx2 record XLWB", avx2RecordXLWBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWBListPack, Unpack: avx2RecordXLWBListUnpack}}},
+		{"\x01\x03\x04\x05\x05", mover{"avx2 record XLWBB", avx2RecordXLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLWBBListPack, Unpack: avx2RecordXLWBBListUnpack}}},
+		{"\x01\x03\x05", mover{"avx2 record XLB", avx2RecordXLBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBListPack, Unpack: avx2RecordXLBListUnpack}}},
+		{"\x01\x03\x05\x05", mover{"avx2 record XLBB", avx2RecordXLBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBBListPack, Unpack: avx2RecordXLBBListUnpack}}},
+		{"\x01\x03\x05\x05\x05", mover{"avx2 record XLBBB", avx2RecordXLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXLBBBListPack, Unpack: avx2RecordXLBBBListUnpack}}},
+		{"\x01\x04", mover{"avx2 record XW", avx2RecordXWGrid, [NumDirections]listKernel{Pack: avx2RecordXWListPack, Unpack: avx2RecordXWListUnpack}}},
+		{"\x01\x04\x04", mover{"avx2 record XWW", avx2RecordXWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWListPack, Unpack: avx2RecordXWWListUnpack}}},
+		{"\x01\x04\x04\x04", mover{"avx2 record XWWW", avx2RecordXWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWListPack, Unpack: avx2RecordXWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x04", mover{"avx2 record XWWWW", avx2RecordXWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWWListPack, Unpack: avx2RecordXWWWWListUnpack}}},
+		{"\x01\x04\x04\x04\x05", mover{"avx2 record XWWWB", avx2RecordXWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWWBListPack, Unpack: avx2RecordXWWWBListUnpack}}},
+		{"\x01\x04\x04\x05", mover{"avx2 record XWWB", avx2RecordXWWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWBListPack, Unpack: avx2RecordXWWBListUnpack}}},
+		{"\x01\x04\x04\x05\x05", mover{"avx2 record XWWBB", avx2RecordXWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWWBBListPack, Unpack: avx2RecordXWWBBListUnpack}}},
+		{"\x01\x04\x05", mover{"avx2 record XWB", avx2RecordXWBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBListPack, Unpack: avx2RecordXWBListUnpack}}},
+		{"\x01\x04\x05\x05", mover{"avx2 record XWBB", avx2RecordXWBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBBListPack, Unpack: avx2RecordXWBBListUnpack}}},
+		{"\x01\x04\x05\x05\x05", mover{"avx2 record XWBBB", avx2RecordXWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXWBBBListPack, Unpack: avx2RecordXWBBBListUnpack}}},
+		{"\x01\x05", mover{"avx2 record XB", avx2RecordXBGrid, [NumDirections]listKernel{Pack: avx2RecordXBListPack, Unpack: avx2RecordXBListUnpack}}},
+		{"\x01\x05\x05", mover{"avx2 record XBB", avx2RecordXBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBListPack, Unpack: avx2RecordXBBListUnpack}}},
+		{"\x01\x05\x05\x05", mover{"avx2 record XBBB", avx2RecordXBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBBListPack, Unpack: avx2RecordXBBBListUnpack}}},
+		{"\x01\x05\x05\x05\x05", mover{"avx2 record XBBBB", avx2RecordXBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordXBBBBListPack, Unpack: avx2RecordXBBBBListUnpack}}},
+		{"\x02\x02", mover{"avx2 record QQ", avx2RecordQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQListPack, Unpack: avx2RecordQQListUnpack}}},
+		{"\x02\x02\x02", mover{"avx2 record QQQ", avx2RecordQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQListPack, Unpack: avx2RecordQQQListUnpack}}},
+		{"\x02\x02\x02\x02", mover{"avx2 record QQQQ", avx2RecordQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQListPack, Unpack: avx2RecordQQQQListUnpack}}},
+		{"\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQ", avx2RecordQQQQQGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQQListPack, Unpack: avx2RecordQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQ", avx2RecordQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQ", avx2RecordQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQListUnpack}}},
 		{"\x02\x02\x02\x02\x02\x02\x02\x02", mover{"avx2 record QQQQQQQQ", avx2RecordQQQQQQQQGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQQQQQListUnpack}}},
-		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQLListUnpack}}},
-		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQWListUnpack}}},
-		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQQBListUnpack}}},
-		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLListUnpack}}},
-		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLLListUnpack}}},
-		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLWListUnpack}}},
-		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQLBListUnpack}}},
-		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWListUnpack}}},
-		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWWListUnpack}}},
-		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQWBListUnpack}}},
-		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBListUnpack}}},
-		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQQBBListUnpack}}},
-		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLListUnpack}}},
-		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLListUnpack}}},
-		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLLListUnpack}}},
-		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLWListUnpack}}},
-		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLLBListUnpack}}},
-		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWListUnpack}}},
-		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWWListUnpack}}},
-		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLWBListUnpack}}},
-		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBListUnpack}}},
-		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQLBBListUnpack}}},
-		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWListUnpack}}},
-		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWListUnpack}}},
-		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWWListUnpack}}},
-		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWWBListUnpack}}},
-		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBListUnpack}}},
-		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQWBBListUnpack}}},
-		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBListUnpack}}},
-		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBListUnpack}}},
-		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQQBBBListUnpack}}},
-		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLListUnpack}}},
-		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLListUnpack}}},
-		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLListUnpack}}},
-		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLLListUnpack}}},
-		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLWListUnpack}}},
-		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLLBListUnpack}}},
-		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWListUnpack}}},
-		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWWListUnpack}}},
-		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLWBListUnpack}}},
-		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBListUnpack}}},
-		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLLBBListUnpack}}},
-		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWListUnpack}}},
-		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWListUnpack}}},
-		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWWListUnpack}}},
-		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWWBListUnpack}}},
-		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBListUnpack}}},
-		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLWBBListUnpack}}},
-		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBListUnpack}}},
-		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBListUnpack}}},
-		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQLBBBListUnpack}}},
-		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWListUnpack}}},
-		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWListUnpack}}},
-		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWListUnpack}}},
-		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWWListUnpack}}},
-		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWWBListUnpack}}},
-		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBListUnpack}}},
-		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWWBBListUnpack}}},
-		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBListUnpack}}},
-		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBListUnpack}}},
-		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQWBBBListUnpack}}},
-		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBListUnpack}}},
-		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBListUnpack}}},
-		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBListUnpack}}},
-		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordQBBBBListUnpack}}},
-		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLListUnpack}}},
-		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLListUnpack}}},
-		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLListUnpack}}},
-		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLListUnpack}}},
+		{"\x02\x02\x02\x02\x03", mover{"avx2 record QQQQL", avx2RecordQQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQLListPack, Unpack: avx2RecordQQQQLListUnpack}}},
+		{"\x02\x02\x02\x02\x04", mover{"avx2 record QQQQW", avx2RecordQQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQWListPack, Unpack: avx2RecordQQQQWListUnpack}}},
+		{"\x02\x02\x02\x02\x05", mover{"avx2 record QQQQB", avx2RecordQQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQQBListPack, Unpack: avx2RecordQQQQBListUnpack}}},
+		{"\x02\x02\x02\x03", mover{"avx2 record QQQL", avx2RecordQQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLListPack, Unpack: avx2RecordQQQLListUnpack}}},
+		{"\x02\x02\x02\x03\x03", mover{"avx2 record QQQLL", avx2RecordQQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLLListPack, Unpack: avx2RecordQQQLLListUnpack}}},
+		{"\x02\x02\x02\x03\x04", mover{"avx2 record QQQLW", avx2RecordQQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLWListPack, Unpack: avx2RecordQQQLWListUnpack}}},
+		{"\x02\x02\x02\x03\x05", mover{"avx2 record QQQLB", avx2RecordQQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQLBListPack, Unpack: avx2RecordQQQLBListUnpack}}},
+		{"\x02\x02\x02\x04", mover{"avx2 record QQQW", avx2RecordQQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWListPack, Unpack: avx2RecordQQQWListUnpack}}},
+		{"\x02\x02\x02\x04\x04", mover{"avx2 record QQQWW", avx2RecordQQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWWListPack, Unpack: avx2RecordQQQWWListUnpack}}},
+		{"\x02\x02\x02\x04\x05", mover{"avx2 record QQQWB", avx2RecordQQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQWBListPack, Unpack: avx2RecordQQQWBListUnpack}}},
+		{"\x02\x02\x02\x05", mover{"avx2 record QQQB", avx2RecordQQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQBListPack, Unpack: avx2RecordQQQBListUnpack}}},
+		{"\x02\x02\x02\x05\x05", mover{"avx2 record QQQBB", avx2RecordQQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQQBBListPack, Unpack: avx2RecordQQQBBListUnpack}}},
+		{"\x02\x02\x03", mover{"avx2 record QQL", avx2RecordQQLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLListPack, Unpack: avx2RecordQQLListUnpack}}},
+		{"\x02\x02\x03\x03", mover{"avx2 record QQLL", avx2RecordQQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLListPack, Unpack: avx2RecordQQLLListUnpack}}},
+		{"\x02\x02\x03\x03\x03", mover{"avx2 record QQLLL", avx2RecordQQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLLListPack, Unpack: avx2RecordQQLLLListUnpack}}},
+		{"\x02\x02\x03\x03\x04", mover{"avx2 record QQLLW", avx2RecordQQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLWListPack, Unpack: avx2RecordQQLLWListUnpack}}},
+		{"\x02\x02\x03\x03\x05", mover{"avx2 record QQLLB", avx2RecordQQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLLBListPack, Unpack: avx2RecordQQLLBListUnpack}}},
+		{"\x02\x02\x03\x04", mover{"avx2 record QQLW", avx2RecordQQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWListPack, Unpack: avx2RecordQQLWListUnpack}}},
+		{"\x02\x02\x03\x04\x04", mover{"avx2 record QQLWW", avx2RecordQQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWWListPack, Unpack: avx2RecordQQLWWListUnpack}}},
+		{"\x02\x02\x03\x04\x05", mover{"avx2 record QQLWB", avx2RecordQQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLWBListPack, Unpack: avx2RecordQQLWBListUnpack}}},
+		{"\x02\x02\x03\x05", mover{"avx2 record QQLB", avx2RecordQQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLBListPack, Unpack: avx2RecordQQLBListUnpack}}},
+		{"\x02\x02\x03\x05\x05", mover{"avx2 record QQLBB", avx2RecordQQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQLBBListPack, Unpack: avx2RecordQQLBBListUnpack}}},
+		{"\x02\x02\x04", mover{"avx2 record QQW", avx2RecordQQWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWListPack, Unpack: avx2RecordQQWListUnpack}}},
+		{"\x02\x02\x04\x04", mover{"avx2 record QQWW", avx2RecordQQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWListPack, Unpack: avx2RecordQQWWListUnpack}}},
+		{"\x02\x02\x04\x04\x04", mover{"avx2 record QQWWW", avx2RecordQQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWWListPack, Unpack: avx2RecordQQWWWListUnpack}}},
+		{"\x02\x02\x04\x04\x05", mover{"avx2 record QQWWB", avx2RecordQQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWWBListPack, Unpack: avx2RecordQQWWBListUnpack}}},
+		{"\x02\x02\x04\x05", mover{"avx2 record QQWB", avx2RecordQQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWBListPack, Unpack: avx2RecordQQWBListUnpack}}},
+		{"\x02\x02\x04\x05\x05", mover{"avx2 record QQWBB", avx2RecordQQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQWBBListPack, Unpack: avx2RecordQQWBBListUnpack}}},
+		{"\x02\x02\x05", mover{"avx2 record QQB", avx2RecordQQBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBListPack, Unpack: avx2RecordQQBListUnpack}}},
+		{"\x02\x02\x05\x05", mover{"avx2 record QQBB", avx2RecordQQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBBListPack, Unpack: avx2RecordQQBBListUnpack}}},
+		{"\x02\x02\x05\x05\x05", mover{"avx2 record QQBBB", avx2RecordQQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQQBBBListPack, Unpack: avx2RecordQQBBBListUnpack}}},
+		{"\x02\x03", mover{"avx2 record QL", avx2RecordQLGrid, [NumDirections]listKernel{Pack: avx2RecordQLListPack, Unpack: avx2RecordQLListUnpack}}},
+		{"\x02\x03\x03", mover{"avx2 record QLL", avx2RecordQLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLListPack, Unpack: avx2RecordQLLListUnpack}}},
+		{"\x02\x03\x03\x03", mover{"avx2 record QLLL", avx2RecordQLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLListPack, Unpack: avx2RecordQLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x03", mover{"avx2 record QLLLL", avx2RecordQLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLLListPack, Unpack: avx2RecordQLLLLListUnpack}}},
+		{"\x02\x03\x03\x03\x04", mover{"avx2 record QLLLW", avx2RecordQLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLWListPack, Unpack: avx2RecordQLLLWListUnpack}}},
+		{"\x02\x03\x03\x03\x05", mover{"avx2 record QLLLB", avx2RecordQLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLLBListPack, Unpack: avx2RecordQLLLBListUnpack}}},
+		{"\x02\x03\x03\x04", mover{"avx2 record QLLW", avx2RecordQLLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWListPack, Unpack: avx2RecordQLLWListUnpack}}},
+		{"\x02\x03\x03\x04\x04", mover{"avx2 record QLLWW", avx2RecordQLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWWListPack, Unpack: avx2RecordQLLWWListUnpack}}},
+		{"\x02\x03\x03\x04\x05", mover{"avx2 record QLLWB", avx2RecordQLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLWBListPack, Unpack: avx2RecordQLLWBListUnpack}}},
+		{"\x02\x03\x03\x05", mover{"avx2 record QLLB", avx2RecordQLLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLBListPack, Unpack: avx2RecordQLLBListUnpack}}},
+		{"\x02\x03\x03\x05\x05", mover{"avx2 record QLLBB", avx2RecordQLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLLBBListPack, Unpack: avx2RecordQLLBBListUnpack}}},
+		{"\x02\x03\x04", mover{"avx2 record QLW", avx2RecordQLWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWListPack, Unpack: avx2RecordQLWListUnpack}}},
+		{"\x02\x03\x04\x04", mover{"avx2 record QLWW", avx2RecordQLWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWListPack, Unpack: avx2RecordQLWWListUnpack}}},
+		{"\x02\x03\x04\x04\x04", mover{"avx2 record QLWWW", avx2RecordQLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWWListPack, Unpack: avx2RecordQLWWWListUnpack}}},
+		{"\x02\x03\x04\x04\x05", mover{"avx2 record QLWWB", avx2RecordQLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWWBListPack, Unpack: avx2RecordQLWWBListUnpack}}},
+		{"\x02\x03\x04\x05", mover{"avx2 record QLWB", avx2RecordQLWBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWBListPack, Unpack: avx2RecordQLWBListUnpack}}},
+		{"\x02\x03\x04\x05\x05", mover{"avx2 record QLWBB", avx2RecordQLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLWBBListPack, Unpack: avx2RecordQLWBBListUnpack}}},
+		{"\x02\x03\x05", mover{"avx2 record QLB", avx2RecordQLBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBListPack, Unpack: avx2RecordQLBListUnpack}}},
+		{"\x02\x03\x05\x05", mover{"avx2 record QLBB", avx2RecordQLBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBBListPack, Unpack: avx2RecordQLBBListUnpack}}},
+		{"\x02\x03\x05\x05\x05", mover{"avx2 record QLBBB", avx2RecordQLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQLBBBListPack, Unpack: avx2RecordQLBBBListUnpack}}},
+		{"\x02\x04", mover{"avx2 record QW", avx2RecordQWGrid, [NumDirections]listKernel{Pack: avx2RecordQWListPack, Unpack: avx2RecordQWListUnpack}}},
+		{"\x02\x04\x04", mover{"avx2 record QWW", avx2RecordQWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWListPack, Unpack: avx2RecordQWWListUnpack}}},
+		{"\x02\x04\x04\x04", mover{"avx2 record QWWW", avx2RecordQWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWListPack, Unpack: avx2RecordQWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x04", mover{"avx2 record QWWWW", avx2RecordQWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWWListPack, Unpack: avx2RecordQWWWWListUnpack}}},
+		{"\x02\x04\x04\x04\x05", mover{"avx2 record QWWWB", avx2RecordQWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWWBListPack, Unpack: avx2RecordQWWWBListUnpack}}},
+		{"\x02\x04\x04\x05", mover{"avx2 record QWWB", avx2RecordQWWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWBListPack, Unpack: avx2RecordQWWBListUnpack}}},
+		{"\x02\x04\x04\x05\x05", mover{"avx2 record QWWBB", avx2RecordQWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWWBBListPack, Unpack: avx2RecordQWWBBListUnpack}}},
+		{"\x02\x04\x05", mover{"avx2 record QWB", avx2RecordQWBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBListPack, Unpack: avx2RecordQWBListUnpack}}},
+		{"\x02\x04\x05\x05", mover{"avx2 record QWBB", avx2RecordQWBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBBListPack, Unpack: avx2RecordQWBBListUnpack}}},
+		{"\x02\x04\x05\x05\x05", mover{"avx2 record QWBBB", avx2RecordQWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQWBBBListPack, Unpack: avx2RecordQWBBBListUnpack}}},
+		{"\x02\x05", mover{"avx2 record QB", avx2RecordQBGrid, [NumDirections]listKernel{Pack: avx2RecordQBListPack, Unpack: avx2RecordQBListUnpack}}},
+		{"\x02\x05\x05", mover{"avx2 record QBB", avx2RecordQBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBListPack, Unpack: avx2RecordQBBListUnpack}}},
+		{"\x02\x05\x05\x05", mover{"avx2 record QBBB", avx2RecordQBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBBListPack, Unpack: avx2RecordQBBBListUnpack}}},
+		{"\x02\x05\x05\x05\x05", mover{"avx2 record QBBBB", avx2RecordQBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordQBBBBListPack, Unpack: avx2RecordQBBBBListUnpack}}},
+		{"\x03\x03", mover{"avx2 record LL", avx2RecordLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLListPack, Unpack: avx2RecordLLListUnpack}}},
+		{"\x03\x03\x03", mover{"avx2 record LLL", avx2RecordLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLListPack, Unpack: avx2RecordLLLListUnpack}}},
+		{"\x03\x03\x03\x03", mover{"avx2 record LLLL", avx2RecordLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLListPack, Unpack: avx2RecordLLLLListUnpack}}},
+		{"\x03\x03\x03\x03\x03", mover{"avx2 record LLLLL", avx2RecordLLLLLGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLLListPack, Unpack: avx2RecordLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLL", avx2RecordLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLL", avx2RecordLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLListUnpack}}},
 		{"\x03\x03\x03\x03\x03\x03\x03\x03", mover{"avx2 record LLLLLLLL", avx2RecordLLLLLLLLGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLLLLLListUnpack}}},
-		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLWListUnpack}}},
-		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLLBListUnpack}}},
-		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWListUnpack}}},
-		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWWListUnpack}}},
-		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLWBListUnpack}}},
-		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBListUnpack}}},
-		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLLBBListUnpack}}},
-		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWListUnpack}}},
-		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWListUnpack}}},
-		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWWListUnpack}}},
-		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWWBListUnpack}}},
-		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBListUnpack}}},
-		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLWBBListUnpack}}},
-		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBListUnpack}}},
-		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBListUnpack}}},
-		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLLBBBListUnpack}}},
-		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWListUnpack}}},
-		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWListUnpack}}},
-		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWListUnpack}}},
-		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWWListUnpack}}},
-		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWWBListUnpack}}},
-		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBListUnpack}}},
-		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWWBBListUnpack}}},
-		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBListUnpack}}},
-		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBListUnpack}}},
-		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLWBBBListUnpack}}},
-		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBListUnpack}}},
-		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBListUnpack}}},
-		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBListUnpack}}},
-		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordLBBBBListUnpack}}},
-		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWListUnpack}}},
-		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWListUnpack}}},
-		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWListUnpack}}},
-		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWListUnpack}}},
+		{"\x03\x03\x03\x03\x04", mover{"avx2 record LLLLW", avx2RecordLLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLWListPack, Unpack: avx2RecordLLLLWListUnpack}}},
+		{"\x03\x03\x03\x03\x05", mover{"avx2 record LLLLB", avx2RecordLLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLLBListPack, Unpack: avx2RecordLLLLBListUnpack}}},
+		{"\x03\x03\x03\x04", mover{"avx2 record LLLW", avx2RecordLLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWListPack, Unpack: avx2RecordLLLWListUnpack}}},
+		{"\x03\x03\x03\x04\x04", mover{"avx2 record LLLWW", avx2RecordLLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWWListPack, Unpack: avx2RecordLLLWWListUnpack}}},
+		{"\x03\x03\x03\x04\x05", mover{"avx2 record LLLWB", avx2RecordLLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLWBListPack, Unpack: avx2RecordLLLWBListUnpack}}},
+		{"\x03\x03\x03\x05", mover{"avx2 record LLLB", avx2RecordLLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLBListPack, Unpack: avx2RecordLLLBListUnpack}}},
+		{"\x03\x03\x03\x05\x05", mover{"avx2 record LLLBB", avx2RecordLLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLLBBListPack, Unpack: avx2RecordLLLBBListUnpack}}},
+		{"\x03\x03\x04", mover{"avx2 record LLW", avx2RecordLLWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWListPack, Unpack: avx2RecordLLWListUnpack}}},
+		{"\x03\x03\x04\x04", mover{"avx2 record LLWW", avx2RecordLLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWListPack, Unpack: avx2RecordLLWWListUnpack}}},
+		{"\x03\x03\x04\x04\x04", mover{"avx2 record LLWWW", avx2RecordLLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWWListPack, Unpack: avx2RecordLLWWWListUnpack}}},
+		{"\x03\x03\x04\x04\x05", mover{"avx2 record LLWWB", avx2RecordLLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWWBListPack, Unpack: avx2RecordLLWWBListUnpack}}},
+		{"\x03\x03\x04\x05", mover{"avx2 record LLWB", avx2RecordLLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWBListPack, Unpack: avx2RecordLLWBListUnpack}}},
+		{"\x03\x03\x04\x05\x05", mover{"avx2 record LLWBB", avx2RecordLLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLWBBListPack, Unpack: avx2RecordLLWBBListUnpack}}},
+		{"\x03\x03\x05", mover{"avx2 record LLB", avx2RecordLLBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBListPack, Unpack: avx2RecordLLBListUnpack}}},
+		{"\x03\x03\x05\x05", mover{"avx2 record LLBB", avx2RecordLLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBBListPack, Unpack: avx2RecordLLBBListUnpack}}},
+		{"\x03\x03\x05\x05\x05", mover{"avx2 record LLBBB", avx2RecordLLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLLBBBListPack, Unpack: avx2RecordLLBBBListUnpack}}},
+		{"\x03\x04", mover{"avx2 record LW", avx2RecordLWGrid, [NumDirections]listKernel{Pack: avx2RecordLWListPack, Unpack: avx2RecordLWListUnpack}}},
+		{"\x03\x04\x04", mover{"avx2 record LWW", avx2RecordLWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWListPack, Unpack: avx2RecordLWWListUnpack}}},
+		{"\x03\x04\x04\x04", mover{"avx2 record LWWW", avx2RecordLWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWListPack, Unpack: avx2RecordLWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x04", mover{"avx2 record LWWWW", avx2RecordLWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWWListPack, Unpack: avx2RecordLWWWWListUnpack}}},
+		{"\x03\x04\x04\x04\x05", mover{"avx2 record LWWWB", avx2RecordLWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWWBListPack, Unpack: avx2RecordLWWWBListUnpack}}},
+		{"\x03\x04\x04\x05", mover{"avx2 record LWWB", avx2RecordLWWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWBListPack, Unpack: avx2RecordLWWBListUnpack}}},
+		{"\x03\x04\x04\x05\x05", mover{"avx2 record LWWBB", avx2RecordLWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWWBBListPack, Unpack: avx2RecordLWWBBListUnpack}}},
+		{"\x03\x04\x05", mover{"avx2 record LWB", avx2RecordLWBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBListPack, Unpack: avx2RecordLWBListUnpack}}},
+		{"\x03\x04\x05\x05", mover{"avx2 record LWBB", avx2RecordLWBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBBListPack, Unpack: avx2RecordLWBBListUnpack}}},
+		{"\x03\x04\x05\x05\x05", mover{"avx2 record LWBBB", avx2RecordLWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLWBBBListPack, Unpack: avx2RecordLWBBBListUnpack}}},
+		{"\x03\x05", mover{"avx2 record LB", avx2RecordLBGrid, [NumDirections]listKernel{Pack: avx2RecordLBListPack, Unpack: avx2RecordLBListUnpack}}},
+		{"\x03\x05\x05", mover{"avx2 record LBB", avx2RecordLBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBListPack, Unpack: avx2RecordLBBListUnpack}}},
+		{"\x03\x05\x05\x05", mover{"avx2 record LBBB", avx2RecordLBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBBListPack, Unpack: avx2RecordLBBBListUnpack}}},
+		{"\x03\x05\x05\x05\x05", mover{"avx2 record LBBBB", avx2RecordLBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordLBBBBListPack, Unpack: avx2RecordLBBBBListUnpack}}},
+		{"\x04\x04", mover{"avx2 record WW", avx2RecordWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWListPack, Unpack: avx2RecordWWListUnpack}}},
+		{"\x04\x04\x04", mover{"avx2 record WWW", avx2RecordWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWListPack, Unpack: avx2RecordWWWListUnpack}}},
+		{"\x04\x04\x04\x04", mover{"avx2 record WWWW", avx2RecordWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWListPack, Unpack: avx2RecordWWWWListUnpack}}},
+		{"\x04\x04\x04\x04\x04", mover{"avx2 record WWWWW", avx2RecordWWWWWGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWWListPack, Unpack: avx2RecordWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWW", avx2RecordWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWW", avx2RecordWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWListUnpack}}},
 		{"\x04\x04\x04\x04\x04\x04\x04\x04", mover{"avx2 record WWWWWWWW", avx2RecordWWWWWWWWGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWWWWWListUnpack}}},
-		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWWBListUnpack}}},
-		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBListUnpack}}},
-		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWWBBListUnpack}}},
-		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBListUnpack}}},
-		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBListUnpack}}},
-		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWWBBBListUnpack}}},
-		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBListUnpack}}},
-		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBListUnpack}}},
-		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBListUnpack}}},
-		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordWBBBBListUnpack}}},
-		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBListUnpack}}},
-		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBListUnpack}}},
-		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBListUnpack}}},
-		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBListUnpack}}},
+		{"\x04\x04\x04\x04\x05", mover{"avx2 record WWWWB", avx2RecordWWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWWBListPack, Unpack: avx2RecordWWWWBListUnpack}}},
+		{"\x04\x04\x04\x05", mover{"avx2 record WWWB", avx2RecordWWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWBListPack, Unpack: avx2RecordWWWBListUnpack}}},
+		{"\x04\x04\x04\x05\x05", mover{"avx2 record WWWBB", avx2RecordWWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWWBBListPack, Unpack: avx2RecordWWWBBListUnpack}}},
+		{"\x04\x04\x05", mover{"avx2 record WWB", avx2RecordWWBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBListPack, Unpack: avx2RecordWWBListUnpack}}},
+		{"\x04\x04\x05\x05", mover{"avx2 record WWBB", avx2RecordWWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBBListPack, Unpack: avx2RecordWWBBListUnpack}}},
+		{"\x04\x04\x05\x05\x05", mover{"avx2 record WWBBB", avx2RecordWWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWWBBBListPack, Unpack: avx2RecordWWBBBListUnpack}}},
+		{"\x04\x05", mover{"avx2 record WB", avx2RecordWBGrid, [NumDirections]listKernel{Pack: avx2RecordWBListPack, Unpack: avx2RecordWBListUnpack}}},
+		{"\x04\x05\x05", mover{"avx2 record WBB", avx2RecordWBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBListPack, Unpack: avx2RecordWBBListUnpack}}},
+		{"\x04\x05\x05\x05", mover{"avx2 record WBBB", avx2RecordWBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBBListPack, Unpack: avx2RecordWBBBListUnpack}}},
+		{"\x04\x05\x05\x05\x05", mover{"avx2 record WBBBB", avx2RecordWBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordWBBBBListPack, Unpack: avx2RecordWBBBBListUnpack}}},
+		{"\x05\x05", mover{"avx2 record BB", avx2RecordBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBListPack, Unpack: avx2RecordBBListUnpack}}},
+		{"\x05\x05\x05", mover{"avx2 record BBB", avx2RecordBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBListPack, Unpack: avx2RecordBBBListUnpack}}},
+		{"\x05\x05\x05\x05", mover{"avx2 record BBBB", avx2RecordBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBBListPack, Unpack: avx2RecordBBBBListUnpack}}},
+		{"\x05\x05\x05\x05\x05", mover{"avx2 record BBBBB", avx2RecordBBBBBGrid, [NumDirections]listKernel{Pack: avx2RecordBBBBBListPack, Unpack: avx2RecordBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBB", avx2RecordBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBB", avx2RecordBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBListUnpack}}},
 		{"\x05\x05\x05\x05\x05\x05\x05\x05", mover{"avx2 record BBBBBBBB", avx2RecordBBBBBBBBGrid, [NumDirections]listKernel{Unpack: avx2RecordBBBBBBBBListUnpack}}},
@@ -1230,22 +1289,37 @@ var avx512 = &isa{
 	},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
+		{1, 16, 8, avx2Tile16By8Of1Grid},
 		{2, 16, 8, avx2Tile16By8Of2Grid},
+		{2, 8, 8, avx2Tile8By8Of2Grid},
 		{4, 16, 4, avx2Tile16By4Of4Grid},
 		{4, 8, 4, avx2Tile8By4Of4Grid},
+		{4, 4, 4, avx2Tile4By4Of4Grid},
 		{8, 8, 2, avx2Tile8By2Of8Grid},
 		{8, 4, 2, avx2Tile4By2Of8Grid},
 		{16, 4, 1, avx2Tile4By1Of16Grid},
 		{16, 2, 1, avx2Tile2By1Of16Grid},
 	},
 	weaves: []weaveClass{
-		{2, avx2Split2Grid, avx2Join2Grid},
-		{3, avx2Split3Grid, avx2Join3Grid},
-		{4, avx2Split4Grid, avx2Join4Grid},
-		{5, avx2Split5Grid, avx2Join5Grid},
-		{6, avx2Split6Grid, avx2Join6Grid},
-		{7, avx2Split7Grid, avx2Join7Grid},
-		{8, nil, avx2Join8Grid},
+		{2, 1, nil, avx2Join2Of1Grid},
+		{2, 2, nil, avx2Join2Of2Grid},
+		{2, 4, nil, avx2Join2Of4Grid},
+		{2, 8, nil, avx2Join2Of8Grid},
+		{4, 1, nil, avx2Join4Of1Grid},
+		{4, 2, nil, avx2Join4Of2Grid},
+		{4, 4, nil, avx2Join4Of4Grid},
+		{4, 8, nil, avx2Join4Of8Grid},
+		{8, 1, nil, avx2Join8Of1Grid},
+		{8, 2, nil, avx2Join8Of2Grid},
+		{8, 4, nil, avx2Join8Of4Grid},
+		{8, 8, nil, avx2Join8Of8Grid},
+		{2, 0, avx2Split2Grid, nil},
+		{3, 0, avx2Split3Grid, avx2Join3Grid},
+		{4, 0, avx2Split4Grid, nil},
+		{5, 0, avx2Split5Grid, avx2Join5Grid},
+		{6, 0, avx2Split6Grid, avx2Join6Grid},
+		{7, 0, avx2Split7Grid, avx2Join7Grid},
+		{8, 0, nil, nil},
 	},
 }
 
@@ -1334,52 +1408,160 @@ func avx2Copy3ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *tabl
 func avx2Copy3ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy5To7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Copy5Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Copy5To7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy5ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy5To7ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy5ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy5To7ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy5ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Copy6Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Copy9To12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy6ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To12ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy6ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To12ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy6ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To15Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Copy7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Copy9To15ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To15ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy7ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy9To15ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy7ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy17To24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Copy9Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Copy17To24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy9ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy17To24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy9ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Copy17To24ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Copy9ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy10Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy10ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy10ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy10ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy12ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy12ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy20ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy20ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy24ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy40Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy40ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy40ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy40ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy48Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy48ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy48ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy48ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy64ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy11To15Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy11To15ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy11To15ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy11To15ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy17To23Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy17To23ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy17To23ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy17To23ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Copy17To31Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -1428,6 +1610,30 @@ func avx2Copy33To64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 
 //go:noescape
 func avx2Copy33To64ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To72Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy65To72ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To72ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To72ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To80Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Copy65To80ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To80ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Copy65To80ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Copy65To96Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -1559,40 +1765,94 @@ func avx2Swap32ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table
 func avx2Swap32ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap5To7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Swap6Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Swap5To7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap6ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap5To7ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap6ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap9To12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Swap10Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Swap9To12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap10ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap9To12ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap10ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap9To15Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Swap12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Swap9To15ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap9To15ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap12ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap17To24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Swap20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Swap17To24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2Swap17To24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2Swap20ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap40Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap40ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap40ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap48Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap48ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap48ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap11To15Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap11To15ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap11To15ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap17To23Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap17To23ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap17To23ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Swap17To31Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -1629,6 +1889,24 @@ func avx2Swap33To64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 
 //go:noescape
 func avx2Swap33To64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap65To72Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap65To72ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap65To72ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap65To80Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Swap65To80ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Swap65To80ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Swap65To96Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -1928,10 +2206,28 @@ func avx2RaggedSwapUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 func avx2RaggedAhead(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
-func avx2Shuffle1By1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2ShuffleHalfBy1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Shuffle1By1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2ShuffleHalfBy1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy3ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Shuffle1By2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -2015,10 +2311,16 @@ func avx2Gather128ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *ta
 func avx2RecordXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2027,10 +2329,16 @@ func avx2RecordXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXXListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXXGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXXListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2057,10 +2365,16 @@ func avx2RecordXXXXXXXXListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx2RecordXXXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXXQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2069,10 +2383,16 @@ func avx2RecordXXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXXWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXXBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2081,10 +2401,16 @@ func avx2RecordXXXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2093,10 +2419,16 @@ func avx2RecordXXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2105,10 +2437,16 @@ func avx2RecordXXXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2117,10 +2455,16 @@ func avx2RecordXXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2129,10 +2473,16 @@ func avx2RecordXXXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2141,10 +2491,16 @@ func avx2RecordXXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2153,10 +2509,16 @@ func avx2RecordXXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXXBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXXBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2165,10 +2527,16 @@ func avx2RecordXXXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2177,10 +2545,16 @@ func avx2RecordXXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2189,10 +2563,16 @@ func avx2RecordXXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2201,10 +2581,16 @@ func avx2RecordXXQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2213,10 +2599,16 @@ func avx2RecordXXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2225,10 +2617,16 @@ func avx2RecordXXQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2237,10 +2635,16 @@ func avx2RecordXXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2249,10 +2653,16 @@ func avx2RecordXXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2261,10 +2671,16 @@ func avx2RecordXXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordXXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2273,10 +2689,16 @@ func avx2RecordXXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2285,10 +2707,16 @@ func avx2RecordXXLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2297,10 +2725,16 @@ func avx2RecordXXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2309,10 +2743,16 @@ func avx2RecordXXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2321,10 +2761,16 @@ func avx2RecordXXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordXXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2333,10 +2779,16 @@ func avx2RecordXXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXXWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2345,10 +2797,16 @@ func avx2RecordXXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXXWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2357,10 +2815,16 @@ func avx2RecordXXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordXXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXXBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXXBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2369,10 +2833,16 @@ func avx2RecordXXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2381,10 +2851,16 @@ func avx2RecordXQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordXQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2393,10 +2869,16 @@ func avx2RecordXQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2405,10 +2887,16 @@ func avx2RecordXQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2417,10 +2905,16 @@ func avx2RecordXQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2429,10 +2923,16 @@ func avx2RecordXQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2441,10 +2941,16 @@ func avx2RecordXQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2453,10 +2959,16 @@ func avx2RecordXQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2465,10 +2977,16 @@ func avx2RecordXQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2477,10 +2995,16 @@ func avx2RecordXQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2489,10 +3013,16 @@ func avx2RecordXQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2501,10 +3031,16 @@ func avx2RecordXQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2513,10 +3049,16 @@ func avx2RecordXQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2525,10 +3067,16 @@ func avx2RecordXQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2537,10 +3085,16 @@ func avx2RecordXQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2549,10 +3103,16 @@ func avx2RecordXQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2561,10 +3121,16 @@ func avx2RecordXQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2573,10 +3139,16 @@ func avx2RecordXQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXQBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2585,10 +3157,16 @@ func avx2RecordXLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordXLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2597,10 +3175,16 @@ func avx2RecordXLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2609,10 +3193,16 @@ func avx2RecordXLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2621,10 +3211,16 @@ func avx2RecordXLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2633,10 +3229,16 @@ func avx2RecordXLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2645,10 +3247,16 @@ func avx2RecordXLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2657,10 +3265,16 @@ func avx2RecordXLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2669,10 +3283,16 @@ func avx2RecordXLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2681,10 +3301,16 @@ func avx2RecordXLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2693,10 +3319,16 @@ func avx2RecordXLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXLBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2705,10 +3337,16 @@ func avx2RecordXWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordXWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2717,10 +3355,16 @@ func avx2RecordXWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXWWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2729,10 +3373,16 @@ func avx2RecordXWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2741,10 +3391,16 @@ func avx2RecordXWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordXWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2753,10 +3409,16 @@ func avx2RecordXWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXWBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2765,10 +3427,16 @@ func avx2RecordXBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordXBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordXBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2777,10 +3445,16 @@ func avx2RecordXBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordXBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordXBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordXBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2789,16 +3463,25 @@ func avx2RecordQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQQQGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQQListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2825,10 +3508,16 @@ func avx2RecordQQQQQQQQListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx2RecordQQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2837,10 +3526,16 @@ func avx2RecordQQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2849,10 +3544,16 @@ func avx2RecordQQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2861,10 +3562,16 @@ func avx2RecordQQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2873,10 +3580,16 @@ func avx2RecordQQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2885,10 +3598,16 @@ func avx2RecordQQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2897,10 +3616,16 @@ func avx2RecordQQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2909,10 +3634,16 @@ func avx2RecordQQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2921,10 +3652,16 @@ func avx2RecordQQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2933,10 +3670,16 @@ func avx2RecordQQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2945,10 +3688,16 @@ func avx2RecordQQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2957,10 +3706,16 @@ func avx2RecordQQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2969,10 +3724,16 @@ func avx2RecordQQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2981,10 +3742,16 @@ func avx2RecordQQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -2993,10 +3760,16 @@ func avx2RecordQQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3005,10 +3778,16 @@ func avx2RecordQQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQQBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3017,10 +3796,16 @@ func avx2RecordQLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordQLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3029,10 +3814,16 @@ func avx2RecordQLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3041,10 +3832,16 @@ func avx2RecordQLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3053,10 +3850,16 @@ func avx2RecordQLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3065,10 +3868,16 @@ func avx2RecordQLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3077,10 +3886,16 @@ func avx2RecordQLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3089,10 +3904,16 @@ func avx2RecordQLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3101,10 +3922,16 @@ func avx2RecordQLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3113,10 +3940,16 @@ func avx2RecordQLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3125,10 +3958,16 @@ func avx2RecordQLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQLBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3137,10 +3976,16 @@ func avx2RecordQWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordQWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3149,10 +3994,16 @@ func avx2RecordQWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQWWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3161,10 +4012,16 @@ func avx2RecordQWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3173,10 +4030,16 @@ func avx2RecordQWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordQWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3185,10 +4048,16 @@ func avx2RecordQWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQWBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3197,10 +4066,16 @@ func avx2RecordQBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordQBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordQBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3209,10 +4084,16 @@ func avx2RecordQBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordQBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordQBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordQBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3221,16 +4102,25 @@ func avx2RecordLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *t
 func avx2RecordLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLLLGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLLListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3257,10 +4147,16 @@ func avx2RecordLLLLLLLLListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx2RecordLLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3269,10 +4165,16 @@ func avx2RecordLLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3281,10 +4183,16 @@ func avx2RecordLLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3293,10 +4201,16 @@ func avx2RecordLLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordLLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3305,10 +4219,16 @@ func avx2RecordLLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordLLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3317,10 +4237,16 @@ func avx2RecordLLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3329,10 +4255,16 @@ func avx2RecordLLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordLLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3341,10 +4273,16 @@ func avx2RecordLLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordLLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLLBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3353,10 +4291,16 @@ func avx2RecordLLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3365,10 +4309,16 @@ func avx2RecordLWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordLWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3377,10 +4327,16 @@ func avx2RecordLWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLWWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3389,10 +4345,16 @@ func avx2RecordLWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordLWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLWWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3401,10 +4363,16 @@ func avx2RecordLWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordLWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLWBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3413,10 +4381,16 @@ func avx2RecordLWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordLBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3425,10 +4399,16 @@ func avx2RecordLBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordLBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordLBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordLBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordLBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordLBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3437,10 +4417,16 @@ func avx2RecordLBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3449,10 +4435,16 @@ func avx2RecordWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWWWGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWWWListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3479,10 +4471,16 @@ func avx2RecordWWWWWWWWListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx2RecordWWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWWWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3491,10 +4489,16 @@ func avx2RecordWWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 func avx2RecordWWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWWWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3503,10 +4507,16 @@ func avx2RecordWWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordWWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWWBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3515,10 +4525,16 @@ func avx2RecordWWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordWBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3527,10 +4543,16 @@ func avx2RecordWBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordWBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordWBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordWBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordWBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordWBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3539,10 +4561,16 @@ func avx2RecordWBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t
 func avx2RecordBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -3551,10 +4579,16 @@ func avx2RecordBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *
 func avx2RecordBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2RecordBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2RecordBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordBBBBBGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2RecordBBBBBListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2RecordBBBBBListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
@@ -4319,13 +5353,22 @@ func avx2RecordsGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Tile32By8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Tile16By8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Tile16By8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Tile8By8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Tile16By4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Tile8By4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Tile4By4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Tile8By2Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -4340,10 +5383,43 @@ func avx2Tile4By1Of16Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Tile2By1Of16Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Split2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Join2Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Join2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2Join2Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join2Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join2Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join4Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join4Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Join8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Split3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -4353,9 +5429,6 @@ func avx2Join3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Split4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2Join4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Split5Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -4374,9 +5447,6 @@ func avx2Split7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2Join8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx512Copy64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

@@ -151,17 +151,19 @@ TEXT ·avx2Copy1ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	MOVBLZX (CX)(SI*1), SI
 	MOVB    SI, (AX)
-	MOVLQSX 4(DX), SI
-	MOVBLZX (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVBLZX (CX)(DI*1), SI
 	MOVB    SI, 1(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	MOVBLZX (CX)(SI*1), SI
 	MOVB    SI, 2(AX)
-	MOVLQSX 12(DX), SI
-	MOVBLZX (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVBLZX (CX)(DI*1), SI
 	MOVB    SI, 3(AX)
 	ADDQ    $0x04, AX
 	ADDQ    $0x10, DX
@@ -195,18 +197,20 @@ TEXT ·avx2Copy1ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVBLZX (CX), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVBLZX 1(CX), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVBLZX 2(CX), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVBLZX 3(CX), DI
-	MOVB    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVBLZX (CX), R8
+	MOVB    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVBLZX 1(CX), SI
+	MOVB    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVBLZX 2(CX), R8
+	MOVB    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVBLZX 3(CX), SI
+	MOVB    SI, (AX)(DI*1)
 	ADDQ    $0x04, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -239,18 +243,20 @@ TEXT ·avx2Copy1ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVBLZX (CX)(SI*1), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVBLZX (CX)(SI*1), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVBLZX (CX)(SI*1), DI
-	MOVB    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVBLZX (CX)(SI*1), DI
-	MOVB    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVBLZX (CX)(SI*1), R8
+	MOVB    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVBLZX (CX)(DI*1), SI
+	MOVB    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVBLZX (CX)(SI*1), R8
+	MOVB    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVBLZX (CX)(DI*1), SI
+	MOVB    SI, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -416,17 +422,19 @@ TEXT ·avx2Copy2ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	MOVWLZX (CX)(SI*1), SI
 	MOVW    SI, (AX)
-	MOVLQSX 4(DX), SI
-	MOVWLZX (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
 	MOVW    SI, 2(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	MOVWLZX (CX)(SI*1), SI
 	MOVW    SI, 4(AX)
-	MOVLQSX 12(DX), SI
-	MOVWLZX (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
 	MOVW    SI, 6(AX)
 	ADDQ    $0x08, AX
 	ADDQ    $0x10, DX
@@ -460,18 +468,20 @@ TEXT ·avx2Copy2ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVWLZX (CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVWLZX 2(CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVWLZX 4(CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVWLZX 6(CX), DI
-	MOVW    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX), R8
+	MOVW    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 2(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX 4(CX), R8
+	MOVW    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 6(CX), SI
+	MOVW    SI, (AX)(DI*1)
 	ADDQ    $0x08, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -504,18 +514,20 @@ TEXT ·avx2Copy2ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -681,17 +693,19 @@ TEXT ·avx2Copy4ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	MOVL    (CX)(SI*1), SI
 	MOVL    SI, (AX)
-	MOVLQSX 4(DX), SI
-	MOVL    (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
 	MOVL    SI, 4(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	MOVL    (CX)(SI*1), SI
 	MOVL    SI, 8(AX)
-	MOVLQSX 12(DX), SI
-	MOVL    (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
 	MOVL    SI, 12(AX)
 	ADDQ    $0x10, AX
 	ADDQ    $0x10, DX
@@ -725,18 +739,20 @@ TEXT ·avx2Copy4ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVL    (CX), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVL    4(CX), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVL    8(CX), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVL    12(CX), DI
-	MOVL    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX), R8
+	MOVL    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    4(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    8(CX), R8
+	MOVL    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    12(CX), SI
+	MOVL    SI, (AX)(DI*1)
 	ADDQ    $0x10, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -769,18 +785,20 @@ TEXT ·avx2Copy4ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVL    (CX)(SI*1), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVL    (CX)(SI*1), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVL    (CX)(SI*1), DI
-	MOVL    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVL    (CX)(SI*1), DI
-	MOVL    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -946,17 +964,19 @@ TEXT ·avx2Copy8ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	MOVQ    (CX)(SI*1), SI
 	MOVQ    SI, (AX)
-	MOVLQSX 4(DX), SI
-	MOVQ    (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
 	MOVQ    SI, 8(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	MOVQ    (CX)(SI*1), SI
 	MOVQ    SI, 16(AX)
-	MOVLQSX 12(DX), SI
-	MOVQ    (CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
 	MOVQ    SI, 24(AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x10, DX
@@ -990,18 +1010,20 @@ TEXT ·avx2Copy8ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVQ    (CX), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVQ    8(CX), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVQ    16(CX), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVQ    24(CX), DI
-	MOVQ    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    8(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    16(CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    24(CX), SI
+	MOVQ    SI, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -1034,18 +1056,20 @@ TEXT ·avx2Copy8ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVQ    (CX)(SI*1), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVQ    (CX)(SI*1), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVQ    (CX)(SI*1), DI
-	MOVQ    DI, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVQ    (CX)(SI*1), DI
-	MOVQ    DI, (AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -1212,17 +1236,19 @@ TEXT ·avx2Copy16ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), X0
 	VMOVDQU X0, (AX)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (CX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
 	VMOVDQU X0, 16(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), X0
 	VMOVDQU X0, 32(AX)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (CX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
 	VMOVDQU X0, 48(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x10, DX
@@ -1257,18 +1283,20 @@ TEXT ·avx2Copy16ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX), X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(CX), X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(CX), X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(CX), X0
-	VMOVDQU X0, (AX)(SI*1)
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x40, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -1302,18 +1330,20 @@ TEXT ·avx2Copy16ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (CX)(SI*1), X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (CX)(SI*1), X0
-	VMOVDQU X0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -1482,17 +1512,19 @@ TEXT ·avx2Copy32ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), Y0
 	VMOVDQU Y0, (AX)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (CX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
 	VMOVDQU Y0, 32(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), Y0
 	VMOVDQU Y0, 64(AX)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (CX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
 	VMOVDQU Y0, 96(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x10, DX
@@ -1528,18 +1560,20 @@ TEXT ·avx2Copy32ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX), Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 32(CX), Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 64(CX), Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 96(CX), Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -1574,18 +1608,20 @@ TEXT ·avx2Copy32ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (CX)(SI*1), Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (CX)(SI*1), Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (CX)(SI*1), Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -1772,25 +1808,27 @@ TEXT ·avx2Copy3ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, (AX)
 	MOVBLZX 2(CX)(SI*1), SI
 	MOVB    SI, 2(AX)
-	MOVLQSX 4(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, 3(AX)
-	MOVBLZX 2(CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, 3(AX)
+	MOVBLZX 2(CX)(DI*1), SI
 	MOVB    SI, 5(AX)
-	MOVLQSX 8(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, 6(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, 6(AX)
 	MOVBLZX 2(CX)(SI*1), SI
 	MOVB    SI, 8(AX)
-	MOVLQSX 12(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, 9(AX)
-	MOVBLZX 2(CX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, 9(AX)
+	MOVBLZX 2(CX)(DI*1), SI
 	MOVB    SI, 11(AX)
 	ADDQ    $0x0c, AX
 	ADDQ    $0x10, DX
@@ -1826,26 +1864,28 @@ TEXT ·avx2Copy3ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVWLZX (CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 2(CX), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVWLZX 3(CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 5(CX), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVWLZX 6(CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 8(CX), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVWLZX 9(CX), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 11(CX), DI
-	MOVB    DI, 2(AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX), R8
+	MOVW    R8, (AX)(SI*1)
+	MOVBLZX 2(CX), R8
+	MOVB    R8, 2(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 3(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVBLZX 5(CX), SI
+	MOVB    SI, 2(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX 6(CX), R8
+	MOVW    R8, (AX)(SI*1)
+	MOVBLZX 8(CX), R8
+	MOVB    R8, 2(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 9(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVBLZX 11(CX), SI
+	MOVB    SI, 2(AX)(DI*1)
 	ADDQ    $0x0c, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -1880,26 +1920,28 @@ TEXT ·avx2Copy3ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 2(CX)(SI*1), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 2(CX)(SI*1), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 2(CX)(SI*1), DI
-	MOVB    DI, 2(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	MOVWLZX (CX)(SI*1), DI
-	MOVW    DI, (AX)(SI*1)
-	MOVBLZX 2(CX)(SI*1), DI
-	MOVB    DI, 2(AX)(SI*1)
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, (AX)(SI*1)
+	MOVBLZX 2(CX)(SI*1), R8
+	MOVB    R8, 2(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVBLZX 2(CX)(DI*1), SI
+	MOVB    SI, 2(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (CX)(SI*1), R8
+	MOVW    R8, (AX)(SI*1)
+	MOVBLZX 2(CX)(SI*1), R8
+	MOVB    R8, 2(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX (CX)(DI*1), SI
+	MOVW    SI, (AX)(DI*1)
+	MOVBLZX 2(CX)(DI*1), SI
+	MOVB    SI, 2(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -1921,72 +1963,68 @@ single4:
 done1:
 	RET
 
-// func avx2Copy5To7Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Copy5Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: MMX+
-TEXT ·avx2Copy5To7Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy5Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_dstStep+0(AX), SI
-	MOVQ table_srcStep+0(AX), DI
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
 	CMPQ table_srcAhead+0(AX), $0x00
 	JNE  far1
 
 row2:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail5
 
 unrolled6:
-	MOVL (DX), R9
-	MOVL R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVL (DX), R9
-	MOVL R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVL (DX), R9
-	MOVL R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVL (DX), R9
-	MOVL R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	SUBQ $0x04, R8
-	JGE  unrolled6
+	MOVL    (DX), R13
+	MOVL    R13, (CX)
+	MOVBLZX 4(DX), R13
+	MOVB    R13, 4(CX)
+	MOVL    (DX)(R10*1), R13
+	MOVL    R13, (CX)(R8*1)
+	MOVBLZX 4(DX)(R10*1), R13
+	MOVB    R13, 4(CX)(R8*1)
+	MOVL    (DX)(R10*2), R13
+	MOVL    R13, (CX)(R8*2)
+	MOVBLZX 4(DX)(R10*2), R13
+	MOVB    R13, 4(CX)(R8*2)
+	MOVL    (DX)(R11*1), R13
+	MOVL    R13, (CX)(R9*1)
+	MOVBLZX 4(DX)(R11*1), R13
+	MOVB    R13, 4(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
 
 tail5:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done4
 
 single7:
-	MOVL (DX), R9
-	MOVL R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	DECQ R8
-	JNZ  single7
+	MOVL    (DX), R13
+	MOVL    R13, (CX)
+	MOVBLZX 4(DX), R13
+	MOVB    R13, 4(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
 
 done4:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished3
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row2
@@ -1996,89 +2034,83 @@ finished3:
 
 far1:
 row8:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail11
 
 unrolled12:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVL       (DX), R9
-	MOVL       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVL       (DX), R9
-	MOVL       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVL       (DX), R9
-	MOVL       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVL       (DX), R9
-	MOVL       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	SUBQ       $0x04, R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVBLZX    4(DX), R13
+	MOVB       R13, 4(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*1), R13
+	MOVL       R13, (CX)(R8*1)
+	MOVBLZX    4(DX)(R10*1), R13
+	MOVB       R13, 4(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*2), R13
+	MOVL       R13, (CX)(R8*2)
+	MOVBLZX    4(DX)(R10*2), R13
+	MOVB       R13, 4(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R11*1), R13
+	MOVL       R13, (CX)(R9*1)
+	MOVBLZX    4(DX)(R11*1), R13
+	MOVB       R13, 4(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
 	JGE        unrolled12
 
 tail11:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done10
 
 single13:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVL       (DX), R9
-	MOVL       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	DECQ       R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVBLZX    4(DX), R13
+	MOVB       R13, 4(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
 	JNZ        single13
 
 done10:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished9
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row8
@@ -2086,264 +2118,234 @@ done10:
 finished9:
 	RET
 
-// func avx2Copy5To7ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy5To7ListPack(SB), NOSPLIT, $0-40
+// func avx2Copy5ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy5ListPack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVL    (DX)(R8*1), R9
-	MOVL    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	MOVL    (DX)(R8*1), R9
-	MOVL    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	MOVL    (DX)(R8*1), R9
-	MOVL    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	MOVL    (DX)(R8*1), R9
-	MOVL    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)
+	MOVBLZX 4(CX)(SI*1), SI
+	MOVB    SI, 4(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 5(AX)
+	MOVBLZX 4(CX)(DI*1), SI
+	MOVB    SI, 9(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, 10(AX)
+	MOVBLZX 4(CX)(SI*1), SI
+	MOVB    SI, 14(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 15(AX)
+	MOVBLZX 4(CX)(DI*1), SI
+	MOVB    SI, 19(AX)
+	ADDQ    $0x14, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVL    (DX)(R8*1), R9
-	MOVL    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)
+	MOVBLZX 4(CX)(SI*1), SI
+	MOVB    SI, 4(AX)
+	ADDQ    $0x05, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy5To7ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy5To7ListUnpack(SB), NOSPLIT, $0-40
+// func avx2Copy5ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy5ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVL    (DX), R9
-	MOVL    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
-	MOVL    (DX), R9
-	MOVL    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
-	MOVL    (DX), R9
-	MOVL    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	MOVL    (DX), R9
-	MOVL    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVBLZX 4(CX), R8
+	MOVB    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    5(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVBLZX 9(CX), SI
+	MOVB    SI, 4(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    10(CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVBLZX 14(CX), R8
+	MOVB    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    15(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVBLZX 19(CX), SI
+	MOVB    SI, 4(AX)(DI*1)
+	ADDQ    $0x14, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVL    (DX), R9
-	MOVL    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVBLZX 4(CX), DI
+	MOVB    DI, 4(AX)(SI*1)
+	ADDQ    $0x05, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy5To7ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy5To7ListMirror(SB), NOSPLIT, $0-40
+// func avx2Copy5ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy5ListMirror(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
-	MOVL    (DX)(DI*1), R8
-	MOVL    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 4(AX), DI
-	MOVL    (DX)(DI*1), R8
-	MOVL    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	MOVL    (DX)(DI*1), R8
-	MOVL    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	MOVL    (DX)(DI*1), R8
-	MOVL    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	ADDQ    $0x10, AX
-	SUBQ    $0x04, SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVBLZX 4(CX)(SI*1), R8
+	MOVB    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVBLZX 4(CX)(DI*1), SI
+	MOVB    SI, 4(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVBLZX 4(CX)(SI*1), R8
+	MOVB    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVBLZX 4(CX)(DI*1), SI
+	MOVB    SI, 4(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, SI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (AX), DI
-	MOVL    (DX)(DI*1), R8
-	MOVL    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	ADDQ    $0x04, AX
-	DECQ    SI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVBLZX 4(CX)(SI*1), DI
+	MOVB    DI, 4(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To12Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Copy6Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: MMX+
-TEXT ·avx2Copy9To12Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy6Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_dstStep+0(AX), SI
-	MOVQ table_srcStep+0(AX), DI
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
 	CMPQ table_srcAhead+0(AX), $0x00
 	JNE  far1
 
 row2:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail5
 
 unrolled6:
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	SUBQ $0x04, R8
-	JGE  unrolled6
+	MOVL    (DX), R13
+	MOVL    R13, (CX)
+	MOVWLZX 4(DX), R13
+	MOVW    R13, 4(CX)
+	MOVL    (DX)(R10*1), R13
+	MOVL    R13, (CX)(R8*1)
+	MOVWLZX 4(DX)(R10*1), R13
+	MOVW    R13, 4(CX)(R8*1)
+	MOVL    (DX)(R10*2), R13
+	MOVL    R13, (CX)(R8*2)
+	MOVWLZX 4(DX)(R10*2), R13
+	MOVW    R13, 4(CX)(R8*2)
+	MOVL    (DX)(R11*1), R13
+	MOVL    R13, (CX)(R9*1)
+	MOVWLZX 4(DX)(R11*1), R13
+	MOVW    R13, 4(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
 
 tail5:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done4
 
 single7:
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVL -4(DX)(BX*1), R9
-	MOVL R9, -4(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	DECQ R8
-	JNZ  single7
+	MOVL    (DX), R13
+	MOVL    R13, (CX)
+	MOVWLZX 4(DX), R13
+	MOVW    R13, 4(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
 
 done4:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished3
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row2
@@ -2353,89 +2355,83 @@ finished3:
 
 far1:
 row8:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail11
 
 unrolled12:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	SUBQ       $0x04, R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVWLZX    4(DX), R13
+	MOVW       R13, 4(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*1), R13
+	MOVL       R13, (CX)(R8*1)
+	MOVWLZX    4(DX)(R10*1), R13
+	MOVW       R13, 4(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*2), R13
+	MOVL       R13, (CX)(R8*2)
+	MOVWLZX    4(DX)(R10*2), R13
+	MOVW       R13, 4(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R11*1), R13
+	MOVL       R13, (CX)(R9*1)
+	MOVWLZX    4(DX)(R11*1), R13
+	MOVW       R13, 4(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
 	JGE        unrolled12
 
 tail11:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done10
 
 single13:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVL       -4(DX)(BX*1), R9
-	MOVL       R9, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	DECQ       R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVWLZX    4(DX), R13
+	MOVW       R13, 4(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
 	JNZ        single13
 
 done10:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished9
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row8
@@ -2443,264 +2439,234 @@ done10:
 finished9:
 	RET
 
-// func avx2Copy9To12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To12ListPack(SB), NOSPLIT, $0-40
+// func avx2Copy6ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy6ListPack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)
+	MOVWLZX 4(CX)(SI*1), SI
+	MOVW    SI, 4(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 6(AX)
+	MOVWLZX 4(CX)(DI*1), SI
+	MOVW    SI, 10(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, 12(AX)
+	MOVWLZX 4(CX)(SI*1), SI
+	MOVW    SI, 16(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 18(AX)
+	MOVWLZX 4(CX)(DI*1), SI
+	MOVW    SI, 22(AX)
+	ADDQ    $0x18, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVL    -4(R8)(BX*1), R8
-	MOVL    R8, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)
+	MOVWLZX 4(CX)(SI*1), SI
+	MOVW    SI, 4(AX)
+	ADDQ    $0x06, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To12ListUnpack(SB), NOSPLIT, $0-40
+// func avx2Copy6ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy6ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVWLZX 4(CX), R8
+	MOVW    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    6(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVWLZX 10(CX), SI
+	MOVW    SI, 4(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    12(CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVWLZX 16(CX), R8
+	MOVW    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    18(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVWLZX 22(CX), SI
+	MOVW    SI, 4(AX)(DI*1)
+	ADDQ    $0x18, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVL    -4(DX)(BX*1), R9
-	MOVL    R9, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVWLZX 4(CX), DI
+	MOVW    DI, 4(AX)(SI*1)
+	ADDQ    $0x06, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To12ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To12ListMirror(SB), NOSPLIT, $0-40
+// func avx2Copy6ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy6ListMirror(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 4(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	ADDQ    $0x10, AX
-	SUBQ    $0x04, SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVWLZX 4(CX)(SI*1), R8
+	MOVW    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVWLZX 4(CX)(DI*1), SI
+	MOVW    SI, 4(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVWLZX 4(CX)(SI*1), R8
+	MOVW    R8, 4(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVWLZX 4(CX)(DI*1), SI
+	MOVW    SI, 4(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, SI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVL    -4(DI)(BX*1), DI
-	MOVL    DI, -4(R8)(BX*1)
-	ADDQ    $0x04, AX
-	DECQ    SI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVWLZX 4(CX)(SI*1), DI
+	MOVW    DI, 4(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To15Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Copy7Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: MMX+
-TEXT ·avx2Copy9To15Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy7Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_dstStep+0(AX), SI
-	MOVQ table_srcStep+0(AX), DI
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
 	CMPQ table_srcAhead+0(AX), $0x00
 	JNE  far1
 
 row2:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail5
 
 unrolled6:
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVQ -8(DX)(BX*1), R9
-	MOVQ R9, -8(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVQ -8(DX)(BX*1), R9
-	MOVQ R9, -8(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVQ -8(DX)(BX*1), R9
-	MOVQ R9, -8(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVQ -8(DX)(BX*1), R9
-	MOVQ R9, -8(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	SUBQ $0x04, R8
+	MOVL (DX), R13
+	MOVL R13, (CX)
+	MOVL 3(DX), R13
+	MOVL R13, 3(CX)
+	MOVL (DX)(R10*1), R13
+	MOVL R13, (CX)(R8*1)
+	MOVL 3(DX)(R10*1), R13
+	MOVL R13, 3(CX)(R8*1)
+	MOVL (DX)(R10*2), R13
+	MOVL R13, (CX)(R8*2)
+	MOVL 3(DX)(R10*2), R13
+	MOVL R13, 3(CX)(R8*2)
+	MOVL (DX)(R11*1), R13
+	MOVL R13, (CX)(R9*1)
+	MOVL 3(DX)(R11*1), R13
+	MOVL R13, 3(CX)(R9*1)
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R10*4), DX
+	SUBQ $0x04, R12
 	JGE  unrolled6
 
 tail5:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done4
 
 single7:
-	MOVQ (DX), R9
-	MOVQ R9, (CX)
-	MOVQ -8(DX)(BX*1), R9
-	MOVQ R9, -8(CX)(BX*1)
-	ADDQ SI, CX
-	ADDQ DI, DX
-	DECQ R8
+	MOVL (DX), R13
+	MOVL R13, (CX)
+	MOVL 3(DX), R13
+	MOVL R13, 3(CX)
+	ADDQ R8, CX
+	ADDQ R10, DX
+	DECQ R12
 	JNZ  single7
 
 done4:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished3
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row2
@@ -2710,89 +2676,83 @@ finished3:
 
 far1:
 row8:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
 	JL   tail11
 
 unrolled12:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVQ       -8(DX)(BX*1), R9
-	MOVQ       R9, -8(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVQ       -8(DX)(BX*1), R9
-	MOVQ       R9, -8(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVQ       -8(DX)(BX*1), R9
-	MOVQ       R9, -8(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVQ       -8(DX)(BX*1), R9
-	MOVQ       R9, -8(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	SUBQ       $0x04, R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVL       3(DX), R13
+	MOVL       R13, 3(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*1), R13
+	MOVL       R13, (CX)(R8*1)
+	MOVL       3(DX)(R10*1), R13
+	MOVL       R13, 3(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R10*2), R13
+	MOVL       R13, (CX)(R8*2)
+	MOVL       3(DX)(R10*2), R13
+	MOVL       R13, 3(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX)(R11*1), R13
+	MOVL       R13, (CX)(R9*1)
+	MOVL       3(DX)(R11*1), R13
+	MOVL       R13, 3(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
 	JGE        unrolled12
 
 tail11:
-	ADDQ $0x04, R8
+	ADDQ $0x04, R12
 	JZ   done10
 
 single13:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	MOVQ       (DX), R9
-	MOVQ       R9, (CX)
-	MOVQ       -8(DX)(BX*1), R9
-	MOVQ       R9, -8(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	DECQ       R8
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVL       (DX), R13
+	MOVL       R13, (CX)
+	MOVL       3(DX), R13
+	MOVL       R13, 3(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
 	JNZ        single13
 
 done10:
-	DECQ rows+16(FP)
+	DECQ DI
 	JZ   finished9
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
+	MOVQ BX, CX
+	MOVQ SI, DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row8
@@ -2800,201 +2760,3076 @@ done10:
 finished9:
 	RET
 
-// func avx2Copy9To15ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To15ListPack(SB), NOSPLIT, $0-40
+// func avx2Copy7ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy7ListPack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)
+	MOVL    3(CX)(SI*1), SI
+	MOVL    SI, 3(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 7(AX)
+	MOVL    3(CX)(DI*1), SI
+	MOVL    SI, 10(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, 14(AX)
+	MOVL    3(CX)(SI*1), SI
+	MOVL    SI, 17(AX)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, 21(AX)
+	MOVL    3(CX)(DI*1), SI
+	MOVL    SI, 24(AX)
+	ADDQ    $0x1c, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVQ    (DX)(R8*1), R9
-	MOVQ    R9, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)
+	MOVL    3(CX)(SI*1), SI
+	MOVL    SI, 3(AX)
+	ADDQ    $0x07, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To15ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To15ListUnpack(SB), NOSPLIT, $0-40
+// func avx2Copy7ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy7ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVL    3(CX), R8
+	MOVL    R8, 3(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    7(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVL    10(CX), SI
+	MOVL    SI, 3(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    14(CX), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVL    17(CX), R8
+	MOVL    R8, 3(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    21(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVL    24(CX), SI
+	MOVL    SI, 3(AX)(DI*1)
+	ADDQ    $0x1c, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, DI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (SI), R8
-	MOVQ    (DX), R9
-	MOVQ    R9, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x04, SI
-	DECQ    DI
+	MOVLQSX (DX), SI
+	MOVL    (CX), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVL    3(CX), DI
+	MOVL    DI, 3(AX)(SI*1)
+	ADDQ    $0x07, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy9To15ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
-TEXT ·avx2Copy9To15ListMirror(SB), NOSPLIT, $0-40
+// func avx2Copy7ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy7ListMirror(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 4(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	ADDQ    $0x10, AX
-	SUBQ    $0x04, SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVL    3(CX)(SI*1), R8
+	MOVL    R8, 3(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVL    3(CX)(DI*1), SI
+	MOVL    SI, 3(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVL    (CX)(SI*1), R8
+	MOVL    R8, (AX)(SI*1)
+	MOVL    3(CX)(SI*1), R8
+	MOVL    R8, 3(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVL    (CX)(DI*1), SI
+	MOVL    SI, (AX)(DI*1)
+	MOVL    3(CX)(DI*1), SI
+	MOVL    SI, 3(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
 	JGE     unrolled3
 
 tail2:
-	ADDQ $0x04, SI
+	ADDQ $0x04, BX
 	JZ   done1
 
 single4:
-	MOVLQSX (AX), DI
-	MOVQ    (DX)(DI*1), R8
-	MOVQ    R8, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	ADDQ    $0x04, AX
-	DECQ    SI
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), DI
+	MOVL    DI, (AX)(SI*1)
+	MOVL    3(CX)(SI*1), DI
+	MOVL    DI, 3(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
 	JNZ     single4
 
 done1:
 	RET
 
-// func avx2Copy17To24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Copy9Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: MMX+
+TEXT ·avx2Copy9Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	MOVQ    (DX), R13
+	MOVQ    R13, (CX)
+	MOVBLZX 8(DX), R13
+	MOVB    R13, 8(CX)
+	MOVQ    (DX)(R10*1), R13
+	MOVQ    R13, (CX)(R8*1)
+	MOVBLZX 8(DX)(R10*1), R13
+	MOVB    R13, 8(CX)(R8*1)
+	MOVQ    (DX)(R10*2), R13
+	MOVQ    R13, (CX)(R8*2)
+	MOVBLZX 8(DX)(R10*2), R13
+	MOVB    R13, 8(CX)(R8*2)
+	MOVQ    (DX)(R11*1), R13
+	MOVQ    R13, (CX)(R9*1)
+	MOVBLZX 8(DX)(R11*1), R13
+	MOVB    R13, 8(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	MOVQ    (DX), R13
+	MOVQ    R13, (CX)
+	MOVBLZX 8(DX), R13
+	MOVB    R13, 8(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVBLZX    8(DX), R13
+	MOVB       R13, 8(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*1), R13
+	MOVQ       R13, (CX)(R8*1)
+	MOVBLZX    8(DX)(R10*1), R13
+	MOVB       R13, 8(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*2), R13
+	MOVQ       R13, (CX)(R8*2)
+	MOVBLZX    8(DX)(R10*2), R13
+	MOVB       R13, 8(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R11*1), R13
+	MOVQ       R13, (CX)(R9*1)
+	MOVBLZX    8(DX)(R11*1), R13
+	MOVB       R13, 8(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVBLZX    8(DX), R13
+	MOVB       R13, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy9ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy9ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)
+	MOVBLZX 8(CX)(SI*1), SI
+	MOVB    SI, 8(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 9(AX)
+	MOVBLZX 8(CX)(DI*1), SI
+	MOVB    SI, 17(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, 18(AX)
+	MOVBLZX 8(CX)(SI*1), SI
+	MOVB    SI, 26(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 27(AX)
+	MOVBLZX 8(CX)(DI*1), SI
+	MOVB    SI, 35(AX)
+	ADDQ    $0x24, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)
+	MOVBLZX 8(CX)(SI*1), SI
+	MOVB    SI, 8(AX)
+	ADDQ    $0x09, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy9ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy9ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVBLZX 8(CX), R8
+	MOVB    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    9(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVBLZX 17(CX), SI
+	MOVB    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    18(CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVBLZX 26(CX), R8
+	MOVB    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    27(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVBLZX 35(CX), SI
+	MOVB    SI, 8(AX)(DI*1)
+	ADDQ    $0x24, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVBLZX 8(CX), DI
+	MOVB    DI, 8(AX)(SI*1)
+	ADDQ    $0x09, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy9ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy9ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVBLZX 8(CX)(SI*1), R8
+	MOVB    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVBLZX 8(CX)(DI*1), SI
+	MOVB    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVBLZX 8(CX)(SI*1), R8
+	MOVB    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVBLZX 8(CX)(DI*1), SI
+	MOVB    SI, 8(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVBLZX 8(CX)(SI*1), DI
+	MOVB    DI, 8(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy10Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: MMX+
+TEXT ·avx2Copy10Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	MOVQ    (DX), R13
+	MOVQ    R13, (CX)
+	MOVWLZX 8(DX), R13
+	MOVW    R13, 8(CX)
+	MOVQ    (DX)(R10*1), R13
+	MOVQ    R13, (CX)(R8*1)
+	MOVWLZX 8(DX)(R10*1), R13
+	MOVW    R13, 8(CX)(R8*1)
+	MOVQ    (DX)(R10*2), R13
+	MOVQ    R13, (CX)(R8*2)
+	MOVWLZX 8(DX)(R10*2), R13
+	MOVW    R13, 8(CX)(R8*2)
+	MOVQ    (DX)(R11*1), R13
+	MOVQ    R13, (CX)(R9*1)
+	MOVWLZX 8(DX)(R11*1), R13
+	MOVW    R13, 8(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	MOVQ    (DX), R13
+	MOVQ    R13, (CX)
+	MOVWLZX 8(DX), R13
+	MOVW    R13, 8(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVWLZX    8(DX), R13
+	MOVW       R13, 8(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*1), R13
+	MOVQ       R13, (CX)(R8*1)
+	MOVWLZX    8(DX)(R10*1), R13
+	MOVW       R13, 8(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*2), R13
+	MOVQ       R13, (CX)(R8*2)
+	MOVWLZX    8(DX)(R10*2), R13
+	MOVW       R13, 8(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R11*1), R13
+	MOVQ       R13, (CX)(R9*1)
+	MOVWLZX    8(DX)(R11*1), R13
+	MOVW       R13, 8(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVWLZX    8(DX), R13
+	MOVW       R13, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy10ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy10ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)
+	MOVWLZX 8(CX)(SI*1), SI
+	MOVW    SI, 8(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 10(AX)
+	MOVWLZX 8(CX)(DI*1), SI
+	MOVW    SI, 18(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, 20(AX)
+	MOVWLZX 8(CX)(SI*1), SI
+	MOVW    SI, 28(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 30(AX)
+	MOVWLZX 8(CX)(DI*1), SI
+	MOVW    SI, 38(AX)
+	ADDQ    $0x28, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)
+	MOVWLZX 8(CX)(SI*1), SI
+	MOVW    SI, 8(AX)
+	ADDQ    $0x0a, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy10ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy10ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVWLZX 8(CX), R8
+	MOVW    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    10(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVWLZX 18(CX), SI
+	MOVW    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    20(CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVWLZX 28(CX), R8
+	MOVW    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    30(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVWLZX 38(CX), SI
+	MOVW    SI, 8(AX)(DI*1)
+	ADDQ    $0x28, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVWLZX 8(CX), DI
+	MOVW    DI, 8(AX)(SI*1)
+	ADDQ    $0x0a, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy10ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy10ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVWLZX 8(CX)(SI*1), R8
+	MOVW    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVWLZX 8(CX)(DI*1), SI
+	MOVW    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVWLZX 8(CX)(SI*1), R8
+	MOVW    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVWLZX 8(CX)(DI*1), SI
+	MOVW    SI, 8(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVWLZX 8(CX)(SI*1), DI
+	MOVW    DI, 8(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy12Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: MMX+
+TEXT ·avx2Copy12Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	MOVQ (DX), R13
+	MOVQ R13, (CX)
+	MOVL 8(DX), R13
+	MOVL R13, 8(CX)
+	MOVQ (DX)(R10*1), R13
+	MOVQ R13, (CX)(R8*1)
+	MOVL 8(DX)(R10*1), R13
+	MOVL R13, 8(CX)(R8*1)
+	MOVQ (DX)(R10*2), R13
+	MOVQ R13, (CX)(R8*2)
+	MOVL 8(DX)(R10*2), R13
+	MOVL R13, 8(CX)(R8*2)
+	MOVQ (DX)(R11*1), R13
+	MOVQ R13, (CX)(R9*1)
+	MOVL 8(DX)(R11*1), R13
+	MOVL R13, 8(CX)(R9*1)
+	LEAQ (CX)(R8*4), CX
+	LEAQ (DX)(R10*4), DX
+	SUBQ $0x04, R12
+	JGE  unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	MOVQ (DX), R13
+	MOVQ R13, (CX)
+	MOVL 8(DX), R13
+	MOVL R13, 8(CX)
+	ADDQ R8, CX
+	ADDQ R10, DX
+	DECQ R12
+	JNZ  single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVL       8(DX), R13
+	MOVL       R13, 8(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*1), R13
+	MOVQ       R13, (CX)(R8*1)
+	MOVL       8(DX)(R10*1), R13
+	MOVL       R13, 8(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R10*2), R13
+	MOVQ       R13, (CX)(R8*2)
+	MOVL       8(DX)(R10*2), R13
+	MOVL       R13, 8(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX)(R11*1), R13
+	MOVQ       R13, (CX)(R9*1)
+	MOVL       8(DX)(R11*1), R13
+	MOVL       R13, 8(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	MOVQ       (DX), R13
+	MOVQ       R13, (CX)
+	MOVL       8(DX), R13
+	MOVL       R13, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy12ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)
+	MOVL    8(CX)(SI*1), SI
+	MOVL    SI, 8(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 12(AX)
+	MOVL    8(CX)(DI*1), SI
+	MOVL    SI, 20(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, 24(AX)
+	MOVL    8(CX)(SI*1), SI
+	MOVL    SI, 32(AX)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, 36(AX)
+	MOVL    8(CX)(DI*1), SI
+	MOVL    SI, 44(AX)
+	ADDQ    $0x30, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)
+	MOVL    8(CX)(SI*1), SI
+	MOVL    SI, 8(AX)
+	ADDQ    $0x0c, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy12ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVL    8(CX), R8
+	MOVL    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    12(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVL    20(CX), SI
+	MOVL    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    24(CX), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVL    32(CX), R8
+	MOVL    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    36(CX), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVL    44(CX), SI
+	MOVL    SI, 8(AX)(DI*1)
+	ADDQ    $0x30, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVL    8(CX), DI
+	MOVL    DI, 8(AX)(SI*1)
+	ADDQ    $0x0c, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy12ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy12ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVL    8(CX)(SI*1), R8
+	MOVL    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVL    8(CX)(DI*1), SI
+	MOVL    SI, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	MOVQ    (CX)(SI*1), R8
+	MOVQ    R8, (AX)(SI*1)
+	MOVL    8(CX)(SI*1), R8
+	MOVL    R8, 8(AX)(SI*1)
+	SARQ    $0x20, DI
+	MOVQ    (CX)(DI*1), SI
+	MOVQ    SI, (AX)(DI*1)
+	MOVL    8(CX)(DI*1), SI
+	MOVL    SI, 8(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)(SI*1)
+	MOVL    8(CX)(SI*1), DI
+	MOVL    DI, 8(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy20Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2Copy17To24Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy20Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVL    16(DX), R13
+	MOVL    R13, 16(CX)
+	VMOVDQU (DX)(R10*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVL    16(DX)(R10*1), R13
+	MOVL    R13, 16(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), X0
+	VMOVDQU X0, (CX)(R8*2)
+	MOVL    16(DX)(R10*2), R13
+	MOVL    R13, 16(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), X0
+	VMOVDQU X0, (CX)(R9*1)
+	MOVL    16(DX)(R11*1), R13
+	MOVL    R13, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVL    16(DX), R13
+	MOVL    R13, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVL       16(DX), R13
+	MOVL       R13, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), X0
+	VMOVDQU    X0, (CX)(R8*1)
+	MOVL       16(DX)(R10*1), R13
+	MOVL       R13, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), X0
+	VMOVDQU    X0, (CX)(R8*2)
+	MOVL       16(DX)(R10*2), R13
+	MOVL       R13, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), X0
+	VMOVDQU    X0, (CX)(R9*1)
+	MOVL       16(DX)(R11*1), R13
+	MOVL       R13, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVL       16(DX), R13
+	MOVL       R13, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy20ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVL    16(CX)(SI*1), SI
+	MOVL    SI, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, 20(AX)
+	MOVL    16(CX)(DI*1), SI
+	MOVL    SI, 36(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, 40(AX)
+	MOVL    16(CX)(SI*1), SI
+	MOVL    SI, 56(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, 60(AX)
+	MOVL    16(CX)(DI*1), SI
+	MOVL    SI, 76(AX)
+	ADDQ    $0x50, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVL    16(CX)(SI*1), SI
+	MOVL    SI, 16(AX)
+	ADDQ    $0x14, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy20ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    16(CX), R8
+	MOVL    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 20(CX), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVL    36(CX), SI
+	MOVL    SI, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 40(CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    56(CX), R8
+	MOVL    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 60(CX), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVL    76(CX), SI
+	MOVL    SI, 16(AX)(DI*1)
+	ADDQ    $0x50, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    16(CX), DI
+	MOVL    DI, 16(AX)(SI*1)
+	ADDQ    $0x14, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy20ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    16(CX)(SI*1), R8
+	MOVL    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVL    16(CX)(DI*1), SI
+	MOVL    SI, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    16(CX)(SI*1), R8
+	MOVL    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVL    16(CX)(DI*1), SI
+	MOVL    SI, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVL    16(CX)(SI*1), DI
+	MOVL    DI, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy24Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVQ    16(DX), R13
+	MOVQ    R13, 16(CX)
+	VMOVDQU (DX)(R10*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    16(DX)(R10*1), R13
+	MOVQ    R13, 16(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), X0
+	VMOVDQU X0, (CX)(R8*2)
+	MOVQ    16(DX)(R10*2), R13
+	MOVQ    R13, 16(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), X0
+	VMOVDQU X0, (CX)(R9*1)
+	MOVQ    16(DX)(R11*1), R13
+	MOVQ    R13, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVQ    16(DX), R13
+	MOVQ    R13, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVQ       16(DX), R13
+	MOVQ       R13, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), X0
+	VMOVDQU    X0, (CX)(R8*1)
+	MOVQ       16(DX)(R10*1), R13
+	MOVQ       R13, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), X0
+	VMOVDQU    X0, (CX)(R8*2)
+	MOVQ       16(DX)(R10*2), R13
+	MOVQ       R13, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), X0
+	VMOVDQU    X0, (CX)(R9*1)
+	MOVQ       16(DX)(R11*1), R13
+	MOVQ       R13, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVQ       16(DX), R13
+	MOVQ       R13, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy24ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVQ    16(CX)(SI*1), SI
+	MOVQ    SI, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, 24(AX)
+	MOVQ    16(CX)(DI*1), SI
+	MOVQ    SI, 40(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, 48(AX)
+	MOVQ    16(CX)(SI*1), SI
+	MOVQ    SI, 64(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, 72(AX)
+	MOVQ    16(CX)(DI*1), SI
+	MOVQ    SI, 88(AX)
+	ADDQ    $0x60, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVQ    16(CX)(SI*1), SI
+	MOVQ    SI, 16(AX)
+	ADDQ    $0x18, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy24ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    16(CX), R8
+	MOVQ    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 24(CX), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    40(CX), SI
+	MOVQ    SI, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 48(CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    64(CX), R8
+	MOVQ    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 72(CX), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    88(CX), SI
+	MOVQ    SI, 16(AX)(DI*1)
+	ADDQ    $0x60, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    16(CX), DI
+	MOVQ    DI, 16(AX)(SI*1)
+	ADDQ    $0x18, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy24ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    16(CX)(SI*1), R8
+	MOVQ    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    16(CX)(DI*1), SI
+	MOVQ    SI, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    16(CX)(SI*1), R8
+	MOVQ    R8, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    16(CX)(DI*1), SI
+	MOVQ    SI, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)(SI*1)
+	MOVQ    16(CX)(SI*1), DI
+	MOVQ    DI, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy40Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy40Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	MOVQ    32(DX), R13
+	MOVQ    R13, 32(CX)
+	VMOVDQU (DX)(R10*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	MOVQ    32(DX)(R10*1), R13
+	MOVQ    R13, 32(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), Y0
+	VMOVDQU Y0, (CX)(R8*2)
+	MOVQ    32(DX)(R10*2), R13
+	MOVQ    R13, 32(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	MOVQ    32(DX)(R11*1), R13
+	MOVQ    R13, 32(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	MOVQ    32(DX), R13
+	MOVQ    R13, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	MOVQ       32(DX), R13
+	MOVQ       R13, 32(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), Y0
+	VMOVDQU    Y0, (CX)(R8*1)
+	MOVQ       32(DX)(R10*1), R13
+	MOVQ       R13, 32(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), Y0
+	VMOVDQU    Y0, (CX)(R8*2)
+	MOVQ       32(DX)(R10*2), R13
+	MOVQ       R13, 32(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), Y0
+	VMOVDQU    Y0, (CX)(R9*1)
+	MOVQ       32(DX)(R11*1), R13
+	MOVQ       R13, 32(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	MOVQ       32(DX), R13
+	MOVQ       R13, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Copy40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy40ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	MOVQ    32(CX)(SI*1), SI
+	MOVQ    SI, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, 40(AX)
+	MOVQ    32(CX)(DI*1), SI
+	MOVQ    SI, 72(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, 80(AX)
+	MOVQ    32(CX)(SI*1), SI
+	MOVQ    SI, 112(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, 120(AX)
+	MOVQ    32(CX)(DI*1), SI
+	MOVQ    SI, 152(AX)
+	ADDQ    $0x000000a0, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	MOVQ    32(CX)(SI*1), SI
+	MOVQ    SI, 32(AX)
+	ADDQ    $0x28, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy40ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    32(CX), R8
+	MOVQ    R8, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 40(CX), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    72(CX), SI
+	MOVQ    SI, 32(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 80(CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    112(CX), R8
+	MOVQ    R8, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 120(CX), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    152(CX), SI
+	MOVQ    SI, 32(AX)(DI*1)
+	ADDQ    $0x000000a0, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    32(CX), DI
+	MOVQ    DI, 32(AX)(SI*1)
+	ADDQ    $0x28, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy40ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    32(CX)(SI*1), R8
+	MOVQ    R8, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    32(CX)(DI*1), SI
+	MOVQ    SI, 32(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    32(CX)(SI*1), R8
+	MOVQ    R8, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    32(CX)(DI*1), SI
+	MOVQ    SI, 32(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	MOVQ    32(CX)(SI*1), DI
+	MOVQ    DI, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy48Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy48Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), X0
+	VMOVDQU X0, 32(CX)
+	VMOVDQU (DX)(R10*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX)(R10*1), X0
+	VMOVDQU X0, 32(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), Y0
+	VMOVDQU Y0, (CX)(R8*2)
+	VMOVDQU 32(DX)(R10*2), X0
+	VMOVDQU X0, 32(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	VMOVDQU 32(DX)(R11*1), X0
+	VMOVDQU X0, 32(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), X0
+	VMOVDQU    X0, 32(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), Y0
+	VMOVDQU    Y0, (CX)(R8*1)
+	VMOVDQU    32(DX)(R10*1), X0
+	VMOVDQU    X0, 32(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), Y0
+	VMOVDQU    Y0, (CX)(R8*2)
+	VMOVDQU    32(DX)(R10*2), X0
+	VMOVDQU    X0, 32(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), Y0
+	VMOVDQU    Y0, (CX)(R9*1)
+	VMOVDQU    32(DX)(R11*1), X0
+	VMOVDQU    X0, 32(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Copy48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy48ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, 48(AX)
+	VMOVDQU 32(CX)(DI*1), X0
+	VMOVDQU X0, 80(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, 96(AX)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 128(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, 144(AX)
+	VMOVDQU 32(CX)(DI*1), X0
+	VMOVDQU X0, 176(AX)
+	ADDQ    $0x000000c0, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 32(AX)
+	ADDQ    $0x30, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy48ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 48(CX), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 80(CX), X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 96(CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 128(CX), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 144(CX), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 176(CX), X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x000000c0, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x30, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy48ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(CX)(DI*1), X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(CX)(DI*1), X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX)(SI*1), X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy64Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_dstStep+0(AX), BX
+	MOVQ table_srcStep+0(AX), SI
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, DI
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	DECQ    DI
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	SUBQ       $0x02, DI
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, DI
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	DECQ       DI
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Copy64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy64ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX)(SI*1), Y0
+	VMOVDQU Y0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 32(CX)(DI*1), Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(CX)(SI*1), Y0
+	VMOVDQU Y0, 32(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy64ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX), Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 64(CX), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 96(CX), Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX), Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x40, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy64ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX)(SI*1), Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (CX)(DI*1), Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(CX)(DI*1), Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(CX)(SI*1), Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy11To15Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: MMX+
+TEXT ·avx2Copy11To15Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x04, R8
+	JL   tail5
+
+unrolled6:
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ -8(DX)(BX*1), R9
+	MOVQ R9, -8(CX)(BX*1)
+	ADDQ SI, CX
+	ADDQ DI, DX
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ -8(DX)(BX*1), R9
+	MOVQ R9, -8(CX)(BX*1)
+	ADDQ SI, CX
+	ADDQ DI, DX
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ -8(DX)(BX*1), R9
+	MOVQ R9, -8(CX)(BX*1)
+	ADDQ SI, CX
+	ADDQ DI, DX
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ -8(DX)(BX*1), R9
+	MOVQ R9, -8(CX)(BX*1)
+	ADDQ SI, CX
+	ADDQ DI, DX
+	SUBQ $0x04, R8
+	JGE  unrolled6
+
+tail5:
+	ADDQ $0x04, R8
+	JZ   done4
+
+single7:
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ -8(DX)(BX*1), R9
+	MOVQ R9, -8(CX)(BX*1)
+	ADDQ SI, CX
+	ADDQ DI, DX
+	DECQ R8
+	JNZ  single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x04, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	MOVQ       (DX), R9
+	MOVQ       R9, (CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	MOVQ       (DX), R9
+	MOVQ       R9, (CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	MOVQ       (DX), R9
+	MOVQ       R9, (CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	MOVQ       (DX), R9
+	MOVQ       R9, (CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	SUBQ       $0x04, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	MOVQ       (DX), R9
+	MOVQ       R9, (CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Copy11To15ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy11To15ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x04, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	MOVQ    (DX)(R8*1), R10
+	MOVQ    R10, (CX)
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	MOVQ    (DX)(R9*1), R8
+	MOVQ    R8, (CX)
+	LEAQ    (DX)(R9*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
+	MOVQ    (DX)(R8*1), R10
+	MOVQ    R10, (CX)
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	MOVQ    (DX)(R9*1), R8
+	MOVQ    R8, (CX)
+	LEAQ    (DX)(R9*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x10, SI
+	SUBQ    $0x04, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	MOVQ    (DX)(R8*1), R9
+	MOVQ    R9, (CX)
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy11To15ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy11To15ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x04, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	MOVQ    (DX), R10
+	MOVQ    R10, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	MOVQ    (DX), R8
+	MOVQ    R8, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
+	MOVQ    (DX), R10
+	MOVQ    R10, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	MOVQ    (DX), R8
+	MOVQ    R8, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x10, SI
+	SUBQ    $0x04, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	MOVQ    (DX), R9
+	MOVQ    R9, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy11To15ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Copy11To15ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), AX
+	MOVQ n+24(FP), SI
+	SUBQ $0x04, SI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
+	MOVQ    (DX)(DI*1), R9
+	MOVQ    R9, (CX)(DI*1)
+	LEAQ    (CX)(DI*1), R9
+	LEAQ    (DX)(DI*1), DI
+	MOVQ    -8(DI)(BX*1), DI
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	MOVQ    (DX)(R8*1), DI
+	MOVQ    DI, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
+	MOVQ    (DX)(DI*1), R9
+	MOVQ    R9, (CX)(DI*1)
+	LEAQ    (CX)(DI*1), R9
+	LEAQ    (DX)(DI*1), DI
+	MOVQ    -8(DI)(BX*1), DI
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	MOVQ    (DX)(R8*1), DI
+	MOVQ    DI, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, SI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, SI
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), DI
+	MOVQ    (DX)(DI*1), R8
+	MOVQ    R8, (CX)(DI*1)
+	LEAQ    (CX)(DI*1), R8
+	LEAQ    (DX)(DI*1), DI
+	MOVQ    -8(DI)(BX*1), DI
+	MOVQ    DI, -8(R8)(BX*1)
+	ADDQ    $0x04, AX
+	DECQ    SI
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Copy17To23Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy17To23Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
@@ -3157,9 +5992,9 @@ done10:
 finished9:
 	RET
 
-// func avx2Copy17To24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Copy17To23ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
-TEXT ·avx2Copy17To24ListPack(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy17To23ListPack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
@@ -3171,31 +6006,33 @@ TEXT ·avx2Copy17To24ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X0
 	VMOVDQU X0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X0
+	VMOVDQU X0, (CX)
+	LEAQ    (DX)(R9*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X0
 	VMOVDQU X0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), X0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X0
 	VMOVDQU X0, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), X0
-	VMOVDQU X0, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
@@ -3222,9 +6059,9 @@ single4:
 done1:
 	RET
 
-// func avx2Copy17To24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Copy17To23ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
-TEXT ·avx2Copy17To24ListUnpack(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy17To23ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
@@ -3236,31 +6073,33 @@ TEXT ·avx2Copy17To24ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X0
 	VMOVDQU X0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	MOVQ    -8(DX)(BX*1), R9
 	MOVQ    R9, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X0
 	VMOVDQU X0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), X0
-	VMOVDQU X0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), X0
-	VMOVDQU X0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU X0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	MOVQ    -8(DX)(BX*1), R9
 	MOVQ    R9, -8(R8)(BX*1)
 	ADDQ    AX, DX
@@ -3287,9 +6126,9 @@ single4:
 done1:
 	RET
 
-// func avx2Copy17To24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Copy17To23ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
-TEXT ·avx2Copy17To24ListMirror(SB), NOSPLIT, $0-40
+TEXT ·avx2Copy17To23ListMirror(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
@@ -3301,34 +6140,36 @@ TEXT ·avx2Copy17To24ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), X0
 	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 4(AX), DI
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), X0
 	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	VMOVDQU (DX)(DI*1), X0
-	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	VMOVDQU (DX)(DI*1), X0
-	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, SI
 	JGE     unrolled3
@@ -3531,31 +6372,33 @@ TEXT ·avx2Copy17To31ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X0
 	VMOVDQU X0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X0
+	VMOVDQU X0, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X0
 	VMOVDQU X0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), X0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X0
 	VMOVDQU X0, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -16(R8)(BX*1), X0
-	VMOVDQU X0, -16(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), X0
-	VMOVDQU X0, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
@@ -3596,31 +6439,33 @@ TEXT ·avx2Copy17To31ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X0
 	VMOVDQU X0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X0
 	VMOVDQU X0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), X0
-	VMOVDQU X0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -16(DX)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), X0
-	VMOVDQU X0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU X0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
@@ -3661,34 +6506,36 @@ TEXT ·avx2Copy17To31ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), X0
 	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 4(AX), DI
+	VMOVDQU X0, -16(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), X0
 	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	VMOVDQU (DX)(DI*1), X0
-	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	VMOVDQU (DX)(DI*1), X0
-	VMOVDQU X0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
+	VMOVDQU X0, -16(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(DI)(BX*1)
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, SI
 	JGE     unrolled3
@@ -3893,31 +6740,33 @@ TEXT ·avx2Copy33To40ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
+	VMOVDQU Y0, (CX)
+	LEAQ    (DX)(R9*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
 	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
-	MOVQ    -8(R8)(BX*1), R8
-	MOVQ    R8, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
-	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	MOVQ    -8(R8)(BX*1), R8
 	MOVQ    R8, -8(CX)(BX*1)
 	ADDQ    AX, CX
@@ -3959,31 +6808,33 @@ TEXT ·avx2Copy33To40ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	MOVQ    -8(DX)(BX*1), R9
 	MOVQ    R9, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    -8(DX)(BX*1), R9
-	MOVQ    R9, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	MOVQ    -8(DX)(BX*1), R9
 	MOVQ    R9, -8(R8)(BX*1)
 	ADDQ    AX, DX
@@ -4025,34 +6876,36 @@ TEXT ·avx2Copy33To40ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 4(AX), DI
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	MOVQ    -8(DI)(BX*1), DI
-	MOVQ    DI, -8(R8)(BX*1)
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, SI
 	JGE     unrolled3
@@ -4258,31 +7111,33 @@ TEXT ·avx2Copy33To48ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
+	VMOVDQU Y0, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
 	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -16(R8)(BX*1), X0
-	VMOVDQU X0, -16(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
-	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -16(R8)(BX*1), X0
 	VMOVDQU X0, -16(CX)(BX*1)
 	ADDQ    AX, CX
@@ -4324,31 +7179,33 @@ TEXT ·avx2Copy33To48ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -16(DX)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -16(DX)(BX*1), X0
 	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    AX, DX
@@ -4390,34 +7247,36 @@ TEXT ·avx2Copy33To48ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 4(AX), DI
+	VMOVDQU X0, -16(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -16(DI)(BX*1), X0
-	VMOVDQU X0, -16(R8)(BX*1)
+	VMOVDQU X0, -16(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(DI)(BX*1)
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, SI
 	JGE     unrolled3
@@ -4623,31 +7482,33 @@ TEXT ·avx2Copy33To64ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -32(R8)(BX*1), Y0
 	VMOVDQU Y0, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
+	VMOVDQU Y0, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -32(R8)(BX*1), Y0
+	VMOVDQU Y0, -32(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU -32(R8)(BX*1), Y0
 	VMOVDQU Y0, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
 	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -32(R8)(BX*1), Y0
-	VMOVDQU Y0, -32(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
-	VMOVDQU Y0, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -32(R8)(BX*1), Y0
 	VMOVDQU Y0, -32(CX)(BX*1)
 	ADDQ    AX, CX
@@ -4689,31 +7550,33 @@ TEXT ·avx2Copy33To64ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -32(DX)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -32(DX)(BX*1), Y0
+	VMOVDQU Y0, -32(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	LEAQ    (CX)(R8*1), R8
 	VMOVDQU -32(DX)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -32(DX)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -32(DX)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
 	ADDQ    AX, DX
@@ -4755,34 +7618,36 @@ TEXT ·avx2Copy33To64ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
-	MOVLQSX 4(AX), DI
+	VMOVDQU Y0, -32(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -32(R8)(BX*1), Y0
+	VMOVDQU Y0, -32(DI)(BX*1)
+	MOVQ    8(AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
-	MOVLQSX 8(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
-	MOVLQSX 12(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
+	VMOVDQU Y0, -32(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -32(R8)(BX*1), Y0
+	VMOVDQU Y0, -32(DI)(BX*1)
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, SI
 	JGE     unrolled3
@@ -4799,6 +7664,646 @@ single4:
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -32(DI)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
+	ADDQ    $0x04, AX
+	DECQ    SI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To72Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy65To72Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	MOVQ       -8(DX)(BX*1), R9
+	MOVQ       R9, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To72ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To72ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R9*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R9*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To72ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To72ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R10
+	MOVQ    R10, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    -8(DX)(BX*1), R9
+	MOVQ    R9, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To72ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To72ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), AX
+	MOVQ n+24(FP), SI
+	SUBQ $0x02, SI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
+	VMOVDQU (DX)(DI*1), Y0
+	VMOVDQU Y0, (CX)(DI*1)
+	VMOVDQU 32(DX)(DI*1), Y0
+	VMOVDQU Y0, 32(CX)(DI*1)
+	LEAQ    (CX)(DI*1), R9
+	LEAQ    (DX)(DI*1), DI
+	MOVQ    -8(DI)(BX*1), DI
+	MOVQ    DI, -8(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	MOVQ    -8(R8)(BX*1), R8
+	MOVQ    R8, -8(DI)(BX*1)
+	ADDQ    $0x08, AX
+	SUBQ    $0x02, SI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, SI
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), DI
+	VMOVDQU (DX)(DI*1), Y0
+	VMOVDQU Y0, (CX)(DI*1)
+	VMOVDQU 32(DX)(DI*1), Y0
+	VMOVDQU Y0, 32(CX)(DI*1)
+	LEAQ    (CX)(DI*1), R8
+	LEAQ    (DX)(DI*1), DI
+	MOVQ    -8(DI)(BX*1), DI
+	MOVQ    DI, -8(R8)(BX*1)
+	ADDQ    $0x04, AX
+	DECQ    SI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To80Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Copy65To80Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X0
+	VMOVDQU    X0, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X0
+	VMOVDQU    X0, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(DX), Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X0
+	VMOVDQU    X0, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To80ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To80ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R9*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To80ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To80ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), SI
+	MOVQ n+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVDQU -16(DX)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Copy65To80ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Copy65To80ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_size+0(AX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), AX
+	MOVQ n+24(FP), SI
+	SUBQ $0x02, SI
+	JL   tail2
+
+unrolled3:
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
+	VMOVDQU (DX)(DI*1), Y0
+	VMOVDQU Y0, (CX)(DI*1)
+	VMOVDQU 32(DX)(DI*1), Y0
+	VMOVDQU Y0, 32(CX)(DI*1)
+	LEAQ    (CX)(DI*1), R9
+	LEAQ    (DX)(DI*1), DI
+	VMOVDQU -16(DI)(BX*1), X0
+	VMOVDQU X0, -16(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X0
+	VMOVDQU X0, -16(DI)(BX*1)
+	ADDQ    $0x08, AX
+	SUBQ    $0x02, SI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, SI
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), DI
+	VMOVDQU (DX)(DI*1), Y0
+	VMOVDQU Y0, (CX)(DI*1)
+	VMOVDQU 32(DX)(DI*1), Y0
+	VMOVDQU Y0, 32(CX)(DI*1)
+	LEAQ    (CX)(DI*1), R8
+	LEAQ    (DX)(DI*1), DI
+	VMOVDQU -16(DI)(BX*1), X0
+	VMOVDQU X0, -16(R8)(BX*1)
 	ADDQ    $0x04, AX
 	DECQ    SI
 	JNZ     single4
@@ -4964,7 +8469,8 @@ TEXT ·avx2Copy65To96ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y0
 	VMOVDQU Y0, (CX)
 	VMOVDQU 32(DX)(R8*1), Y0
@@ -4973,12 +8479,12 @@ unrolled3:
 	VMOVDQU -32(R8)(BX*1), Y0
 	VMOVDQU Y0, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	VMOVDQU (DX)(R8*1), Y0
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y0
 	VMOVDQU Y0, (CX)
-	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU 32(DX)(R9*1), Y0
 	VMOVDQU Y0, 32(CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -32(R8)(BX*1), Y0
 	VMOVDQU Y0, -32(CX)(BX*1)
 	ADDQ    AX, CX
@@ -5022,7 +8528,8 @@ TEXT ·avx2Copy65To96ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y0
 	VMOVDQU Y0, (CX)(R8*1)
 	VMOVDQU 32(DX), Y0
@@ -5031,12 +8538,12 @@ unrolled3:
 	VMOVDQU -32(DX)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y0
-	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU Y0, (CX)(R9*1)
 	VMOVDQU 32(DX), Y0
-	VMOVDQU Y0, 32(CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y0, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -32(DX)(BX*1), Y0
 	VMOVDQU Y0, -32(R8)(BX*1)
 	ADDQ    AX, DX
@@ -5080,24 +8587,25 @@ TEXT ·avx2Copy65To96ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (AX), DI
+	MOVQ    (AX), R8
+	MOVLQSX R8, DI
 	VMOVDQU (DX)(DI*1), Y0
 	VMOVDQU Y0, (CX)(DI*1)
 	VMOVDQU 32(DX)(DI*1), Y0
 	VMOVDQU Y0, 32(CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
+	LEAQ    (CX)(DI*1), R9
 	LEAQ    (DX)(DI*1), DI
 	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
-	MOVLQSX 4(AX), DI
-	VMOVDQU (DX)(DI*1), Y0
-	VMOVDQU Y0, (CX)(DI*1)
-	VMOVDQU 32(DX)(DI*1), Y0
-	VMOVDQU Y0, 32(CX)(DI*1)
-	LEAQ    (CX)(DI*1), R8
-	LEAQ    (DX)(DI*1), DI
-	VMOVDQU -32(DI)(BX*1), Y0
-	VMOVDQU Y0, -32(R8)(BX*1)
+	VMOVDQU Y0, -32(R9)(BX*1)
+	SARQ    $0x20, R8
+	VMOVDQU (DX)(R8*1), Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU 32(DX)(R8*1), Y0
+	VMOVDQU Y0, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), DI
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -32(R8)(BX*1), Y0
+	VMOVDQU Y0, -32(DI)(BX*1)
 	ADDQ    $0x08, AX
 	SUBQ    $0x02, SI
 	JGE     unrolled3
@@ -6442,17 +9950,19 @@ TEXT ·avx2Swap2ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	MOVWLZX (DX)(SI*1), SI
 	MOVBEW  SI, (CX)
-	MOVLQSX 4(AX), SI
-	MOVWLZX (DX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (DX)(DI*1), SI
 	MOVBEW  SI, 2(CX)
-	MOVLQSX 8(AX), SI
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	MOVWLZX (DX)(SI*1), SI
 	MOVBEW  SI, 4(CX)
-	MOVLQSX 12(AX), SI
-	MOVWLZX (DX)(SI*1), SI
+	SARQ    $0x20, DI
+	MOVWLZX (DX)(DI*1), SI
 	MOVBEW  SI, 6(CX)
 	ADDQ    $0x08, CX
 	ADDQ    $0x10, AX
@@ -6490,18 +10000,20 @@ TEXT ·avx2Swap2ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
-	MOVWLZX (DX), DI
-	MOVBEW  DI, (CX)(SI*1)
-	MOVLQSX 4(AX), SI
-	MOVWLZX 2(DX), DI
-	MOVBEW  DI, (CX)(SI*1)
-	MOVLQSX 8(AX), SI
-	MOVWLZX 4(DX), DI
-	MOVBEW  DI, (CX)(SI*1)
-	MOVLQSX 12(AX), SI
-	MOVWLZX 6(DX), DI
-	MOVBEW  DI, (CX)(SI*1)
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	MOVWLZX (DX), R8
+	MOVBEW  R8, (CX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 2(DX), SI
+	MOVBEW  SI, (CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	MOVWLZX 4(DX), R8
+	MOVBEW  R8, (CX)(SI*1)
+	SARQ    $0x20, DI
+	MOVWLZX 6(DX), SI
+	MOVBEW  SI, (CX)(DI*1)
 	ADDQ    $0x08, DX
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, BX
@@ -6687,20 +10199,22 @@ TEXT ·avx2Swap4ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVD   (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, (CX)
-	MOVLQSX 4(AX), SI
-	VMOVD   (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVD   (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, 4(CX)
-	MOVLQSX 8(AX), SI
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVD   (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, 8(CX)
-	MOVLQSX 12(AX), SI
-	VMOVD   (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVD   (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, 12(CX)
 	ADDQ    $0x10, CX
@@ -6740,22 +10254,24 @@ TEXT ·avx2Swap4ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVD   (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, (CX)(SI*1)
-	MOVLQSX 4(AX), SI
+	SARQ    $0x20, DI
 	VMOVD   4(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(SI*1)
-	MOVLQSX 8(AX), SI
+	VMOVD   X1, (CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVD   8(DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVD   X1, (CX)(SI*1)
-	MOVLQSX 12(AX), SI
+	SARQ    $0x20, DI
 	VMOVD   12(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(SI*1)
+	VMOVD   X1, (CX)(DI*1)
 	ADDQ    $0x10, DX
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, BX
@@ -6942,20 +10458,22 @@ TEXT ·avx2Swap8ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)
-	MOVLQSX 4(AX), SI
-	VMOVQ   (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, 8(CX)
-	MOVLQSX 8(AX), SI
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, 16(CX)
-	MOVLQSX 12(AX), SI
-	VMOVQ   (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, 24(CX)
 	ADDQ    $0x20, CX
@@ -6995,22 +10513,24 @@ TEXT ·avx2Swap8ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)(SI*1)
-	MOVLQSX 4(AX), SI
+	SARQ    $0x20, DI
 	VMOVQ   8(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(SI*1)
-	MOVLQSX 8(AX), SI
+	VMOVQ   X1, (CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVQ   16(DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)(SI*1)
-	MOVLQSX 12(AX), SI
+	SARQ    $0x20, DI
 	VMOVQ   24(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(SI*1)
+	VMOVQ   X1, (CX)(DI*1)
 	ADDQ    $0x20, DX
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, BX
@@ -7197,20 +10717,22 @@ TEXT ·avx2Swap16ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
-	MOVLQSX 4(AX), SI
-	VMOVDQU (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, 16(CX)
-	MOVLQSX 8(AX), SI
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX)(SI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, 32(CX)
-	MOVLQSX 12(AX), SI
-	VMOVDQU (DX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, 48(CX)
 	ADDQ    $0x40, CX
@@ -7250,22 +10772,24 @@ TEXT ·avx2Swap16ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(SI*1)
-	MOVLQSX 4(AX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(SI*1)
-	MOVLQSX 8(AX), SI
+	VMOVDQU X1, (CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(SI*1)
-	MOVLQSX 12(AX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(SI*1)
+	VMOVDQU X1, (CX)(DI*1)
 	ADDQ    $0x40, DX
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, BX
@@ -7452,20 +10976,22 @@ TEXT ·avx2Swap32ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX)(SI*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
-	MOVLQSX 4(AX), SI
-	VMOVDQU (DX)(SI*1), Y1
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, 32(CX)
-	MOVLQSX 8(AX), SI
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX)(SI*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, 64(CX)
-	MOVLQSX 12(AX), SI
-	VMOVDQU (DX)(SI*1), Y1
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, 96(CX)
 	ADDQ    $0x00000080, CX
@@ -7505,22 +11031,24 @@ TEXT ·avx2Swap32ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (AX), SI
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(SI*1)
-	MOVLQSX 4(AX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 32(DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(SI*1)
-	MOVLQSX 8(AX), SI
+	VMOVDQU Y1, (CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 64(DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(SI*1)
-	MOVLQSX 12(AX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 96(DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU Y1, (CX)(DI*1)
 	ADDQ    $0x00000080, DX
 	ADDQ    $0x10, AX
 	SUBQ    $0x04, BX
@@ -7544,9 +11072,2456 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx2Swap5To7Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Swap6Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·avx2Swap5To7Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap6Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVD   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)
+	MOVWLZX 4(DX), R13
+	MOVBEW  R13, 4(CX)
+	VMOVD   (DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(R8*1)
+	MOVWLZX 4(DX)(R10*1), R13
+	MOVBEW  R13, 4(CX)(R8*1)
+	VMOVD   (DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(R8*2)
+	MOVWLZX 4(DX)(R10*2), R13
+	MOVBEW  R13, 4(CX)(R8*2)
+	VMOVD   (DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(R9*1)
+	MOVWLZX 4(DX)(R11*1), R13
+	MOVBEW  R13, 4(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVD   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)
+	MOVWLZX 4(DX), R13
+	MOVBEW  R13, 4(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVD      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, (CX)
+	MOVWLZX    4(DX), R13
+	MOVBEW     R13, 4(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVD      (DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, (CX)(R8*1)
+	MOVWLZX    4(DX)(R10*1), R13
+	MOVBEW     R13, 4(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVD      (DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, (CX)(R8*2)
+	MOVWLZX    4(DX)(R10*2), R13
+	MOVBEW     R13, 4(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVD      (DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, (CX)(R9*1)
+	MOVWLZX    4(DX)(R11*1), R13
+	MOVBEW     R13, 4(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVD      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, (CX)
+	MOVWLZX    4(DX), R13
+	MOVBEW     R13, 4(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap6ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap6ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVD   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)
+	MOVWLZX 4(DX)(SI*1), SI
+	MOVBEW  SI, 4(CX)
+	SARQ    $0x20, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 6(CX)
+	MOVWLZX 4(DX)(DI*1), SI
+	MOVBEW  SI, 10(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVD   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 12(CX)
+	MOVWLZX 4(DX)(SI*1), SI
+	MOVBEW  SI, 16(CX)
+	SARQ    $0x20, DI
+	VMOVD   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 18(CX)
+	MOVWLZX 4(DX)(DI*1), SI
+	MOVBEW  SI, 22(CX)
+	ADDQ    $0x18, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVD   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)
+	MOVWLZX 4(DX)(SI*1), SI
+	MOVBEW  SI, 4(CX)
+	ADDQ    $0x06, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap6ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap6ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVD   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(SI*1)
+	MOVWLZX 4(DX), R8
+	MOVBEW  R8, 4(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVD   6(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(DI*1)
+	MOVWLZX 10(DX), SI
+	MOVBEW  SI, 4(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVD   12(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(SI*1)
+	MOVWLZX 16(DX), R8
+	MOVBEW  R8, 4(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVD   18(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(DI*1)
+	MOVWLZX 22(DX), SI
+	MOVBEW  SI, 4(CX)(DI*1)
+	ADDQ    $0x18, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVD   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, (CX)(SI*1)
+	MOVWLZX 4(DX), DI
+	MOVBEW  DI, 4(CX)(SI*1)
+	ADDQ    $0x06, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap10Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap10Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	MOVWLZX 8(DX), R13
+	MOVBEW  R13, 8(CX)
+	VMOVQ   (DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R8*1)
+	MOVWLZX 8(DX)(R10*1), R13
+	MOVBEW  R13, 8(CX)(R8*1)
+	VMOVQ   (DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R8*2)
+	MOVWLZX 8(DX)(R10*2), R13
+	MOVBEW  R13, 8(CX)(R8*2)
+	VMOVQ   (DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R9*1)
+	MOVWLZX 8(DX)(R11*1), R13
+	MOVBEW  R13, 8(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	MOVWLZX 8(DX), R13
+	MOVBEW  R13, 8(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)
+	MOVWLZX    8(DX), R13
+	MOVBEW     R13, 8(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R8*1)
+	MOVWLZX    8(DX)(R10*1), R13
+	MOVBEW     R13, 8(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R8*2)
+	MOVWLZX    8(DX)(R10*2), R13
+	MOVBEW     R13, 8(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R9*1)
+	MOVWLZX    8(DX)(R11*1), R13
+	MOVBEW     R13, 8(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)
+	MOVWLZX    8(DX), R13
+	MOVBEW     R13, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap10ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap10ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	MOVWLZX 8(DX)(SI*1), SI
+	MOVBEW  SI, 8(CX)
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 10(CX)
+	MOVWLZX 8(DX)(DI*1), SI
+	MOVBEW  SI, 18(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 20(CX)
+	MOVWLZX 8(DX)(SI*1), SI
+	MOVBEW  SI, 28(CX)
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 30(CX)
+	MOVWLZX 8(DX)(DI*1), SI
+	MOVBEW  SI, 38(CX)
+	ADDQ    $0x28, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	MOVWLZX 8(DX)(SI*1), SI
+	MOVBEW  SI, 8(CX)
+	ADDQ    $0x0a, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap10ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap10ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	MOVWLZX 8(DX), R8
+	MOVBEW  R8, 8(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVQ   10(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(DI*1)
+	MOVWLZX 18(DX), SI
+	MOVBEW  SI, 8(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   20(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	MOVWLZX 28(DX), R8
+	MOVBEW  R8, 8(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVQ   30(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(DI*1)
+	MOVWLZX 38(DX), SI
+	MOVBEW  SI, 8(CX)(DI*1)
+	ADDQ    $0x28, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	MOVWLZX 8(DX), DI
+	MOVBEW  DI, 8(CX)(SI*1)
+	ADDQ    $0x0a, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap12Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap12Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	VMOVD   8(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)
+	VMOVQ   (DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R8*1)
+	VMOVD   8(DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(R8*1)
+	VMOVQ   (DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R8*2)
+	VMOVD   8(DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(R8*2)
+	VMOVQ   (DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R9*1)
+	VMOVD   8(DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	VMOVD   8(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)
+	VMOVD      8(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 8(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R8*1)
+	VMOVD      8(DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 8(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R8*2)
+	VMOVD      8(DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 8(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)(R9*1)
+	VMOVD      8(DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 8(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVQ      (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, (CX)
+	VMOVD      8(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap12ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	VMOVD   8(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 12(CX)
+	VMOVD   8(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 20(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 24(CX)
+	VMOVD   8(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 32(CX)
+	SARQ    $0x20, DI
+	VMOVQ   (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 36(CX)
+	VMOVD   8(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 44(CX)
+	ADDQ    $0x30, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVQ   (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	VMOVD   8(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)
+	ADDQ    $0x0c, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap12ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	VMOVD   8(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVQ   12(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(DI*1)
+	VMOVD   20(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVQ   24(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	VMOVD   32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVQ   36(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(DI*1)
+	VMOVD   44(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(DI*1)
+	ADDQ    $0x30, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(SI*1)
+	VMOVD   8(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 8(CX)(SI*1)
+	ADDQ    $0x0c, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap20Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap20Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVD   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)
+	VMOVDQU (DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R8*1)
+	VMOVD   16(DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R8*2)
+	VMOVD   16(DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R9*1)
+	VMOVD   16(DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVD   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)
+	VMOVD      16(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R8*1)
+	VMOVD      16(DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R8*2)
+	VMOVD      16(DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R9*1)
+	VMOVD      16(DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)
+	VMOVD      16(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVD      X1, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap20ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVD   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 20(CX)
+	VMOVD   16(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 36(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 40(CX)
+	VMOVD   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 56(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 60(CX)
+	VMOVD   16(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 76(CX)
+	ADDQ    $0x50, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVD   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)
+	ADDQ    $0x14, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap20ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVD   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 20(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(DI*1)
+	VMOVD   36(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 40(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVD   56(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 60(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(DI*1)
+	VMOVD   76(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(DI*1)
+	ADDQ    $0x50, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVD   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVD   X1, 16(CX)(SI*1)
+	ADDQ    $0x14, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap24Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVQ   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)
+	VMOVDQU (DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R8*1)
+	VMOVQ   16(DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R8*2)
+	VMOVQ   16(DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R9*1)
+	VMOVQ   16(DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVQ   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)
+	VMOVQ      16(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R8*1)
+	VMOVQ      16(DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R8*2)
+	VMOVQ      16(DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)(R9*1)
+	VMOVQ      16(DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, (CX)
+	VMOVQ      16(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap24ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVQ   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 24(CX)
+	VMOVQ   16(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 40(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 48(CX)
+	VMOVQ   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 64(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 72(CX)
+	VMOVQ   16(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 88(CX)
+	ADDQ    $0x60, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	VMOVQ   16(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)
+	ADDQ    $0x18, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap24ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVQ   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 24(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(DI*1)
+	VMOVQ   40(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 48(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVQ   64(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 72(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(DI*1)
+	VMOVQ   88(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(DI*1)
+	ADDQ    $0x60, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(SI*1)
+	VMOVQ   16(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 16(CX)(SI*1)
+	ADDQ    $0x18, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap40Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap40Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVQ   32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)
+	VMOVDQU (DX)(R10*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVQ   32(DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*2)
+	VMOVQ   32(DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	VMOVQ   32(DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVQ   32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVQ      32(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 32(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R8*1)
+	VMOVQ      32(DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 32(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R8*2)
+	VMOVQ      32(DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 32(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R9*1)
+	VMOVQ      32(DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 32(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVQ      32(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap40ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVQ   32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 40(CX)
+	VMOVQ   32(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 72(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 80(CX)
+	VMOVQ   32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 112(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 120(CX)
+	VMOVQ   32(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 152(CX)
+	ADDQ    $0x000000a0, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVQ   32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)
+	ADDQ    $0x28, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap40ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVQ   32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 40(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(DI*1)
+	VMOVQ   72(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 80(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVQ   112(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 120(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(DI*1)
+	VMOVQ   152(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(DI*1)
+	ADDQ    $0x000000a0, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVQ   32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, 32(CX)(SI*1)
+	ADDQ    $0x28, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap48Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap48Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           rows+16(FP), DI
+	MOVQ           table_dstStep+0(AX), R8
+	LEAQ           (R8)(R8*2), R9
+	MOVQ           table_srcStep+0(AX), R10
+	LEAQ           (R10)(R10*2), R11
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)
+	VMOVDQU (DX)(R10*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU 32(DX)(R10*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(R8*1)
+	VMOVDQU (DX)(R10*2), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*2)
+	VMOVDQU 32(DX)(R10*2), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(R8*2)
+	VMOVDQU (DX)(R11*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	VMOVDQU 32(DX)(R11*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, 32(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R8*1)
+	VMOVDQU    32(DX)(R10*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, 32(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R10*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R8*2)
+	VMOVDQU    32(DX)(R10*2), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, 32(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX)(R11*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)(R9*1)
+	VMOVDQU    32(DX)(R11*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, 32(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap48ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 48(CX)
+	VMOVDQU 32(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 80(CX)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 96(CX)
+	VMOVDQU 32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 128(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 144(CX)
+	VMOVDQU 32(DX)(DI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 176(CX)
+	ADDQ    $0x000000c0, CX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(SI*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)
+	ADDQ    $0x30, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap48ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x04, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU 32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 48(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(DI*1)
+	VMOVDQU 80(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(DI*1)
+	MOVQ    8(AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 96(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU 128(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 144(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(DI*1)
+	VMOVDQU 176(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(DI*1)
+	ADDQ    $0x000000c0, DX
+	ADDQ    $0x10, AX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU 32(DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, 32(CX)(SI*1)
+	ADDQ    $0x30, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap64Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_dstStep+0(AX), BX
+	MOVQ           table_srcStep+0(AX), SI
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, DI
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	ADDQ    BX, CX
+	ADDQ    SI, DX
+	DECQ    DI
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	SUBQ       $0x02, DI
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, DI
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	DECQ       DI
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap64ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x02, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	SARQ    $0x20, DI
+	VMOVDQU (DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 64(CX)
+	VMOVDQU 32(DX)(DI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 96(CX)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x08, AX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(SI*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	ADDQ    $0x40, CX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap64ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), AX
+	VBROADCASTI128 (AX), Y0
+	MOVQ           offsets+16(FP), AX
+	MOVQ           n+24(FP), BX
+	SUBQ           $0x02, BX
+	JL             tail2
+
+unrolled3:
+	MOVQ    (AX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU 64(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(DI*1)
+	VMOVDQU 96(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(DI*1)
+	ADDQ    $0x00000080, DX
+	ADDQ    $0x08, AX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (AX), SI
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(SI*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(SI*1)
+	ADDQ    $0x40, DX
+	ADDQ    $0x04, AX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap11To15Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap11To15Grid(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -7566,36 +13541,36 @@ row2:
 	JL   tail5
 
 unrolled6:
-	VMOVD   (DX), X1
+	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
+	VMOVQ   X1, (CX)
+	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
+	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    SI, CX
 	ADDQ    DI, DX
-	VMOVD   (DX), X1
+	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
+	VMOVQ   X1, (CX)
+	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
+	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    SI, CX
 	ADDQ    DI, DX
-	VMOVD   (DX), X1
+	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
+	VMOVQ   X1, (CX)
+	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
+	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    SI, CX
 	ADDQ    DI, DX
-	VMOVD   (DX), X1
+	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
+	VMOVQ   X1, (CX)
+	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
+	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    SI, CX
 	ADDQ    DI, DX
 	SUBQ    $0x04, R8
@@ -7606,12 +13581,12 @@ tail5:
 	JZ   done4
 
 single7:
-	VMOVD   (DX), X1
+	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
+	VMOVQ   X1, (CX)
+	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
+	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    SI, CX
 	ADDQ    DI, DX
 	DECQ    R8
@@ -7645,696 +13620,6 @@ unrolled12:
 	LEAQ       (CX), R9
 	ADDQ       table_dstAhead+0(AX), R9
 	PREFETCHT0 (R9)
-	VMOVD      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVD      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVD      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVD      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	SUBQ       $0x04, R8
-	JGE        unrolled12
-
-tail11:
-	ADDQ $0x04, R8
-	JZ   done10
-
-single13:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVD      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	DECQ       R8
-	JNZ        single13
-
-done10:
-	DECQ rows+16(FP)
-	JZ   finished9
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ table_dstRow+0(AX), CX
-	ADDQ table_srcRow+0(AX), DX
-	JMP  row8
-
-finished9:
-	VZEROUPPER
-	RET
-
-// func avx2Swap5To7ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Swap5To7ListPack(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_size+0(AX), AX
-	MOVQ           offsets+16(FP), SI
-	MOVQ           n+24(FP), DI
-	SUBQ           $0x04, DI
-	JL             tail2
-
-unrolled3:
-	MOVLQSX (SI), R8
-	VMOVD   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	VMOVD   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVD   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVD   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
-	JGE     unrolled3
-
-tail2:
-	ADDQ $0x04, DI
-	JZ   done1
-
-single4:
-	MOVLQSX (SI), R8
-	VMOVD   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x04, SI
-	DECQ    DI
-	JNZ     single4
-
-done1:
-	VZEROUPPER
-	RET
-
-// func avx2Swap5To7ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Swap5To7ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_size+0(AX), AX
-	MOVQ           offsets+16(FP), SI
-	MOVQ           n+24(FP), DI
-	SUBQ           $0x04, DI
-	JL             tail2
-
-unrolled3:
-	MOVLQSX (SI), R8
-	VMOVD   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
-	VMOVD   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
-	VMOVD   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVD   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
-	JGE     unrolled3
-
-tail2:
-	ADDQ $0x04, DI
-	JZ   done1
-
-single4:
-	MOVLQSX (SI), R8
-	VMOVD   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x04, SI
-	DECQ    DI
-	JNZ     single4
-
-done1:
-	VZEROUPPER
-	RET
-
-// func avx2Swap9To12Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2, MMX+
-TEXT ·avx2Swap9To12Grid(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_dstStep+0(AX), SI
-	MOVQ           table_srcStep+0(AX), DI
-	CMPQ           table_srcAhead+0(AX), $0x00
-	JNE            far1
-
-row2:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail5
-
-unrolled6:
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	SUBQ    $0x04, R8
-	JGE     unrolled6
-
-tail5:
-	ADDQ $0x04, R8
-	JZ   done4
-
-single7:
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	DECQ    R8
-	JNZ     single7
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished3
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ table_dstRow+0(AX), CX
-	ADDQ table_srcRow+0(AX), DX
-	JMP  row2
-
-finished3:
-	VZEROUPPER
-	RET
-
-far1:
-row8:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail11
-
-unrolled12:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVQ      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVQ      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVQ      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVQ      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVQ      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVQ      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVQ      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVQ      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	SUBQ       $0x04, R8
-	JGE        unrolled12
-
-tail11:
-	ADDQ $0x04, R8
-	JZ   done10
-
-single13:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	VMOVQ      (DX), X1
-	VPSHUFB    X0, X1, X1
-	VMOVQ      X1, (CX)
-	VMOVD      -4(DX)(BX*1), X1
-	VPSHUFB    X0, X1, X1
-	VMOVD      X1, -4(CX)(BX*1)
-	ADDQ       SI, CX
-	ADDQ       DI, DX
-	DECQ       R8
-	JNZ        single13
-
-done10:
-	DECQ rows+16(FP)
-	JZ   finished9
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ table_dstRow+0(AX), CX
-	ADDQ table_srcRow+0(AX), DX
-	JMP  row8
-
-finished9:
-	VZEROUPPER
-	RET
-
-// func avx2Swap9To12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Swap9To12ListPack(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_size+0(AX), AX
-	MOVQ           offsets+16(FP), SI
-	MOVQ           n+24(FP), DI
-	SUBQ           $0x04, DI
-	JL             tail2
-
-unrolled3:
-	MOVLQSX (SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
-	JGE     unrolled3
-
-tail2:
-	ADDQ $0x04, DI
-	JZ   done1
-
-single4:
-	MOVLQSX (SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVD   -4(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(CX)(BX*1)
-	ADDQ    AX, CX
-	ADDQ    $0x04, SI
-	DECQ    DI
-	JNZ     single4
-
-done1:
-	VZEROUPPER
-	RET
-
-// func avx2Swap9To12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Swap9To12ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_size+0(AX), AX
-	MOVQ           offsets+16(FP), SI
-	MOVQ           n+24(FP), DI
-	SUBQ           $0x04, DI
-	JL             tail2
-
-unrolled3:
-	MOVLQSX (SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x10, SI
-	SUBQ    $0x04, DI
-	JGE     unrolled3
-
-tail2:
-	ADDQ $0x04, DI
-	JZ   done1
-
-single4:
-	MOVLQSX (SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVD   -4(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVD   X1, -4(R8)(BX*1)
-	ADDQ    AX, DX
-	ADDQ    $0x04, SI
-	DECQ    DI
-	JNZ     single4
-
-done1:
-	VZEROUPPER
-	RET
-
-// func avx2Swap9To15Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2, MMX+
-TEXT ·avx2Swap9To15Grid(SB), NOSPLIT, $0-40
-	MOVQ           t+32(FP), AX
-	MOVQ           dst+0(FP), CX
-	MOVQ           src+8(FP), DX
-	MOVQ           table_swap+0(AX), BX
-	VBROADCASTI128 (BX), Y0
-	MOVQ           table_size+0(AX), BX
-	MOVQ           table_dstStep+0(AX), SI
-	MOVQ           table_srcStep+0(AX), DI
-	CMPQ           table_srcAhead+0(AX), $0x00
-	JNE            far1
-
-row2:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail5
-
-unrolled6:
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	SUBQ    $0x04, R8
-	JGE     unrolled6
-
-tail5:
-	ADDQ $0x04, R8
-	JZ   done4
-
-single7:
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    SI, CX
-	ADDQ    DI, DX
-	DECQ    R8
-	JNZ     single7
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished3
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ table_dstRow+0(AX), CX
-	ADDQ table_srcRow+0(AX), DX
-	JMP  row2
-
-finished3:
-	VZEROUPPER
-	RET
-
-far1:
-row8:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail11
-
-unrolled12:
-	LEAQ       (DX), R9
-	ADDQ       table_srcAhead+0(AX), R9
-	PREFETCHT0 (R9)
-	LEAQ       (CX), R9
-	ADDQ       table_dstAhead+0(AX), R9
-	PREFETCHT0 (R9)
 	VMOVQ      (DX), X1
 	VPSHUFB    X0, X1, X1
 	VMOVQ      X1, (CX)
@@ -8423,9 +13708,9 @@ finished9:
 	VZEROUPPER
 	RET
 
-// func avx2Swap9To15ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Swap11To15ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Swap9To15ListPack(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap11To15ListPack(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -8439,7 +13724,8 @@ TEXT ·avx2Swap9To15ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVQ   (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)
@@ -8448,7 +13734,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVQ   (DX)(R9*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVQ   (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)
@@ -8457,20 +13753,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVQ   (DX)(R8*1), X1
+	SARQ    $0x20, R9
+	VMOVQ   (DX)(R9*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVQ   -8(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVQ   (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVQ   -8(R8)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
@@ -8501,9 +13788,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx2Swap9To15ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Swap11To15ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Swap9To15ListUnpack(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap11To15ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -8517,7 +13804,8 @@ TEXT ·avx2Swap9To15ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)(R8*1)
@@ -8526,7 +13814,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVQ   (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, (CX)(R8*1)
@@ -8535,20 +13833,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVQ   (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVQ   (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVQ   X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
@@ -8579,9 +13868,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx2Swap17To24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2Swap17To23Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·avx2Swap17To24Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap17To23Grid(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -8768,9 +14057,9 @@ finished9:
 	VZEROUPPER
 	RET
 
-// func avx2Swap17To24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Swap17To23ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Swap17To24ListPack(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap17To23ListPack(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -8784,7 +14073,8 @@ TEXT ·avx2Swap17To24ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
@@ -8793,7 +14083,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
@@ -8802,20 +14102,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), X1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVQ   -8(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVQ   -8(R8)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
@@ -8846,9 +14137,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func avx2Swap17To24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2Swap17To23ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Swap17To24ListUnpack(SB), NOSPLIT, $0-40
+TEXT ·avx2Swap17To23ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           t+32(FP), AX
 	MOVQ           dst+0(FP), CX
 	MOVQ           src+8(FP), DX
@@ -8862,7 +14153,8 @@ TEXT ·avx2Swap17To24ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(R8*1)
@@ -8871,7 +14163,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(R8*1)
@@ -8880,20 +14182,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
@@ -9129,7 +14422,8 @@ TEXT ·avx2Swap17To31ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
@@ -9138,7 +14432,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
@@ -9147,20 +14451,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), X1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -16(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, -16(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -16(R8)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
@@ -9207,7 +14502,8 @@ TEXT ·avx2Swap17To31ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(R8*1)
@@ -9216,7 +14512,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, (CX)(R8*1)
@@ -9225,20 +14531,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), X1
 	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -16(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, -16(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU X1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -16(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
@@ -9474,7 +14771,8 @@ TEXT ·avx2Swap33To40ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -9483,7 +14781,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -9492,20 +14800,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVQ   -8(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVQ   -8(R8)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(CX)(BX*1)
@@ -9552,7 +14851,8 @@ TEXT ·avx2Swap33To40ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -9561,7 +14861,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -9570,20 +14880,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVQ   -8(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVQ   X1, -8(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVQ   -8(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVQ   X1, -8(R8)(BX*1)
@@ -9819,7 +15120,8 @@ TEXT ·avx2Swap33To48ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -9828,7 +15130,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -9837,20 +15149,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -16(R8)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, -16(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -16(R8)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(CX)(BX*1)
@@ -9897,7 +15200,8 @@ TEXT ·avx2Swap33To48ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -9906,7 +15210,17 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -9915,20 +15229,11 @@ unrolled3:
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -16(DX)(BX*1), X1
-	VPSHUFB X0, X1, X1
-	VMOVDQU X1, -16(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -16(DX)(BX*1), X1
 	VPSHUFB X0, X1, X1
 	VMOVDQU X1, -16(R8)(BX*1)
@@ -10164,7 +15469,8 @@ TEXT ·avx2Swap33To64ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -10173,7 +15479,17 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -32(R8)(BX*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, -32(CX)(BX*1)
+	ADDQ    AX, CX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -10182,20 +15498,11 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 8(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
-	VMOVDQU -32(R8)(BX*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, -32(CX)(BX*1)
-	ADDQ    AX, CX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -32(R8)(BX*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(CX)(BX*1)
@@ -10242,7 +15549,8 @@ TEXT ·avx2Swap33To64ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -10251,7 +15559,17 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -32(DX)(BX*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, -32(R8)(BX*1)
+	ADDQ    AX, DX
+	MOVQ    8(SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -10260,20 +15578,11 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 8(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
-	VMOVDQU -32(DX)(BX*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, -32(R8)(BX*1)
-	ADDQ    AX, DX
-	MOVLQSX 12(SI), R8
-	VMOVDQU (DX), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y1, (CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -32(DX)(BX*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
@@ -10295,6 +15604,612 @@ single4:
 	VMOVDQU -32(DX)(BX*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To72Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap65To72Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_dstStep+0(AX), SI
+	MOVQ           table_srcStep+0(AX), DI
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVQ      -8(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVQ      -8(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVQ      -8(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVQ      X1, -8(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To72ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap65To72ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_size+0(AX), AX
+	MOVQ           offsets+16(FP), SI
+	MOVQ           n+24(FP), DI
+	SUBQ           $0x02, DI
+	JL             tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVQ   -8(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To72ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap65To72ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_size+0(AX), AX
+	MOVQ           offsets+16(FP), SI
+	MOVQ           n+24(FP), DI
+	SUBQ           $0x02, DI
+	JL             tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVQ   -8(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVQ   X1, -8(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To80Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Swap65To80Grid(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_dstStep+0(AX), SI
+	MOVQ           table_srcStep+0(AX), DI
+	CMPQ           table_srcAhead+0(AX), $0x00
+	JNE            far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    SI, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, (CX)
+	VMOVDQU    32(DX), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VMOVDQU    Y1, 32(CX)
+	VMOVDQU    -16(DX)(BX*1), X1
+	VPSHUFB    X0, X1, X1
+	VMOVDQU    X1, -16(CX)(BX*1)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To80ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap65To80ListPack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_size+0(AX), AX
+	MOVQ           offsets+16(FP), SI
+	MOVQ           n+24(FP), DI
+	SUBQ           $0x02, DI
+	JL             tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R9*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R9*1), R8
+	VMOVDQU -16(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)
+	VMOVDQU 32(DX)(R8*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)
+	LEAQ    (DX)(R8*1), R8
+	VMOVDQU -16(R8)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(CX)(BX*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, SI
+	DECQ    DI
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Swap65To80ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Swap65To80ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ           t+32(FP), AX
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	MOVQ           table_swap+0(AX), BX
+	VBROADCASTI128 (BX), Y0
+	MOVQ           table_size+0(AX), BX
+	MOVQ           table_size+0(AX), AX
+	MOVQ           offsets+16(FP), SI
+	MOVQ           n+24(FP), DI
+	SUBQ           $0x02, DI
+	JL             tail2
+
+unrolled3:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	SARQ    $0x20, R9
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R9*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(R8)(BX*1)
+	ADDQ    AX, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX (SI), R8
+	VMOVDQU (DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU 32(DX), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 32(CX)(R8*1)
+	LEAQ    (CX)(R8*1), R8
+	VMOVDQU -16(DX)(BX*1), X1
+	VPSHUFB X0, X1, X1
+	VMOVDQU X1, -16(R8)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, SI
 	DECQ    DI
@@ -10483,7 +16398,8 @@ TEXT ·avx2Swap65To96ListPack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX)(R8*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
@@ -10495,14 +16411,14 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(CX)(BX*1)
 	ADDQ    AX, CX
-	MOVLQSX 4(SI), R8
-	VMOVDQU (DX)(R8*1), Y1
+	SARQ    $0x20, R9
+	VMOVDQU (DX)(R9*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)
-	VMOVDQU 32(DX)(R8*1), Y1
+	VMOVDQU 32(DX)(R9*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, 32(CX)
-	LEAQ    (DX)(R8*1), R8
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU -32(R8)(BX*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(CX)(BX*1)
@@ -10552,7 +16468,8 @@ TEXT ·avx2Swap65To96ListUnpack(SB), NOSPLIT, $0-40
 	JL             tail2
 
 unrolled3:
-	MOVLQSX (SI), R8
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, (CX)(R8*1)
@@ -10564,14 +16481,14 @@ unrolled3:
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
 	ADDQ    AX, DX
-	MOVLQSX 4(SI), R8
+	SARQ    $0x20, R9
 	VMOVDQU (DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (CX)(R8*1)
+	VMOVDQU Y1, (CX)(R9*1)
 	VMOVDQU 32(DX), Y1
 	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, 32(CX)(R8*1)
-	LEAQ    (CX)(R8*1), R8
+	VMOVDQU Y1, 32(CX)(R9*1)
+	LEAQ    (CX)(R9*1), R8
 	VMOVDQU -32(DX)(BX*1), Y1
 	VPSHUFB Y0, Y1, Y1
 	VMOVDQU Y1, -32(R8)(BX*1)
@@ -11119,24 +17036,26 @@ TEXT ·avx2SumFloat32Of4ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX), X0
 	VMOVD   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVD   4(AX), X0
-	VMOVD   (CX)(SI*1), X1
+	VMOVD   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 4(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   8(AX), X0
 	VMOVD   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVD   12(AX), X0
-	VMOVD   (CX)(SI*1), X1
+	VMOVD   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 12(AX)
 	ADDQ    $0x10, AX
@@ -11174,26 +17093,28 @@ TEXT ·avx2SumFloat32Of4ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVD   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
 	VMOVD   4(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVD   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   8(CX), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVD   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
 	VMOVD   12(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
+	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -11229,26 +17150,28 @@ TEXT ·avx2SumFloat32Of4ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
+	VMOVD   (CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVD   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
+	VMOVD   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
+	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -11437,24 +17360,26 @@ TEXT ·avx2SumFloat32Of8ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   8(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 8(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   16(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   24(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 24(AX)
 	ADDQ    $0x20, AX
@@ -11492,26 +17417,28 @@ TEXT ·avx2SumFloat32Of8ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   8(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   16(CX), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   24(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -11547,26 +17474,28 @@ TEXT ·avx2SumFloat32Of8ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -11795,7 +17724,8 @@ TEXT ·avx2SumFloat32Of12ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
@@ -11804,16 +17734,17 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   12(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 12(AX)
 	VMOVD   20(AX), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVD   8(CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 20(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   24(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
@@ -11822,13 +17753,13 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   36(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 36(AX)
 	VMOVD   44(AX), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVD   8(CX)(DI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 44(AX)
 	ADDQ    $0x30, AX
@@ -11870,7 +17801,8 @@ TEXT ·avx2SumFloat32Of12ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VADDPS  X1, X0, X0
@@ -11879,16 +17811,17 @@ unrolled3:
 	VMOVD   8(CX), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   12(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
 	VMOVD   20(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVD   X0, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   24(CX), X1
 	VADDPS  X1, X0, X0
@@ -11897,15 +17830,15 @@ unrolled3:
 	VMOVD   32(CX), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   36(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
 	VMOVD   44(CX), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
+	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x30, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -11945,7 +17878,8 @@ TEXT ·avx2SumFloat32Of12ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
@@ -11954,7 +17888,17 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
+	VMOVD   8(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVD   X0, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPS  X1, X0, X0
@@ -11963,24 +17907,15 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VADDPS  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
+	VMOVD   8(CX)(DI*1), X1
 	VADDPS  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
+	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -12163,21 +18098,23 @@ TEXT ·avx2SumFloat32Of16ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VADDPS  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(AX), X0
-	VADDPS  (CX)(SI*1), X0, X0
+	VADDPS  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 16(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(AX), X0
 	VADDPS  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(AX), X0
-	VADDPS  (CX)(SI*1), X0, X0
+	VADDPS  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 48(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x10, DX
@@ -12213,22 +18150,24 @@ TEXT ·avx2SumFloat32Of16ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPS  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPS  16(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPS  32(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPS  48(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x40, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -12263,22 +18202,24 @@ TEXT ·avx2SumFloat32Of16ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPS  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPS  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPS  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPS  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -12814,24 +18755,26 @@ TEXT ·avx2SumFloat64Of8ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   8(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 8(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   16(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   24(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 24(AX)
 	ADDQ    $0x20, AX
@@ -12869,26 +18812,28 @@ TEXT ·avx2SumFloat64Of8ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   8(CX), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   16(CX), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   24(CX), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -12924,26 +18869,28 @@ TEXT ·avx2SumFloat64Of8ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VADDPD  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -13122,21 +19069,23 @@ TEXT ·avx2SumFloat64Of16ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(AX), X0
-	VADDPD  (CX)(SI*1), X0, X0
+	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 16(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(AX), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(AX), X0
-	VADDPD  (CX)(SI*1), X0, X0
+	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 48(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x10, DX
@@ -13172,22 +19121,24 @@ TEXT ·avx2SumFloat64Of16ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPD  16(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  32(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPD  48(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x40, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -13222,22 +19173,24 @@ TEXT ·avx2SumFloat64Of16ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -13455,7 +19408,8 @@ TEXT ·avx2SumFloat64Of24ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
@@ -13463,15 +19417,16 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 24(AX), X0
-	VADDPD  (CX)(SI*1), X0, X0
+	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 24(AX)
 	VMOVQ   40(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
+	VMOVQ   16(CX)(DI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 40(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 48(AX), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 48(AX)
@@ -13479,12 +19434,12 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 64(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 72(AX), X0
-	VADDPD  (CX)(SI*1), X0, X0
+	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 72(AX)
 	VMOVQ   88(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
+	VMOVQ   16(CX)(DI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 88(AX)
 	ADDQ    $0x60, AX
@@ -13525,7 +19480,8 @@ TEXT ·avx2SumFloat64Of24ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -13533,15 +19489,16 @@ unrolled3:
 	VMOVQ   16(CX), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPD  24(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
 	VMOVQ   40(CX), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  48(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -13549,14 +19506,14 @@ unrolled3:
 	VMOVQ   64(CX), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VADDPD  72(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
 	VMOVQ   88(CX), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x60, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -13595,7 +19552,8 @@ TEXT ·avx2SumFloat64Of24ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -13603,7 +19561,16 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -13611,22 +19578,14 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VADDPD  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
 	VADDPD  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VADDPD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -13810,21 +19769,23 @@ TEXT ·avx2SumFloat64Of32ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), Y0
 	VADDPD  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 32(AX), Y0
-	VADDPD  (CX)(SI*1), Y0, Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
 	VMOVDQU Y0, 32(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 64(AX), Y0
 	VADDPD  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, 64(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 96(AX), Y0
-	VADDPD  (CX)(SI*1), Y0, Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
 	VMOVDQU Y0, 96(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x10, DX
@@ -13861,22 +19822,24 @@ TEXT ·avx2SumFloat64Of32ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VADDPD  (CX), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
 	VADDPD  32(CX), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VADDPD  64(CX), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
 	VADDPD  96(CX), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -13912,22 +19875,24 @@ TEXT ·avx2SumFloat64Of32ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VADDPD  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VADDPD  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
-	VADDPD  (CX)(SI*1), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
-	VADDPD  (CX)(SI*1), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -14428,24 +20393,26 @@ TEXT ·avx2SumInt32Of4ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX), X0
 	VMOVD   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVD   4(AX), X0
-	VMOVD   (CX)(SI*1), X1
+	VMOVD   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 4(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   8(AX), X0
 	VMOVD   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVD   12(AX), X0
-	VMOVD   (CX)(SI*1), X1
+	VMOVD   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 12(AX)
 	ADDQ    $0x10, AX
@@ -14483,26 +20450,28 @@ TEXT ·avx2SumInt32Of4ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVD   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
 	VMOVD   4(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVD   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   8(CX), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVD   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
 	VMOVD   12(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
+	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -14538,26 +20507,28 @@ TEXT ·avx2SumInt32Of4ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
+	VMOVD   (CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
 	VMOVD   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVD   (AX)(DI*1), X0
+	VMOVD   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
-	VPADDD  X1, X0, X0
-	VMOVD   X0, (AX)(SI*1)
+	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -14746,24 +20717,26 @@ TEXT ·avx2SumInt32Of8ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   8(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, 8(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   16(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   24(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, 24(AX)
 	ADDQ    $0x20, AX
@@ -14801,26 +20774,28 @@ TEXT ·avx2SumInt32Of8ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   8(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   16(CX), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   24(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -14856,26 +20831,28 @@ TEXT ·avx2SumInt32Of8ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -15104,7 +21081,8 @@ TEXT ·avx2SumInt32Of12ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
@@ -15113,16 +21091,17 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   12(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, 12(AX)
 	VMOVD   20(AX), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVD   8(CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 20(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   24(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
@@ -15131,13 +21110,13 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   36(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVQ   X0, 36(AX)
 	VMOVD   44(AX), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVD   8(CX)(DI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 44(AX)
 	ADDQ    $0x30, AX
@@ -15179,7 +21158,8 @@ TEXT ·avx2SumInt32Of12ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VPADDD  X1, X0, X0
@@ -15188,16 +21168,17 @@ unrolled3:
 	VMOVD   8(CX), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   12(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
 	VMOVD   20(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVD   X0, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   24(CX), X1
 	VPADDD  X1, X0, X0
@@ -15206,15 +21187,15 @@ unrolled3:
 	VMOVD   32(CX), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   36(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
 	VMOVD   44(CX), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
+	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x30, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -15254,7 +21235,8 @@ TEXT ·avx2SumInt32Of12ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
@@ -15263,7 +21245,17 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
+	VMOVD   8(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 8(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDD  X1, X0, X0
@@ -15272,24 +21264,15 @@ unrolled3:
 	VMOVD   8(CX)(SI*1), X1
 	VPADDD  X1, X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
+	VMOVQ   X0, (AX)(DI*1)
+	VMOVD   8(AX)(DI*1), X0
+	VMOVD   8(CX)(DI*1), X1
 	VPADDD  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VPADDD  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
-	VPADDD  X1, X0, X0
-	VMOVD   X0, 8(AX)(SI*1)
+	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -15472,21 +21455,23 @@ TEXT ·avx2SumInt32Of16ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VPADDD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(AX), X0
-	VPADDD  (CX)(SI*1), X0, X0
+	VPADDD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 16(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(AX), X0
 	VPADDD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(AX), X0
-	VPADDD  (CX)(SI*1), X0, X0
+	VPADDD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 48(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x10, DX
@@ -15522,22 +21507,24 @@ TEXT ·avx2SumInt32Of16ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDD  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDD  16(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDD  32(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDD  48(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x40, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -15572,22 +21559,24 @@ TEXT ·avx2SumInt32Of16ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDD  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -16123,24 +22112,26 @@ TEXT ·avx2SumInt64Of8ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   8(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 8(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   16(AX), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVQ   24(AX), X0
-	VMOVQ   (CX)(SI*1), X1
+	VMOVQ   (CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 24(AX)
 	ADDQ    $0x20, AX
@@ -16178,26 +22169,28 @@ TEXT ·avx2SumInt64Of8ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   8(CX), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   16(CX), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
 	VMOVQ   24(CX), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -16233,26 +22226,28 @@ TEXT ·avx2SumInt64Of8ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
 	VMOVQ   (CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVQ   (AX)(DI*1), X0
+	VMOVQ   (CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VPADDQ  X1, X0, X0
-	VMOVQ   X0, (AX)(SI*1)
+	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -16431,21 +22426,23 @@ TEXT ·avx2SumInt64Of16ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 16(AX), X0
-	VPADDQ  (CX)(SI*1), X0, X0
+	VPADDQ  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 16(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 32(AX), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 32(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 48(AX), X0
-	VPADDQ  (CX)(SI*1), X0, X0
+	VPADDQ  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 48(AX)
 	ADDQ    $0x40, AX
 	ADDQ    $0x10, DX
@@ -16481,22 +22478,24 @@ TEXT ·avx2SumInt64Of16ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDQ  16(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  32(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDQ  48(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x40, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -16531,22 +22530,24 @@ TEXT ·avx2SumInt64Of16ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDQ  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDQ  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDQ  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDQ  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -16764,7 +22765,8 @@ TEXT ·avx2SumInt64Of24ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
@@ -16772,15 +22774,16 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 24(AX), X0
-	VPADDQ  (CX)(SI*1), X0, X0
+	VPADDQ  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 24(AX)
 	VMOVQ   40(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
+	VMOVQ   16(CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 40(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 48(AX), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 48(AX)
@@ -16788,12 +22791,12 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 64(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 72(AX), X0
-	VPADDQ  (CX)(SI*1), X0, X0
+	VPADDQ  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 72(AX)
 	VMOVQ   88(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
+	VMOVQ   16(CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 88(AX)
 	ADDQ    $0x60, AX
@@ -16834,7 +22837,8 @@ TEXT ·avx2SumInt64Of24ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -16842,15 +22846,16 @@ unrolled3:
 	VMOVQ   16(CX), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDQ  24(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
 	VMOVQ   40(CX), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  48(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -16858,14 +22863,14 @@ unrolled3:
 	VMOVQ   64(CX), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
 	VPADDQ  72(CX), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
 	VMOVQ   88(CX), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x60, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -16904,7 +22909,8 @@ TEXT ·avx2SumInt64Of24ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -16912,7 +22918,16 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDQ  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), X0
 	VPADDQ  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
@@ -16920,22 +22935,14 @@ unrolled3:
 	VMOVQ   16(CX)(SI*1), X1
 	VPADDQ  X1, X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDQ  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDQ  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
 	VPADDQ  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), X0
-	VPADDQ  (CX)(SI*1), X0, X0
-	VMOVDQU X0, (AX)(SI*1)
-	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VPADDQ  X1, X0, X0
-	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -17119,21 +23126,23 @@ TEXT ·avx2SumInt64Of32ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX), Y0
 	VPADDQ  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 32(AX), Y0
-	VPADDQ  (CX)(SI*1), Y0, Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
 	VMOVDQU Y0, 32(AX)
-	MOVLQSX 8(DX), SI
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU 64(AX), Y0
 	VPADDQ  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, 64(AX)
-	MOVLQSX 12(DX), SI
+	SARQ    $0x20, DI
 	VMOVDQU 96(AX), Y0
-	VPADDQ  (CX)(SI*1), Y0, Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
 	VMOVDQU Y0, 96(AX)
 	ADDQ    $0x00000080, AX
 	ADDQ    $0x10, DX
@@ -17170,22 +23179,24 @@ TEXT ·avx2SumInt64Of32ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VPADDQ  (CX), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
 	VPADDQ  32(CX), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VPADDQ  64(CX), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
 	VPADDQ  96(CX), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x00000080, CX
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -17221,22 +23232,24 @@ TEXT ·avx2SumInt64Of32ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX (DX), SI
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VPADDQ  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 4(DX), SI
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
 	VMOVDQU (AX)(SI*1), Y0
 	VPADDQ  (CX)(SI*1), Y0, Y0
 	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 8(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
-	VPADDQ  (CX)(SI*1), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
-	MOVLQSX 12(DX), SI
-	VMOVDQU (AX)(SI*1), Y0
-	VPADDQ  (CX)(SI*1), Y0, Y0
-	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
 	JGE     unrolled3
@@ -18093,9 +24106,9 @@ vectors2:
 	VZEROUPPER
 	RET
 
-// func avx2Shuffle1By1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2ShuffleHalfBy1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2, MMX+
-TEXT ·avx2Shuffle1By1Grid(SB), NOSPLIT, $0-40
+TEXT ·avx2ShuffleHalfBy1Grid(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
@@ -18118,22 +24131,22 @@ row2:
 unrolled6:
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	SUBQ           $0x04, DI
@@ -18146,7 +24159,7 @@ tail5:
 single7:
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	DECQ           DI
@@ -18182,7 +24195,7 @@ unrolled12:
 	PREFETCHT0     (R8)
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	LEAQ           (DX), R8
@@ -18193,7 +24206,7 @@ unrolled12:
 	PREFETCHT0     (R8)
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	LEAQ           (DX), R8
@@ -18204,7 +24217,7 @@ unrolled12:
 	PREFETCHT0     (R8)
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	LEAQ           (DX), R8
@@ -18215,7 +24228,7 @@ unrolled12:
 	PREFETCHT0     (R8)
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	SUBQ           $0x04, DI
@@ -18234,7 +24247,7 @@ single13:
 	PREFETCHT0     (R8)
 	VBROADCASTI128 (DX), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           BX, CX
 	ADDQ           SI, DX
 	DECQ           DI
@@ -18253,9 +24266,9 @@ finished9:
 	VZEROUPPER
 	RET
 
-// func avx2Shuffle1By1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2ShuffleHalfBy1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
-TEXT ·avx2Shuffle1By1ListPack(SB), NOSPLIT, $0-40
+TEXT ·avx2ShuffleHalfBy1ListPack(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
@@ -18270,25 +24283,27 @@ TEXT ·avx2Shuffle1By1ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX        (BX), DI
+	MOVQ           (BX), R8
+	MOVLQSX        R8, DI
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        4(BX), DI
-	VBROADCASTI128 (DX)(DI*1), Y1
+	SARQ           $0x20, R8
+	VBROADCASTI128 (DX)(R8*1), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        8(BX), DI
+	MOVQ           8(BX), R8
+	MOVLQSX        R8, DI
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        12(BX), DI
-	VBROADCASTI128 (DX)(DI*1), Y1
+	SARQ           $0x20, R8
+	VBROADCASTI128 (DX)(R8*1), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           AX, CX
 	ADDQ           $0x10, BX
 	SUBQ           $0x04, SI
@@ -18302,10 +24317,739 @@ single4:
 	MOVLQSX        (BX), DI
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VPSHUFB        Y0, Y1, Y1
-	VMOVDQU        Y1, (CX)
+	VMOVDQU        X1, (CX)
 	ADDQ           AX, CX
 	ADDQ           $0x04, BX
 	DECQ           SI
+	JNZ            single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2ShuffleHalfBy2Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), BX
+	MOVQ    table_dstStep+0(AX), SI
+	MOVQ    table_srcStep+0(AX), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	SUBQ           $0x02, R8
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	DECQ           R8
+	JNZ            single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R9
+	ADDQ           table_srcAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	LEAQ           (CX), R9
+	ADDQ           table_dstAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	LEAQ           (DX), R9
+	ADDQ           table_srcAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	LEAQ           (CX), R9
+	ADDQ           table_dstAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	SUBQ           $0x02, R8
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ           (DX), R9
+	ADDQ           table_srcAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	LEAQ           (CX), R9
+	ADDQ           table_dstAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	VBROADCASTI128 (DX), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (DX)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           SI, CX
+	ADDQ           DI, DX
+	DECQ           R8
+	JNZ            single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2ShuffleHalfBy2ListPack(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail2
+
+unrolled3:
+	MOVQ           (SI), R9
+	MOVLQSX        R9, R8
+	LEAQ           (DX)(R8*1), R8
+	VBROADCASTI128 (R8), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (R8)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           AX, CX
+	SARQ           $0x20, R9
+	LEAQ           (DX)(R9*1), R8
+	VBROADCASTI128 (R8), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (R8)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x08, SI
+	SUBQ           $0x02, DI
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x02, DI
+	JZ   done1
+
+single4:
+	MOVLQSX        (SI), R8
+	LEAQ           (DX)(R8*1), R8
+	VBROADCASTI128 (R8), Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTI128 (R8)(BX*1), Y3
+	VPSHUFB        Y1, Y3, Y3
+	VPOR           Y3, Y2, Y2
+	VMOVDQU        X2, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x04, SI
+	DECQ           DI
+	JNZ            single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2ShuffleHalfBy3Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), BX
+	MOVQ    table_dstStep+0(AX), DI
+	MOVQ    table_srcStep+0(AX), R8
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	SUBQ           $0x02, R9
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x02, R9
+	JZ   done4
+
+single7:
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	DECQ           R9
+	JNZ            single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R10
+	ADDQ           table_srcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           (CX), R10
+	ADDQ           table_dstAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	LEAQ           (DX), R10
+	ADDQ           table_srcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           (CX), R10
+	ADDQ           table_dstAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	SUBQ           $0x02, R9
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x02, R9
+	JZ   done10
+
+single13:
+	LEAQ           (DX), R10
+	ADDQ           table_srcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           (CX), R10
+	ADDQ           table_dstAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	VBROADCASTI128 (DX), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (DX)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (DX)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           DI, CX
+	ADDQ           R8, DX
+	DECQ           R9
+	JNZ            single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy3ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2ShuffleHalfBy3ListPack(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), DI
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail2
+
+unrolled3:
+	MOVQ           (DI), R10
+	MOVLQSX        R10, R9
+	LEAQ           (DX)(R9*1), R9
+	VBROADCASTI128 (R9), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (R9)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (R9)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           AX, CX
+	SARQ           $0x20, R10
+	LEAQ           (DX)(R10*1), R9
+	VBROADCASTI128 (R9), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (R9)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (R9)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x08, DI
+	SUBQ           $0x02, R8
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x02, R8
+	JZ   done1
+
+single4:
+	MOVLQSX        (DI), R9
+	LEAQ           (DX)(R9*1), R9
+	VBROADCASTI128 (R9), Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTI128 (R9)(SI*1), Y4
+	VPSHUFB        Y1, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VBROADCASTI128 (R9)(BX*1), Y4
+	VPSHUFB        Y2, Y4, Y4
+	VPOR           Y4, Y3, Y3
+	VMOVDQU        X3, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x04, DI
+	DECQ           R8
+	JNZ            single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2ShuffleHalfBy4Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), BX
+	MOVQ    table_dstStep+0(AX), R8
+	MOVQ    table_srcStep+0(AX), R9
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2ShuffleHalfBy4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2ShuffleHalfBy4ListPack(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), R8
+	MOVQ    n+24(FP), R9
+	SUBQ    $0x02, R9
+	JL      tail2
+
+unrolled3:
+	MOVQ           (R8), R11
+	MOVLQSX        R11, R10
+	LEAQ           (DX)(R10*1), R10
+	VBROADCASTI128 (R10), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (R10)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           AX, CX
+	SARQ           $0x20, R11
+	LEAQ           (DX)(R11*1), R10
+	VBROADCASTI128 (R10), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (R10)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x08, R8
+	SUBQ           $0x02, R9
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x02, R9
+	JZ   done1
+
+single4:
+	MOVLQSX        (R8), R10
+	LEAQ           (DX)(R10*1), R10
+	VBROADCASTI128 (R10), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (R10)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (R10)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VMOVDQU        X4, (CX)
+	ADDQ           AX, CX
+	ADDQ           $0x04, R8
+	DECQ           R9
 	JNZ            single4
 
 done1:
@@ -18479,7 +25223,8 @@ TEXT ·avx2Shuffle1By2ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX        (SI), R8
+	MOVQ           (SI), R9
+	MOVLQSX        R9, R8
 	LEAQ           (DX)(R8*1), R8
 	VBROADCASTI128 (R8), Y2
 	VPSHUFB        Y0, Y2, Y2
@@ -18488,8 +25233,8 @@ unrolled3:
 	VPOR           Y3, Y2, Y2
 	VMOVDQU        Y2, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        4(SI), R8
-	LEAQ           (DX)(R8*1), R8
+	SARQ           $0x20, R9
+	LEAQ           (DX)(R9*1), R8
 	VBROADCASTI128 (R8), Y2
 	VPSHUFB        Y0, Y2, Y2
 	VBROADCASTI128 (R8)(BX*1), Y3
@@ -18712,7 +25457,8 @@ TEXT ·avx2Shuffle1By3ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX        (DI), R9
+	MOVQ           (DI), R10
+	MOVLQSX        R10, R9
 	LEAQ           (DX)(R9*1), R9
 	VBROADCASTI128 (R9), Y3
 	VPSHUFB        Y0, Y3, Y3
@@ -18724,8 +25470,8 @@ unrolled3:
 	VPOR           Y4, Y3, Y3
 	VMOVDQU        Y3, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        4(DI), R9
-	LEAQ           (DX)(R9*1), R9
+	SARQ           $0x20, R10
+	LEAQ           (DX)(R10*1), R9
 	VBROADCASTI128 (R9), Y3
 	VPSHUFB        Y0, Y3, Y3
 	VBROADCASTI128 (R9)(SI*1), Y4
@@ -18976,7 +25722,8 @@ TEXT ·avx2Shuffle1By4ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX        (R8), R10
+	MOVQ           (R8), R11
+	MOVLQSX        R11, R10
 	LEAQ           (DX)(R10*1), R10
 	VBROADCASTI128 (R10), Y4
 	VPSHUFB        Y0, Y4, Y4
@@ -18991,8 +25738,8 @@ unrolled3:
 	VPOR           Y5, Y4, Y4
 	VMOVDQU        Y4, (CX)
 	ADDQ           AX, CX
-	MOVLQSX        4(R8), R10
-	LEAQ           (DX)(R10*1), R10
+	SARQ           $0x20, R11
+	LEAQ           (DX)(R11*1), R10
 	VBROADCASTI128 (R10), Y4
 	VPSHUFB        Y0, Y4, Y4
 	VBROADCASTI128 (R10)(SI*1), Y5
@@ -19752,7 +26499,8 @@ TEXT ·avx2Shuffle2By2ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX        (R8), R10
+	MOVQ           (R8), R11
+	MOVLQSX        R11, R10
 	LEAQ           (DX)(R10*1), R10
 	VBROADCASTI128 (R10), Y4
 	VPSHUFB        Y0, Y4, Y4
@@ -19767,8 +26515,8 @@ unrolled3:
 	VPOR           Y5, Y4, Y4
 	VMOVDQU        Y4, 32(CX)
 	ADDQ           AX, CX
-	MOVLQSX        4(R8), R10
-	LEAQ           (DX)(R10*1), R10
+	SARQ           $0x20, R11
+	LEAQ           (DX)(R11*1), R10
 	VBROADCASTI128 (R10), Y4
 	VPSHUFB        Y0, Y4, Y4
 	VBROADCASTI128 (R10)(SI*1), Y5
@@ -20542,7 +27290,8 @@ TEXT ·avx2Gather64ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX (BX), R8
+	MOVQ    (BX), R9
+	MOVLQSX R9, R8
 	LEAQ    (DX)(R8*1), R8
 	VMOVDQU (R8), Y3
 	VPSHUFB Y0, Y3, Y3
@@ -20552,8 +27301,8 @@ unrolled3:
 	VPERMD  Y3, Y2, Y3
 	VMOVDQU Y3, (CX)
 	ADDQ    AX, CX
-	MOVLQSX 4(BX), R8
-	LEAQ    (DX)(R8*1), R8
+	SARQ    $0x20, R9
+	LEAQ    (DX)(R9*1), R8
 	VMOVDQU (R8), Y3
 	VPSHUFB Y0, Y3, Y3
 	VMOVDQU (R8)(SI*1), Y4
@@ -20786,7 +27535,8 @@ TEXT ·avx2Gather96ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX (BX), R9
+	MOVQ    (BX), R10
+	MOVLQSX R10, R9
 	LEAQ    (DX)(R9*1), R9
 	VMOVDQU (R9), Y4
 	VPSHUFB Y0, Y4, Y4
@@ -20799,8 +27549,8 @@ unrolled3:
 	VPERMD  Y4, Y3, Y4
 	VMOVDQU Y4, (CX)
 	ADDQ    AX, CX
-	MOVLQSX 4(BX), R9
-	LEAQ    (DX)(R9*1), R9
+	SARQ    $0x20, R10
+	LEAQ    (DX)(R10*1), R9
 	VMOVDQU (R9), Y4
 	VPSHUFB Y0, Y4, Y4
 	VMOVDQU (R9)(SI*1), Y5
@@ -21061,7 +27811,8 @@ TEXT ·avx2Gather128ListPack(SB), NOSPLIT, $0-40
 	JL      tail2
 
 unrolled3:
-	MOVLQSX (BX), R10
+	MOVQ    (BX), R11
+	MOVLQSX R11, R10
 	LEAQ    (DX)(R10*1), R10
 	VMOVDQU (R10), Y5
 	VPSHUFB Y0, Y5, Y5
@@ -21077,8 +27828,8 @@ unrolled3:
 	VPERMD  Y5, Y4, Y5
 	VMOVDQU Y5, (CX)
 	ADDQ    AX, CX
-	MOVLQSX 4(BX), R10
-	LEAQ    (DX)(R10*1), R10
+	SARQ    $0x20, R11
+	LEAQ    (DX)(R11*1), R10
 	VMOVDQU (R10), Y5
 	VPSHUFB Y0, Y5, Y5
 	VMOVDQU (R10)(SI*1), Y6
@@ -21153,6 +27904,35 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	VMOVDQU (R9), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R9)(BX*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordXXListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXListUnpack(SB), NOSPLIT, $0-40
@@ -21209,6 +27989,39 @@ single2:
 	VMOVDQU X0, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R11)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R11)(BX*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -21277,6 +28090,43 @@ single2:
 	VMOVDQU X0, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXXListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R13)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R13)(BX*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -21353,6 +28203,47 @@ single2:
 	VMOVDQU X0, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXXXListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXXListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R15)(R11*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	VMOVDQU (R15)(BX*1), X0
+	VMOVDQU X0, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -21683,6 +28574,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXXQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R15)(R11*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	MOVQ    (R15)(BX*1), R15
+	MOVQ    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXXQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXXQListUnpack(SB), NOSPLIT, $8-40
@@ -21759,6 +28691,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXXLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R15)(R11*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -21843,6 +28816,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXXWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R15)(R11*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXXWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXXWListUnpack(SB), NOSPLIT, $8-40
@@ -21923,6 +28937,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXXBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXXBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVDQU (R15)(R11*1), X0
+	VMOVDQU X0, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXXBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXXBListUnpack(SB), NOSPLIT, $8-40
@@ -21999,6 +29054,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R13)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    (R13)(BX*1), R13
+	MOVQ    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXQListUnpack(SB), NOSPLIT, $0-40
@@ -22071,6 +29163,47 @@ single2:
 	MOVQ    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXQQListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVQ    (R15)(BX*1), R15
+	MOVQ    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -22155,6 +29288,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXQLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXQLListUnpack(SB), NOSPLIT, $8-40
@@ -22231,6 +29405,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXQWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -22315,6 +29530,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXQBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXQBListUnpack(SB), NOSPLIT, $8-40
@@ -22391,6 +29647,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R13)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXLListUnpack(SB), NOSPLIT, $0-40
@@ -22463,6 +29756,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -22547,6 +29881,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXLWListUnpack(SB), NOSPLIT, $8-40
@@ -22627,6 +30002,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXLBListUnpack(SB), NOSPLIT, $8-40
@@ -22703,6 +30119,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R13)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXWListUnpack(SB), NOSPLIT, $0-40
@@ -22775,6 +30228,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -22859,6 +30353,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXWBListUnpack(SB), NOSPLIT, $8-40
@@ -22931,6 +30466,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXXBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R13)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -23011,6 +30583,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXXBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXXBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	VMOVDQU (R15)(R9*1), X0
+	VMOVDQU X0, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXXBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXXBBListUnpack(SB), NOSPLIT, $8-40
@@ -23083,6 +30696,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R11)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R11)(BX*1), R11
+	MOVQ    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQListUnpack(SB), NOSPLIT, $0-40
@@ -23147,6 +30793,43 @@ single2:
 	MOVQ    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVQ    (R13)(BX*1), R13
+	MOVQ    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -23223,6 +30906,47 @@ single2:
 	MOVQ    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQQQListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVQ    (R15)(BX*1), R15
+	MOVQ    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -23307,6 +31031,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQQLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQQLListUnpack(SB), NOSPLIT, $8-40
@@ -23383,6 +31148,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQQWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -23467,6 +31273,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQQBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQQBListUnpack(SB), NOSPLIT, $8-40
@@ -23543,6 +31390,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQLListUnpack(SB), NOSPLIT, $0-40
@@ -23615,6 +31499,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -23699,6 +31624,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQLWListUnpack(SB), NOSPLIT, $8-40
@@ -23779,6 +31745,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQLBListUnpack(SB), NOSPLIT, $8-40
@@ -23855,6 +31862,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQWListUnpack(SB), NOSPLIT, $0-40
@@ -23927,6 +31971,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -24011,6 +32096,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQWBListUnpack(SB), NOSPLIT, $8-40
@@ -24083,6 +32209,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -24163,6 +32326,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXQBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXQBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXQBBListUnpack(SB), NOSPLIT, $8-40
@@ -24235,6 +32439,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R11)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLListUnpack(SB), NOSPLIT, $0-40
@@ -24299,6 +32536,43 @@ single2:
 	MOVL    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -24375,6 +32649,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -24459,6 +32774,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLLWListUnpack(SB), NOSPLIT, $8-40
@@ -24539,6 +32895,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLLBListUnpack(SB), NOSPLIT, $8-40
@@ -24615,6 +33012,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLWListUnpack(SB), NOSPLIT, $0-40
@@ -24687,6 +33121,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -24771,6 +33246,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLWBListUnpack(SB), NOSPLIT, $8-40
@@ -24843,6 +33359,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -24923,6 +33476,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXLBBListUnpack(SB), NOSPLIT, $8-40
@@ -24995,6 +33589,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R11)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXXWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXWListUnpack(SB), NOSPLIT, $0-40
@@ -25059,6 +33686,43 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -25135,6 +33799,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXXWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -25219,6 +33924,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXWWBListUnpack(SB), NOSPLIT, $8-40
@@ -25291,6 +34037,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -25371,6 +34154,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXWBBListUnpack(SB), NOSPLIT, $8-40
@@ -25443,6 +34267,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R11)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXXBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXBListUnpack(SB), NOSPLIT, $0-40
@@ -25507,6 +34364,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXXBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R13)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -25587,6 +34481,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXXBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXXBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	VMOVDQU (R15)(DI*1), X0
+	VMOVDQU X0, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXXBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXXBBBListUnpack(SB), NOSPLIT, $8-40
@@ -25655,6 +34590,35 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	VMOVDQU (R9), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R9)(BX*1), R9
+	MOVQ    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordXQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQListUnpack(SB), NOSPLIT, $0-40
@@ -25711,6 +34675,39 @@ single2:
 	MOVQ    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVQ    (R11)(BX*1), R11
+	MOVQ    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -25779,6 +34776,43 @@ single2:
 	MOVQ    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVQ    (R13)(BX*1), R13
+	MOVQ    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -25855,6 +34889,47 @@ single2:
 	MOVQ    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQQQListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVQ    (R15)(BX*1), R15
+	MOVQ    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -25939,6 +35014,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQQLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQQLListUnpack(SB), NOSPLIT, $8-40
@@ -26015,6 +35131,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQQWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -26099,6 +35256,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQQBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQQBListUnpack(SB), NOSPLIT, $8-40
@@ -26175,6 +35373,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQLListUnpack(SB), NOSPLIT, $0-40
@@ -26247,6 +35482,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -26331,6 +35607,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQLWListUnpack(SB), NOSPLIT, $8-40
@@ -26411,6 +35728,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQLBListUnpack(SB), NOSPLIT, $8-40
@@ -26487,6 +35845,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQWListUnpack(SB), NOSPLIT, $0-40
@@ -26559,6 +35954,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -26643,6 +36079,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQWBListUnpack(SB), NOSPLIT, $8-40
@@ -26715,6 +36192,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -26795,6 +36309,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQQBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQQBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQQBBListUnpack(SB), NOSPLIT, $8-40
@@ -26867,6 +36422,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLListUnpack(SB), NOSPLIT, $0-40
@@ -26931,6 +36519,43 @@ single2:
 	MOVL    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -27007,6 +36632,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -27091,6 +36757,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLLWListUnpack(SB), NOSPLIT, $8-40
@@ -27171,6 +36878,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLLBListUnpack(SB), NOSPLIT, $8-40
@@ -27247,6 +36995,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLWListUnpack(SB), NOSPLIT, $0-40
@@ -27319,6 +37104,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -27403,6 +37229,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLWBListUnpack(SB), NOSPLIT, $8-40
@@ -27475,6 +37342,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -27555,6 +37459,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQLBBListUnpack(SB), NOSPLIT, $8-40
@@ -27627,6 +37572,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQWListUnpack(SB), NOSPLIT, $0-40
@@ -27691,6 +37669,43 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -27767,6 +37782,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXQWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -27851,6 +37907,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQWWBListUnpack(SB), NOSPLIT, $8-40
@@ -27923,6 +38020,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -28003,6 +38137,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQWBBListUnpack(SB), NOSPLIT, $8-40
@@ -28075,6 +38250,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQBListUnpack(SB), NOSPLIT, $0-40
@@ -28139,6 +38347,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -28219,6 +38464,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXQBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXQBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXQBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXQBBBListUnpack(SB), NOSPLIT, $8-40
@@ -28287,6 +38573,35 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	VMOVDQU (R9), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R9)(BX*1), R9
+	MOVL    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordXLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLListUnpack(SB), NOSPLIT, $0-40
@@ -28343,6 +38658,39 @@ single2:
 	MOVL    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordXLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -28411,6 +38759,43 @@ single2:
 	MOVL    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -28487,6 +38872,47 @@ single2:
 	MOVL    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXLLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -28571,6 +38997,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLLLWListUnpack(SB), NOSPLIT, $8-40
@@ -28651,6 +39118,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLLLBListUnpack(SB), NOSPLIT, $8-40
@@ -28727,6 +39235,43 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordXLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLLWListUnpack(SB), NOSPLIT, $0-40
@@ -28799,6 +39344,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXLLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -28883,6 +39469,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLLWBListUnpack(SB), NOSPLIT, $8-40
@@ -28955,6 +39582,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -29035,6 +39699,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLLBBListUnpack(SB), NOSPLIT, $8-40
@@ -29107,6 +39812,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLWListUnpack(SB), NOSPLIT, $0-40
@@ -29171,6 +39909,43 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -29247,6 +40022,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXLWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -29331,6 +40147,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLWWBListUnpack(SB), NOSPLIT, $8-40
@@ -29403,6 +40260,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -29483,6 +40377,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLWBBListUnpack(SB), NOSPLIT, $8-40
@@ -29555,6 +40490,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLBListUnpack(SB), NOSPLIT, $0-40
@@ -29619,6 +40587,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -29699,6 +40704,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXLBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXLBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXLBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXLBBBListUnpack(SB), NOSPLIT, $8-40
@@ -29767,6 +40813,35 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	VMOVDQU (R9), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R9)(BX*1), R9
+	MOVW    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordXWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXWListUnpack(SB), NOSPLIT, $0-40
@@ -29823,6 +40898,39 @@ single2:
 	MOVW    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordXWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -29891,6 +40999,43 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -29967,6 +41112,47 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordXWWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -30051,6 +41237,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXWWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXWWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXWWWBListUnpack(SB), NOSPLIT, $8-40
@@ -30123,6 +41350,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -30203,6 +41467,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXWWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXWWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXWWBBListUnpack(SB), NOSPLIT, $8-40
@@ -30275,6 +41580,39 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordXWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXWBListUnpack(SB), NOSPLIT, $0-40
@@ -30339,6 +41677,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -30419,6 +41794,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXWBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXWBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXWBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXWBBBListUnpack(SB), NOSPLIT, $8-40
@@ -30487,6 +41903,35 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	VMOVDQU (R9), X0
+	VMOVDQU X0, (CX)
+	MOVBLZX (R9)(BX*1), R9
+	MOVB    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordXBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXBListUnpack(SB), NOSPLIT, $0-40
@@ -30543,6 +41988,39 @@ single2:
 	MOVB    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordXBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	VMOVDQU (R11), X0
+	VMOVDQU X0, (CX)
+	MOVBLZX (R11)(DI*1), R12
+	MOVB    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -30611,6 +42089,43 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordXBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	VMOVDQU (R13), X0
+	VMOVDQU X0, (CX)
+	MOVBLZX (R13)(DI*1), R14
+	MOVB    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -30691,6 +42206,47 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordXBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2RecordXBBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	VMOVDQU (R15), X0
+	VMOVDQU X0, (CX)
+	MOVBLZX (R15)(DI*1), BP
+	MOVB    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordXBBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2RecordXBBBBListUnpack(SB), NOSPLIT, $8-40
@@ -30758,6 +42314,34 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVQ    (R9), R10
+	MOVQ    R10, (CX)
+	MOVQ    (R9)(BX*1), R9
+	MOVQ    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordQQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -30814,6 +42398,38 @@ single2:
 	ADDQ AX, DX
 	DECQ R10
 	JNZ  single2
+	RET
+
+// func avx2RecordQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVQ    (R11)(BX*1), R11
+	MOVQ    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
 	RET
 
 // func avx2RecordQQQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -30880,6 +42496,42 @@ single2:
 	ADDQ AX, DX
 	DECQ R12
 	JNZ  single2
+	RET
+
+// func avx2RecordQQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQQListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVQ    (R13)(BX*1), R13
+	MOVQ    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
 	RET
 
 // func avx2RecordQQQQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -30954,6 +42606,46 @@ single2:
 	ADDQ AX, DX
 	DECQ R14
 	JNZ  single2
+	RET
+
+// func avx2RecordQQQQQListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQQQListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVQ    (R15)(BX*1), R15
+	MOVQ    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
 	RET
 
 // func avx2RecordQQQQQListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31274,6 +42966,46 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQQQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQQLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQQLListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -31348,6 +43080,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQQWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -31430,6 +43202,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQQBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVQ    (R15)(R11*1), BP
+	MOVQ    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQQBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -31502,6 +43314,42 @@ single2:
 	ADDQ AX, DX
 	DECQ R12
 	JNZ  single2
+	RET
+
+// func avx2RecordQQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
 	RET
 
 // func avx2RecordQQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31578,6 +43426,46 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQQQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQLLListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -31652,6 +43540,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -31734,6 +43662,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQLBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -31808,6 +43776,42 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -31878,6 +43882,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -31960,6 +44004,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32030,6 +44114,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVQ    (R13)(R9*1), R14
+	MOVQ    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -32108,6 +44228,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQQBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVQ    (R15)(R9*1), BP
+	MOVQ    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQQBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQQBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32178,6 +44338,38 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -32242,6 +44434,42 @@ single2:
 	ADDQ AX, DX
 	DECQ R12
 	JNZ  single2
+	RET
+
+// func avx2RecordQQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
 	RET
 
 // func avx2RecordQQLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -32318,6 +44546,46 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQQLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLLLListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32392,6 +44660,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -32474,6 +44782,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLLBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32548,6 +44896,42 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -32618,6 +45002,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -32700,6 +45124,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32770,6 +45234,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -32848,6 +45348,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQLBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -32918,6 +45458,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -32980,6 +45552,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -33054,6 +45662,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQQWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -33136,6 +45784,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -33206,6 +45894,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -33284,6 +46008,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -33354,6 +46118,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVQ    (R11)(DI*1), R12
+	MOVQ    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -33416,6 +46212,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVQ    (R13)(DI*1), R14
+	MOVQ    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -33494,6 +46326,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQQBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQQBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVQ    (R15)(DI*1), BP
+	MOVQ    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQQBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQQBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -33560,6 +46432,34 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVQ    (R9), R10
+	MOVQ    R10, (CX)
+	MOVL    (R9)(BX*1), R9
+	MOVL    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordQLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -33616,6 +46516,38 @@ single2:
 	ADDQ AX, DX
 	DECQ R10
 	JNZ  single2
+	RET
+
+// func avx2RecordQLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
 	RET
 
 // func avx2RecordQLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -33682,6 +46614,42 @@ single2:
 	ADDQ AX, DX
 	DECQ R12
 	JNZ  single2
+	RET
+
+// func avx2RecordQLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
 	RET
 
 // func avx2RecordQLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -33758,6 +46726,46 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordQLLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLLLLListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -33832,6 +46840,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQLLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -33914,6 +46962,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLLLBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -33988,6 +47076,42 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordQLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -34058,6 +47182,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQLLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -34140,6 +47304,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLLWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -34210,6 +47414,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -34288,6 +47528,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLLBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -34358,6 +47638,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -34420,6 +47732,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -34494,6 +47842,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQLWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -34576,6 +47964,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -34646,6 +48074,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -34724,6 +48188,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -34794,6 +48298,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -34856,6 +48392,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -34934,6 +48506,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQLBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQLBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQLBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQLBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -35000,6 +48612,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVQ    (R9), R10
+	MOVQ    R10, (CX)
+	MOVWLZX (R9)(BX*1), R9
+	MOVW    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordQWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -35054,6 +48694,38 @@ single2:
 	MOVW    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordQWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -35120,6 +48792,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -35194,6 +48902,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordQWWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -35276,6 +49024,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQWWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQWWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQWWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -35346,6 +49134,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -35424,6 +49248,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQWWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQWWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQWWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -35494,6 +49358,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordQWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQWBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -35556,6 +49452,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -35634,6 +49566,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQWBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQWBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQWBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQWBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -35700,6 +49672,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVQ    (R9), R10
+	MOVQ    R10, (CX)
+	MOVBLZX (R9)(BX*1), R9
+	MOVB    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordQBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -35754,6 +49754,38 @@ single2:
 	MOVB    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordQBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVQ    (R11), R12
+	MOVQ    R12, (CX)
+	MOVBLZX (R11)(DI*1), R12
+	MOVB    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -35820,6 +49852,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordQBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVQ    (R13), R14
+	MOVQ    R14, (CX)
+	MOVBLZX (R13)(DI*1), R14
+	MOVB    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -35898,6 +49966,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordQBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordQBBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVQ    (R15), BP
+	MOVQ    BP, (CX)
+	MOVBLZX (R15)(DI*1), BP
+	MOVB    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordQBBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordQBBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -35964,6 +50072,34 @@ single2:
 	JNZ  single2
 	RET
 
+// func avx2RecordLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVL    (R9), R10
+	MOVL    R10, (CX)
+	MOVL    (R9)(BX*1), R9
+	MOVL    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -36020,6 +50156,38 @@ single2:
 	ADDQ AX, DX
 	DECQ R10
 	JNZ  single2
+	RET
+
+// func avx2RecordLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVL    (R11)(BX*1), R11
+	MOVL    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
 	RET
 
 // func avx2RecordLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -36086,6 +50254,42 @@ single2:
 	ADDQ AX, DX
 	DECQ R12
 	JNZ  single2
+	RET
+
+// func avx2RecordLLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLLListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVL    (R13)(BX*1), R13
+	MOVL    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
 	RET
 
 // func avx2RecordLLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -36160,6 +50364,46 @@ single2:
 	ADDQ AX, DX
 	DECQ R14
 	JNZ  single2
+	RET
+
+// func avx2RecordLLLLLListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLLLListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVL    (R15)(BX*1), R15
+	MOVL    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
 	RET
 
 // func avx2RecordLLLLLListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -36480,6 +50724,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLLWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLLLWListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -36558,6 +50842,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLLBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVL    (R15)(R11*1), BP
+	MOVL    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLLLBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -36632,6 +50956,42 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
+	DECQ    R12
+	JNZ     single2
+	RET
+
 // func avx2RecordLLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -36702,6 +51062,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordLLLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -36784,6 +51184,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLLWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -36854,6 +51294,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVL    (R13)(R9*1), R14
+	MOVL    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -36932,6 +51408,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLLBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVL    (R15)(R9*1), BP
+	MOVL    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLLBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLLBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -37002,6 +51518,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordLLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -37064,6 +51612,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -37138,6 +51722,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordLLWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -37220,6 +51844,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -37290,6 +51954,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -37368,6 +52068,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -37438,6 +52178,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVL    (R11)(DI*1), R12
+	MOVL    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordLLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -37500,6 +52272,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVL    (R13)(DI*1), R14
+	MOVL    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -37578,6 +52386,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLLBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLLBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVL    (R15)(DI*1), BP
+	MOVL    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLLBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLLBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -37644,6 +52492,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVL    (R9), R10
+	MOVL    R10, (CX)
+	MOVWLZX (R9)(BX*1), R9
+	MOVW    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordLWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -37698,6 +52574,38 @@ single2:
 	MOVW    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordLWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -37764,6 +52672,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -37838,6 +52782,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordLWWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -37920,6 +52904,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLWWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLWWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLWWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -37990,6 +53014,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -38068,6 +53128,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLWWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLWWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLWWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -38138,6 +53238,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordLWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLWBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -38200,6 +53332,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -38278,6 +53446,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLWBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLWBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLWBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLWBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -38344,6 +53552,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVL    (R9), R10
+	MOVL    R10, (CX)
+	MOVBLZX (R9)(BX*1), R9
+	MOVB    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordLBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -38398,6 +53634,38 @@ single2:
 	MOVB    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordLBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVL    (R11), R12
+	MOVL    R12, (CX)
+	MOVBLZX (R11)(DI*1), R12
+	MOVB    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -38464,6 +53732,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordLBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVL    (R13), R14
+	MOVL    R14, (CX)
+	MOVBLZX (R13)(DI*1), R14
+	MOVB    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -38542,6 +53846,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordLBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordLBBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVL    (R15), BP
+	MOVL    BP, (CX)
+	MOVBLZX (R15)(DI*1), BP
+	MOVB    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordLBBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordLBBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -38608,6 +53952,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVWLZX (R9), R10
+	MOVW    R10, (CX)
+	MOVWLZX (R9)(BX*1), R9
+	MOVW    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordWWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWWListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -38662,6 +54034,38 @@ single2:
 	MOVW    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVWLZX (R11), R12
+	MOVW    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVWLZX (R11)(BX*1), R11
+	MOVW    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -38728,6 +54132,42 @@ single2:
 	MOVW    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordWWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWWListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVWLZX (R13), R14
+	MOVW    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVWLZX (R13)(BX*1), R13
+	MOVW    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -38802,6 +54242,46 @@ single2:
 	MOVW    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordWWWWWListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWWWListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVWLZX (R15), BP
+	MOVW    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVWLZX (R15)(BX*1), R15
+	MOVW    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -39124,6 +54604,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWWWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWWBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVWLZX (R15), BP
+	MOVW    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVWLZX (R15)(R11*1), BP
+	MOVW    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordWWWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWWWWBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -39194,6 +54714,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordWWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVWLZX (R13), R14
+	MOVW    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVWLZX (R13)(R9*1), R14
+	MOVW    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -39272,6 +54828,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWWWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWWBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVWLZX (R15), BP
+	MOVW    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVWLZX (R15)(R9*1), BP
+	MOVW    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordWWWBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWWWBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -39342,6 +54938,38 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVWLZX (R11), R12
+	MOVW    R12, (CX)
+	MOVWLZX (R11)(DI*1), R12
+	MOVW    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
+	DECQ    R10
+	JNZ     single2
+	RET
+
 // func avx2RecordWWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWWBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -39404,6 +55032,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordWWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVWLZX (R13), R14
+	MOVW    R14, (CX)
+	MOVWLZX (R13)(DI*1), R14
+	MOVW    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -39482,6 +55146,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWWBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWWBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVWLZX (R15), BP
+	MOVW    BP, (CX)
+	MOVWLZX (R15)(DI*1), BP
+	MOVW    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordWWBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWWBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -39548,6 +55252,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVWLZX (R9), R10
+	MOVW    R10, (CX)
+	MOVBLZX (R9)(BX*1), R9
+	MOVB    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordWBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -39602,6 +55334,38 @@ single2:
 	MOVB    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordWBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVWLZX (R11), R12
+	MOVW    R12, (CX)
+	MOVBLZX (R11)(DI*1), R12
+	MOVB    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -39668,6 +55432,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordWBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVWLZX (R13), R14
+	MOVW    R14, (CX)
+	MOVBLZX (R13)(DI*1), R14
+	MOVB    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -39746,6 +55546,46 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordWBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordWBBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVWLZX (R15), BP
+	MOVW    BP, (CX)
+	MOVBLZX (R15)(DI*1), BP
+	MOVB    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
+	DECQ    R14
+	JNZ     single2
+	RET
+
 // func avx2RecordWBBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordWBBBBListUnpack(SB), NOSPLIT, $8-40
 	MOVQ t+32(FP), AX
@@ -39812,6 +55652,34 @@ single2:
 	JNZ     single2
 	RET
 
+// func avx2RecordBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), DI
+	MOVQ n+24(FP), R8
+
+single2:
+	MOVLQSX (DI), R9
+	LEAQ    (DX)(R9*1), R9
+	MOVBLZX (R9), R10
+	MOVB    R10, (CX)
+	MOVBLZX (R9)(BX*1), R9
+	MOVB    R9, (CX)(SI*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, DI
+	DECQ    R8
+	JNZ     single2
+	RET
+
 // func avx2RecordBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 TEXT ·avx2RecordBBListUnpack(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
@@ -39866,6 +55734,38 @@ single2:
 	MOVB    R11, (CX)(R8*1)
 	ADDQ    R9, CX
 	ADDQ    AX, DX
+	DECQ    R10
+	JNZ     single2
+	RET
+
+// func avx2RecordBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R9
+	MOVQ n+24(FP), R10
+
+single2:
+	MOVLQSX (R9), R11
+	LEAQ    (DX)(R11*1), R11
+	MOVBLZX (R11), R12
+	MOVB    R12, (CX)
+	MOVBLZX (R11)(DI*1), R12
+	MOVB    R12, (CX)(SI*1)
+	MOVBLZX (R11)(BX*1), R11
+	MOVB    R11, (CX)(R8*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R9
 	DECQ    R10
 	JNZ     single2
 	RET
@@ -39932,6 +55832,42 @@ single2:
 	MOVB    R13, (CX)(R10*1)
 	ADDQ    R11, CX
 	ADDQ    AX, DX
+	DECQ    R12
+	JNZ     single2
+	RET
+
+// func avx2RecordBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordBBBBListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R11
+	MOVQ n+24(FP), R12
+
+single2:
+	MOVLQSX (R11), R13
+	LEAQ    (DX)(R13*1), R13
+	MOVBLZX (R13), R14
+	MOVB    R14, (CX)
+	MOVBLZX (R13)(DI*1), R14
+	MOVB    R14, (CX)(SI*1)
+	MOVBLZX (R13)(R9*1), R14
+	MOVB    R14, (CX)(R8*1)
+	MOVBLZX (R13)(BX*1), R13
+	MOVB    R13, (CX)(R10*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R11
 	DECQ    R12
 	JNZ     single2
 	RET
@@ -40006,6 +55942,46 @@ single2:
 	MOVB    R15, (CX)(R12*1)
 	ADDQ    R13, CX
 	ADDQ    AX, DX
+	DECQ    R14
+	JNZ     single2
+	RET
+
+// func avx2RecordBBBBBListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2RecordBBBBBListPack(SB), NOSPLIT, $8-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_record+0(AX), BX
+	MOVQ recordTable_moves+0(BX), BX
+	ADDQ recordMove_dst+0*recordMove__size+0(BX), CX
+	ADDQ recordMove_src+0*recordMove__size+0(BX), DX
+	MOVQ recordMove_dst+1*recordMove__size+0(BX), SI
+	MOVQ recordMove_src+1*recordMove__size+0(BX), DI
+	MOVQ recordMove_dst+2*recordMove__size+0(BX), R8
+	MOVQ recordMove_src+2*recordMove__size+0(BX), R9
+	MOVQ recordMove_dst+3*recordMove__size+0(BX), R10
+	MOVQ recordMove_src+3*recordMove__size+0(BX), R11
+	MOVQ recordMove_dst+4*recordMove__size+0(BX), R12
+	MOVQ recordMove_src+4*recordMove__size+0(BX), BX
+	MOVQ table_size+0(AX), AX
+	MOVQ offsets+16(FP), R13
+	MOVQ n+24(FP), R14
+
+single2:
+	MOVLQSX (R13), R15
+	LEAQ    (DX)(R15*1), R15
+	MOVBLZX (R15), BP
+	MOVB    BP, (CX)
+	MOVBLZX (R15)(DI*1), BP
+	MOVB    BP, (CX)(SI*1)
+	MOVBLZX (R15)(R9*1), BP
+	MOVB    BP, (CX)(R8*1)
+	MOVBLZX (R15)(R11*1), BP
+	MOVB    BP, (CX)(R10*1)
+	MOVBLZX (R15)(BX*1), R15
+	MOVB    R15, (CX)(R12*1)
+	ADDQ    AX, CX
+	ADDQ    $0x04, R13
 	DECQ    R14
 	JNZ     single2
 	RET
@@ -50994,6 +66970,99 @@ finished2:
 	VZEROUPPER
 	RET
 
+// func avx2Tile16By8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Tile16By8Of1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_dstLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_srcLine+0(AX), DI
+	LEAQ (DI)(DI*2), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTQ (DX)(DI*1), Y1
+	VPUNPCKLBW   Y1, Y0, Y0
+	VPBROADCASTQ (DX)(DI*2), Y1
+	VPBROADCASTQ (DX)(R8*1), Y2
+	VPUNPCKLBW   Y2, Y1, Y1
+	LEAQ         (DX)(DI*4), R10
+	VPBROADCASTQ (R10), Y2
+	VPBROADCASTQ (R10)(DI*1), Y3
+	VPUNPCKLBW   Y3, Y2, Y2
+	VPBROADCASTQ (R10)(DI*2), Y3
+	VPBROADCASTQ (R10)(R8*1), Y4
+	VPUNPCKLBW   Y4, Y3, Y3
+	LEAQ         (R10)(DI*4), R10
+	VPBROADCASTQ (R10), Y4
+	VPBROADCASTQ (R10)(DI*1), Y5
+	VPUNPCKLBW   Y5, Y4, Y4
+	VPBROADCASTQ (R10)(DI*2), Y5
+	VPBROADCASTQ (R10)(R8*1), Y6
+	VPUNPCKLBW   Y6, Y5, Y5
+	LEAQ         (R10)(DI*4), R10
+	VPBROADCASTQ (R10), Y6
+	VPBROADCASTQ (R10)(DI*1), Y7
+	VPUNPCKLBW   Y7, Y6, Y6
+	VPBROADCASTQ (R10)(DI*2), Y7
+	VPBROADCASTQ (R10)(R8*1), Y8
+	VPUNPCKLBW   Y8, Y7, Y7
+	VPUNPCKLWD   Y4, Y0, Y8
+	VPUNPCKHWD   Y4, Y0, Y0
+	VPUNPCKLWD   Y5, Y1, Y4
+	VPUNPCKHWD   Y5, Y1, Y1
+	VPUNPCKLWD   Y6, Y2, Y5
+	VPUNPCKHWD   Y6, Y2, Y2
+	VPUNPCKLWD   Y7, Y3, Y6
+	VPUNPCKHWD   Y7, Y3, Y3
+	VPUNPCKLWD   Y5, Y8, Y7
+	VPUNPCKHWD   Y5, Y8, Y5
+	VPUNPCKLWD   Y2, Y0, Y8
+	VPUNPCKHWD   Y2, Y0, Y0
+	VPUNPCKLWD   Y6, Y4, Y2
+	VPUNPCKHWD   Y6, Y4, Y4
+	VPUNPCKLWD   Y3, Y1, Y6
+	VPUNPCKHWD   Y3, Y1, Y1
+	VPUNPCKLWD   Y2, Y7, Y3
+	VPUNPCKHWD   Y2, Y7, Y2
+	VPUNPCKLWD   Y4, Y5, Y7
+	VPUNPCKHWD   Y4, Y5, Y4
+	VPUNPCKLWD   Y6, Y8, Y5
+	VPUNPCKHWD   Y6, Y8, Y6
+	VPUNPCKLWD   Y1, Y0, Y8
+	VPUNPCKHWD   Y1, Y0, Y0
+	VMOVDQU      X3, (CX)
+	VMOVDQU      X2, (CX)(BX*1)
+	VMOVDQU      X7, (CX)(BX*2)
+	VMOVDQU      X4, (CX)(SI*1)
+	LEAQ         (CX)(BX*4), R10
+	VMOVDQU      X5, (R10)
+	VMOVDQU      X6, (R10)(BX*1)
+	VMOVDQU      X8, (R10)(BX*2)
+	VMOVDQU      X0, (R10)(SI*1)
+	ADDQ         table_dstStep+0(AX), CX
+	ADDQ         table_srcStep+0(AX), DX
+	DECQ         R9
+	JNZ          single4
+	DECQ         rows+16(FP)
+	JZ           finished2
+	MOVQ         dst+0(FP), CX
+	MOVQ         src+8(FP), DX
+	ADDQ         table_dstRow+0(AX), CX
+	ADDQ         table_srcRow+0(AX), DX
+	JMP          row1
+
+finished2:
+	VZEROUPPER
+	RET
+
 // func avx2Tile16By8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2Tile16By8Of2Grid(SB), NOSPLIT, $0-40
@@ -51071,6 +67140,81 @@ single4:
 	VMOVDQU        Y6, (R10)(BX*1)
 	VMOVDQU        Y8, (R10)(BX*2)
 	VMOVDQU        Y0, (R10)(SI*1)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R9
+	JNZ            single4
+	DECQ           rows+16(FP)
+	JZ             finished2
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Tile8By8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Tile8By8Of2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_dstLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_srcLine+0(AX), DI
+	LEAQ (DI)(DI*2), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VBROADCASTI128 (DX), Y0
+	VBROADCASTI128 (DX)(DI*1), Y1
+	VBROADCASTI128 (DX)(DI*2), Y2
+	VBROADCASTI128 (DX)(R8*1), Y3
+	LEAQ           (DX)(DI*4), R10
+	VBROADCASTI128 (R10), Y4
+	VBROADCASTI128 (R10)(DI*1), Y5
+	VBROADCASTI128 (R10)(DI*2), Y6
+	VBROADCASTI128 (R10)(R8*1), Y7
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	VMOVDQU        X3, (CX)
+	VMOVDQU        X2, (CX)(BX*1)
+	VMOVDQU        X7, (CX)(BX*2)
+	VMOVDQU        X4, (CX)(SI*1)
+	LEAQ           (CX)(BX*4), R10
+	VMOVDQU        X5, (R10)
+	VMOVDQU        X6, (R10)(BX*1)
+	VMOVDQU        X8, (R10)(BX*2)
+	VMOVDQU        X0, (R10)(SI*1)
 	ADDQ           table_dstStep+0(AX), CX
 	ADDQ           table_srcStep+0(AX), DX
 	DECQ           R9
@@ -51213,6 +67357,55 @@ single4:
 	VMOVDQU        Y2, (CX)(BX*1)
 	VMOVDQU        Y4, (CX)(BX*2)
 	VMOVDQU        Y0, (CX)(SI*1)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R9
+	JNZ            single4
+	DECQ           rows+16(FP)
+	JZ             finished2
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Tile4By4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Tile4By4Of4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_dstLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_srcLine+0(AX), DI
+	LEAQ (DI)(DI*2), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VBROADCASTI128 (DX), Y0
+	VBROADCASTI128 (DX)(DI*1), Y1
+	VBROADCASTI128 (DX)(DI*2), Y2
+	VBROADCASTI128 (DX)(R8*1), Y3
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VMOVDQU        X3, (CX)
+	VMOVDQU        X2, (CX)(BX*1)
+	VMOVDQU        X4, (CX)(BX*2)
+	VMOVDQU        X0, (CX)(SI*1)
 	ADDQ           table_dstStep+0(AX), CX
 	ADDQ           table_srcStep+0(AX), DX
 	DECQ           R9
@@ -51404,6 +67597,710 @@ finished2:
 	VZEROUPPER
 	RET
 
+// func avx2Join2Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join2Of1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VPUNPCKLBW Y1, Y0, Y2
+	VPUNPCKHBW Y1, Y0, Y0
+	VPERM2I128 $0x20, Y0, Y2, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x31, Y0, Y2, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join2Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join2Of2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VPUNPCKLWD Y1, Y0, Y2
+	VPUNPCKHWD Y1, Y0, Y0
+	VPERM2I128 $0x20, Y0, Y2, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x31, Y0, Y2, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join2Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join2Of4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VPUNPCKLDQ Y1, Y0, Y2
+	VPUNPCKHDQ Y1, Y0, Y0
+	VPERM2I128 $0x20, Y0, Y2, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x31, Y0, Y2, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       SI, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join2Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join2Of8Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), SI
+	MOVQ table_srcStep+0(AX), DI
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+
+single4:
+	VMOVDQU     (DX), Y0
+	VMOVDQU     (DX)(BX*1), Y1
+	VPUNPCKLQDQ Y1, Y0, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x20, Y0, Y2, Y1
+	VMOVDQU     Y1, (CX)
+	VPERM2I128  $0x31, Y0, Y2, Y0
+	VMOVDQU     Y0, 32(CX)
+	ADDQ        SI, CX
+	ADDQ        DI, DX
+	DECQ        R8
+	JNZ         single4
+	DECQ        rows+16(FP)
+	JZ          finished2
+	MOVQ        dst+0(FP), CX
+	MOVQ        src+8(FP), DX
+	ADDQ        table_dstRow+0(AX), CX
+	ADDQ        table_srcRow+0(AX), DX
+	JMP         row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join4Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join4Of1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	VPUNPCKLBW Y2, Y0, Y4
+	VPUNPCKHBW Y2, Y0, Y0
+	VPUNPCKLBW Y3, Y1, Y2
+	VPUNPCKHBW Y3, Y1, Y1
+	VPUNPCKLBW Y2, Y4, Y3
+	VPUNPCKHBW Y2, Y4, Y2
+	VPUNPCKLBW Y1, Y0, Y4
+	VPUNPCKHBW Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y0, Y4, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join4Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join4Of2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	VPUNPCKLWD Y2, Y0, Y4
+	VPUNPCKHWD Y2, Y0, Y0
+	VPUNPCKLWD Y3, Y1, Y2
+	VPUNPCKHWD Y3, Y1, Y1
+	VPUNPCKLWD Y2, Y4, Y3
+	VPUNPCKHWD Y2, Y4, Y2
+	VPUNPCKLWD Y1, Y0, Y4
+	VPUNPCKHWD Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y0, Y4, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join4Of4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VPUNPCKLDQ Y2, Y4, Y3
+	VPUNPCKHDQ Y2, Y4, Y2
+	VPUNPCKLDQ Y1, Y0, Y4
+	VPUNPCKHDQ Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y0, Y4, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join4Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join4Of8Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU     (DX), Y0
+	VMOVDQU     (DX)(BX*1), Y1
+	VMOVDQU     (DX)(BX*2), Y2
+	VMOVDQU     (DX)(SI*1), Y3
+	VPUNPCKLQDQ Y2, Y0, Y4
+	VPUNPCKHQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y3, Y1, Y2
+	VPUNPCKHQDQ Y3, Y1, Y1
+	VPUNPCKLQDQ Y2, Y4, Y3
+	VPUNPCKHQDQ Y2, Y4, Y2
+	VPUNPCKLQDQ Y1, Y0, Y4
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x20, Y2, Y3, Y1
+	VMOVDQU     Y1, (CX)
+	VPERM2I128  $0x20, Y0, Y4, Y1
+	VMOVDQU     Y1, 32(CX)
+	VPERM2I128  $0x31, Y2, Y3, Y1
+	VMOVDQU     Y1, 64(CX)
+	VPERM2I128  $0x31, Y0, Y4, Y0
+	VMOVDQU     Y0, 96(CX)
+	ADDQ        DI, CX
+	ADDQ        R8, DX
+	DECQ        R9
+	JNZ         single4
+	DECQ        rows+16(FP)
+	JZ          finished2
+	MOVQ        dst+0(FP), CX
+	MOVQ        src+8(FP), DX
+	ADDQ        table_dstRow+0(AX), CX
+	ADDQ        table_srcRow+0(AX), DX
+	JMP         row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join8Of1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	LEAQ       (DX)(BX*4), R10
+	VMOVDQU    (R10), Y4
+	VMOVDQU    (R10)(BX*1), Y5
+	VMOVDQU    (R10)(BX*2), Y6
+	VMOVDQU    (R10)(SI*1), Y7
+	VPUNPCKLBW Y4, Y0, Y8
+	VPUNPCKHBW Y4, Y0, Y0
+	VPUNPCKLBW Y5, Y1, Y4
+	VPUNPCKHBW Y5, Y1, Y1
+	VPUNPCKLBW Y6, Y2, Y5
+	VPUNPCKHBW Y6, Y2, Y2
+	VPUNPCKLBW Y7, Y3, Y6
+	VPUNPCKHBW Y7, Y3, Y3
+	VPUNPCKLBW Y5, Y8, Y7
+	VPUNPCKHBW Y5, Y8, Y5
+	VPUNPCKLBW Y2, Y0, Y8
+	VPUNPCKHBW Y2, Y0, Y0
+	VPUNPCKLBW Y6, Y4, Y2
+	VPUNPCKHBW Y6, Y4, Y4
+	VPUNPCKLBW Y3, Y1, Y6
+	VPUNPCKHBW Y3, Y1, Y1
+	VPUNPCKLBW Y2, Y7, Y3
+	VPUNPCKHBW Y2, Y7, Y2
+	VPUNPCKLBW Y4, Y5, Y7
+	VPUNPCKHBW Y4, Y5, Y4
+	VPUNPCKLBW Y6, Y8, Y5
+	VPUNPCKHBW Y6, Y8, Y6
+	VPUNPCKLBW Y1, Y0, Y8
+	VPUNPCKHBW Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y4, Y7, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x20, Y6, Y5, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x20, Y0, Y8, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 128(CX)
+	VPERM2I128 $0x31, Y4, Y7, Y1
+	VMOVDQU    Y1, 160(CX)
+	VPERM2I128 $0x31, Y6, Y5, Y1
+	VMOVDQU    Y1, 192(CX)
+	VPERM2I128 $0x31, Y0, Y8, Y0
+	VMOVDQU    Y0, 224(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join8Of2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	LEAQ       (DX)(BX*4), R10
+	VMOVDQU    (R10), Y4
+	VMOVDQU    (R10)(BX*1), Y5
+	VMOVDQU    (R10)(BX*2), Y6
+	VMOVDQU    (R10)(SI*1), Y7
+	VPUNPCKLWD Y4, Y0, Y8
+	VPUNPCKHWD Y4, Y0, Y0
+	VPUNPCKLWD Y5, Y1, Y4
+	VPUNPCKHWD Y5, Y1, Y1
+	VPUNPCKLWD Y6, Y2, Y5
+	VPUNPCKHWD Y6, Y2, Y2
+	VPUNPCKLWD Y7, Y3, Y6
+	VPUNPCKHWD Y7, Y3, Y3
+	VPUNPCKLWD Y5, Y8, Y7
+	VPUNPCKHWD Y5, Y8, Y5
+	VPUNPCKLWD Y2, Y0, Y8
+	VPUNPCKHWD Y2, Y0, Y0
+	VPUNPCKLWD Y6, Y4, Y2
+	VPUNPCKHWD Y6, Y4, Y4
+	VPUNPCKLWD Y3, Y1, Y6
+	VPUNPCKHWD Y3, Y1, Y1
+	VPUNPCKLWD Y2, Y7, Y3
+	VPUNPCKHWD Y2, Y7, Y2
+	VPUNPCKLWD Y4, Y5, Y7
+	VPUNPCKHWD Y4, Y5, Y4
+	VPUNPCKLWD Y6, Y8, Y5
+	VPUNPCKHWD Y6, Y8, Y6
+	VPUNPCKLWD Y1, Y0, Y8
+	VPUNPCKHWD Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y4, Y7, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x20, Y6, Y5, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x20, Y0, Y8, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 128(CX)
+	VPERM2I128 $0x31, Y4, Y7, Y1
+	VMOVDQU    Y1, 160(CX)
+	VPERM2I128 $0x31, Y6, Y5, Y1
+	VMOVDQU    Y1, 192(CX)
+	VPERM2I128 $0x31, Y0, Y8, Y0
+	VMOVDQU    Y0, 224(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join8Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join8Of4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(BX*1), Y1
+	VMOVDQU    (DX)(BX*2), Y2
+	VMOVDQU    (DX)(SI*1), Y3
+	LEAQ       (DX)(BX*4), R10
+	VMOVDQU    (R10), Y4
+	VMOVDQU    (R10)(BX*1), Y5
+	VMOVDQU    (R10)(BX*2), Y6
+	VMOVDQU    (R10)(SI*1), Y7
+	VPUNPCKLDQ Y4, Y0, Y8
+	VPUNPCKHDQ Y4, Y0, Y0
+	VPUNPCKLDQ Y5, Y1, Y4
+	VPUNPCKHDQ Y5, Y1, Y1
+	VPUNPCKLDQ Y6, Y2, Y5
+	VPUNPCKHDQ Y6, Y2, Y2
+	VPUNPCKLDQ Y7, Y3, Y6
+	VPUNPCKHDQ Y7, Y3, Y3
+	VPUNPCKLDQ Y5, Y8, Y7
+	VPUNPCKHDQ Y5, Y8, Y5
+	VPUNPCKLDQ Y2, Y0, Y8
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y6, Y4, Y2
+	VPUNPCKHDQ Y6, Y4, Y4
+	VPUNPCKLDQ Y3, Y1, Y6
+	VPUNPCKHDQ Y3, Y1, Y1
+	VPUNPCKLDQ Y2, Y7, Y3
+	VPUNPCKHDQ Y2, Y7, Y2
+	VPUNPCKLDQ Y4, Y5, Y7
+	VPUNPCKHDQ Y4, Y5, Y4
+	VPUNPCKLDQ Y6, Y8, Y5
+	VPUNPCKHDQ Y6, Y8, Y6
+	VPUNPCKLDQ Y1, Y0, Y8
+	VPUNPCKHDQ Y1, Y0, Y0
+	VPERM2I128 $0x20, Y2, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y4, Y7, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x20, Y6, Y5, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x20, Y0, Y8, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y2, Y3, Y1
+	VMOVDQU    Y1, 128(CX)
+	VPERM2I128 $0x31, Y4, Y7, Y1
+	VMOVDQU    Y1, 160(CX)
+	VPERM2I128 $0x31, Y6, Y5, Y1
+	VMOVDQU    Y1, 192(CX)
+	VPERM2I128 $0x31, Y0, Y8, Y0
+	VMOVDQU    Y0, 224(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+// func avx2Join8Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Join8Of8Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_srcLine+0(AX), BX
+	LEAQ (BX)(BX*2), SI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
+
+row1:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+
+single4:
+	VMOVDQU     (DX), Y0
+	VMOVDQU     (DX)(BX*1), Y1
+	VMOVDQU     (DX)(BX*2), Y2
+	VMOVDQU     (DX)(SI*1), Y3
+	LEAQ        (DX)(BX*4), R10
+	VMOVDQU     (R10), Y4
+	VMOVDQU     (R10)(BX*1), Y5
+	VMOVDQU     (R10)(BX*2), Y6
+	VMOVDQU     (R10)(SI*1), Y7
+	VPUNPCKLQDQ Y4, Y0, Y8
+	VPUNPCKHQDQ Y4, Y0, Y0
+	VPUNPCKLQDQ Y5, Y1, Y4
+	VPUNPCKHQDQ Y5, Y1, Y1
+	VPUNPCKLQDQ Y6, Y2, Y5
+	VPUNPCKHQDQ Y6, Y2, Y2
+	VPUNPCKLQDQ Y7, Y3, Y6
+	VPUNPCKHQDQ Y7, Y3, Y3
+	VPUNPCKLQDQ Y5, Y8, Y7
+	VPUNPCKHQDQ Y5, Y8, Y5
+	VPUNPCKLQDQ Y2, Y0, Y8
+	VPUNPCKHQDQ Y2, Y0, Y0
+	VPUNPCKLQDQ Y6, Y4, Y2
+	VPUNPCKHQDQ Y6, Y4, Y4
+	VPUNPCKLQDQ Y3, Y1, Y6
+	VPUNPCKHQDQ Y3, Y1, Y1
+	VPUNPCKLQDQ Y2, Y7, Y3
+	VPUNPCKHQDQ Y2, Y7, Y2
+	VPUNPCKLQDQ Y4, Y5, Y7
+	VPUNPCKHQDQ Y4, Y5, Y4
+	VPUNPCKLQDQ Y6, Y8, Y5
+	VPUNPCKHQDQ Y6, Y8, Y6
+	VPUNPCKLQDQ Y1, Y0, Y8
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPERM2I128  $0x20, Y2, Y3, Y1
+	VMOVDQU     Y1, (CX)
+	VPERM2I128  $0x20, Y4, Y7, Y1
+	VMOVDQU     Y1, 32(CX)
+	VPERM2I128  $0x20, Y6, Y5, Y1
+	VMOVDQU     Y1, 64(CX)
+	VPERM2I128  $0x20, Y0, Y8, Y1
+	VMOVDQU     Y1, 96(CX)
+	VPERM2I128  $0x31, Y2, Y3, Y1
+	VMOVDQU     Y1, 128(CX)
+	VPERM2I128  $0x31, Y4, Y7, Y1
+	VMOVDQU     Y1, 160(CX)
+	VPERM2I128  $0x31, Y6, Y5, Y1
+	VMOVDQU     Y1, 192(CX)
+	VPERM2I128  $0x31, Y0, Y8, Y0
+	VMOVDQU     Y0, 224(CX)
+	ADDQ        DI, CX
+	ADDQ        R8, DX
+	DECQ        R9
+	JNZ         single4
+	DECQ        rows+16(FP)
+	JZ          finished2
+	MOVQ        dst+0(FP), CX
+	MOVQ        src+8(FP), DX
+	ADDQ        table_dstRow+0(AX), CX
+	ADDQ        table_srcRow+0(AX), DX
+	JMP         row1
+
+finished2:
+	VZEROUPPER
+	RET
+
 // func avx2Split2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2Split2Grid(SB), NOSPLIT, $0-40
@@ -51449,56 +68346,6 @@ single4:
 	ADDQ           table_dstRow+0(AX), CX
 	ADDQ           table_srcRow+0(AX), DX
 	JMP            row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Join2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Join2Grid(SB), NOSPLIT, $0-40
-	MOVQ    t+32(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	MOVQ    table_weave+0(AX), BX
-	VMOVDQU (BX), Y0
-	VMOVDQU 32(BX), Y1
-	VMOVDQU 64(BX), Y2
-	VMOVDQU 96(BX), Y3
-	MOVQ    table_srcLine+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	MOVQ    table_dstStep+0(AX), SI
-	MOVQ    table_srcStep+0(AX), DI
-
-row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-
-single4:
-	VMOVDQU      (DX), Y4
-	VMOVDQU      (DX)(BX*1), Y5
-	VPSHUFB      Y0, Y4, Y6
-	VPSHUFB      Y1, Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, (CX)
-	VEXTRACTI128 $0x01, Y6, 32(CX)
-	VPSHUFB      Y2, Y4, Y4
-	VPSHUFB      Y3, Y5, Y5
-	VPOR         Y5, Y4, Y4
-	VMOVDQU      X4, 16(CX)
-	VEXTRACTI128 $0x01, Y4, 48(CX)
-	ADDQ         SI, CX
-	ADDQ         DI, DX
-	DECQ         R8
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
 
 finished2:
 	VZEROUPPER
@@ -51574,65 +68421,56 @@ finished2:
 // func avx2Join3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2Join3Grid(SB), NOSPLIT, $0-40
-	MOVQ    t+32(FP), AX
-	MOVQ    dst+0(FP), CX
-	MOVQ    src+8(FP), DX
-	MOVQ    table_weave+0(AX), BX
-	VMOVDQU (BX), Y0
-	VMOVDQU 32(BX), Y1
-	VMOVDQU 64(BX), Y2
-	VMOVDQU 96(BX), Y3
-	VMOVDQU 128(BX), Y4
-	VMOVDQU 160(BX), Y5
-	VMOVDQU 192(BX), Y6
-	VMOVDQU 224(BX), Y7
-	VMOVDQU 256(BX), Y8
-	MOVQ    table_srcLine+0(AX), BX
-	LEAQ    (BX)(BX*2), SI
-	MOVQ    table_dstStep+0(AX), SI
-	MOVQ    table_srcStep+0(AX), DI
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ table_weave+0(AX), BX
+	MOVQ table_srcLine+0(AX), SI
+	LEAQ (SI)(SI*2), DI
+	MOVQ table_dstStep+0(AX), DI
+	MOVQ table_srcStep+0(AX), R8
 
 row1:
 	MOVQ CX, dst+0(FP)
 	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
+	MOVQ cols+24(FP), R9
 
 single4:
-	VMOVDQU      (DX), Y9
-	VMOVDQU      (DX)(BX*1), Y10
-	VMOVDQU      (DX)(BX*2), Y11
-	VPSHUFB      Y0, Y9, Y12
-	VPSHUFB      Y1, Y10, Y13
-	VPOR         Y13, Y12, Y12
-	VPSHUFB      Y2, Y11, Y13
-	VPOR         Y13, Y12, Y12
-	VMOVDQU      X12, (CX)
-	VEXTRACTI128 $0x01, Y12, 48(CX)
-	VPSHUFB      Y3, Y9, Y12
-	VPSHUFB      Y4, Y10, Y13
-	VPOR         Y13, Y12, Y12
-	VPSHUFB      Y5, Y11, Y13
-	VPOR         Y13, Y12, Y12
-	VMOVDQU      X12, 16(CX)
-	VEXTRACTI128 $0x01, Y12, 64(CX)
-	VPSHUFB      Y6, Y9, Y9
-	VPSHUFB      Y7, Y10, Y10
-	VPOR         Y10, Y9, Y9
-	VPSHUFB      Y8, Y11, Y10
-	VPOR         Y10, Y9, Y9
-	VMOVDQU      X9, 32(CX)
-	VEXTRACTI128 $0x01, Y9, 80(CX)
-	ADDQ         SI, CX
-	ADDQ         DI, DX
-	DECQ         R8
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(SI*1), Y1
+	VMOVDQU    (DX)(SI*2), Y2
+	VPSHUFB    (BX), Y0, Y3
+	VPSHUFB    32(BX), Y1, Y4
+	VPOR       Y4, Y3, Y3
+	VPSHUFB    64(BX), Y2, Y4
+	VPOR       Y4, Y3, Y3
+	VPSHUFB    96(BX), Y0, Y4
+	VPSHUFB    128(BX), Y1, Y5
+	VPOR       Y5, Y4, Y4
+	VPSHUFB    160(BX), Y2, Y5
+	VPOR       Y5, Y4, Y4
+	VPSHUFB    192(BX), Y0, Y0
+	VPSHUFB    224(BX), Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    256(BX), Y2, Y1
+	VPOR       Y1, Y0, Y0
+	VPERM2I128 $0x20, Y4, Y3, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x30, Y3, Y0, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVDQU    Y0, 64(CX)
+	ADDQ       DI, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
 
 finished2:
 	VZEROUPPER
@@ -51707,80 +68545,6 @@ single4:
 	ADDQ           table_dstRow+0(AX), CX
 	ADDQ           table_srcRow+0(AX), DX
 	JMP            row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Join4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Join4Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_weave+0(AX), BX
-	MOVQ table_srcLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ table_dstStep+0(AX), R8
-	MOVQ table_srcStep+0(AX), R9
-
-row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R10
-
-single4:
-	VMOVDQU      (DX), Y0
-	VMOVDQU      (DX)(SI*1), Y1
-	VMOVDQU      (DX)(SI*2), Y2
-	VMOVDQU      (DX)(DI*1), Y3
-	VPSHUFB      (BX), Y0, Y4
-	VPSHUFB      32(BX), Y1, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      64(BX), Y2, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      96(BX), Y3, Y5
-	VPOR         Y5, Y4, Y4
-	VMOVDQU      X4, (CX)
-	VEXTRACTI128 $0x01, Y4, 64(CX)
-	VPSHUFB      128(BX), Y0, Y4
-	VPSHUFB      160(BX), Y1, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      192(BX), Y2, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      224(BX), Y3, Y5
-	VPOR         Y5, Y4, Y4
-	VMOVDQU      X4, 16(CX)
-	VEXTRACTI128 $0x01, Y4, 80(CX)
-	VPSHUFB      256(BX), Y0, Y4
-	VPSHUFB      288(BX), Y1, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      320(BX), Y2, Y5
-	VPOR         Y5, Y4, Y4
-	VPSHUFB      352(BX), Y3, Y5
-	VPOR         Y5, Y4, Y4
-	VMOVDQU      X4, 32(CX)
-	VEXTRACTI128 $0x01, Y4, 96(CX)
-	VPSHUFB      384(BX), Y0, Y0
-	VPSHUFB      416(BX), Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      448(BX), Y2, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      480(BX), Y3, Y1
-	VPOR         Y1, Y0, Y0
-	VMOVDQU      X0, 48(CX)
-	VEXTRACTI128 $0x01, Y0, 112(CX)
-	ADDQ         R8, CX
-	ADDQ         R9, DX
-	DECQ         R10
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
 
 finished2:
 	VZEROUPPER
@@ -51899,78 +68663,78 @@ row1:
 	MOVQ cols+24(FP), R10
 
 single4:
-	VMOVDQU      (DX), Y0
-	VMOVDQU      (DX)(SI*1), Y1
-	VMOVDQU      (DX)(SI*2), Y2
-	VMOVDQU      (DX)(DI*1), Y3
-	LEAQ         (DX)(SI*4), R11
-	VMOVDQU      (R11), Y4
-	VPSHUFB      (BX), Y0, Y5
-	VPSHUFB      32(BX), Y1, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      64(BX), Y2, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      96(BX), Y3, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      128(BX), Y4, Y6
-	VPOR         Y6, Y5, Y5
-	VMOVDQU      X5, (CX)
-	VEXTRACTI128 $0x01, Y5, 80(CX)
-	VPSHUFB      160(BX), Y0, Y5
-	VPSHUFB      192(BX), Y1, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      224(BX), Y2, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      256(BX), Y3, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      288(BX), Y4, Y6
-	VPOR         Y6, Y5, Y5
-	VMOVDQU      X5, 16(CX)
-	VEXTRACTI128 $0x01, Y5, 96(CX)
-	VPSHUFB      320(BX), Y0, Y5
-	VPSHUFB      352(BX), Y1, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      384(BX), Y2, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      416(BX), Y3, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      448(BX), Y4, Y6
-	VPOR         Y6, Y5, Y5
-	VMOVDQU      X5, 32(CX)
-	VEXTRACTI128 $0x01, Y5, 112(CX)
-	VPSHUFB      480(BX), Y0, Y5
-	VPSHUFB      512(BX), Y1, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      544(BX), Y2, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      576(BX), Y3, Y6
-	VPOR         Y6, Y5, Y5
-	VPSHUFB      608(BX), Y4, Y6
-	VPOR         Y6, Y5, Y5
-	VMOVDQU      X5, 48(CX)
-	VEXTRACTI128 $0x01, Y5, 128(CX)
-	VPSHUFB      640(BX), Y0, Y0
-	VPSHUFB      672(BX), Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      704(BX), Y2, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      736(BX), Y3, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      768(BX), Y4, Y1
-	VPOR         Y1, Y0, Y0
-	VMOVDQU      X0, 64(CX)
-	VEXTRACTI128 $0x01, Y0, 144(CX)
-	ADDQ         R8, CX
-	ADDQ         R9, DX
-	DECQ         R10
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(SI*1), Y1
+	VMOVDQU    (DX)(SI*2), Y2
+	VMOVDQU    (DX)(DI*1), Y3
+	LEAQ       (DX)(SI*4), R11
+	VMOVDQU    (R11), Y4
+	VPSHUFB    (BX), Y0, Y5
+	VPSHUFB    32(BX), Y1, Y6
+	VPOR       Y6, Y5, Y5
+	VPSHUFB    64(BX), Y2, Y6
+	VPOR       Y6, Y5, Y5
+	VPSHUFB    96(BX), Y3, Y6
+	VPOR       Y6, Y5, Y5
+	VPSHUFB    128(BX), Y4, Y6
+	VPOR       Y6, Y5, Y5
+	VPSHUFB    160(BX), Y0, Y6
+	VPSHUFB    192(BX), Y1, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    224(BX), Y2, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    256(BX), Y3, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    288(BX), Y4, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    320(BX), Y0, Y7
+	VPSHUFB    352(BX), Y1, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    384(BX), Y2, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    416(BX), Y3, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    448(BX), Y4, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    480(BX), Y0, Y8
+	VPSHUFB    512(BX), Y1, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    544(BX), Y2, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    576(BX), Y3, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    608(BX), Y4, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    640(BX), Y0, Y0
+	VPSHUFB    672(BX), Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    704(BX), Y2, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    736(BX), Y3, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    768(BX), Y4, Y1
+	VPOR       Y1, Y0, Y0
+	VPERM2I128 $0x20, Y6, Y5, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y8, Y7, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x30, Y5, Y0, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x31, Y7, Y6, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y0, Y8, Y0
+	VMOVDQU    Y0, 128(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
 
 finished2:
 	VZEROUPPER
@@ -52113,102 +68877,102 @@ row1:
 	MOVQ cols+24(FP), R10
 
 single4:
-	VMOVDQU      (DX), Y0
-	VMOVDQU      (DX)(SI*1), Y1
-	VMOVDQU      (DX)(SI*2), Y2
-	VMOVDQU      (DX)(DI*1), Y3
-	LEAQ         (DX)(SI*4), R11
-	VMOVDQU      (R11), Y4
-	VMOVDQU      (R11)(SI*1), Y5
-	VPSHUFB      (BX), Y0, Y6
-	VPSHUFB      32(BX), Y1, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      64(BX), Y2, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      96(BX), Y3, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      128(BX), Y4, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      160(BX), Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, (CX)
-	VEXTRACTI128 $0x01, Y6, 96(CX)
-	VPSHUFB      192(BX), Y0, Y6
-	VPSHUFB      224(BX), Y1, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      256(BX), Y2, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      288(BX), Y3, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      320(BX), Y4, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      352(BX), Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, 16(CX)
-	VEXTRACTI128 $0x01, Y6, 112(CX)
-	VPSHUFB      384(BX), Y0, Y6
-	VPSHUFB      416(BX), Y1, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      448(BX), Y2, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      480(BX), Y3, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      512(BX), Y4, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      544(BX), Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, 32(CX)
-	VEXTRACTI128 $0x01, Y6, 128(CX)
-	VPSHUFB      576(BX), Y0, Y6
-	VPSHUFB      608(BX), Y1, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      640(BX), Y2, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      672(BX), Y3, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      704(BX), Y4, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      736(BX), Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, 48(CX)
-	VEXTRACTI128 $0x01, Y6, 144(CX)
-	VPSHUFB      768(BX), Y0, Y6
-	VPSHUFB      800(BX), Y1, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      832(BX), Y2, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      864(BX), Y3, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      896(BX), Y4, Y7
-	VPOR         Y7, Y6, Y6
-	VPSHUFB      928(BX), Y5, Y7
-	VPOR         Y7, Y6, Y6
-	VMOVDQU      X6, 64(CX)
-	VEXTRACTI128 $0x01, Y6, 160(CX)
-	VPSHUFB      960(BX), Y0, Y0
-	VPSHUFB      992(BX), Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1024(BX), Y2, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1056(BX), Y3, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1088(BX), Y4, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1120(BX), Y5, Y1
-	VPOR         Y1, Y0, Y0
-	VMOVDQU      X0, 80(CX)
-	VEXTRACTI128 $0x01, Y0, 176(CX)
-	ADDQ         R8, CX
-	ADDQ         R9, DX
-	DECQ         R10
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(SI*1), Y1
+	VMOVDQU    (DX)(SI*2), Y2
+	VMOVDQU    (DX)(DI*1), Y3
+	LEAQ       (DX)(SI*4), R11
+	VMOVDQU    (R11), Y4
+	VMOVDQU    (R11)(SI*1), Y5
+	VPSHUFB    (BX), Y0, Y6
+	VPSHUFB    32(BX), Y1, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    64(BX), Y2, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    96(BX), Y3, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    128(BX), Y4, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    160(BX), Y5, Y7
+	VPOR       Y7, Y6, Y6
+	VPSHUFB    192(BX), Y0, Y7
+	VPSHUFB    224(BX), Y1, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    256(BX), Y2, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    288(BX), Y3, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    320(BX), Y4, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    352(BX), Y5, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    384(BX), Y0, Y8
+	VPSHUFB    416(BX), Y1, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    448(BX), Y2, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    480(BX), Y3, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    512(BX), Y4, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    544(BX), Y5, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    576(BX), Y0, Y9
+	VPSHUFB    608(BX), Y1, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    640(BX), Y2, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    672(BX), Y3, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    704(BX), Y4, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    736(BX), Y5, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    768(BX), Y0, Y10
+	VPSHUFB    800(BX), Y1, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    832(BX), Y2, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    864(BX), Y3, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    896(BX), Y4, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    928(BX), Y5, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    960(BX), Y0, Y0
+	VPSHUFB    992(BX), Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1024(BX), Y2, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1056(BX), Y3, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1088(BX), Y4, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1120(BX), Y5, Y1
+	VPOR       Y1, Y0, Y0
+	VPERM2I128 $0x20, Y7, Y6, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y9, Y8, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x20, Y0, Y10, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x31, Y7, Y6, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y9, Y8, Y1
+	VMOVDQU    Y1, 128(CX)
+	VPERM2I128 $0x31, Y0, Y10, Y0
+	VMOVDQU    Y0, 160(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
 
 finished2:
 	VZEROUPPER
@@ -52379,309 +69143,130 @@ row1:
 	MOVQ cols+24(FP), R10
 
 single4:
-	VMOVDQU      (DX), Y0
-	VMOVDQU      (DX)(SI*1), Y1
-	VMOVDQU      (DX)(SI*2), Y2
-	VMOVDQU      (DX)(DI*1), Y3
-	LEAQ         (DX)(SI*4), R11
-	VMOVDQU      (R11), Y4
-	VMOVDQU      (R11)(SI*1), Y5
-	VMOVDQU      (R11)(SI*2), Y6
-	VPSHUFB      (BX), Y0, Y7
-	VPSHUFB      32(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      64(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      96(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      128(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      160(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      192(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, (CX)
-	VEXTRACTI128 $0x01, Y7, 112(CX)
-	VPSHUFB      224(BX), Y0, Y7
-	VPSHUFB      256(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      288(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      320(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      352(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      384(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      416(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, 16(CX)
-	VEXTRACTI128 $0x01, Y7, 128(CX)
-	VPSHUFB      448(BX), Y0, Y7
-	VPSHUFB      480(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      512(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      544(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      576(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      608(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      640(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, 32(CX)
-	VEXTRACTI128 $0x01, Y7, 144(CX)
-	VPSHUFB      672(BX), Y0, Y7
-	VPSHUFB      704(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      736(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      768(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      800(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      832(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      864(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, 48(CX)
-	VEXTRACTI128 $0x01, Y7, 160(CX)
-	VPSHUFB      896(BX), Y0, Y7
-	VPSHUFB      928(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      960(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      992(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1024(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1056(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1088(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, 64(CX)
-	VEXTRACTI128 $0x01, Y7, 176(CX)
-	VPSHUFB      1120(BX), Y0, Y7
-	VPSHUFB      1152(BX), Y1, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1184(BX), Y2, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1216(BX), Y3, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1248(BX), Y4, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1280(BX), Y5, Y8
-	VPOR         Y8, Y7, Y7
-	VPSHUFB      1312(BX), Y6, Y8
-	VPOR         Y8, Y7, Y7
-	VMOVDQU      X7, 80(CX)
-	VEXTRACTI128 $0x01, Y7, 192(CX)
-	VPSHUFB      1344(BX), Y0, Y0
-	VPSHUFB      1376(BX), Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1408(BX), Y2, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1440(BX), Y3, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1472(BX), Y4, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1504(BX), Y5, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1536(BX), Y6, Y1
-	VPOR         Y1, Y0, Y0
-	VMOVDQU      X0, 96(CX)
-	VEXTRACTI128 $0x01, Y0, 208(CX)
-	ADDQ         R8, CX
-	ADDQ         R9, DX
-	DECQ         R10
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Join8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Join8Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_weave+0(AX), BX
-	MOVQ table_srcLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ table_dstStep+0(AX), R8
-	MOVQ table_srcStep+0(AX), R9
-
-row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R10
-
-single4:
-	VMOVDQU      (DX), Y0
-	VMOVDQU      (DX)(SI*1), Y1
-	VMOVDQU      (DX)(SI*2), Y2
-	VMOVDQU      (DX)(DI*1), Y3
-	LEAQ         (DX)(SI*4), R11
-	VMOVDQU      (R11), Y4
-	VMOVDQU      (R11)(SI*1), Y5
-	VMOVDQU      (R11)(SI*2), Y6
-	VMOVDQU      (R11)(DI*1), Y7
-	VPSHUFB      (BX), Y0, Y8
-	VPSHUFB      32(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      64(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      96(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      128(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      160(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      192(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      224(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, (CX)
-	VEXTRACTI128 $0x01, Y8, 128(CX)
-	VPSHUFB      256(BX), Y0, Y8
-	VPSHUFB      288(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      320(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      352(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      384(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      416(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      448(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      480(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 16(CX)
-	VEXTRACTI128 $0x01, Y8, 144(CX)
-	VPSHUFB      512(BX), Y0, Y8
-	VPSHUFB      544(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      576(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      608(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      640(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      672(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      704(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      736(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 32(CX)
-	VEXTRACTI128 $0x01, Y8, 160(CX)
-	VPSHUFB      768(BX), Y0, Y8
-	VPSHUFB      800(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      832(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      864(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      896(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      928(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      960(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      992(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 48(CX)
-	VEXTRACTI128 $0x01, Y8, 176(CX)
-	VPSHUFB      1024(BX), Y0, Y8
-	VPSHUFB      1056(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1088(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1120(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1152(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1184(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1216(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1248(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 64(CX)
-	VEXTRACTI128 $0x01, Y8, 192(CX)
-	VPSHUFB      1280(BX), Y0, Y8
-	VPSHUFB      1312(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1344(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1376(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1408(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1440(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1472(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1504(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 80(CX)
-	VEXTRACTI128 $0x01, Y8, 208(CX)
-	VPSHUFB      1536(BX), Y0, Y8
-	VPSHUFB      1568(BX), Y1, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1600(BX), Y2, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1632(BX), Y3, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1664(BX), Y4, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1696(BX), Y5, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1728(BX), Y6, Y9
-	VPOR         Y9, Y8, Y8
-	VPSHUFB      1760(BX), Y7, Y9
-	VPOR         Y9, Y8, Y8
-	VMOVDQU      X8, 96(CX)
-	VEXTRACTI128 $0x01, Y8, 224(CX)
-	VPSHUFB      1792(BX), Y0, Y0
-	VPSHUFB      1824(BX), Y1, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1856(BX), Y2, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1888(BX), Y3, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1920(BX), Y4, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1952(BX), Y5, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      1984(BX), Y6, Y1
-	VPOR         Y1, Y0, Y0
-	VPSHUFB      2016(BX), Y7, Y1
-	VPOR         Y1, Y0, Y0
-	VMOVDQU      X0, 112(CX)
-	VEXTRACTI128 $0x01, Y0, 240(CX)
-	ADDQ         R8, CX
-	ADDQ         R9, DX
-	DECQ         R10
-	JNZ          single4
-	DECQ         rows+16(FP)
-	JZ           finished2
-	MOVQ         dst+0(FP), CX
-	MOVQ         src+8(FP), DX
-	ADDQ         table_dstRow+0(AX), CX
-	ADDQ         table_srcRow+0(AX), DX
-	JMP          row1
+	VMOVDQU    (DX), Y0
+	VMOVDQU    (DX)(SI*1), Y1
+	VMOVDQU    (DX)(SI*2), Y2
+	VMOVDQU    (DX)(DI*1), Y3
+	LEAQ       (DX)(SI*4), R11
+	VMOVDQU    (R11), Y4
+	VMOVDQU    (R11)(SI*1), Y5
+	VMOVDQU    (R11)(SI*2), Y6
+	VPSHUFB    (BX), Y0, Y7
+	VPSHUFB    32(BX), Y1, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    64(BX), Y2, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    96(BX), Y3, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    128(BX), Y4, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    160(BX), Y5, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    192(BX), Y6, Y8
+	VPOR       Y8, Y7, Y7
+	VPSHUFB    224(BX), Y0, Y8
+	VPSHUFB    256(BX), Y1, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    288(BX), Y2, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    320(BX), Y3, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    352(BX), Y4, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    384(BX), Y5, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    416(BX), Y6, Y9
+	VPOR       Y9, Y8, Y8
+	VPSHUFB    448(BX), Y0, Y9
+	VPSHUFB    480(BX), Y1, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    512(BX), Y2, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    544(BX), Y3, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    576(BX), Y4, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    608(BX), Y5, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    640(BX), Y6, Y10
+	VPOR       Y10, Y9, Y9
+	VPSHUFB    672(BX), Y0, Y10
+	VPSHUFB    704(BX), Y1, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    736(BX), Y2, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    768(BX), Y3, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    800(BX), Y4, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    832(BX), Y5, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    864(BX), Y6, Y11
+	VPOR       Y11, Y10, Y10
+	VPSHUFB    896(BX), Y0, Y11
+	VPSHUFB    928(BX), Y1, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    960(BX), Y2, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    992(BX), Y3, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    1024(BX), Y4, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    1056(BX), Y5, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    1088(BX), Y6, Y12
+	VPOR       Y12, Y11, Y11
+	VPSHUFB    1120(BX), Y0, Y12
+	VPSHUFB    1152(BX), Y1, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1184(BX), Y2, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1216(BX), Y3, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1248(BX), Y4, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1280(BX), Y5, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1312(BX), Y6, Y13
+	VPOR       Y13, Y12, Y12
+	VPSHUFB    1344(BX), Y0, Y0
+	VPSHUFB    1376(BX), Y1, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1408(BX), Y2, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1440(BX), Y3, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1472(BX), Y4, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1504(BX), Y5, Y1
+	VPOR       Y1, Y0, Y0
+	VPSHUFB    1536(BX), Y6, Y1
+	VPOR       Y1, Y0, Y0
+	VPERM2I128 $0x20, Y8, Y7, Y1
+	VMOVDQU    Y1, (CX)
+	VPERM2I128 $0x20, Y10, Y9, Y1
+	VMOVDQU    Y1, 32(CX)
+	VPERM2I128 $0x20, Y12, Y11, Y1
+	VMOVDQU    Y1, 64(CX)
+	VPERM2I128 $0x30, Y7, Y0, Y1
+	VMOVDQU    Y1, 96(CX)
+	VPERM2I128 $0x31, Y9, Y8, Y1
+	VMOVDQU    Y1, 128(CX)
+	VPERM2I128 $0x31, Y11, Y10, Y1
+	VMOVDQU    Y1, 160(CX)
+	VPERM2I128 $0x31, Y0, Y12, Y0
+	VMOVDQU    Y0, 192(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single4
+	DECQ       rows+16(FP)
+	JZ         finished2
+	MOVQ       dst+0(FP), CX
+	MOVQ       src+8(FP), DX
+	ADDQ       table_dstRow+0(AX), CX
+	ADDQ       table_srcRow+0(AX), DX
+	JMP        row1
 
 finished2:
 	VZEROUPPER
@@ -52693,50 +69278,47 @@ TEXT ·avx512Copy64Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
-	MOVQ rows+16(FP), DI
-	MOVQ table_dstStep+0(AX), R8
-	LEAQ (R8)(R8*2), BX
-	MOVQ table_srcStep+0(AX), R9
-	LEAQ (R9)(R9*2), BX
+	MOVQ table_dstStep+0(AX), BX
+	MOVQ table_srcStep+0(AX), SI
 	CMPQ table_srcAhead+0(AX), $0x00
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
 	JL   tail5
 
 unrolled6:
 	VMOVDQU64 (DX), Z0
 	VMOVDQU64 Z0, (CX)
-	ADDQ      R8, CX
-	ADDQ      R9, DX
+	ADDQ      BX, CX
+	ADDQ      SI, DX
 	VMOVDQU64 (DX), Z0
 	VMOVDQU64 Z0, (CX)
-	ADDQ      R8, CX
-	ADDQ      R9, DX
-	SUBQ      $0x02, R10
+	ADDQ      BX, CX
+	ADDQ      SI, DX
+	SUBQ      $0x02, DI
 	JGE       unrolled6
 
 tail5:
-	ADDQ $0x02, R10
+	ADDQ $0x02, DI
 	JZ   done4
 
 single7:
 	VMOVDQU64 (DX), Z0
 	VMOVDQU64 Z0, (CX)
-	ADDQ      R8, CX
-	ADDQ      R9, DX
-	DECQ      R10
+	ADDQ      BX, CX
+	ADDQ      SI, DX
+	DECQ      DI
 	JNZ       single7
 
 done4:
-	DECQ DI
+	DECQ rows+16(FP)
 	JZ   finished3
-	MOVQ BX, CX
-	MOVQ SI, DX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row2
@@ -52747,59 +69329,59 @@ finished3:
 
 far1:
 row8:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), DI
+	SUBQ $0x02, DI
 	JL   tail11
 
 unrolled12:
-	LEAQ       (DX), R11
-	ADDQ       table_srcAhead+0(AX), R11
-	PREFETCHT0 (R11)
-	LEAQ       (CX), R11
-	ADDQ       table_dstAhead+0(AX), R11
-	PREFETCHT0 (R11)
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  Z0, (CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	LEAQ       (DX), R11
-	ADDQ       table_srcAhead+0(AX), R11
-	PREFETCHT0 (R11)
-	LEAQ       (CX), R11
-	ADDQ       table_dstAhead+0(AX), R11
-	PREFETCHT0 (R11)
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  Z0, (CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	SUBQ       $0x02, R10
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	SUBQ       $0x02, DI
 	JGE        unrolled12
 
 tail11:
-	ADDQ $0x02, R10
+	ADDQ $0x02, DI
 	JZ   done10
 
 single13:
-	LEAQ       (DX), R11
-	ADDQ       table_srcAhead+0(AX), R11
-	PREFETCHT0 (R11)
-	LEAQ       (CX), R11
-	ADDQ       table_dstAhead+0(AX), R11
-	PREFETCHT0 (R11)
+	LEAQ       (DX), R8
+	ADDQ       table_srcAhead+0(AX), R8
+	PREFETCHT0 (R8)
+	LEAQ       (CX), R8
+	ADDQ       table_dstAhead+0(AX), R8
+	PREFETCHT0 (R8)
 	VMOVDQU64  (DX), Z0
 	VMOVDQU64  Z0, (CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	DECQ       R10
+	ADDQ       BX, CX
+	ADDQ       SI, DX
+	DECQ       DI
 	JNZ        single13
 
 done10:
-	DECQ DI
+	DECQ rows+16(FP)
 	JZ   finished9
-	MOVQ BX, CX
-	MOVQ SI, DX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
 	ADDQ table_dstRow+0(AX), CX
 	ADDQ table_srcRow+0(AX), DX
 	JMP  row8
@@ -52820,11 +69402,12 @@ TEXT ·avx512Copy64ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (DX), SI
+	MOVQ      (DX), DI
+	MOVLQSX   DI, SI
 	VMOVDQU64 (CX)(SI*1), Z0
 	VMOVDQU64 Z0, (AX)
-	MOVLQSX   4(DX), SI
-	VMOVDQU64 (CX)(SI*1), Z0
+	SARQ      $0x20, DI
+	VMOVDQU64 (CX)(DI*1), Z0
 	VMOVDQU64 Z0, 64(AX)
 	ADDQ      $0x00000080, AX
 	ADDQ      $0x08, DX
@@ -52860,12 +69443,13 @@ TEXT ·avx512Copy64ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (DX), SI
+	MOVQ      (DX), DI
+	MOVLQSX   DI, SI
 	VMOVDQU64 (CX), Z0
 	VMOVDQU64 Z0, (AX)(SI*1)
-	MOVLQSX   4(DX), SI
+	SARQ      $0x20, DI
 	VMOVDQU64 64(CX), Z0
-	VMOVDQU64 Z0, (AX)(SI*1)
+	VMOVDQU64 Z0, (AX)(DI*1)
 	ADDQ      $0x00000080, CX
 	ADDQ      $0x08, DX
 	SUBQ      $0x02, BX
@@ -52900,12 +69484,13 @@ TEXT ·avx512Copy64ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (DX), SI
+	MOVQ      (DX), DI
+	MOVLQSX   DI, SI
 	VMOVDQU64 (CX)(SI*1), Z0
 	VMOVDQU64 Z0, (AX)(SI*1)
-	MOVLQSX   4(DX), SI
-	VMOVDQU64 (CX)(SI*1), Z0
-	VMOVDQU64 Z0, (AX)(SI*1)
+	SARQ      $0x20, DI
+	VMOVDQU64 (CX)(DI*1), Z0
+	VMOVDQU64 Z0, (AX)(DI*1)
 	ADDQ      $0x08, DX
 	SUBQ      $0x02, BX
 	JGE       unrolled3
@@ -53071,17 +69656,18 @@ TEXT ·avx512Copy97To128ListPack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (SI), R8
+	MOVQ      (SI), R9
+	MOVLQSX   R9, R8
 	VMOVDQU64 (DX)(R8*1), Z0
 	VMOVDQU64 Z0, (CX)
 	LEAQ      (DX)(R8*1), R8
 	VMOVDQU64 -64(R8)(BX*1), Z0
 	VMOVDQU64 Z0, -64(CX)(BX*1)
 	ADDQ      AX, CX
-	MOVLQSX   4(SI), R8
-	VMOVDQU64 (DX)(R8*1), Z0
+	SARQ      $0x20, R9
+	VMOVDQU64 (DX)(R9*1), Z0
 	VMOVDQU64 Z0, (CX)
-	LEAQ      (DX)(R8*1), R8
+	LEAQ      (DX)(R9*1), R8
 	VMOVDQU64 -64(R8)(BX*1), Z0
 	VMOVDQU64 Z0, -64(CX)(BX*1)
 	ADDQ      AX, CX
@@ -53123,17 +69709,18 @@ TEXT ·avx512Copy97To128ListUnpack(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (SI), R8
+	MOVQ      (SI), R9
+	MOVLQSX   R9, R8
 	VMOVDQU64 (DX), Z0
 	VMOVDQU64 Z0, (CX)(R8*1)
 	LEAQ      (CX)(R8*1), R8
 	VMOVDQU64 -64(DX)(BX*1), Z0
 	VMOVDQU64 Z0, -64(R8)(BX*1)
 	ADDQ      AX, DX
-	MOVLQSX   4(SI), R8
+	SARQ      $0x20, R9
 	VMOVDQU64 (DX), Z0
-	VMOVDQU64 Z0, (CX)(R8*1)
-	LEAQ      (CX)(R8*1), R8
+	VMOVDQU64 Z0, (CX)(R9*1)
+	LEAQ      (CX)(R9*1), R8
 	VMOVDQU64 -64(DX)(BX*1), Z0
 	VMOVDQU64 Z0, -64(R8)(BX*1)
 	ADDQ      AX, DX
@@ -53175,20 +69762,21 @@ TEXT ·avx512Copy97To128ListMirror(SB), NOSPLIT, $0-40
 	JL   tail2
 
 unrolled3:
-	MOVLQSX   (AX), DI
+	MOVQ      (AX), R8
+	MOVLQSX   R8, DI
 	VMOVDQU64 (DX)(DI*1), Z0
 	VMOVDQU64 Z0, (CX)(DI*1)
-	LEAQ      (CX)(DI*1), R8
+	LEAQ      (CX)(DI*1), R9
 	LEAQ      (DX)(DI*1), DI
 	VMOVDQU64 -64(DI)(BX*1), Z0
-	VMOVDQU64 Z0, -64(R8)(BX*1)
-	MOVLQSX   4(AX), DI
-	VMOVDQU64 (DX)(DI*1), Z0
-	VMOVDQU64 Z0, (CX)(DI*1)
-	LEAQ      (CX)(DI*1), R8
-	LEAQ      (DX)(DI*1), DI
-	VMOVDQU64 -64(DI)(BX*1), Z0
-	VMOVDQU64 Z0, -64(R8)(BX*1)
+	VMOVDQU64 Z0, -64(R9)(BX*1)
+	SARQ      $0x20, R8
+	VMOVDQU64 (DX)(R8*1), Z0
+	VMOVDQU64 Z0, (CX)(R8*1)
+	LEAQ      (CX)(R8*1), DI
+	LEAQ      (DX)(R8*1), R8
+	VMOVDQU64 -64(R8)(BX*1), Z0
+	VMOVDQU64 Z0, -64(DI)(BX*1)
 	ADDQ      $0x08, AX
 	SUBQ      $0x02, SI
 	JGE       unrolled3
@@ -54283,15 +70871,16 @@ TEXT ·avx512Permute64In1ListPack(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (BX), DI
+	MOVQ       (BX), R8
+	MOVLQSX    R8, DI
 	VMOVDQU8.Z (DX)(DI*1), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
 	VMOVDQU8   Z3, K1, (CX)
 	ADDQ       AX, CX
-	MOVLQSX    4(BX), DI
-	VMOVDQU8.Z (DX)(DI*1), K2, Z3
+	SARQ       $0x20, R8
+	VMOVDQU8.Z (DX)(R8*1), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
@@ -54343,19 +70932,20 @@ TEXT ·avx512Permute64In1ListUnpack(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (BX), DI
+	MOVQ       (BX), R8
+	MOVLQSX    R8, DI
 	VMOVDQU8.Z (DX), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
 	VMOVDQU8   Z3, K1, (CX)(DI*1)
 	ADDQ       AX, DX
-	MOVLQSX    4(BX), DI
+	SARQ       $0x20, R8
 	VMOVDQU8.Z (DX), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
-	VMOVDQU8   Z3, K1, (CX)(DI*1)
+	VMOVDQU8   Z3, K1, (CX)(R8*1)
 	ADDQ       AX, DX
 	ADDQ       $0x08, BX
 	SUBQ       $0x02, SI
@@ -54403,18 +70993,19 @@ TEXT ·avx512Permute64In1ListMirror(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (AX), SI
+	MOVQ       (AX), DI
+	MOVLQSX    DI, SI
 	VMOVDQU8.Z (DX)(SI*1), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
 	VMOVDQU8   Z3, K1, (CX)(SI*1)
-	MOVLQSX    4(AX), SI
-	VMOVDQU8.Z (DX)(SI*1), K2, Z3
+	SARQ       $0x20, DI
+	VMOVDQU8.Z (DX)(DI*1), K2, Z3
 	VPERMW     Z3, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
 	VPMINUB    Z2, Z3, Z3
-	VMOVDQU8   Z3, K1, (CX)(SI*1)
+	VMOVDQU8   Z3, K1, (CX)(DI*1)
 	ADDQ       $0x08, AX
 	SUBQ       $0x02, BX
 	JGE        unrolled3
@@ -54627,7 +71218,8 @@ TEXT ·avx512Permute64In2ListUnpack(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (BX), DI
+	MOVQ       (BX), R8
+	MOVLQSX    R8, DI
 	VMOVDQU8.Z (DX), K2, Z5
 	VPERMW     Z5, Z0, Z6
 	VPSHUFB    Z1, Z6, Z6
@@ -54637,7 +71229,7 @@ unrolled3:
 	VPMINUB    Z4, Z6, Z6
 	VMOVDQU8   Z6, K1, (CX)(DI*1)
 	ADDQ       AX, DX
-	MOVLQSX    4(BX), DI
+	SARQ       $0x20, R8
 	VMOVDQU8.Z (DX), K2, Z5
 	VPERMW     Z5, Z0, Z6
 	VPSHUFB    Z1, Z6, Z6
@@ -54645,7 +71237,7 @@ unrolled3:
 	VPSHUFB    Z3, Z5, Z5
 	VPORQ      Z5, Z6, Z6
 	VPMINUB    Z4, Z6, Z6
-	VMOVDQU8   Z6, K1, (CX)(DI*1)
+	VMOVDQU8   Z6, K1, (CX)(R8*1)
 	ADDQ       AX, DX
 	ADDQ       $0x08, BX
 	SUBQ       $0x02, SI
@@ -54853,7 +71445,8 @@ TEXT ·avx512Permute128In1ListPack(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (BX), DI
+	MOVQ       (BX), R8
+	MOVLQSX    R8, DI
 	VMOVDQU8.Z (DX)(DI*1), K2, Z3
 	VMOVDQU8.Z 64(DX)(DI*1), K3, Z4
 	VMOVDQA64  Z3, Z3
@@ -54862,9 +71455,9 @@ unrolled3:
 	VPMINUB    Z2, Z3, Z3
 	VMOVDQU8   Z3, K1, (CX)
 	ADDQ       AX, CX
-	MOVLQSX    4(BX), DI
-	VMOVDQU8.Z (DX)(DI*1), K2, Z3
-	VMOVDQU8.Z 64(DX)(DI*1), K3, Z4
+	SARQ       $0x20, R8
+	VMOVDQU8.Z (DX)(R8*1), K2, Z3
+	VMOVDQU8.Z 64(DX)(R8*1), K3, Z4
 	VMOVDQA64  Z3, Z3
 	VPERMT2W   Z4, Z0, Z3
 	VPSHUFB    Z1, Z3, Z3
@@ -55104,7 +71697,8 @@ TEXT ·avx512Permute128In2ListPack(SB), NOSPLIT, $0-40
 	JL        tail2
 
 unrolled3:
-	MOVLQSX    (BX), DI
+	MOVQ       (BX), R8
+	MOVLQSX    R8, DI
 	VMOVDQU8.Z (DX)(DI*1), K2, Z5
 	VMOVDQU8.Z 64(DX)(DI*1), K3, Z6
 	VMOVDQA64  Z5, Z7
@@ -55117,9 +71711,9 @@ unrolled3:
 	VPMINUB    Z4, Z7, Z7
 	VMOVDQU8   Z7, K1, (CX)
 	ADDQ       AX, CX
-	MOVLQSX    4(BX), DI
-	VMOVDQU8.Z (DX)(DI*1), K2, Z5
-	VMOVDQU8.Z 64(DX)(DI*1), K3, Z6
+	SARQ       $0x20, R8
+	VMOVDQU8.Z (DX)(R8*1), K2, Z5
+	VMOVDQU8.Z 64(DX)(R8*1), K3, Z6
 	VMOVDQA64  Z5, Z7
 	VPERMT2W   Z6, Z0, Z7
 	VPSHUFB    Z1, Z7, Z7

@@ -36,11 +36,15 @@ func (n *nest) disjoint() bool {
 	return plan.SpreadsNest(spreads, n.block.size)
 }
 
-// normalise orders the loops by their strides in the destination, and fuses
-// those that continue each other on both sides.
+// sort orders the loops by their strides in the destination.
+func (n *nest) sort() {
+	slices.SortStableFunc(n.axes[:n.rank], func(a, b axis) int { return cmp.Compare(abs(b.dst), abs(a.dst)) })
+}
+
+// normalise sorts the loops, and fuses those that continue each other on both sides.
 func (n *nest) normalise() {
+	n.sort()
 	axes := n.axes[:n.rank]
-	slices.SortStableFunc(axes, func(a, b axis) int { return cmp.Compare(abs(b.dst), abs(a.dst)) })
 	n.rank = 0
 	for _, a := range axes {
 		switch last := n.rank - 1; {

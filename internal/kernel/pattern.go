@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -45,6 +46,9 @@ func (v vectorPlan) beats(o vectorPlan) bool {
 	return v.items > 0 && (o.items == 0 || v.cost*o.items < o.cost*v.items)
 }
 
+// isExact reports whether a step touches nothing outside its own items.
+func (v vectorPlan) isExact() bool { return v.overread == 0 && v.overwrite == 0 }
+
 // shuffled runs a periodic pattern of small blocks on the table-driven kernels,
 // where they beat one load and store for each block.
 func (k chooser) shuffled(rest routine) routine {
@@ -52,73 +56,123 @@ func (k chooser) shuffled(rest routine) routine {
 	if n.Kind == plan.Ragged || len(k.isa.shuffles) == 0 {
 		return rest
 	}
-	if v := k.vectorPlan(n); v.items > 0 {
-		if r, ok := k.placeVectors(v, rest); ok {
-			return r
-		}
-	}
-	if row := n.Child; n.Kind == plan.Loop && row.Kind == plan.Loop {
-		return k.shuffledRows(k.vectorPlan(row), rest)
+	best, exact := k.vectorPlans(n)
+	switch row := n.Child; {
+	case best.items > 0:
+		return k.placeVectors(best, exact, rest)
+	case n.Kind == plan.Loop && row.Kind == plan.Loop:
+		best, exact = k.vectorPlans(row)
+		return k.shuffledRows(best, exact, rest)
 	}
 	return rest
 }
 
-func (k chooser) placeVectors(v vectorPlan, rest routine) (routine, bool) {
-	n := k.n
+func (k chooser) placeSteps(v vectorPlan) (routine, bool) {
 	r, ok := k.place(v.mover, v.table)
-	if n.Kind == plan.Loop {
-		k.step(v.table, v.items*n.Stride, v.items*n.Child.Size)
+	if k.n.Kind == plan.Loop {
+		k.step(v.table, v.items*k.n.Stride, v.items*k.n.Child.Size)
 	}
-	spare := ceilDiv(v.overwrite, n.Child.Size)
-	if v.overread > 0 {
+	return r, ok
+}
+
+// placeVectors leaves the last items to the exact plan if there is one. Its final
+// step goes back over items that are done, as moving them again does no harm.
+func (k chooser) placeVectors(best, exact vectorPlan, rest routine) routine {
+	n, dir := k.n, k.dir
+	spare := ceilDiv(best.overwrite, n.Child.Size)
+	if best.overread > 0 {
 		step, _ := ascent(n)
-		if k.dir == Unpack {
+		if dir == Unpack {
 			step = n.Child.Size
 		}
-		spare = max(spare, ceilDiv(v.overread, step))
+		spare = max(spare, ceilDiv(best.overread, step))
 	}
-	return k.split(r, v.items, spare, rest), ok && n.Count >= v.items+spare
-}
-
-// shuffledRows runs short rows in one call. The last step of a row may run on
-// past its end, into what the next rows will overwrite.
-func (k chooser) shuffledRows(v vectorPlan, rest routine) routine {
-	n, row := k.n, k.n.Child
-	if v.items == 0 || row.Count < v.items/2 {
+	bulk, ok := k.placeSteps(best)
+	if !ok || n.Count < best.items+spare {
 		return rest
 	}
-	steps := ceilDiv(row.Count, v.items)
-	extra := steps*v.items - row.Count
-	overread, overwrite := v.overread+extra*row.Stride, v.overwrite+extra*row.Child.Size
-	spare := ceilDiv(overwrite, row.Size)
-	if extra > 0 || v.overread > 0 || k.dir != Pack && v.overwrite > 0 {
-		if k.dir != Pack || row.Stride < 0 || n.Stride <= 0 || n.Stride-row.Span() >= pageSize {
-			if row.Count >= 4*v.items {
-				return k.eachItem(n)
-			}
-			return rest
-		}
-		spare = max(spare, ceilDiv(overread, n.Stride))
+	r := k.split(bulk, best.items, spare, rest)
+	if exact.items < max(best.items, 4) || spare > 1 || dir != Pack && abs(n.Stride) < n.Child.Span() {
+		return r
 	}
-	return k.split(k.rows(v.mover, v.table, steps, v.items), 1, spare, k.eachItem(n))
+	last, _ := k.placeSteps(exact)
+	items, few := exact.items, r.run
+	dstStep, srcStep := dir.sides(n.Stride, n.Child.Size)
+	r.run = func(dst, src unsafe.Pointer, first, count int) {
+		if count <= items {
+			few(dst, src, first, count)
+			return
+		}
+		bulk.run(dst, src, first, int(uint32(count-1)/uint32(best.items)))
+		last.run(unsafe.Add(dst, (count-items)*dstStep), unsafe.Add(src, (count-items)*srcStep), 0, 1)
+	}
+	return r
 }
 
-// vectorPlan finds the cheapest kernel for the items of n, if any is worth it.
-func (c *compiler) vectorPlan(n *plan.Node) vectorPlan {
+// shuffledRows runs short rows in one call.
+func (k chooser) shuffledRows(best, exact vectorPlan, rest routine) routine {
+	n, row := k.n, k.n.Child
+	if best.items == 0 || row.Count < best.items/2 {
+		return rest
+	}
+	// The last step of a row may run on, into what the next rows will overwrite.
+	steps := ceilDiv(row.Count, best.items)
+	extra := steps*best.items - row.Count
+	overread, overwrite := best.overread+extra*row.Stride, best.overwrite+extra*row.Child.Size
+	switch {
+	case extra == 0 && best.overread == 0 && (k.dir == Pack || best.overwrite == 0):
+		return k.split(k.rows(best.mover, best.table, steps, best.items), 1, ceilDiv(overwrite, row.Size), k.eachItem(n))
+	case k.dir == Pack && row.Stride > 0 && n.Stride > 0 && n.Stride-row.Span() < pageSize:
+		spare := max(ceilDiv(overwrite, row.Size), ceilDiv(overread, n.Stride))
+		return k.split(k.rows(best.mover, best.table, steps, best.items), 1, spare, k.eachItem(n))
+	case exact.items > 0 && (k.dir == Pack || abs(n.Stride) >= row.Span()):
+		return k.exactRows(exact)
+	case row.Count >= 2*best.items:
+		return k.eachItem(n)
+	}
+	return rest
+}
+
+// exactRows runs the whole steps of all rows, and then one that ends each row.
+func (k chooser) exactRows(v vectorPlan) routine {
+	row := k.n.Child
+	whole, last := k.rows(v.mover, v.table, row.Count/v.items, v.items), k.rows(v.mover, v.table, 1, v.items)
+	if row.Count%v.items == 0 {
+		return whole
+	}
+	d, s := k.dir.between(row, 0, row.Count-v.items)
+	return routine{name: whole.name, run: func(dst, src unsafe.Pointer, first, count int) {
+		whole.run(dst, src, first, count)
+		last.run(unsafe.Add(dst, d), unsafe.Add(src, s), first, count)
+	}}
+}
+
+// vectorPlans finds the cheapest kernel for the items of n and the cheapest exact
+// one. Each has no items unless it is worth having.
+func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	item := n.Child
 	if item.Size > vectorSize*maxStores || item.Span() >= pageSize {
-		return vectorPlan{}
+		return best, exact
 	}
 	fields, ok := c.fieldsOf(item)
 	if !ok || !c.onlyMoves(fields) {
-		return vectorPlan{}
+		return best, exact
 	}
 	_, ascends := ascent(n)
-	best := vectorPlan{items: 1, cost: scalarCost(fields)}
+	scalar := vectorPlan{items: 1, cost: scalarCost(fields)}
 	offer := func(v vectorPlan, items int) {
+		v.items = items
 		placed := v.grid != nil && n.Kind == plan.Loop || v.list[c.dir] != nil
-		if v.items = items; placed && (v.overread == 0 || ascends || c.dir == Unpack) && v.beats(best) {
+		// What runs ahead in memory must run into items that come later.
+		safe := ascends || c.dir == Pack && v.overread == 0 || c.dir != Pack && v.overwrite == 0
+		if !placed || !safe || !v.beats(scalar) {
+			return
+		}
+		if v.beats(best) {
 			best = v
+		}
+		if v.isExact() && v.beats(exact) {
+			exact = v
 		}
 	}
 
@@ -129,7 +183,7 @@ func (c *compiler) vectorPlan(n *plan.Node) vectorPlan {
 	moves := make([]byteMove, 0, most*item.Size)
 	for _, items := range stepLengths(most, item.Size, stride) {
 		moves = c.pattern(moves, fields, items, stride, item.Size)
-		if out, ok := c.denseOutput(moves, items*stride); ok {
+		if out := new(output); c.denseOutput(moves, items*stride, out) {
 			offer(c.shufflePlan(out), items)
 			// Loads in step with a loop's stride straddle fewer cache lines.
 			offer(c.gatherPlan(out, n.Kind != plan.Loop), items)
@@ -137,16 +191,13 @@ func (c *compiler) vectorPlan(n *plan.Node) vectorPlan {
 		}
 		offer(c.permutePlan(moves), items)
 	}
-	if best.table == nil {
-		return vectorPlan{}
-	}
-	return best
+	return best, exact
 }
 
 // stepLengths proposes numbers of items for a step: those that just fill a
 // vector of the stream, or some windows of memory.
 func stepLengths(most, size, stride int) []int {
-	lengths := []int{1, vectorSize / size, permuteSize / size}
+	lengths := []int{1, windowSize / size, vectorSize / size, permuteSize / size}
 	if stride != 0 {
 		for _, span := range [...]int{32, 48, 64, 96, 128} {
 			lengths = append(lengths, span/abs(stride))
@@ -156,20 +207,16 @@ func stepLengths(most, size, stride int) []int {
 	return slices.DeleteFunc(slices.Compact(lengths), func(items int) bool { return items < 1 || items > most })
 }
 
-// scalarCost is the cost of an item on the block and record kernels. Records of
-// many fields store to another cache line each time, which is slower.
+// scalarCost is the cost of an item on the block and record kernels.
 func scalarCost(fields []field) int {
-	cost, perMove := 0, 4
-	if len(fields) > 4 {
-		perMove = 6
-	}
+	cost := 0
 	for _, f := range fields {
 		if len(fields) == 1 && f.elem.IsSwap() {
 			f.elem = plan.Byte // The block kernels swap as they move.
 		}
 		for left := f.size; left > 0; {
 			_, width := f.nextMove(left, vectorSize)
-			left, cost = left-width, cost+perMove
+			left, cost = left-width, cost+4
 		}
 	}
 	return cost

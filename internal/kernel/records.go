@@ -39,14 +39,13 @@ type recordTable struct {
 type recordMove struct {
 	dst, src int
 	shuffle  [16]byte
+	class    moveClass
 }
 
 const (
 	// The record kernels take whole groups of these many records.
 	stridedGroup = 8
 	indexedGroup = 4
-	// Past maxMixedMoves, a straight kernel takes like moves from a source without gaps.
-	maxMixedMoves = 5
 	// maxRecordSize is where fields get long enough to run one by one.
 	maxRecordSize = 1024
 	// columnBatch records of the portable kernel stay in the first cache level.
@@ -74,7 +73,7 @@ func (k chooser) records(rest routine) routine {
 		if r, ok := k.straightRecords(fields); ok {
 			return r
 		}
-		moves, _ := k.recordTable(fields, vectorSize)
+		moves := newRecordTable(k.recordMoves(fields, vectorSize))
 		if r, ok := k.place(k.isa.records, &table{record: moves}); ok && k.mayReorder(n, group) {
 			return k.inGroups(r, group, rest)
 		}
@@ -106,59 +105,34 @@ func (k chooser) inGroups(bulk routine, group int, rest routine) routine {
 	}}
 }
 
-// recordTable returns the moves for the fields, none wider than widest, and a
-// byte for the class of each.
-func (c *compiler) recordTable(fields []field, widest int) (*recordTable, string) {
-	var byClass [numMoveClasses][]recordMove
+// recordMoves returns the moves for the fields in stream order, none wider than widest.
+func (c *compiler) recordMoves(fields []field, widest int) []recordMove {
+	moves := make([]recordMove, 0, len(fields))
 	for _, f := range fields {
 		for at := 0; at < f.size; {
 			class, width := f.nextMove(f.size-at, widest)
 			at = min(at, f.size-width)
-			var m recordMove
+			m := recordMove{class: class}
 			m.dst, m.src = c.dir.sides(f.memory+at, f.stream+at)
 			if class == moveShuffled16 {
 				m.shuffle = swapShuffles[f.elem-plan.Swap2]
 			}
-			byClass[class] = append(byClass[class], m)
-			at += width
+			moves, at = append(moves, m), at+width
 		}
 	}
-	moves := slices.Concat(byClass[:]...)
-	t, classes := &recordTable{moves: &moves[0]}, make([]byte, 0, len(moves))
-	for class, some := range byClass {
-		for range some {
-			classes = append(classes, byte(class))
-		}
-		if len(classes) > 0 {
-			t.last[class] = &moves[len(classes)-1]
-		}
-	}
-	return t, string(classes)
+	return moves
 }
 
-// A straightClass runs the records whose moves have these classes, one record
-// after another, so that stores to a cache line come together. Its grid has one
-// row, and it takes the offsets of the other moves from the first.
-type straightClass struct {
-	classes string
-	mover
-}
-
-func (k chooser) straightRecords(fields []field) (routine, bool) {
-	t, classes := k.recordTable(fields, windowSize)
-	i := slices.IndexFunc(k.isa.straight, func(class straightClass) bool { return class.classes == classes })
-	if i < 0 || k.dir != Pack && !k.n.Child.Disjoint() {
-		return routine{}, false
-	}
-	moves := unsafe.Slice(t.moves, len(classes))
-	for i := 1; i < len(moves); i++ {
-		m := &moves[i]
-		m.dst, m.src = m.dst-moves[0].dst, m.src-moves[0].src
-		if len(moves) > maxMixedMoves && m.src != i*(vectorSize>>classes[0]) {
-			return routine{}, false
+// newRecordTable takes over moves, and sorts them by class.
+func newRecordTable(moves []recordMove) *recordTable {
+	slices.SortStableFunc(moves, func(a, b recordMove) int { return int(a.class) - int(b.class) })
+	t := &recordTable{moves: &moves[0]}
+	for i, m := range moves {
+		for class := m.class; class < numMoveClasses; class++ {
+			t.last[class] = &moves[i]
 		}
 	}
-	return k.place(k.isa.straight[i].mover, &table{record: t})
+	return t
 }
 
 // nextMove covers as much as it can of the left last bytes of f. It may reach

@@ -20,9 +20,9 @@ type shuffleTable struct {
 	dst, src int // of the first vector and the first window
 }
 
-// A shuffleClass writes stores vectors at each step, from windows windows each.
+// A shuffleClass writes size bytes at each step, each vector from so many windows.
 type shuffleClass struct {
-	stores, windows int
+	size, windows int
 	mover
 }
 
@@ -34,13 +34,13 @@ type output struct {
 	lo, hi  int // bounds of the sources
 }
 
-// denseOutput admits the patterns that whole vectors may be stored for: those that
+// denseOutput fills in out. It admits the patterns that whole vectors may be stored for: those that
 // go to a stream, or leave no gap in a step's period of memory.
-func (c *compiler) denseOutput(moves []byteMove, period int) (*output, bool) {
-	if len(moves) > vectorSize*maxStores || c.dir == Mirror || c.dir == Unpack && period != len(moves) {
-		return nil, false
+func (c *compiler) denseOutput(moves []byteMove, period int, out *output) bool {
+	if len(moves) > vectorSize*maxStores || c.dir == Mirror || c.dir == Unpack && abs(period) != len(moves) {
+		return false
 	}
-	out := &output{size: len(moves), first: moves[0].dst}
+	out.size, out.first = len(moves), moves[0].dst
 	out.lo, out.hi = sourceBounds(moves)
 	for _, m := range moves {
 		out.first = min(out.first, m.dst)
@@ -49,11 +49,11 @@ func (c *compiler) denseOutput(moves []byteMove, period int) (*output, bool) {
 	for _, m := range moves {
 		at := m.dst - out.first
 		if m.isBool || at >= out.size || filled[at] {
-			return nil, false
+			return false
 		}
 		out.sources[at], filled[at] = m.src, true
 	}
-	return out, true
+	return true
 }
 
 func (c *compiler) shufflePlan(out *output) vectorPlan {
@@ -64,7 +64,9 @@ func (c *compiler) shufflePlan(out *output) vectorPlan {
 		starts[s] = cover(sources[s*vectorSize:min(size, (s+1)*vectorSize)], lo, hi)
 		windows = max(windows, len(starts[s]))
 	}
-	i := slices.IndexFunc(c.isa.shuffles, func(class shuffleClass) bool { return class.stores == stores && class.windows >= windows })
+	i := slices.IndexFunc(c.isa.shuffles, func(class shuffleClass) bool {
+		return size <= class.size && class.size < size+vectorSize && class.windows >= windows
+	})
 	if i < 0 {
 		return vectorPlan{}
 	}
@@ -82,9 +84,19 @@ func (c *compiler) shufflePlan(out *output) vectorPlan {
 		}
 	}
 	return vectorPlan{
-		mover: class.mover, table: &table{shuffle: t}, cost: 2 + max(2*stores*class.windows, 4*stores),
-		overread: max(lo+windowSize-hi, 0), overwrite: stores*vectorSize - size,
+		mover: class.mover, table: &table{shuffle: t}, cost: 2 + max(2*stores*class.windows, storeCost(class.size, size)),
+		overread: max(lo+windowSize-hi, 0), overwrite: class.size - size,
 	}
+}
+
+// storeCost is the cost of storing width bytes at every step of size bytes. Out of
+// step, vectors often straddle cache lines.
+func storeCost(width, size int) int {
+	stores := ceilDiv(width, vectorSize)
+	if width == size {
+		return 4 * stores
+	}
+	return 4*stores + width/8
 }
 
 // cover returns the starts of the fewest windows that hold the sources. They
@@ -137,7 +149,7 @@ func (c *compiler) gatherPlan(out *output, exact bool) vectorPlan {
 		t.masks[w][4*int(t.dwords[b/4])+b%4] = byte(at % windowSize)
 	}
 	return vectorPlan{
-		mover: c.isa.gathers[loads-2], table: &table{shuffle: t}, cost: 4 + 2*loads,
+		mover: c.isa.gathers[loads-2], table: &table{shuffle: t}, cost: 2 + max(2+2*loads, storeCost(vectorSize, out.size)),
 		overread: out.lo + t.offsets[loads-1] + vectorSize - out.hi, overwrite: vectorSize - out.size,
 	}
 }

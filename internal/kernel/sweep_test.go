@@ -139,7 +139,7 @@ func swapped() ddt.Encoding {
 func (s sweeper) blocks() {
 	sizes := []int{383, 384, 385, 511, 512, 1000}
 	for size := 1; size <= 260; size++ {
-		if size <= 66 || !testing.Short() || size%32 <= 1 {
+		if size <= 66 || !testing.Short() || size%32 <= 1 || size == 80 {
 			sizes = append(sizes, size)
 		}
 	}
@@ -165,7 +165,7 @@ func (s sweeper) smallStrides() {
 	for count := 1; count <= 70; count++ {
 		s.check(ddt.Vector(count, 1, 2, ddt.Int16), 1, typetest.Pick(s.Source, ddt.Native, swapped()))
 		s.check(ddt.Vector(count, 3, 4, ddt.Byte), 2, ddt.Native)
-		s.check(ddt.Vector(count, 1, -1, ddt.Int32), 1, ddt.Native)
+		s.everywhere(ddt.Vector(count, 1, -1, typetest.Pick(s.Source, ddt.Int8, ddt.Int32)), 300, 3, ddt.Native)
 	}
 }
 
@@ -190,7 +190,10 @@ func (s sweeper) records() {
 	}
 	for step := 2; step <= 4; step++ {
 		s.everywhere(ddt.Vector(8, 1, step, ddt.Int32), 200, 20, ddt.Native)
+		s.everywhere(ddt.Vector(16, 1, step, ddt.Int16), 200, 20, ddt.Native)
+		s.everywhere(ddt.Vector(4, 1, step, ddt.Int64), 200, 20, ddt.Native)
 	}
+	s.everywhere(ddt.HIndexedBlock(1, []int{0, 16, 32, 48, 64, 68, 80, 92}, ddt.Int32), 200, 20, ddt.Native)
 	// A few bytes from each of some windows.
 	for windows := 1; windows <= 9; windows++ {
 		s.everywhere(ddt.HVector(windows, 1, 16, ddt.HVector(3, 1, 5, ddt.Byte)), 16*windows+70, 20, ddt.Native)
@@ -203,11 +206,15 @@ func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
 	if n := len(fields); n > 1 {
 		disps := make([]int, n)
 		for i, place := range s.Perm(n) {
-			disps[i] = 130*place + s.Between(0, 9)
+			if n > 5 {
+				place = i // Longer straight kernels need the fields in order.
+			}
+			// Fields a page apart are never shuffled.
+			disps[i] = 4100*place + s.Between(0, 9)
 		}
 		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, fields)
-		s.check(ddt.Resized(0, 130*n+17, record), 5, encoding)
-		s.check(ddt.HIndexedBlock(1, []int{0, 4000, 1500}, record), 1, encoding)
+		s.check(ddt.Resized(0, 4100*n+17, record), 5, encoding)
+		s.check(ddt.HIndexedBlock(1, []int{0, 400, 150}, record), 1, encoding)
 	}
 	for _, e := range []*ddt.Type{ddt.Complex128, ddt.Int64, ddt.Int32, ddt.Int16, ddt.Int8} {
 		if n := len(fields); n == 0 || e.Size() <= fields[n-1].Size() && (n < 5 || n < 8 && e == fields[0]) {
@@ -243,8 +250,8 @@ func (s sweeper) transpositions() {
 			s.check(transposed(channels, frames, 0, size), frames, ddt.Native)
 			s.check(transposed(channels, frames, 1, size), frames, ddt.Native)
 		}
-		for range 4 {
-			rows, cols := s.Between(16, 300/size+40), s.Between(16, 300/size+40)
+		for i := range 6 {
+			rows, cols := [...]int{5, 9, 15, 17, 33, 300/size + 40}[i], s.Between(130, 150)
 			s.check(transposed(rows, cols, s.Between(0, 3), size), cols, ddt.Native)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 const (
 	// maxTabled bounds the offsets that are listed.
-	maxTabled = 512
+	maxTabled = 256
 	// shortCall is the number of blocks that cost about as much as a call.
 	shortCall = 64
 )

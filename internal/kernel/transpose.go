@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"slices"
+	"sort"
 	"sync"
 	"unsafe"
 
@@ -15,10 +17,11 @@ type tileClass struct {
 }
 
 // A weaveClass turns one dense run of interleaved channels into a line for each
-// channel, or back. Each step takes vectorSize bytes of every channel.
+// channel, or back. Each step takes vectorSize bytes of every channel. A class for
+// one size of element only joins, and needs no table.
 type weaveClass struct {
-	channels    int
-	split, join gridKernel
+	channels, size int
+	split, join    gridKernel
 }
 
 const (
@@ -27,6 +30,8 @@ const (
 	minPlane = 512
 	// lineRun is how much of each line a tile of the caches takes.
 	lineRun = 512
+	// firstLevel is the size of the first cache level, or less.
+	firstLevel = 32 << 10
 )
 
 // transposed runs a nest of loops in tiles, where the stream's innermost loop is
@@ -52,9 +57,20 @@ func (c *compiler) transposed(n *plan.Node, rest routine) routine {
 		}
 	}
 	step := abs(loops[finest].Stride)
-	if finest == len(loops)-1 || step == 0 || step >= 2*cacheLine || core.Size >= 2*cacheLine {
+	if finest == len(loops)-1 || step == 0 {
 		return rest
 	}
+	// The loops are put in order once; only the outermost count varies.
+	maxCount := sort.Search(n.Count, func(count int) bool {
+		whole.axes[0].count = count + 1
+		return !whole.disjoint()
+	})
+	whole.axes[0].count = -1
+	whole.sort()
+	if maxCount == 0 || !whole.plane() {
+		return rest
+	}
+	outermost := slices.IndexFunc(whole.axes[:], func(a axis) bool { return a.count < 0 })
 	r := routine{name: "transposition in tiles", batch: c.routines[n.Child.ID].batch}
 	if finest == 0 {
 		r.batch = n.Child.Size * min(max(lineRun/step, 1), n.Count)
@@ -62,12 +78,10 @@ func (c *compiler) transposed(n *plan.Node, rest routine) routine {
 		return rest
 	}
 	r.run = func(dst, src unsafe.Pointer, first, count int) {
-		if count*n.Child.Size >= minPlane {
+		if count <= maxCount && count*n.Child.Size >= minPlane {
 			part := whole
-			if part.axes[0].count = count; part.disjoint() {
-				if part.normalise(); part.plane() && part.transpose(dst, src) {
-					return
-				}
+			if part.axes[outermost].count = count; part.transpose(dst, src) {
+				return
 			}
 		}
 		rest.run(dst, src, first, count)
@@ -123,8 +137,8 @@ func (n *nest) inRegisters(along, across axis) tiling {
 	for _, class := range n.isa.tiles {
 		if class.size == size && class.height <= across.count && class.width <= along.count {
 			tiles = tiling{kernel: class.grid, rows: across, cols: along, height: class.height, width: class.width}
-			tiles.across = max(lineRun/size/class.width, 1)
-			tiles.down = max(maxTouched/4/lineRun/class.height, 1)
+			run := max(lineRun, firstLevel/2/across.count)
+			tiles.across, tiles.down = max(run/size/class.width, 1), max(maxTouched/4/run/class.height, 1)
 			break
 		}
 	}
@@ -136,11 +150,13 @@ func (n *nest) inRegisters(along, across axis) tiling {
 			return tiles
 		}
 	}
-	if size > windowSize/2 || size&(size-1) != 0 || channels.count > maxChannels/2 && tiles.kernel != nil {
+	if size > windowSize/2 || size&(size-1) != 0 {
 		return tiles
 	}
 	for _, class := range n.isa.weaves {
-		if class.channels == channels.count {
+		// Tables take a shuffle for each pair of channels, so tiles overtake them.
+		fits := class.size == size && !splits || class.size == 0 && (channels.count <= maxChannels/2 || tiles.kernel == nil)
+		if class.channels == channels.count && fits {
 			g := tiling{kernel: class.join, rows: axis{count: 1}, cols: frames, height: 1, width: vectorSize / size, down: 1}
 			if splits {
 				g.kernel = class.split

@@ -118,14 +118,16 @@ type sizeClass struct{ least, most, width, whole, last int }
 func (g *generator) blockClasses() {
 	classes := []sizeClass{
 		{1, 1, 1, 1, 0}, {2, 2, 2, 1, 0}, {4, 4, 4, 1, 0}, {8, 8, 8, 1, 0}, {16, 16, 16, 1, 0}, {32, 32, 32, 1, 0},
-		{3, 3, 2, 1, 1}, {5, 7, 4, 1, 4}, {9, 12, 8, 1, 4}, {9, 15, 8, 1, 8}, {17, 24, 16, 1, 8}, {17, 31, 16, 1, 16},
+		{3, 3, 2, 1, 1}, {5, 5, 4, 1, 1}, {6, 6, 4, 1, 2}, {7, 7, 4, 1, 4}, {9, 9, 8, 1, 1}, {10, 10, 8, 1, 2}, {12, 12, 8, 1, 4},
+		{20, 20, 16, 1, 4}, {24, 24, 16, 1, 8}, {40, 40, 32, 1, 8}, {48, 48, 32, 1, 16}, {64, 64, 32, 2, 0},
+		{11, 15, 8, 1, 8}, {17, 23, 16, 1, 8}, {17, 31, 16, 1, 16},
 		{33, 40, 32, 1, 8}, {33, 48, 32, 1, 16}, {33, 64, 32, 1, 32},
-		{65, 96, 32, 2, 32}, {97, 128, 32, 3, 32}, {129, 160, 32, 4, 32}, {161, 192, 32, 5, 32}, {193, 224, 32, 6, 32}, {225, 256, 32, 7, 32},
+		{65, 72, 32, 2, 8}, {65, 80, 32, 2, 16}, {65, 96, 32, 2, 32}, {97, 128, 32, 3, 32}, {129, 160, 32, 4, 32}, {161, 192, 32, 5, 32}, {193, 224, 32, 6, 32}, {225, 256, 32, 7, 32},
 	}
 	for _, a := range g.actions() {
 		for _, class := range classes {
 			// Swapped blocks have even sizes, and are rarely long.
-			if a.least == 1 || class.most != 1 && class.most != 3 && class.most <= 128 {
+			if a.least == 1 || class.most <= 128 && (class.least < class.most || class.most%2 == 0) {
 				g.blockClass(a, class.least, class.most, g.fixedBody(a, class))
 			}
 		}
@@ -148,7 +150,7 @@ func (g *generator) blockClass(a action, least, most int, b body) {
 func (g *generator) fixedBody(a action, class sizeClass) body {
 	b := body{unroll: max(4/class.whole/max(class.width/32, 1), 1)}
 	if class.least == class.most {
-		b.size, b.simple = class.least, true
+		b.size, b.simple = class.least, b.unroll == 4
 	}
 	b.setup = func(t, _, _ gp) func(dst, src mem) {
 		move := a.setup(t)

@@ -177,9 +177,19 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 	}
 	offsets := g.load(g.slot("offsets"))
 	g.counted(g.load(g.slot("n")), b.unroll, func(count int) {
+		var pair gp // Loads are scarcer than shifts, so one fetches two offsets.
 		for i := range count {
 			offset := g.GP64()
-			g.MOVLQSX(at(offsets).Offset(4*i), offset)
+			switch {
+			case count == 1 || b.crowded:
+				g.MOVLQSX(at(offsets).Offset(4*i), offset)
+			case i%2 == 0:
+				pair = g.load(at(offsets).Offset(4 * i))
+				g.MOVLQSX(pair.As32(), offset)
+			default:
+				g.SARQ(imm(32), pair)
+				offset = pair
+			}
 			item(sides(dir, dst, src, offset, i*b.size))
 			if b.size == 0 {
 				g.advanceStream(dir, dst, src, size)

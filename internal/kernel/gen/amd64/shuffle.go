@@ -6,24 +6,36 @@ import (
 	"github.com/ddt/ddt/internal/kernel/gen/catalog"
 )
 
+type shuffleKind int
+
+const (
+	fromWindows shuffleKind = iota
+	fromVectors
+	halves // fromWindows, but only the low lane is stored
+)
+
 func (g *generator) shuffleClasses() {
-	for _, class := range [][2]int{{1, 1}, {1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
+	for windows := 1; windows <= 4; windows++ {
+		m := g.mover(fmt.Sprint("shuffle half by ", windows), g.shuffleBody(1, windows, halves), catalog.Pack)
+		g.level.Add("shuffles", fmt.Sprintf("{16, %d, %s}", windows, m))
+	}
+	for _, class := range [][2]int{{1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
 		stores, windows := class[0], class[1]
-		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, false), catalog.Pack)
-		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", stores, windows, m))
+		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, fromWindows), catalog.Pack)
+		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", 32*stores, windows, m))
 	}
 }
 
 func (g *generator) gatherClasses() {
 	for loads := 2; loads <= 4; loads++ {
-		g.level.Add("gathers", g.mover(fmt.Sprint("gather ", 32*loads), g.shuffleBody(1, loads, true), catalog.Pack))
+		g.level.Add("gathers", g.mover(fmt.Sprint("gather ", 32*loads), g.shuffleBody(1, loads, fromVectors), catalog.Pack))
 	}
 }
 
 // shuffleBody runs a kernel.shuffleTable. A window is loaded into both lanes,
 // which costs nothing and lets its bytes go anywhere in the vector. Whole vectors
 // take a permutation at the end instead.
-func (g *generator) shuffleBody(stores, windows int, whole bool) body {
+func (g *generator) shuffleBody(stores, windows int, kind shuffleKind) body {
 	total := stores * windows
 	return body{unroll: [...]int{4, 4, 2, 2, 2, 1}[min(total, 5)], crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(t, "table_shuffle"))
@@ -38,7 +50,7 @@ func (g *generator) shuffleBody(stores, windows int, whole bool) body {
 			}
 		}
 		load, dwords := g.VBROADCASTI128, g.YMM()
-		if whole {
+		if kind == fromVectors {
 			load = g.VMOVDQU
 			g.VMOVDQU(field(table, "shuffleTable_dwords"), dwords)
 		}
@@ -60,10 +72,14 @@ func (g *generator) shuffleBody(stores, windows int, whole bool) body {
 						g.VPOR(parts[i], parts[0], parts[0])
 					}
 				}
-				if whole {
+				if kind == fromVectors {
 					g.VPERMD(parts[0], dwords, parts[0])
 				}
-				g.VMOVDQU(parts[0], dst.Offset(32*s))
+				if kind == halves {
+					g.VMOVDQU(parts[0].AsX(), dst)
+				} else {
+					g.VMOVDQU(parts[0], dst.Offset(32*s))
+				}
 			}
 		}
 	}}

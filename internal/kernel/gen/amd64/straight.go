@@ -29,8 +29,11 @@ var (
 // straightClasses generates the record kernels that need no interpreting.
 func (g *generator) straightClasses() {
 	for _, moves := range mixes(nil, plainMoves) {
-		// Packing from a list has the shuffles, and seldom needs these.
-		g.straightClass(moves, catalog.Unpack)
+		if len(moves) > maxMixed {
+			g.straightClass(moves, catalog.Unpack)
+		} else {
+			g.straightClass(moves, catalog.Pack, catalog.Unpack)
+		}
 	}
 	for _, moves := range mixes(nil, swappedMoves) {
 		if moves[len(moves)-1] != swappedMoves[0] && len(moves) <= maxMixed {
@@ -83,7 +86,7 @@ func (g *generator) straightBody(moves []straightMove) body {
 			}
 		}
 		return func(dst, src mem) {
-			dst = g.plain(dst)
+			dst, src = g.plain(dst), g.plain(src)
 			emit[0](dst, src)
 			for i := 1; i < len(moves); i++ {
 				from := src.Offset(i * moves[i].width)

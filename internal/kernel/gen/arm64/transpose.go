@@ -50,7 +50,7 @@ func (g *generator) weaveClasses() {
 	for channels := 2; channels <= 8; channels++ {
 		split := g.grid(fmt.Sprint("split ", channels), g.weaveBody(channels, true))
 		join := g.grid(fmt.Sprint("join ", channels), g.weaveBody(channels, false))
-		g.level.Add("weaves", fmt.Sprintf("{%d, %s, %s}", channels, split, join))
+		g.level.Add("weaves", fmt.Sprintf("{%d, 0, %s, %s}", channels, split, join))
 	}
 }
 

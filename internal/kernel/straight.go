@@ -1,0 +1,77 @@
+package kernel
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+)
+
+const (
+	// Past maxMixedMoves, a straight kernel takes like moves from a source
+	// without gaps.
+	maxMixedMoves = 5
+	// passBatch records stay in the first cache level from one pass to the next.
+	passBatch = 64
+)
+
+// A straightClass runs the records whose moves have these classes, one record
+// after another: stores to one cache line are faster when they come together.
+// Its grid has one row, and it takes the offsets of the other moves from the first.
+type straightClass struct {
+	classes string
+	mover
+}
+
+// straightRecords runs a record on one straight kernel, or else a batch of records
+// on several, each of which takes some neighbouring moves.
+func (k chooser) straightRecords(fields []field) (routine, bool) {
+	if k.dir != Pack && !k.n.Child.Disjoint() {
+		return routine{}, false
+	}
+	moves := k.recordMoves(fields, windowSize)
+	slices.SortFunc(moves, func(a, b recordMove) int { return cmp.Compare(a.dst, b.dst) })
+	if r, ok := k.straightPass(moves); ok {
+		return r, true
+	}
+	// Long fields do better on the wide moves of the interpreting kernel.
+	if k.n.Child.Size > len(moves)*windowSize*3/4 || !k.mayReorder(k.n, passBatch) {
+		return routine{}, false
+	}
+	var passes []runFunc
+	for left := ceilDiv(len(moves), maxMixedMoves); left > 0; left-- {
+		some := ceilDiv(len(moves), left)
+		r, ok := k.straightPass(moves[:some])
+		if !ok {
+			return routine{}, false
+		}
+		passes, moves = append(passes, r.run), moves[some:]
+	}
+	n, dir := k.n, k.dir
+	return routine{name: k.isa.name + " records in passes", run: func(dst, src unsafe.Pointer, first, count int) {
+		for i := first; i < first+count; i += passBatch {
+			d, s := dir.between(n, first, i)
+			for _, pass := range passes {
+				pass(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(passBatch, first+count-i))
+			}
+		}
+	}}, true
+}
+
+func (k chooser) straightPass(moves []recordMove) (routine, bool) {
+	moves = slices.Clone(moves)
+	t, classes := newRecordTable(moves), make([]byte, len(moves))
+	for i := range moves {
+		m := &moves[i]
+		if classes[i] = byte(m.class); i > 0 {
+			m.dst, m.src = m.dst-moves[0].dst, m.src-moves[0].src
+			if len(moves) > maxMixedMoves && m.src != i*(vectorSize>>m.class) {
+				return routine{}, false
+			}
+		}
+	}
+	i := slices.IndexFunc(k.isa.straight, func(class straightClass) bool { return class.classes == string(classes) })
+	if i < 0 {
+		return routine{}, false
+	}
+	return k.place(k.isa.straight[i].mover, &table{record: t})
+}
