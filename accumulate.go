@@ -63,6 +63,12 @@ func Accumulate(dst, src View, op Op) (int, error) {
 	if op < Replace || op > MaxLoc {
 		return 0, errorf(ErrInvalid, "there is no operation %d", op)
 	}
+	if op < MinLoc && dst.size == src.size && likeNative(dst.window, src.window, op) {
+		if err := combine(dst.window, src.window, kernel.Op(op)); err != nil {
+			return 0, err
+		}
+		return dst.size, nil
+	}
 	to, count, err := dst.wholeElements()
 	if err != nil {
 		return 0, err
@@ -92,6 +98,17 @@ func Accumulate(dst, src View, op Op) (int, error) {
 		return 0, err
 	}
 	return dst.size, nil
+}
+
+// likeNative admits the common case at a glance: whole, native elements of one
+// kind, which suits op.
+func likeNative(dst, src window, op Op) bool {
+	d, s := dst.form, src.form
+	if d == nil || s == nil || !d.plain || !s.plain || d.recodes || s.recodes || d.elems != s.elems {
+		return false
+	}
+	e, uniform := d.elems.only()
+	return uniform && op.suits().has(e) && (dst.off|src.off|dst.size)&(e.Size()-1) == 0
 }
 
 func checkSameElements(dst, src window, dstCount, srcCount int) error {

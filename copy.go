@@ -7,9 +7,10 @@ import (
 
 const (
 	// Up to tinyCopy bytes, a buffer on the stack costs less than any analysis.
-	tinyCopy = 128
-	// relaySize keeps a copy's buffer in the first cache level.
-	relaySize = 16 << 10
+	tinyCopy = 256
+	// relaySize keeps a copy's buffer well inside the second cache level, and
+	// makes the seeks at its ends count for little.
+	relaySize = 64 << 10
 	// longCopySegment is the average length from which a side's segments are
 	// filled one by one, without a buffer.
 	longCopySegment = 4 << 10
@@ -19,6 +20,13 @@ const (
 // its size, which must be the same on both sides. It needs no full-size temporary
 // unless the two may share memory; disjoint subarrays of one grid do not.
 func Copy(dst, src View) (int, error) {
+	if dst.size == src.size && 0 < dst.size && dst.size <= tinyCopy {
+		var stream [tinyCopy]byte
+		if _, err := src.Pack(stream[:]); err != nil {
+			return 0, err
+		}
+		return dst.Unpack(stream[:])
+	}
 	if err := firstViewError(dst, src); err != nil {
 		return 0, err
 	}
@@ -43,12 +51,10 @@ func combine(dst, src window, op kernel.Op) error {
 	switch {
 	case dst.size == 0:
 		return nil
-	case dst.size <= tinyCopy && dst.form.plain && src.form.plain:
-		var stream [tinyCopy]byte
-		between := bytesWindow(stream[:])
-		src.run(src.form.engine, kernel.Pack, kernel.Replace, between)
-		dst.run(dst.form.engineFor(op), kernel.Unpack, op, between)
-		return nil
+	case dst.form.recodes && dst.form.engine != nil && dst.form.engine == src.form.engine && !dst.form.converts &&
+		dst.off == src.off && dst.off%dst.form.size == 0 && dst.size%dst.form.size == 0:
+		// Each swap would only be undone.
+		dst, src = View{window: dst}.As(Native).window, View{window: src}.As(Native).window
 	}
 	if err := src.checkConversions(kernel.Pack, nil); err != nil {
 		return err
@@ -103,9 +109,12 @@ func combineApart(dst, src window, op kernel.Op) error {
 			return bySegments(dst, src, kernel.Pack, op)
 		}
 	}
-	var pull puller
-	defer pull.stop()
-	return relay(dst, src, op, func(part window, p []byte) error { return part.move(kernel.Unpack, op, p, &pull) })
+	if dst.form.traverses {
+		var pull puller
+		defer pull.stop()
+		return relay(dst, src, op, func(part window, p []byte) error { return part.move(kernel.Unpack, op, p, &pull) })
+	}
+	return relay(dst, src, op, func(part window, p []byte) error { return part.move(kernel.Unpack, op, p, nil) })
 }
 
 // mirror moves between bound Types of matching shapes, if they are.
@@ -157,13 +166,16 @@ func relay(dst, src window, op kernel.Op, deliver func(part window, p []byte) er
 	step := min(max(relaySize, dst.batch(), src.batch()), bufferSize)
 	b := newBuffer(step)
 	defer b.release()
-	var pull puller
-	defer pull.stop()
+	var pull *puller
+	if src.form.traverses {
+		pull = new(puller)
+		defer pull.stop()
+	}
 	for done := 0; done < dst.size; {
 		end := done + min(step, dst.size-done)
 		_, before := dst.cutAt(end, op)
 		p := b.bytes[:end-before-done]
-		if err := src.slice(done, len(p)).move(kernel.Pack, kernel.Replace, p, &pull); err != nil {
+		if err := src.slice(done, len(p)).move(kernel.Pack, kernel.Replace, p, pull); err != nil {
 			return err
 		}
 		if err := deliver(dst.slice(done, len(p)), p); err != nil {

@@ -14,11 +14,17 @@ import (
 const (
 	// longVectoredSegment holds for files and sockets, which take many segments
 	// in one call. docs/performance.md has the measurement.
-	longVectoredSegment = 1 << 10
+	longVectoredSegment = 4 << 10
 	// longSegment holds for any other end, where each segment is a call, and so
 	// perhaps a system call.
 	longSegment = 32 << 10
 )
+
+// sendSize is what one write to a file or a socket takes. Each wakes the other end,
+// so fewer are faster even though they outgrow the second cache level.
+const sendSize = 1 << 20
+
+var sendBuffers = sync.Pool{New: func() any { return new([sendSize]byte) }}
 
 // A pump is the pooled state of one WriteTo or ReadFull.
 type pump struct {
@@ -26,6 +32,9 @@ type pump struct {
 	list   [vectored.MaxSegments][]byte
 	listed int // the most entries of list in use
 	buffer *buffer
+	send   *[sendSize]byte // stands in for buffer
+	// window bounds the bytes of a list of long segments.
+	window int
 	// long is the threshold for the other end, and batch the segments that it
 	// gets on the strength of one verdict of isLong.
 	long, batch int
@@ -37,7 +46,7 @@ var pumps = sync.Pool{New: func() any { return new(pump) }}
 
 func newPump(w window, isVectored bool) *pump {
 	p := pumps.Get().(*pump)
-	p.view, p.long, p.batch = w, longSegment, bufferSize/longSegment
+	p.view, p.long, p.batch, p.window = w, longSegment, bufferSize/longSegment, vectored.MaxBytes
 	if isVectored {
 		p.long, p.batch = longVectoredSegment, len(p.list)
 	}
@@ -50,8 +59,11 @@ func (p *pump) release() {
 	if p.buffer != nil {
 		p.buffer.release()
 	}
+	if p.send != nil {
+		sendBuffers.Put(p.send)
+	}
 	clear(p.list[:p.listed])
-	p.Cursor, p.listed, p.buffer = Cursor{}, 0, nil
+	p.Cursor, p.listed, p.buffer, p.send = Cursor{}, 0, nil, nil
 	pumps.Put(p)
 }
 
@@ -72,7 +84,7 @@ func (p *pump) isLong() bool {
 // segments lists the next long segments, and moves past them.
 func (p *pump) segments() ([][]byte, error) {
 	next := p.rest()
-	next.size = min(next.size, vectored.MaxBytes)
+	next.size = min(next.size, p.window)
 	n, size, err := next.listSegments(p.list[:p.batch], &p.pull)
 	p.listed, p.pos = max(p.listed, n), p.pos+int64(size)
 	return p.list[:n], err
@@ -80,10 +92,17 @@ func (p *pump) segments() ([][]byte, error) {
 
 // chunk returns a list of one buffer, for the next short segments.
 func (p *pump) chunk() [][]byte {
-	if p.buffer == nil {
+	var chunk []byte
+	switch {
+	case p.send != nil:
+		chunk = p.send[:]
+	case p.buffer == nil:
 		p.buffer = newBuffer(bufferSize)
+		fallthrough
+	default:
+		chunk = p.buffer.bytes
 	}
-	p.list[0], p.listed = p.buffer.bytes[:min(bufferSize, p.rest().size)], max(p.listed, 1)
+	p.list[0], p.listed = chunk[:min(len(chunk), p.rest().size)], max(p.listed, 1)
 	return p.list[:1]
 }
 
@@ -120,6 +139,9 @@ func (p *pump) outgoing() ([][]byte, error) {
 	if p.isLong() {
 		return p.segments()
 	}
+	if p.send == nil && p.long == longVectoredSegment && p.rest().size > bufferSize {
+		p.send = sendBuffers.Get().(*[sendSize]byte)
+	}
 	chunk := p.chunk()
 	_, err := p.Read(chunk[0])
 	return chunk, err
@@ -138,6 +160,10 @@ func (v View) ReadFull(r io.Reader) (int64, error) {
 		return 0, errorf(ErrInvalid, "the reader is nil")
 	}
 	p := newPump(v.window, vectored.Supports(r))
+	if p.long == longVectoredSegment {
+		// A read returns what has arrived, and each try pays for the whole list.
+		p.window = 2 * bufferSize
+	}
 	defer p.release()
 	var read int64
 	for read < int64(v.size) {

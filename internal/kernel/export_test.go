@@ -23,7 +23,7 @@ func Watch(level string) (idle func() []string) {
 	}
 	s.gathers, s.straight = slices.Clone(s.gathers), slices.Clone(s.straight)
 	for i := range s.gathers {
-		w.mover(&s.gathers[i])
+		w.mover(&s.gathers[i].mover)
 	}
 	for i := range s.straight {
 		w.mover(&s.straight[i].mover)

@@ -79,7 +79,7 @@ type isa struct {
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
 	shuffles    []shuffleClass
-	gathers     []mover // by the vectors loaded, from two up
+	gathers     []shuffleClass // whose windows are whole vectors
 	straight    []straightClass
 	permutes    [numPermuteKinds]mover
 	records     mover

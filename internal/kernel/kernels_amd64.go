@@ -70,31 +70,53 @@ var avx2 = &isa{
 		{addFloat32, 8, 8, mover{"avx2 sum float32 of 8", avx2SumFloat32Of8Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of8ListPack, Unpack: avx2SumFloat32Of8ListUnpack, Mirror: avx2SumFloat32Of8ListMirror}}},
 		{addFloat32, 12, 12, mover{"avx2 sum float32 of 12", avx2SumFloat32Of12Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of12ListPack, Unpack: avx2SumFloat32Of12ListUnpack, Mirror: avx2SumFloat32Of12ListMirror}}},
 		{addFloat32, 16, 16, mover{"avx2 sum float32 of 16", avx2SumFloat32Of16Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of16ListPack, Unpack: avx2SumFloat32Of16ListUnpack, Mirror: avx2SumFloat32Of16ListMirror}}},
+		{addFloat32, 20, 20, mover{"avx2 sum float32 of 20", avx2SumFloat32Of20Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of20ListPack, Unpack: avx2SumFloat32Of20ListUnpack, Mirror: avx2SumFloat32Of20ListMirror}}},
+		{addFloat32, 24, 24, mover{"avx2 sum float32 of 24", avx2SumFloat32Of24Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of24ListPack, Unpack: avx2SumFloat32Of24ListUnpack, Mirror: avx2SumFloat32Of24ListMirror}}},
+		{addFloat32, 28, 28, mover{"avx2 sum float32 of 28", avx2SumFloat32Of28Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of28ListPack, Unpack: avx2SumFloat32Of28ListUnpack, Mirror: avx2SumFloat32Of28ListMirror}}},
+		{addFloat32, 32, 32, mover{"avx2 sum float32 of 32", avx2SumFloat32Of32Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of32ListPack, Unpack: avx2SumFloat32Of32ListUnpack, Mirror: avx2SumFloat32Of32ListMirror}}},
 		{addFloat32, 128, 128, mover{"avx2 sum float32 of 128", avx2SumFloat32Of128Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 4, 2147483647, mover{"avx2 sum float32", avx2SumFloat32Grid, [NumDirections]listKernel{Pack: avx2SumFloat32ListPack, Unpack: avx2SumFloat32ListUnpack, Mirror: avx2SumFloat32ListMirror}}},
 		{addFloat64, 8, 8, mover{"avx2 sum float64 of 8", avx2SumFloat64Of8Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of8ListPack, Unpack: avx2SumFloat64Of8ListUnpack, Mirror: avx2SumFloat64Of8ListMirror}}},
 		{addFloat64, 16, 16, mover{"avx2 sum float64 of 16", avx2SumFloat64Of16Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of16ListPack, Unpack: avx2SumFloat64Of16ListUnpack, Mirror: avx2SumFloat64Of16ListMirror}}},
 		{addFloat64, 24, 24, mover{"avx2 sum float64 of 24", avx2SumFloat64Of24Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of24ListPack, Unpack: avx2SumFloat64Of24ListUnpack, Mirror: avx2SumFloat64Of24ListMirror}}},
 		{addFloat64, 32, 32, mover{"avx2 sum float64 of 32", avx2SumFloat64Of32Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of32ListPack, Unpack: avx2SumFloat64Of32ListUnpack, Mirror: avx2SumFloat64Of32ListMirror}}},
+		{addFloat64, 40, 40, mover{"avx2 sum float64 of 40", avx2SumFloat64Of40Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of40ListPack, Unpack: avx2SumFloat64Of40ListUnpack, Mirror: avx2SumFloat64Of40ListMirror}}},
+		{addFloat64, 48, 48, mover{"avx2 sum float64 of 48", avx2SumFloat64Of48Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of48ListPack, Unpack: avx2SumFloat64Of48ListUnpack, Mirror: avx2SumFloat64Of48ListMirror}}},
+		{addFloat64, 56, 56, mover{"avx2 sum float64 of 56", avx2SumFloat64Of56Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of56ListPack, Unpack: avx2SumFloat64Of56ListUnpack, Mirror: avx2SumFloat64Of56ListMirror}}},
+		{addFloat64, 64, 64, mover{"avx2 sum float64 of 64", avx2SumFloat64Of64Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of64ListPack, Unpack: avx2SumFloat64Of64ListUnpack, Mirror: avx2SumFloat64Of64ListMirror}}},
 		{addFloat64, 128, 128, mover{"avx2 sum float64 of 128", avx2SumFloat64Of128Grid, [NumDirections]listKernel{}}},
 		{addFloat64, 8, 2147483647, mover{"avx2 sum float64", avx2SumFloat64Grid, [NumDirections]listKernel{Pack: avx2SumFloat64ListPack, Unpack: avx2SumFloat64ListUnpack, Mirror: avx2SumFloat64ListMirror}}},
 		{addInt32, 4, 4, mover{"avx2 sum int32 of 4", avx2SumInt32Of4Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of4ListPack, Unpack: avx2SumInt32Of4ListUnpack, Mirror: avx2SumInt32Of4ListMirror}}},
 		{addInt32, 8, 8, mover{"avx2 sum int32 of 8", avx2SumInt32Of8Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of8ListPack, Unpack: avx2SumInt32Of8ListUnpack, Mirror: avx2SumInt32Of8ListMirror}}},
 		{addInt32, 12, 12, mover{"avx2 sum int32 of 12", avx2SumInt32Of12Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of12ListPack, Unpack: avx2SumInt32Of12ListUnpack, Mirror: avx2SumInt32Of12ListMirror}}},
 		{addInt32, 16, 16, mover{"avx2 sum int32 of 16", avx2SumInt32Of16Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of16ListPack, Unpack: avx2SumInt32Of16ListUnpack, Mirror: avx2SumInt32Of16ListMirror}}},
+		{addInt32, 20, 20, mover{"avx2 sum int32 of 20", avx2SumInt32Of20Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of20ListPack, Unpack: avx2SumInt32Of20ListUnpack, Mirror: avx2SumInt32Of20ListMirror}}},
+		{addInt32, 24, 24, mover{"avx2 sum int32 of 24", avx2SumInt32Of24Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of24ListPack, Unpack: avx2SumInt32Of24ListUnpack, Mirror: avx2SumInt32Of24ListMirror}}},
+		{addInt32, 28, 28, mover{"avx2 sum int32 of 28", avx2SumInt32Of28Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of28ListPack, Unpack: avx2SumInt32Of28ListUnpack, Mirror: avx2SumInt32Of28ListMirror}}},
+		{addInt32, 32, 32, mover{"avx2 sum int32 of 32", avx2SumInt32Of32Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of32ListPack, Unpack: avx2SumInt32Of32ListUnpack, Mirror: avx2SumInt32Of32ListMirror}}},
 		{addInt32, 128, 128, mover{"avx2 sum int32 of 128", avx2SumInt32Of128Grid, [NumDirections]listKernel{}}},
 		{addInt32, 4, 2147483647, mover{"avx2 sum int32", avx2SumInt32Grid, [NumDirections]listKernel{Pack: avx2SumInt32ListPack, Unpack: avx2SumInt32ListUnpack, Mirror: avx2SumInt32ListMirror}}},
 		{addInt64, 8, 8, mover{"avx2 sum int64 of 8", avx2SumInt64Of8Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of8ListPack, Unpack: avx2SumInt64Of8ListUnpack, Mirror: avx2SumInt64Of8ListMirror}}},
 		{addInt64, 16, 16, mover{"avx2 sum int64 of 16", avx2SumInt64Of16Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of16ListPack, Unpack: avx2SumInt64Of16ListUnpack, Mirror: avx2SumInt64Of16ListMirror}}},
 		{addInt64, 24, 24, mover{"avx2 sum int64 of 24", avx2SumInt64Of24Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of24ListPack, Unpack: avx2SumInt64Of24ListUnpack, Mirror: avx2SumInt64Of24ListMirror}}},
 		{addInt64, 32, 32, mover{"avx2 sum int64 of 32", avx2SumInt64Of32Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of32ListPack, Unpack: avx2SumInt64Of32ListUnpack, Mirror: avx2SumInt64Of32ListMirror}}},
+		{addInt64, 40, 40, mover{"avx2 sum int64 of 40", avx2SumInt64Of40Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of40ListPack, Unpack: avx2SumInt64Of40ListUnpack, Mirror: avx2SumInt64Of40ListMirror}}},
+		{addInt64, 48, 48, mover{"avx2 sum int64 of 48", avx2SumInt64Of48Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of48ListPack, Unpack: avx2SumInt64Of48ListUnpack, Mirror: avx2SumInt64Of48ListMirror}}},
+		{addInt64, 56, 56, mover{"avx2 sum int64 of 56", avx2SumInt64Of56Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of56ListPack, Unpack: avx2SumInt64Of56ListUnpack, Mirror: avx2SumInt64Of56ListMirror}}},
+		{addInt64, 64, 64, mover{"avx2 sum int64 of 64", avx2SumInt64Of64Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of64ListPack, Unpack: avx2SumInt64Of64ListUnpack, Mirror: avx2SumInt64Of64ListMirror}}},
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
 	},
-	gathers: []mover{
-		mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}},
-		mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}},
-		mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}},
+	gathers: []shuffleClass{
+		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
+		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
+		{addFloat64, 32, 2, mover{"avx2 sum float64 gather 64", avx2SumFloat64Gather64Grid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 2, mover{"avx2 sum int32 gather 64", avx2SumInt32Gather64Grid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 3, mover{"avx2 sum int32 gather 96", avx2SumInt32Gather96Grid, [NumDirections]listKernel{}}},
+		{addInt64, 32, 2, mover{"avx2 sum int64 gather 64", avx2SumInt64Gather64Grid, [NumDirections]listKernel{}}},
+		{copyBytes, 32, 2, mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}}},
+		{copyBytes, 32, 3, mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}}},
+		{copyBytes, 32, 4, mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}}},
 	},
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx2RaggedCopyPack, avx2RaggedCopyUnpack, avx2RaggedCopyMirror},
@@ -103,20 +125,24 @@ var avx2 = &isa{
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
 	shuffles: []shuffleClass{
-		{16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
-		{16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
-		{16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
-		{16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
-		{32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
-		{32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
-		{32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
-		{32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
-		{32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
-		{32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
-		{64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
-		{64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
-		{64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
-		{96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+		{addFloat32, 32, 8, mover{"avx2 sum float32 shuffle", avx2SumFloat32ShuffleGrid, [NumDirections]listKernel{}}},
+		{addFloat64, 32, 4, mover{"avx2 sum float64 shuffle", avx2SumFloat64ShuffleGrid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 8, mover{"avx2 sum int32 shuffle", avx2SumInt32ShuffleGrid, [NumDirections]listKernel{}}},
+		{addInt64, 32, 4, mover{"avx2 sum int64 shuffle", avx2SumInt64ShuffleGrid, [NumDirections]listKernel{}}},
+		{copyBytes, 16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
+		{copyBytes, 16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
+		{copyBytes, 16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
+		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
+		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
+		{copyBytes, 32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
+		{copyBytes, 32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
+		{copyBytes, 32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{copyBytes, 32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
+		{copyBytes, 64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
+		{copyBytes, 64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
+		{copyBytes, 64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
+		{copyBytes, 96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
 	},
 	straight: []straightClass{
 		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXListPack, Unpack: avx2RecordXXListUnpack}}},
@@ -728,31 +754,53 @@ var avx512 = &isa{
 		{addFloat32, 8, 8, mover{"avx2 sum float32 of 8", avx2SumFloat32Of8Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of8ListPack, Unpack: avx2SumFloat32Of8ListUnpack, Mirror: avx2SumFloat32Of8ListMirror}}},
 		{addFloat32, 12, 12, mover{"avx2 sum float32 of 12", avx2SumFloat32Of12Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of12ListPack, Unpack: avx2SumFloat32Of12ListUnpack, Mirror: avx2SumFloat32Of12ListMirror}}},
 		{addFloat32, 16, 16, mover{"avx2 sum float32 of 16", avx2SumFloat32Of16Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of16ListPack, Unpack: avx2SumFloat32Of16ListUnpack, Mirror: avx2SumFloat32Of16ListMirror}}},
+		{addFloat32, 20, 20, mover{"avx2 sum float32 of 20", avx2SumFloat32Of20Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of20ListPack, Unpack: avx2SumFloat32Of20ListUnpack, Mirror: avx2SumFloat32Of20ListMirror}}},
+		{addFloat32, 24, 24, mover{"avx2 sum float32 of 24", avx2SumFloat32Of24Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of24ListPack, Unpack: avx2SumFloat32Of24ListUnpack, Mirror: avx2SumFloat32Of24ListMirror}}},
+		{addFloat32, 28, 28, mover{"avx2 sum float32 of 28", avx2SumFloat32Of28Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of28ListPack, Unpack: avx2SumFloat32Of28ListUnpack, Mirror: avx2SumFloat32Of28ListMirror}}},
+		{addFloat32, 32, 32, mover{"avx2 sum float32 of 32", avx2SumFloat32Of32Grid, [NumDirections]listKernel{Pack: avx2SumFloat32Of32ListPack, Unpack: avx2SumFloat32Of32ListUnpack, Mirror: avx2SumFloat32Of32ListMirror}}},
 		{addFloat32, 128, 128, mover{"avx2 sum float32 of 128", avx2SumFloat32Of128Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 4, 2147483647, mover{"avx2 sum float32", avx2SumFloat32Grid, [NumDirections]listKernel{Pack: avx2SumFloat32ListPack, Unpack: avx2SumFloat32ListUnpack, Mirror: avx2SumFloat32ListMirror}}},
 		{addFloat64, 8, 8, mover{"avx2 sum float64 of 8", avx2SumFloat64Of8Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of8ListPack, Unpack: avx2SumFloat64Of8ListUnpack, Mirror: avx2SumFloat64Of8ListMirror}}},
 		{addFloat64, 16, 16, mover{"avx2 sum float64 of 16", avx2SumFloat64Of16Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of16ListPack, Unpack: avx2SumFloat64Of16ListUnpack, Mirror: avx2SumFloat64Of16ListMirror}}},
 		{addFloat64, 24, 24, mover{"avx2 sum float64 of 24", avx2SumFloat64Of24Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of24ListPack, Unpack: avx2SumFloat64Of24ListUnpack, Mirror: avx2SumFloat64Of24ListMirror}}},
 		{addFloat64, 32, 32, mover{"avx2 sum float64 of 32", avx2SumFloat64Of32Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of32ListPack, Unpack: avx2SumFloat64Of32ListUnpack, Mirror: avx2SumFloat64Of32ListMirror}}},
+		{addFloat64, 40, 40, mover{"avx2 sum float64 of 40", avx2SumFloat64Of40Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of40ListPack, Unpack: avx2SumFloat64Of40ListUnpack, Mirror: avx2SumFloat64Of40ListMirror}}},
+		{addFloat64, 48, 48, mover{"avx2 sum float64 of 48", avx2SumFloat64Of48Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of48ListPack, Unpack: avx2SumFloat64Of48ListUnpack, Mirror: avx2SumFloat64Of48ListMirror}}},
+		{addFloat64, 56, 56, mover{"avx2 sum float64 of 56", avx2SumFloat64Of56Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of56ListPack, Unpack: avx2SumFloat64Of56ListUnpack, Mirror: avx2SumFloat64Of56ListMirror}}},
+		{addFloat64, 64, 64, mover{"avx2 sum float64 of 64", avx2SumFloat64Of64Grid, [NumDirections]listKernel{Pack: avx2SumFloat64Of64ListPack, Unpack: avx2SumFloat64Of64ListUnpack, Mirror: avx2SumFloat64Of64ListMirror}}},
 		{addFloat64, 128, 128, mover{"avx2 sum float64 of 128", avx2SumFloat64Of128Grid, [NumDirections]listKernel{}}},
 		{addFloat64, 8, 2147483647, mover{"avx2 sum float64", avx2SumFloat64Grid, [NumDirections]listKernel{Pack: avx2SumFloat64ListPack, Unpack: avx2SumFloat64ListUnpack, Mirror: avx2SumFloat64ListMirror}}},
 		{addInt32, 4, 4, mover{"avx2 sum int32 of 4", avx2SumInt32Of4Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of4ListPack, Unpack: avx2SumInt32Of4ListUnpack, Mirror: avx2SumInt32Of4ListMirror}}},
 		{addInt32, 8, 8, mover{"avx2 sum int32 of 8", avx2SumInt32Of8Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of8ListPack, Unpack: avx2SumInt32Of8ListUnpack, Mirror: avx2SumInt32Of8ListMirror}}},
 		{addInt32, 12, 12, mover{"avx2 sum int32 of 12", avx2SumInt32Of12Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of12ListPack, Unpack: avx2SumInt32Of12ListUnpack, Mirror: avx2SumInt32Of12ListMirror}}},
 		{addInt32, 16, 16, mover{"avx2 sum int32 of 16", avx2SumInt32Of16Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of16ListPack, Unpack: avx2SumInt32Of16ListUnpack, Mirror: avx2SumInt32Of16ListMirror}}},
+		{addInt32, 20, 20, mover{"avx2 sum int32 of 20", avx2SumInt32Of20Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of20ListPack, Unpack: avx2SumInt32Of20ListUnpack, Mirror: avx2SumInt32Of20ListMirror}}},
+		{addInt32, 24, 24, mover{"avx2 sum int32 of 24", avx2SumInt32Of24Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of24ListPack, Unpack: avx2SumInt32Of24ListUnpack, Mirror: avx2SumInt32Of24ListMirror}}},
+		{addInt32, 28, 28, mover{"avx2 sum int32 of 28", avx2SumInt32Of28Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of28ListPack, Unpack: avx2SumInt32Of28ListUnpack, Mirror: avx2SumInt32Of28ListMirror}}},
+		{addInt32, 32, 32, mover{"avx2 sum int32 of 32", avx2SumInt32Of32Grid, [NumDirections]listKernel{Pack: avx2SumInt32Of32ListPack, Unpack: avx2SumInt32Of32ListUnpack, Mirror: avx2SumInt32Of32ListMirror}}},
 		{addInt32, 128, 128, mover{"avx2 sum int32 of 128", avx2SumInt32Of128Grid, [NumDirections]listKernel{}}},
 		{addInt32, 4, 2147483647, mover{"avx2 sum int32", avx2SumInt32Grid, [NumDirections]listKernel{Pack: avx2SumInt32ListPack, Unpack: avx2SumInt32ListUnpack, Mirror: avx2SumInt32ListMirror}}},
 		{addInt64, 8, 8, mover{"avx2 sum int64 of 8", avx2SumInt64Of8Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of8ListPack, Unpack: avx2SumInt64Of8ListUnpack, Mirror: avx2SumInt64Of8ListMirror}}},
 		{addInt64, 16, 16, mover{"avx2 sum int64 of 16", avx2SumInt64Of16Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of16ListPack, Unpack: avx2SumInt64Of16ListUnpack, Mirror: avx2SumInt64Of16ListMirror}}},
 		{addInt64, 24, 24, mover{"avx2 sum int64 of 24", avx2SumInt64Of24Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of24ListPack, Unpack: avx2SumInt64Of24ListUnpack, Mirror: avx2SumInt64Of24ListMirror}}},
 		{addInt64, 32, 32, mover{"avx2 sum int64 of 32", avx2SumInt64Of32Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of32ListPack, Unpack: avx2SumInt64Of32ListUnpack, Mirror: avx2SumInt64Of32ListMirror}}},
+		{addInt64, 40, 40, mover{"avx2 sum int64 of 40", avx2SumInt64Of40Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of40ListPack, Unpack: avx2SumInt64Of40ListUnpack, Mirror: avx2SumInt64Of40ListMirror}}},
+		{addInt64, 48, 48, mover{"avx2 sum int64 of 48", avx2SumInt64Of48Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of48ListPack, Unpack: avx2SumInt64Of48ListUnpack, Mirror: avx2SumInt64Of48ListMirror}}},
+		{addInt64, 56, 56, mover{"avx2 sum int64 of 56", avx2SumInt64Of56Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of56ListPack, Unpack: avx2SumInt64Of56ListUnpack, Mirror: avx2SumInt64Of56ListMirror}}},
+		{addInt64, 64, 64, mover{"avx2 sum int64 of 64", avx2SumInt64Of64Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of64ListPack, Unpack: avx2SumInt64Of64ListUnpack, Mirror: avx2SumInt64Of64ListMirror}}},
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
 	},
-	gathers: []mover{
-		mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}},
-		mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}},
-		mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}},
+	gathers: []shuffleClass{
+		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
+		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
+		{addFloat64, 32, 2, mover{"avx2 sum float64 gather 64", avx2SumFloat64Gather64Grid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 2, mover{"avx2 sum int32 gather 64", avx2SumInt32Gather64Grid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 3, mover{"avx2 sum int32 gather 96", avx2SumInt32Gather96Grid, [NumDirections]listKernel{}}},
+		{addInt64, 32, 2, mover{"avx2 sum int64 gather 64", avx2SumInt64Gather64Grid, [NumDirections]listKernel{}}},
+		{copyBytes, 32, 2, mover{"avx2 gather 64", avx2Gather64Grid, [NumDirections]listKernel{Pack: avx2Gather64ListPack}}},
+		{copyBytes, 32, 3, mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}}},
+		{copyBytes, 32, 4, mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}}},
 	},
 	permutes: [numPermuteKinds]mover{
 		mover{"avx512 permute 64 in 1", avx512Permute64In1Grid, [NumDirections]listKernel{Pack: avx512Permute64In1ListPack, Unpack: avx512Permute64In1ListUnpack, Mirror: avx512Permute64In1ListMirror}},
@@ -767,20 +815,24 @@ var avx512 = &isa{
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
 	shuffles: []shuffleClass{
-		{16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
-		{16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
-		{16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
-		{16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
-		{32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
-		{32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
-		{32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
-		{32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
-		{32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
-		{32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
-		{64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
-		{64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
-		{64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
-		{96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
+		{addFloat32, 32, 8, mover{"avx2 sum float32 shuffle", avx2SumFloat32ShuffleGrid, [NumDirections]listKernel{}}},
+		{addFloat64, 32, 4, mover{"avx2 sum float64 shuffle", avx2SumFloat64ShuffleGrid, [NumDirections]listKernel{}}},
+		{addInt32, 32, 8, mover{"avx2 sum int32 shuffle", avx2SumInt32ShuffleGrid, [NumDirections]listKernel{}}},
+		{addInt64, 32, 4, mover{"avx2 sum int64 shuffle", avx2SumInt64ShuffleGrid, [NumDirections]listKernel{}}},
+		{copyBytes, 16, 1, mover{"avx2 shuffle half by 1", avx2ShuffleHalfBy1Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy1ListPack}}},
+		{copyBytes, 16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
+		{copyBytes, 16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
+		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
+		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
+		{copyBytes, 32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
+		{copyBytes, 32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
+		{copyBytes, 32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{copyBytes, 32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
+		{copyBytes, 64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
+		{copyBytes, 64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
+		{copyBytes, 64, 4, mover{"avx2 shuffle 2 by 4", avx2Shuffle2By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By4ListPack}}},
+		{copyBytes, 96, 3, mover{"avx2 shuffle 3 by 3", avx2Shuffle3By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle3By3ListPack}}},
 	},
 	straight: []straightClass{
 		{"\x01\x01", mover{"avx2 record XX", avx2RecordXXGrid, [NumDirections]listKernel{Pack: avx2RecordXXListPack, Unpack: avx2RecordXXListUnpack}}},
@@ -1984,6 +2036,63 @@ func avx2SumFloat32Of16ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 func avx2SumFloat32Of16ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
+func avx2SumFloat32Of20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of20ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of20ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of24ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of28Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of28ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of28ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of28ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of32Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of32ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of32ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Of32ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat32Gather64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32Gather96Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat32ShuffleGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2SumFloat32Of128Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
@@ -2045,6 +2154,60 @@ func avx2SumFloat64Of32ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int
 
 //go:noescape
 func avx2SumFloat64Of32ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of40Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of40ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of40ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of40ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of48Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of48ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of48ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of48ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of56Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of56ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of56ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of56ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Of64ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumFloat64Gather64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumFloat64ShuffleGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2SumFloat64Of128Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -2110,6 +2273,63 @@ func avx2SumInt32Of16ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, 
 func avx2SumInt32Of16ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
+func avx2SumInt32Of20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32Of20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of20ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of20ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32Of24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of24ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of24ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of28Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32Of28ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of28ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of28ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of32Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32Of32ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of32ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Of32ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt32Gather64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32Gather96Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt32ShuffleGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2SumInt32Of128Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
@@ -2171,6 +2391,60 @@ func avx2SumInt64Of32ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, 
 
 //go:noescape
 func avx2SumInt64Of32ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of40Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt64Of40ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of40ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of40ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of48Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt64Of48ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of48ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of48ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of56Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt64Of56ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of56ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of56ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt64Of64ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of64ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Of64ListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2SumInt64Gather64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2SumInt64ShuffleGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2SumInt64Of128Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

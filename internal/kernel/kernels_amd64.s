@@ -16892,20 +16892,16 @@ row2:
 
 unrolled6:
 	VMOVD  (CX), X0
-	VMOVD  (DX), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX), X0, X0
 	VMOVD  X0, (CX)
 	VMOVD  (CX)(R8*1), X0
-	VMOVD  (DX)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX)(R10*1), X0, X0
 	VMOVD  X0, (CX)(R8*1)
 	VMOVD  (CX)(R8*2), X0
-	VMOVD  (DX)(R10*2), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX)(R10*2), X0, X0
 	VMOVD  X0, (CX)(R8*2)
 	VMOVD  (CX)(R9*1), X0
-	VMOVD  (DX)(R11*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX)(R11*1), X0, X0
 	VMOVD  X0, (CX)(R9*1)
 	LEAQ   (CX)(R8*4), CX
 	LEAQ   (DX)(R10*4), DX
@@ -16918,8 +16914,7 @@ tail5:
 
 single7:
 	VMOVD  (CX), X0
-	VMOVD  (DX), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX), X0, X0
 	VMOVD  X0, (CX)
 	ADDQ   R8, CX
 	ADDQ   R10, DX
@@ -16954,8 +16949,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVD      (CX), X0
-	VMOVD      (DX), X1
-	VADDPS     X1, X0, X0
+	VADDSS     (DX), X0, X0
 	VMOVD      X0, (CX)
 	LEAQ       (DX)(R10*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -16964,8 +16958,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVD      (CX)(R8*1), X0
-	VMOVD      (DX)(R10*1), X1
-	VADDPS     X1, X0, X0
+	VADDSS     (DX)(R10*1), X0, X0
 	VMOVD      X0, (CX)(R8*1)
 	LEAQ       (DX)(R10*2), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -16974,8 +16967,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVD      (CX)(R8*2), X0
-	VMOVD      (DX)(R10*2), X1
-	VADDPS     X1, X0, X0
+	VADDSS     (DX)(R10*2), X0, X0
 	VMOVD      X0, (CX)(R8*2)
 	LEAQ       (DX)(R11*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -16984,8 +16976,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVD      (CX)(R9*1), X0
-	VMOVD      (DX)(R11*1), X1
-	VADDPS     X1, X0, X0
+	VADDSS     (DX)(R11*1), X0, X0
 	VMOVD      X0, (CX)(R9*1)
 	LEAQ       (CX)(R8*4), CX
 	LEAQ       (DX)(R10*4), DX
@@ -17004,8 +16995,7 @@ single13:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVD      (CX), X0
-	VMOVD      (DX), X1
-	VADDPS     X1, X0, X0
+	VADDSS     (DX), X0, X0
 	VMOVD      X0, (CX)
 	ADDQ       R8, CX
 	ADDQ       R10, DX
@@ -17039,24 +17029,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVD   (AX), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, (AX)
 	SARQ    $0x20, DI
 	VMOVD   4(AX), X0
-	VMOVD   (CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(DI*1), X0, X0
 	VMOVD   X0, 4(AX)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVD   8(AX), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)
 	SARQ    $0x20, DI
 	VMOVD   12(AX), X0
-	VMOVD   (CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(DI*1), X0, X0
 	VMOVD   X0, 12(AX)
 	ADDQ    $0x10, AX
 	ADDQ    $0x10, DX
@@ -17070,8 +17056,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVD   (AX), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, (AX)
 	ADDQ    $0x04, AX
 	ADDQ    $0x04, DX
@@ -17096,24 +17081,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVD   (AX)(DI*1), X0
-	VMOVD   4(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  4(CX), X0, X0
 	VMOVD   X0, (AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   8(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVD   (AX)(DI*1), X0
-	VMOVD   12(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  12(CX), X0, X0
 	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, CX
 	ADDQ    $0x10, DX
@@ -17127,8 +17108,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	ADDQ    $0x04, CX
 	ADDQ    $0x04, DX
@@ -17153,24 +17133,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVD   (AX)(DI*1), X0
-	VMOVD   (CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(DI*1), X0, X0
 	VMOVD   X0, (AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVD   (AX)(DI*1), X0
-	VMOVD   (CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(DI*1), X0, X0
 	VMOVD   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -17183,8 +17159,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVD   (AX)(SI*1), X0
-	VMOVD   (CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  (CX)(SI*1), X0, X0
 	VMOVD   X0, (AX)(SI*1)
 	ADDQ    $0x04, DX
 	DECQ    BX
@@ -17544,32 +17519,28 @@ unrolled6:
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)
 	VMOVD  8(CX), X0
-	VMOVD  8(DX), X1
-	VADDPS X1, X0, X0
+	VADDSS 8(DX), X0, X0
 	VMOVD  X0, 8(CX)
 	VMOVQ  (CX)(R8*1), X0
 	VMOVQ  (DX)(R10*1), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)(R8*1)
 	VMOVD  8(CX)(R8*1), X0
-	VMOVD  8(DX)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS 8(DX)(R10*1), X0, X0
 	VMOVD  X0, 8(CX)(R8*1)
 	VMOVQ  (CX)(R8*2), X0
 	VMOVQ  (DX)(R10*2), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)(R8*2)
 	VMOVD  8(CX)(R8*2), X0
-	VMOVD  8(DX)(R10*2), X1
-	VADDPS X1, X0, X0
+	VADDSS 8(DX)(R10*2), X0, X0
 	VMOVD  X0, 8(CX)(R8*2)
 	VMOVQ  (CX)(R9*1), X0
 	VMOVQ  (DX)(R11*1), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)(R9*1)
 	VMOVD  8(CX)(R9*1), X0
-	VMOVD  8(DX)(R11*1), X1
-	VADDPS X1, X0, X0
+	VADDSS 8(DX)(R11*1), X0, X0
 	VMOVD  X0, 8(CX)(R9*1)
 	LEAQ   (CX)(R8*4), CX
 	LEAQ   (DX)(R10*4), DX
@@ -17586,8 +17557,7 @@ single7:
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)
 	VMOVD  8(CX), X0
-	VMOVD  8(DX), X1
-	VADDPS X1, X0, X0
+	VADDSS 8(DX), X0, X0
 	VMOVD  X0, 8(CX)
 	ADDQ   R8, CX
 	ADDQ   R10, DX
@@ -17626,8 +17596,7 @@ unrolled12:
 	VADDPS     X1, X0, X0
 	VMOVQ      X0, (CX)
 	VMOVD      8(CX), X0
-	VMOVD      8(DX), X1
-	VADDPS     X1, X0, X0
+	VADDSS     8(DX), X0, X0
 	VMOVD      X0, 8(CX)
 	LEAQ       (DX)(R10*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -17640,8 +17609,7 @@ unrolled12:
 	VADDPS     X1, X0, X0
 	VMOVQ      X0, (CX)(R8*1)
 	VMOVD      8(CX)(R8*1), X0
-	VMOVD      8(DX)(R10*1), X1
-	VADDPS     X1, X0, X0
+	VADDSS     8(DX)(R10*1), X0, X0
 	VMOVD      X0, 8(CX)(R8*1)
 	LEAQ       (DX)(R10*2), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -17654,8 +17622,7 @@ unrolled12:
 	VADDPS     X1, X0, X0
 	VMOVQ      X0, (CX)(R8*2)
 	VMOVD      8(CX)(R8*2), X0
-	VMOVD      8(DX)(R10*2), X1
-	VADDPS     X1, X0, X0
+	VADDSS     8(DX)(R10*2), X0, X0
 	VMOVD      X0, 8(CX)(R8*2)
 	LEAQ       (DX)(R11*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -17668,8 +17635,7 @@ unrolled12:
 	VADDPS     X1, X0, X0
 	VMOVQ      X0, (CX)(R9*1)
 	VMOVD      8(CX)(R9*1), X0
-	VMOVD      8(DX)(R11*1), X1
-	VADDPS     X1, X0, X0
+	VADDSS     8(DX)(R11*1), X0, X0
 	VMOVD      X0, 8(CX)(R9*1)
 	LEAQ       (CX)(R8*4), CX
 	LEAQ       (DX)(R10*4), DX
@@ -17692,8 +17658,7 @@ single13:
 	VADDPS     X1, X0, X0
 	VMOVQ      X0, (CX)
 	VMOVD      8(CX), X0
-	VMOVD      8(DX), X1
-	VADDPS     X1, X0, X0
+	VADDSS     8(DX), X0, X0
 	VMOVD      X0, 8(CX)
 	ADDQ       R8, CX
 	ADDQ       R10, DX
@@ -17731,8 +17696,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)
 	VMOVD   8(AX), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)
 	SARQ    $0x20, DI
 	VMOVQ   12(AX), X0
@@ -17740,8 +17704,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 12(AX)
 	VMOVD   20(AX), X0
-	VMOVD   8(CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(DI*1), X0, X0
 	VMOVD   X0, 20(AX)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -17750,8 +17713,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 24(AX)
 	VMOVD   32(AX), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 32(AX)
 	SARQ    $0x20, DI
 	VMOVQ   36(AX), X0
@@ -17759,8 +17721,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, 36(AX)
 	VMOVD   44(AX), X0
-	VMOVD   8(CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(DI*1), X0, X0
 	VMOVD   X0, 44(AX)
 	ADDQ    $0x30, AX
 	ADDQ    $0x10, DX
@@ -17778,8 +17739,7 @@ single4:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)
 	VMOVD   8(AX), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)
 	ADDQ    $0x0c, AX
 	ADDQ    $0x04, DX
@@ -17808,8 +17768,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
@@ -17817,8 +17776,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	VMOVD   8(AX)(DI*1), X0
-	VMOVD   20(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  20(CX), X0, X0
 	VMOVD   X0, 8(AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -17827,8 +17785,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   32(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  32(CX), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
@@ -17836,8 +17793,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	VMOVD   8(AX)(DI*1), X0
-	VMOVD   44(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  44(CX), X0, X0
 	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x30, CX
 	ADDQ    $0x10, DX
@@ -17855,8 +17811,7 @@ single4:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	ADDQ    $0x0c, CX
 	ADDQ    $0x04, DX
@@ -17885,8 +17840,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
@@ -17894,8 +17848,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	VMOVD   8(AX)(DI*1), X0
-	VMOVD   8(CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(DI*1), X0, X0
 	VMOVD   X0, 8(AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -17904,8 +17857,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
@@ -17913,8 +17865,7 @@ unrolled3:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	VMOVD   8(AX)(DI*1), X0
-	VMOVD   8(CX)(DI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(DI*1), X0, X0
 	VMOVD   X0, 8(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -17931,8 +17882,7 @@ single4:
 	VADDPS  X1, X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	VMOVD   8(AX)(SI*1), X0
-	VMOVD   8(CX)(SI*1), X1
-	VADDPS  X1, X0, X0
+	VADDSS  8(CX)(SI*1), X0, X0
 	VMOVD   X0, 8(AX)(SI*1)
 	ADDQ    $0x04, DX
 	DECQ    BX
@@ -18240,6 +18190,2027 @@ single4:
 done1:
 	RET
 
+// func avx2SumFloat32Of20Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat32Of20Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVD   16(CX), X0
+	VADDSS  16(DX), X0, X0
+	VMOVD   X0, 16(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VADDPS  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVD   16(CX)(R8*1), X0
+	VADDSS  16(DX)(R10*1), X0, X0
+	VMOVD   X0, 16(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VADDPS  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVD   16(CX)(R8*2), X0
+	VADDSS  16(DX)(R10*2), X0, X0
+	VMOVD   X0, 16(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VADDPS  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVD   16(CX)(R9*1), X0
+	VADDSS  16(DX)(R11*1), X0, X0
+	VMOVD   X0, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVD   16(CX), X0
+	VADDSS  16(DX), X0, X0
+	VMOVD   X0, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVD      16(CX), X0
+	VADDSS     16(DX), X0, X0
+	VMOVD      X0, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VADDPS     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVD      16(CX)(R8*1), X0
+	VADDSS     16(DX)(R10*1), X0, X0
+	VMOVD      X0, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VADDPS     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVD      16(CX)(R8*2), X0
+	VADDSS     16(DX)(R10*2), X0, X0
+	VMOVD      X0, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VADDPS     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVD      16(CX)(R9*1), X0
+	VADDSS     16(DX)(R11*1), X0, X0
+	VMOVD      X0, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVD      16(CX), X0
+	VADDSS     16(DX), X0, X0
+	VMOVD      X0, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumFloat32Of20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of20ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVD   16(AX), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 20(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 20(AX)
+	VMOVD   36(AX), X0
+	VADDSS  16(CX)(DI*1), X0, X0
+	VMOVD   X0, 36(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 40(AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 40(AX)
+	VMOVD   56(AX), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 56(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 60(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 60(AX)
+	VMOVD   76(AX), X0
+	VADDSS  16(CX)(DI*1), X0, X0
+	VMOVD   X0, 76(AX)
+	ADDQ    $0x50, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVD   16(AX), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 16(AX)
+	ADDQ    $0x14, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of20ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  16(CX), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  20(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VADDSS  36(CX), X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  40(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  56(CX), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  60(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VADDSS  76(CX), X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	ADDQ    $0x50, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  16(CX), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	ADDQ    $0x14, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of20ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VADDSS  16(CX)(DI*1), X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VADDSS  16(CX)(DI*1), X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VADDSS  16(CX)(SI*1), X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat32Of24Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VADDPS  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVQ   16(CX)(R8*1), X0
+	VMOVQ   16(DX)(R10*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VADDPS  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVQ   16(CX)(R8*2), X0
+	VMOVQ   16(DX)(R10*2), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VADDPS  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVQ   16(CX)(R9*1), X0
+	VMOVQ   16(DX)(R11*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VADDPS     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVQ      16(CX)(R8*1), X0
+	VMOVQ      16(DX)(R10*1), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VADDPS     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVQ      16(CX)(R8*2), X0
+	VMOVQ      16(DX)(R10*2), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VADDPS     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVQ      16(CX)(R9*1), X0
+	VMOVQ      16(DX)(R11*1), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumFloat32Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of24ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 24(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 24(AX)
+	VMOVQ   40(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 40(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 48(AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 48(AX)
+	VMOVQ   64(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 64(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 72(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 72(AX)
+	VMOVQ   88(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 88(AX)
+	ADDQ    $0x60, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	ADDQ    $0x18, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of24ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  24(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   40(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  48(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   64(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  72(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   88(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	ADDQ    $0x60, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	ADDQ    $0x18, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of24ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of28Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat32Of28Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVD   24(CX), X0
+	VADDSS  24(DX), X0, X0
+	VMOVD   X0, 24(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VADDPS  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVQ   16(CX)(R8*1), X0
+	VMOVQ   16(DX)(R10*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*1)
+	VMOVD   24(CX)(R8*1), X0
+	VADDSS  24(DX)(R10*1), X0, X0
+	VMOVD   X0, 24(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VADDPS  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVQ   16(CX)(R8*2), X0
+	VMOVQ   16(DX)(R10*2), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*2)
+	VMOVD   24(CX)(R8*2), X0
+	VADDSS  24(DX)(R10*2), X0, X0
+	VMOVD   X0, 24(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VADDPS  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVQ   16(CX)(R9*1), X0
+	VMOVQ   16(DX)(R11*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R9*1)
+	VMOVD   24(CX)(R9*1), X0
+	VADDSS  24(DX)(R11*1), X0, X0
+	VMOVD   X0, 24(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VADDPS  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVD   24(CX), X0
+	VADDSS  24(DX), X0, X0
+	VMOVD   X0, 24(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	VMOVD      24(CX), X0
+	VADDSS     24(DX), X0, X0
+	VMOVD      X0, 24(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VADDPS     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVQ      16(CX)(R8*1), X0
+	VMOVQ      16(DX)(R10*1), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*1)
+	VMOVD      24(CX)(R8*1), X0
+	VADDSS     24(DX)(R10*1), X0, X0
+	VMOVD      X0, 24(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VADDPS     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVQ      16(CX)(R8*2), X0
+	VMOVQ      16(DX)(R10*2), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*2)
+	VMOVD      24(CX)(R8*2), X0
+	VADDSS     24(DX)(R10*2), X0, X0
+	VMOVD      X0, 24(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VADDPS     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVQ      16(CX)(R9*1), X0
+	VMOVQ      16(DX)(R11*1), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R9*1)
+	VMOVD      24(CX)(R9*1), X0
+	VADDSS     24(DX)(R11*1), X0, X0
+	VMOVD      X0, 24(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VADDPS     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VADDPS     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	VMOVD      24(CX), X0
+	VADDSS     24(DX), X0, X0
+	VMOVD      X0, 24(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumFloat32Of28ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of28ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	VMOVD   24(AX), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 24(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 28(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 28(AX)
+	VMOVQ   44(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 44(AX)
+	VMOVD   52(AX), X0
+	VADDSS  24(CX)(DI*1), X0, X0
+	VMOVD   X0, 52(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 56(AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 56(AX)
+	VMOVQ   72(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 72(AX)
+	VMOVD   80(AX), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 80(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 84(AX), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 84(AX)
+	VMOVQ   100(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 100(AX)
+	VMOVD   108(AX), X0
+	VADDSS  24(CX)(DI*1), X0, X0
+	VMOVD   X0, 108(AX)
+	ADDQ    $0x70, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	VMOVD   24(AX), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 24(AX)
+	ADDQ    $0x1c, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of28ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of28ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  24(CX), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  28(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   44(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VADDSS  52(CX), X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  56(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   72(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  80(CX), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  84(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   100(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VADDSS  108(CX), X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	ADDQ    $0x70, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  24(CX), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	ADDQ    $0x1c, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of28ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of28ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VADDSS  24(CX)(DI*1), X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VADDPS  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VADDSS  24(CX)(DI*1), X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VADDPS  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VADDPS  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VADDSS  24(CX)(SI*1), X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumFloat32Of32Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat32Of32Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPS  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU (CX)(R8*1), Y0
+	VADDPS  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU (CX)(R8*2), Y0
+	VADDPS  (DX)(R10*2), Y0, Y0
+	VMOVDQU Y0, (CX)(R8*2)
+	VMOVDQU (CX)(R9*1), Y0
+	VADDPS  (DX)(R11*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VADDPS  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), Y0
+	VADDPS     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), Y0
+	VADDPS     (DX)(R10*1), Y0, Y0
+	VMOVDQU    Y0, (CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), Y0
+	VADDPS     (DX)(R10*2), Y0, Y0
+	VMOVDQU    Y0, (CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), Y0
+	VADDPS     (DX)(R11*1), Y0, Y0
+	VMOVDQU    Y0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), Y0
+	VADDPS     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of32ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	SARQ    $0x20, DI
+	VMOVDQU 32(AX), Y0
+	VADDPS  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 64(AX), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 96(AX), Y0
+	VADDPS  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of32ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPS  32(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  64(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPS  96(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	ADDQ    $0x20, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat32Of32ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPS  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPS  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPS  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32Gather64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumFloat32Gather64Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_dwords+0(BX), Y2
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPS  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPS  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPS  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPS     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPS     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPS     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32Gather96Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumFloat32Gather96Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_dwords+0(BX), Y3
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), R8
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VADDPS  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VADDPS  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	SUBQ    $0x02, R9
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R9
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VADDPS  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	DECQ    R9
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VADDPS     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VADDPS     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	SUBQ       $0x02, R9
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R9
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VADDPS     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat32ShuffleGrid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumFloat32ShuffleGrid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), R8
+	VMOVDQU shuffleTable_masks+128(BX), Y4
+	MOVQ    shuffleTable_offsets+32(BX), R9
+	VMOVDQU shuffleTable_masks+160(BX), Y5
+	MOVQ    shuffleTable_offsets+40(BX), R10
+	VMOVDQU shuffleTable_masks+192(BX), Y6
+	MOVQ    shuffleTable_offsets+48(BX), R11
+	VMOVDQU shuffleTable_masks+224(BX), Y7
+	MOVQ    shuffleTable_offsets+56(BX), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R12
+
+single5:
+	VBROADCASTI128 (DX), Y8
+	VPSHUFB        Y0, Y8, Y8
+	VBROADCASTI128 (DX)(SI*1), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(DI*1), Y9
+	VPSHUFB        Y2, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R8*1), Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R9*1), Y9
+	VPSHUFB        Y4, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R10*1), Y9
+	VPSHUFB        Y5, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R11*1), Y9
+	VPSHUFB        Y6, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(BX*1), Y9
+	VPSHUFB        Y7, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VADDPS         (CX), Y8, Y8
+	VMOVDQU        Y8, (CX)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R12
+	JNZ            single5
+	DECQ           rows+16(FP)
+	JZ             finished3
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row6:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R12
+
+single9:
+	LEAQ           (DX), R13
+	ADDQ           table_srcAhead+0(AX), R13
+	PREFETCHT0     (R13)
+	LEAQ           (CX), R13
+	ADDQ           table_dstAhead+0(AX), R13
+	PREFETCHT0     (R13)
+	VBROADCASTI128 (DX), Y8
+	VPSHUFB        Y0, Y8, Y8
+	VBROADCASTI128 (DX)(SI*1), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(DI*1), Y9
+	VPSHUFB        Y2, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R8*1), Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R9*1), Y9
+	VPSHUFB        Y4, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R10*1), Y9
+	VPSHUFB        Y5, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R11*1), Y9
+	VPSHUFB        Y6, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(BX*1), Y9
+	VPSHUFB        Y7, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VADDPS         (CX), Y8, Y8
+	VMOVDQU        Y8, (CX)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R12
+	JNZ            single9
+	DECQ           rows+16(FP)
+	JZ             finished7
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row6
+
+finished7:
+	VZEROUPPER
+	RET
+
 // func avx2SumFloat32Of128Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2SumFloat32Of128Grid(SB), NOSPLIT, $0-40
@@ -18258,8 +20229,46 @@ row2:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
 
-single5:
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPS  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPS  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VADDPS  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VADDPS  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPS  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPS  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VADDPS  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VADDPS  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
 	VMOVDQU (CX), Y0
 	VADDPS  (DX), Y0, Y0
 	VMOVDQU Y0, (CX)
@@ -18275,26 +20284,78 @@ single5:
 	ADDQ    R8, CX
 	ADDQ    R9, DX
 	DECQ    R10
-	JNZ     single5
-	DECQ    DI
-	JZ      finished3
-	MOVQ    BX, CX
-	MOVQ    SI, DX
-	ADDQ    table_dstRow+0(AX), CX
-	ADDQ    table_srcRow+0(AX), DX
-	JMP     row2
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
 
 finished3:
 	VZEROUPPER
 	RET
 
 far1:
-row6:
+row8:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
 
-single9:
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPS     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPS     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VADDPS     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VADDPS     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPS     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPS     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VADDPS     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VADDPS     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
 	LEAQ       (DX), R11
 	ADDQ       table_srcAhead+0(AX), R11
 	PREFETCHT0 (R11)
@@ -18316,16 +20377,18 @@ single9:
 	ADDQ       R8, CX
 	ADDQ       R9, DX
 	DECQ       R10
-	JNZ        single9
-	DECQ       DI
-	JZ         finished7
-	MOVQ       BX, CX
-	MOVQ       SI, DX
-	ADDQ       table_dstRow+0(AX), CX
-	ADDQ       table_srcRow+0(AX), DX
-	JMP        row6
+	JNZ        single13
 
-finished7:
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
 	VZEROUPPER
 	RET
 
@@ -18380,8 +20443,7 @@ skip8:
 	TESTB  $0x04, BL
 	JZ     skip9
 	VMOVD  (CX)(R10*1), X0
-	VMOVD  (DX)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX)(R10*1), X0, X0
 	VMOVD  X0, (CX)(R10*1)
 	ADDQ   $0x04, R10
 
@@ -18451,8 +20513,7 @@ skip6:
 	TESTB  $0x04, BL
 	JZ     skip7
 	VMOVD  (CX)(R10*1), X0
-	VMOVD  (R9)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (R9)(R10*1), X0, X0
 	VMOVD  X0, (CX)(R10*1)
 	ADDQ   $0x04, R10
 
@@ -18513,8 +20574,7 @@ skip6:
 	TESTB  $0x04, BL
 	JZ     skip7
 	VMOVD  (R9)(R10*1), X0
-	VMOVD  (DX)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (DX)(R10*1), X0, X0
 	VMOVD  X0, (R9)(R10*1)
 	ADDQ   $0x04, R10
 
@@ -18576,8 +20636,7 @@ skip6:
 	TESTB  $0x04, BL
 	JZ     skip7
 	VMOVD  (R9)(R10*1), X0
-	VMOVD  (R8)(R10*1), X1
-	VADDPS X1, X0, X0
+	VADDSS (R8)(R10*1), X0, X0
 	VMOVD  X0, (R9)(R10*1)
 	ADDQ   $0x04, R10
 
@@ -18611,20 +20670,16 @@ row2:
 
 unrolled6:
 	VMOVQ  (CX), X0
-	VMOVQ  (DX), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX), X0, X0
 	VMOVQ  X0, (CX)
 	VMOVQ  (CX)(R8*1), X0
-	VMOVQ  (DX)(R10*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX)(R10*1), X0, X0
 	VMOVQ  X0, (CX)(R8*1)
 	VMOVQ  (CX)(R8*2), X0
-	VMOVQ  (DX)(R10*2), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX)(R10*2), X0, X0
 	VMOVQ  X0, (CX)(R8*2)
 	VMOVQ  (CX)(R9*1), X0
-	VMOVQ  (DX)(R11*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX)(R11*1), X0, X0
 	VMOVQ  X0, (CX)(R9*1)
 	LEAQ   (CX)(R8*4), CX
 	LEAQ   (DX)(R10*4), DX
@@ -18637,8 +20692,7 @@ tail5:
 
 single7:
 	VMOVQ  (CX), X0
-	VMOVQ  (DX), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX), X0, X0
 	VMOVQ  X0, (CX)
 	ADDQ   R8, CX
 	ADDQ   R10, DX
@@ -18673,8 +20727,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVQ      (CX), X0
-	VMOVQ      (DX), X1
-	VADDPD     X1, X0, X0
+	VADDSD     (DX), X0, X0
 	VMOVQ      X0, (CX)
 	LEAQ       (DX)(R10*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -18683,8 +20736,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVQ      (CX)(R8*1), X0
-	VMOVQ      (DX)(R10*1), X1
-	VADDPD     X1, X0, X0
+	VADDSD     (DX)(R10*1), X0, X0
 	VMOVQ      X0, (CX)(R8*1)
 	LEAQ       (DX)(R10*2), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -18693,8 +20745,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVQ      (CX)(R8*2), X0
-	VMOVQ      (DX)(R10*2), X1
-	VADDPD     X1, X0, X0
+	VADDSD     (DX)(R10*2), X0, X0
 	VMOVQ      X0, (CX)(R8*2)
 	LEAQ       (DX)(R11*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -18703,8 +20754,7 @@ unrolled12:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVQ      (CX)(R9*1), X0
-	VMOVQ      (DX)(R11*1), X1
-	VADDPD     X1, X0, X0
+	VADDSD     (DX)(R11*1), X0, X0
 	VMOVQ      X0, (CX)(R9*1)
 	LEAQ       (CX)(R8*4), CX
 	LEAQ       (DX)(R10*4), DX
@@ -18723,8 +20773,7 @@ single13:
 	ADDQ       table_dstAhead+0(AX), R13
 	PREFETCHT0 (R13)
 	VMOVQ      (CX), X0
-	VMOVQ      (DX), X1
-	VADDPD     X1, X0, X0
+	VADDSD     (DX), X0, X0
 	VMOVQ      X0, (CX)
 	ADDQ       R8, CX
 	ADDQ       R10, DX
@@ -18758,24 +20807,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   (AX), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, (AX)
 	SARQ    $0x20, DI
 	VMOVQ   8(AX), X0
-	VMOVQ   (CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(DI*1), X0, X0
 	VMOVQ   X0, 8(AX)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   16(AX), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)
 	SARQ    $0x20, DI
 	VMOVQ   24(AX), X0
-	VMOVQ   (CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(DI*1), X0, X0
 	VMOVQ   X0, 24(AX)
 	ADDQ    $0x20, AX
 	ADDQ    $0x10, DX
@@ -18789,8 +20834,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVQ   (AX), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, (AX)
 	ADDQ    $0x08, AX
 	ADDQ    $0x04, DX
@@ -18815,24 +20859,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
-	VMOVQ   8(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  8(CX), X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   16(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
-	VMOVQ   24(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  24(CX), X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x20, CX
 	ADDQ    $0x10, DX
@@ -18846,8 +20886,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	ADDQ    $0x08, CX
 	ADDQ    $0x04, DX
@@ -18872,24 +20911,20 @@ unrolled3:
 	MOVQ    (DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
-	VMOVQ   (CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(DI*1), X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVQ   (AX)(DI*1), X0
-	VMOVQ   (CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(DI*1), X0, X0
 	VMOVQ   X0, (AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -18902,8 +20937,7 @@ tail2:
 single4:
 	MOVLQSX (DX), SI
 	VMOVQ   (AX)(SI*1), X0
-	VMOVQ   (CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  (CX)(SI*1), X0, X0
 	VMOVQ   X0, (AX)(SI*1)
 	ADDQ    $0x04, DX
 	DECQ    BX
@@ -19237,29 +21271,25 @@ unrolled6:
 	VADDPD  (DX), X0, X0
 	VMOVDQU X0, (CX)
 	VMOVQ   16(CX), X0
-	VMOVQ   16(DX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(DX), X0, X0
 	VMOVQ   X0, 16(CX)
 	VMOVDQU (CX)(R8*1), X0
 	VADDPD  (DX)(R10*1), X0, X0
 	VMOVDQU X0, (CX)(R8*1)
 	VMOVQ   16(CX)(R8*1), X0
-	VMOVQ   16(DX)(R10*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(DX)(R10*1), X0, X0
 	VMOVQ   X0, 16(CX)(R8*1)
 	VMOVDQU (CX)(R8*2), X0
 	VADDPD  (DX)(R10*2), X0, X0
 	VMOVDQU X0, (CX)(R8*2)
 	VMOVQ   16(CX)(R8*2), X0
-	VMOVQ   16(DX)(R10*2), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(DX)(R10*2), X0, X0
 	VMOVQ   X0, 16(CX)(R8*2)
 	VMOVDQU (CX)(R9*1), X0
 	VADDPD  (DX)(R11*1), X0, X0
 	VMOVDQU X0, (CX)(R9*1)
 	VMOVQ   16(CX)(R9*1), X0
-	VMOVQ   16(DX)(R11*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(DX)(R11*1), X0, X0
 	VMOVQ   X0, 16(CX)(R9*1)
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    (DX)(R10*4), DX
@@ -19275,8 +21305,7 @@ single7:
 	VADDPD  (DX), X0, X0
 	VMOVDQU X0, (CX)
 	VMOVQ   16(CX), X0
-	VMOVQ   16(DX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(DX), X0, X0
 	VMOVQ   X0, 16(CX)
 	ADDQ    R8, CX
 	ADDQ    R10, DX
@@ -19314,8 +21343,7 @@ unrolled12:
 	VADDPD     (DX), X0, X0
 	VMOVDQU    X0, (CX)
 	VMOVQ      16(CX), X0
-	VMOVQ      16(DX), X1
-	VADDPD     X1, X0, X0
+	VADDSD     16(DX), X0, X0
 	VMOVQ      X0, 16(CX)
 	LEAQ       (DX)(R10*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -19327,8 +21355,7 @@ unrolled12:
 	VADDPD     (DX)(R10*1), X0, X0
 	VMOVDQU    X0, (CX)(R8*1)
 	VMOVQ      16(CX)(R8*1), X0
-	VMOVQ      16(DX)(R10*1), X1
-	VADDPD     X1, X0, X0
+	VADDSD     16(DX)(R10*1), X0, X0
 	VMOVQ      X0, 16(CX)(R8*1)
 	LEAQ       (DX)(R10*2), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -19340,8 +21367,7 @@ unrolled12:
 	VADDPD     (DX)(R10*2), X0, X0
 	VMOVDQU    X0, (CX)(R8*2)
 	VMOVQ      16(CX)(R8*2), X0
-	VMOVQ      16(DX)(R10*2), X1
-	VADDPD     X1, X0, X0
+	VADDSD     16(DX)(R10*2), X0, X0
 	VMOVQ      X0, 16(CX)(R8*2)
 	LEAQ       (DX)(R11*1), R13
 	ADDQ       table_srcAhead+0(AX), R13
@@ -19353,8 +21379,7 @@ unrolled12:
 	VADDPD     (DX)(R11*1), X0, X0
 	VMOVDQU    X0, (CX)(R9*1)
 	VMOVQ      16(CX)(R9*1), X0
-	VMOVQ      16(DX)(R11*1), X1
-	VADDPD     X1, X0, X0
+	VADDSD     16(DX)(R11*1), X0, X0
 	VMOVQ      X0, 16(CX)(R9*1)
 	LEAQ       (CX)(R8*4), CX
 	LEAQ       (DX)(R10*4), DX
@@ -19376,8 +21401,7 @@ single13:
 	VADDPD     (DX), X0, X0
 	VMOVDQU    X0, (CX)
 	VMOVQ      16(CX), X0
-	VMOVQ      16(DX), X1
-	VADDPD     X1, X0, X0
+	VADDSD     16(DX), X0, X0
 	VMOVQ      X0, 16(CX)
 	ADDQ       R8, CX
 	ADDQ       R10, DX
@@ -19414,16 +21438,14 @@ unrolled3:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
 	VMOVQ   16(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)
 	SARQ    $0x20, DI
 	VMOVDQU 24(AX), X0
 	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 24(AX)
 	VMOVQ   40(AX), X0
-	VMOVQ   16(CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(DI*1), X0, X0
 	VMOVQ   X0, 40(AX)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -19431,16 +21453,14 @@ unrolled3:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, 48(AX)
 	VMOVQ   64(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 64(AX)
 	SARQ    $0x20, DI
 	VMOVDQU 72(AX), X0
 	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, 72(AX)
 	VMOVQ   88(AX), X0
-	VMOVQ   16(CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(DI*1), X0, X0
 	VMOVQ   X0, 88(AX)
 	ADDQ    $0x60, AX
 	ADDQ    $0x10, DX
@@ -19457,8 +21477,7 @@ single4:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)
 	VMOVQ   16(AX), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)
 	ADDQ    $0x18, AX
 	ADDQ    $0x04, DX
@@ -19486,16 +21505,14 @@ unrolled3:
 	VADDPD  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVDQU (AX)(DI*1), X0
 	VADDPD  24(CX), X0, X0
 	VMOVDQU X0, (AX)(DI*1)
 	VMOVQ   16(AX)(DI*1), X0
-	VMOVQ   40(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  40(CX), X0, X0
 	VMOVQ   X0, 16(AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -19503,16 +21520,14 @@ unrolled3:
 	VADDPD  48(CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   64(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  64(CX), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVDQU (AX)(DI*1), X0
 	VADDPD  72(CX), X0, X0
 	VMOVDQU X0, (AX)(DI*1)
 	VMOVQ   16(AX)(DI*1), X0
-	VMOVQ   88(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  88(CX), X0, X0
 	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x60, CX
 	ADDQ    $0x10, DX
@@ -19529,8 +21544,7 @@ single4:
 	VADDPD  (CX), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	ADDQ    $0x18, CX
 	ADDQ    $0x04, DX
@@ -19558,16 +21572,14 @@ unrolled3:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVDQU (AX)(DI*1), X0
 	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, (AX)(DI*1)
 	VMOVQ   16(AX)(DI*1), X0
-	VMOVQ   16(CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(DI*1), X0, X0
 	VMOVQ   X0, 16(AX)(DI*1)
 	MOVQ    8(DX), DI
 	MOVLQSX DI, SI
@@ -19575,16 +21587,14 @@ unrolled3:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	SARQ    $0x20, DI
 	VMOVDQU (AX)(DI*1), X0
 	VADDPD  (CX)(DI*1), X0, X0
 	VMOVDQU X0, (AX)(DI*1)
 	VMOVQ   16(AX)(DI*1), X0
-	VMOVQ   16(CX)(DI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(DI*1), X0, X0
 	VMOVQ   X0, 16(AX)(DI*1)
 	ADDQ    $0x10, DX
 	SUBQ    $0x04, BX
@@ -19600,8 +21610,7 @@ single4:
 	VADDPD  (CX)(SI*1), X0, X0
 	VMOVDQU X0, (AX)(SI*1)
 	VMOVQ   16(AX)(SI*1), X0
-	VMOVQ   16(CX)(SI*1), X1
-	VADDPD  X1, X0, X0
+	VADDSD  16(CX)(SI*1), X0, X0
 	VMOVQ   X0, 16(AX)(SI*1)
 	ADDQ    $0x04, DX
 	DECQ    BX
@@ -19914,6 +21923,1614 @@ done1:
 	VZEROUPPER
 	RET
 
+// func avx2SumFloat64Of40Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat64Of40Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VADDSD  32(DX), X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VADDSD  32(DX), X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VADDSD  32(DX), X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VADDSD     32(DX), X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VADDSD     32(DX), X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VADDSD     32(DX), X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of40ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVQ   32(AX), X0
+	VADDSD  32(CX)(SI*1), X0, X0
+	VMOVQ   X0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 40(AX), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 40(AX)
+	VMOVQ   72(AX), X0
+	VADDSD  32(CX)(DI*1), X0, X0
+	VMOVQ   X0, 72(AX)
+	ADDQ    $0x50, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVQ   32(AX), X0
+	VADDSD  32(CX)(SI*1), X0, X0
+	VMOVQ   X0, 32(AX)
+	ADDQ    $0x28, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of40ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VADDSD  32(CX), X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  40(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVQ   32(AX)(DI*1), X0
+	VADDSD  72(CX), X0, X0
+	VMOVQ   X0, 32(AX)(DI*1)
+	ADDQ    $0x50, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VADDSD  32(CX), X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	ADDQ    $0x28, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of40ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VADDSD  32(CX)(SI*1), X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVQ   32(AX)(DI*1), X0
+	VADDSD  32(CX)(DI*1), X0, X0
+	VMOVQ   X0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VADDSD  32(CX)(SI*1), X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of48Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat64Of48Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of48ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 48(AX), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 48(AX)
+	VMOVDQU 80(AX), X0
+	VADDPD  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 80(AX)
+	ADDQ    $0x60, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	ADDQ    $0x30, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of48ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  48(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VADDPD  80(CX), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x60, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x30, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of48ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VADDPD  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of56Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat64Of56Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VADDSD  48(DX), X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VADDSD  48(DX), X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VADDPD  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VADDSD  48(DX), X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VADDSD     48(DX), X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VADDSD     48(DX), X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VADDPD     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VADDSD     48(DX), X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of56ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of56ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	VMOVQ   48(AX), X0
+	VADDSD  48(CX)(SI*1), X0, X0
+	VMOVQ   X0, 48(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 56(AX), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 56(AX)
+	VMOVDQU 88(AX), X0
+	VADDPD  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 88(AX)
+	VMOVQ   104(AX), X0
+	VADDSD  48(CX)(DI*1), X0, X0
+	VMOVQ   X0, 104(AX)
+	ADDQ    $0x70, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	VMOVQ   48(AX), X0
+	VADDSD  48(CX)(SI*1), X0, X0
+	VMOVQ   X0, 48(AX)
+	ADDQ    $0x38, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of56ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of56ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VADDSD  48(CX), X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  56(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VADDPD  88(CX), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	VMOVQ   48(AX)(DI*1), X0
+	VADDSD  104(CX), X0, X0
+	VMOVQ   X0, 48(AX)(DI*1)
+	ADDQ    $0x70, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VADDSD  48(CX), X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	ADDQ    $0x38, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of56ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of56ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VADDSD  48(CX)(SI*1), X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VADDPD  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	VMOVQ   48(AX)(DI*1), X0
+	VADDSD  48(CX)(DI*1), X0, X0
+	VMOVQ   X0, 48(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VADDPD  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VADDSD  48(CX)(SI*1), X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumFloat64Of64Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of64ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), Y0
+	VADDPD  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 64(AX), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(AX), Y0
+	VADDPD  32(CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), Y0
+	VADDPD  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of64ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VADDPD  32(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  64(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), Y0
+	VADDPD  96(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VADDPD  32(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x40, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Of64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumFloat64Of64ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VADDPD  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VADDPD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), Y0
+	VADDPD  32(CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VADDPD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VADDPD  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64Gather64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumFloat64Gather64Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_dwords+0(BX), Y2
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VADDPD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VADDPD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumFloat64ShuffleGrid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumFloat64ShuffleGrid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), BX
+	MOVQ    table_dstStep+0(AX), R8
+	MOVQ    table_srcStep+0(AX), R9
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VADDPD         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
 // func avx2SumFloat64Of128Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2SumFloat64Of128Grid(SB), NOSPLIT, $0-40
@@ -19932,8 +23549,46 @@ row2:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
 
-single5:
+unrolled6:
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VADDPD  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VADDPD  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VADDPD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VADDPD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VADDPD  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VADDPD  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
 	VMOVDQU (CX), Y0
 	VADDPD  (DX), Y0, Y0
 	VMOVDQU Y0, (CX)
@@ -19949,26 +23604,78 @@ single5:
 	ADDQ    R8, CX
 	ADDQ    R9, DX
 	DECQ    R10
-	JNZ     single5
-	DECQ    DI
-	JZ      finished3
-	MOVQ    BX, CX
-	MOVQ    SI, DX
-	ADDQ    table_dstRow+0(AX), CX
-	ADDQ    table_srcRow+0(AX), DX
-	JMP     row2
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
 
 finished3:
 	VZEROUPPER
 	RET
 
 far1:
-row6:
+row8:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
 
-single9:
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VADDPD     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VADDPD     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VADDPD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VADDPD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VADDPD     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VADDPD     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
 	LEAQ       (DX), R11
 	ADDQ       table_srcAhead+0(AX), R11
 	PREFETCHT0 (R11)
@@ -19990,16 +23697,18 @@ single9:
 	ADDQ       R8, CX
 	ADDQ       R9, DX
 	DECQ       R10
-	JNZ        single9
-	DECQ       DI
-	JZ         finished7
-	MOVQ       BX, CX
-	MOVQ       SI, DX
-	ADDQ       table_dstRow+0(AX), CX
-	ADDQ       table_srcRow+0(AX), DX
-	JMP        row6
+	JNZ        single13
 
-finished7:
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
 	VZEROUPPER
 	RET
 
@@ -20045,8 +23754,7 @@ skip7:
 	TESTB  $0x08, BL
 	JZ     skip8
 	VMOVQ  (CX)(R10*1), X0
-	VMOVQ  (DX)(R10*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX)(R10*1), X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
@@ -20107,8 +23815,7 @@ skip5:
 	TESTB  $0x08, BL
 	JZ     skip6
 	VMOVQ  (CX)(R10*1), X0
-	VMOVQ  (R9)(R10*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (R9)(R10*1), X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
@@ -20160,8 +23867,7 @@ skip5:
 	TESTB  $0x08, BL
 	JZ     skip6
 	VMOVQ  (R9)(R10*1), X0
-	VMOVQ  (DX)(R10*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (DX)(R10*1), X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
@@ -20214,8 +23920,7 @@ skip5:
 	TESTB  $0x08, BL
 	JZ     skip6
 	VMOVQ  (R9)(R10*1), X0
-	VMOVQ  (R8)(R10*1), X1
-	VADDPD X1, X0, X0
+	VADDSD (R8)(R10*1), X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
@@ -21597,6 +25302,2077 @@ single4:
 done1:
 	RET
 
+// func avx2SumInt32Of20Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumInt32Of20Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVD   16(CX), X0
+	VMOVD   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VPADDD  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVD   16(CX)(R8*1), X0
+	VMOVD   16(DX)(R10*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VPADDD  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVD   16(CX)(R8*2), X0
+	VMOVD   16(DX)(R10*2), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VPADDD  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVD   16(CX)(R9*1), X0
+	VMOVD   16(DX)(R11*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVD   16(CX), X0
+	VMOVD   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVD      16(CX), X0
+	VMOVD      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VPADDD     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVD      16(CX)(R8*1), X0
+	VMOVD      16(DX)(R10*1), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VPADDD     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVD      16(CX)(R8*2), X0
+	VMOVD      16(DX)(R10*2), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VPADDD     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVD      16(CX)(R9*1), X0
+	VMOVD      16(DX)(R11*1), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVD      16(CX), X0
+	VMOVD      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumInt32Of20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of20ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVD   16(AX), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 20(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 20(AX)
+	VMOVD   36(AX), X0
+	VMOVD   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 36(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 40(AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 40(AX)
+	VMOVD   56(AX), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 56(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 60(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 60(AX)
+	VMOVD   76(AX), X0
+	VMOVD   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 76(AX)
+	ADDQ    $0x50, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVD   16(AX), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)
+	ADDQ    $0x14, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of20ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  20(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VMOVD   36(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  40(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   56(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  60(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VMOVD   76(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	ADDQ    $0x50, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	ADDQ    $0x14, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of20ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VMOVD   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVD   16(AX)(DI*1), X0
+	VMOVD   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVD   16(AX)(SI*1), X0
+	VMOVD   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumInt32Of24Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VPADDD  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVQ   16(CX)(R8*1), X0
+	VMOVQ   16(DX)(R10*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VPADDD  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVQ   16(CX)(R8*2), X0
+	VMOVQ   16(DX)(R10*2), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VPADDD  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVQ   16(CX)(R9*1), X0
+	VMOVQ   16(DX)(R11*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VPADDD     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVQ      16(CX)(R8*1), X0
+	VMOVQ      16(DX)(R10*1), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VPADDD     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVQ      16(CX)(R8*2), X0
+	VMOVQ      16(DX)(R10*2), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VPADDD     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVQ      16(CX)(R9*1), X0
+	VMOVQ      16(DX)(R11*1), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumInt32Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of24ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 24(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 24(AX)
+	VMOVQ   40(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 40(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 48(AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 48(AX)
+	VMOVQ   64(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 64(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 72(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 72(AX)
+	VMOVQ   88(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 88(AX)
+	ADDQ    $0x60, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	ADDQ    $0x18, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of24ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  24(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   40(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  48(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   64(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  72(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   88(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	ADDQ    $0x60, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	ADDQ    $0x18, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of24ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of28Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2SumInt32Of28Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVD   24(CX), X0
+	VMOVD   24(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(CX)
+	VMOVDQU (CX)(R8*1), X0
+	VPADDD  (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)(R8*1)
+	VMOVQ   16(CX)(R8*1), X0
+	VMOVQ   16(DX)(R10*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*1)
+	VMOVD   24(CX)(R8*1), X0
+	VMOVD   24(DX)(R10*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(CX)(R8*1)
+	VMOVDQU (CX)(R8*2), X0
+	VPADDD  (DX)(R10*2), X0, X0
+	VMOVDQU X0, (CX)(R8*2)
+	VMOVQ   16(CX)(R8*2), X0
+	VMOVQ   16(DX)(R10*2), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R8*2)
+	VMOVD   24(CX)(R8*2), X0
+	VMOVD   24(DX)(R10*2), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(CX)(R8*2)
+	VMOVDQU (CX)(R9*1), X0
+	VPADDD  (DX)(R11*1), X0, X0
+	VMOVDQU X0, (CX)(R9*1)
+	VMOVQ   16(CX)(R9*1), X0
+	VMOVQ   16(DX)(R11*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)(R9*1)
+	VMOVD   24(CX)(R9*1), X0
+	VMOVD   24(DX)(R11*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), X0
+	VPADDD  (DX), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   16(CX), X0
+	VMOVQ   16(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(CX)
+	VMOVD   24(CX), X0
+	VMOVD   24(DX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	VMOVD      24(CX), X0
+	VMOVD      24(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 24(CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), X0
+	VPADDD     (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)(R8*1)
+	VMOVQ      16(CX)(R8*1), X0
+	VMOVQ      16(DX)(R10*1), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*1)
+	VMOVD      24(CX)(R8*1), X0
+	VMOVD      24(DX)(R10*1), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 24(CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), X0
+	VPADDD     (DX)(R10*2), X0, X0
+	VMOVDQU    X0, (CX)(R8*2)
+	VMOVQ      16(CX)(R8*2), X0
+	VMOVQ      16(DX)(R10*2), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R8*2)
+	VMOVD      24(CX)(R8*2), X0
+	VMOVD      24(DX)(R10*2), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 24(CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), X0
+	VPADDD     (DX)(R11*1), X0, X0
+	VMOVDQU    X0, (CX)(R9*1)
+	VMOVQ      16(CX)(R9*1), X0
+	VMOVQ      16(DX)(R11*1), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)(R9*1)
+	VMOVD      24(CX)(R9*1), X0
+	VMOVD      24(DX)(R11*1), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 24(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), X0
+	VPADDD     (DX), X0, X0
+	VMOVDQU    X0, (CX)
+	VMOVQ      16(CX), X0
+	VMOVQ      16(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVQ      X0, 16(CX)
+	VMOVD      24(CX), X0
+	VMOVD      24(DX), X1
+	VPADDD     X1, X0, X0
+	VMOVD      X0, 24(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2SumInt32Of28ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of28ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	VMOVD   24(AX), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 28(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 28(AX)
+	VMOVQ   44(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 44(AX)
+	VMOVD   52(AX), X0
+	VMOVD   24(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 52(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 56(AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, 56(AX)
+	VMOVQ   72(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 72(AX)
+	VMOVD   80(AX), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 80(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 84(AX), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, 84(AX)
+	VMOVQ   100(AX), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 100(AX)
+	VMOVD   108(AX), X0
+	VMOVD   24(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 108(AX)
+	ADDQ    $0x70, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)
+	VMOVQ   16(AX), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)
+	VMOVD   24(AX), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)
+	ADDQ    $0x1c, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of28ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of28ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   24(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  28(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   44(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VMOVD   52(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  56(CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   72(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   80(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  84(CX), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   100(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VMOVD   108(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	ADDQ    $0x70, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   24(CX), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	ADDQ    $0x1c, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of28ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2SumInt32Of28ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VMOVD   24(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), X0
+	VPADDD  (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)(DI*1)
+	VMOVQ   16(AX)(DI*1), X0
+	VMOVQ   16(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(DI*1)
+	VMOVD   24(AX)(DI*1), X0
+	VMOVD   24(CX)(DI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), X0
+	VPADDD  (CX)(SI*1), X0, X0
+	VMOVDQU X0, (AX)(SI*1)
+	VMOVQ   16(AX)(SI*1), X0
+	VMOVQ   16(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVQ   X0, 16(AX)(SI*1)
+	VMOVD   24(AX)(SI*1), X0
+	VMOVD   24(CX)(SI*1), X1
+	VPADDD  X1, X0, X0
+	VMOVD   X0, 24(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2SumInt32Of32Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt32Of32Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), R11
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU (CX)(R8*1), Y0
+	VPADDD  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R8*1)
+	VMOVDQU (CX)(R8*2), Y0
+	VPADDD  (DX)(R10*2), Y0, Y0
+	VMOVDQU Y0, (CX)(R8*2)
+	VMOVDQU (CX)(R9*1), Y0
+	VPADDD  (DX)(R11*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    (DX)(R10*4), DX
+	SUBQ    $0x04, R12
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x04, R12
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VPADDD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R12
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R12
+	SUBQ $0x04, R12
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), Y0
+	VPADDD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	LEAQ       (DX)(R10*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*1), Y0
+	VPADDD     (DX)(R10*1), Y0, Y0
+	VMOVDQU    Y0, (CX)(R8*1)
+	LEAQ       (DX)(R10*2), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R8*2), Y0
+	VPADDD     (DX)(R10*2), Y0, Y0
+	VMOVDQU    Y0, (CX)(R8*2)
+	LEAQ       (DX)(R11*1), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX)(R9*1), Y0
+	VPADDD     (DX)(R11*1), Y0, Y0
+	VMOVDQU    Y0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (DX)(R10*4), DX
+	SUBQ       $0x04, R12
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x04, R12
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R13
+	ADDQ       table_srcAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (CX), Y0
+	VPADDD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R12
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt32Of32ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	SARQ    $0x20, DI
+	VMOVDQU 32(AX), Y0
+	VPADDD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU 64(AX), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 96(AX), Y0
+	VPADDD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	ADDQ    $0x20, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt32Of32ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDD  32(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  64(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDD  96(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	ADDQ    $0x20, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt32Of32ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDD  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	ADDQ    $0x10, DX
+	SUBQ    $0x04, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDD  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32Gather64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt32Gather64Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_dwords+0(BX), Y2
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDD  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDD     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32Gather96Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt32Gather96Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_dwords+0(BX), Y3
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), R8
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VPADDD  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VPADDD  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	SUBQ    $0x02, R9
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R9
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU (DX)(SI*1), Y5
+	VPSHUFB Y1, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VMOVDQU (DX)(DI*1), Y5
+	VPSHUFB Y2, Y5, Y5
+	VPOR    Y5, Y4, Y4
+	VPERMD  Y4, Y3, Y4
+	VPADDD  (CX), Y4, Y4
+	VMOVDQU Y4, (CX)
+	ADDQ    BX, CX
+	ADDQ    R8, DX
+	DECQ    R9
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R9
+	SUBQ $0x02, R9
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VPADDD     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VPADDD     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	SUBQ       $0x02, R9
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R9
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R10
+	ADDQ       table_srcAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	LEAQ       (CX), R10
+	ADDQ       table_dstAhead+0(AX), R10
+	PREFETCHT0 (R10)
+	VMOVDQU    (DX), Y4
+	VPSHUFB    Y0, Y4, Y4
+	VMOVDQU    (DX)(SI*1), Y5
+	VPSHUFB    Y1, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VMOVDQU    (DX)(DI*1), Y5
+	VPSHUFB    Y2, Y5, Y5
+	VPOR       Y5, Y4, Y4
+	VPERMD     Y4, Y3, Y4
+	VPADDD     (CX), Y4, Y4
+	VMOVDQU    Y4, (CX)
+	ADDQ       BX, CX
+	ADDQ       R8, DX
+	DECQ       R9
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt32ShuffleGrid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt32ShuffleGrid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), R8
+	VMOVDQU shuffleTable_masks+128(BX), Y4
+	MOVQ    shuffleTable_offsets+32(BX), R9
+	VMOVDQU shuffleTable_masks+160(BX), Y5
+	MOVQ    shuffleTable_offsets+40(BX), R10
+	VMOVDQU shuffleTable_masks+192(BX), Y6
+	MOVQ    shuffleTable_offsets+48(BX), R11
+	VMOVDQU shuffleTable_masks+224(BX), Y7
+	MOVQ    shuffleTable_offsets+56(BX), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R12
+
+single5:
+	VBROADCASTI128 (DX), Y8
+	VPSHUFB        Y0, Y8, Y8
+	VBROADCASTI128 (DX)(SI*1), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(DI*1), Y9
+	VPSHUFB        Y2, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R8*1), Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R9*1), Y9
+	VPSHUFB        Y4, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R10*1), Y9
+	VPSHUFB        Y5, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R11*1), Y9
+	VPSHUFB        Y6, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(BX*1), Y9
+	VPSHUFB        Y7, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VPADDD         (CX), Y8, Y8
+	VMOVDQU        Y8, (CX)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R12
+	JNZ            single5
+	DECQ           rows+16(FP)
+	JZ             finished3
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row6:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R12
+
+single9:
+	LEAQ           (DX), R13
+	ADDQ           table_srcAhead+0(AX), R13
+	PREFETCHT0     (R13)
+	LEAQ           (CX), R13
+	ADDQ           table_dstAhead+0(AX), R13
+	PREFETCHT0     (R13)
+	VBROADCASTI128 (DX), Y8
+	VPSHUFB        Y0, Y8, Y8
+	VBROADCASTI128 (DX)(SI*1), Y9
+	VPSHUFB        Y1, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(DI*1), Y9
+	VPSHUFB        Y2, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R8*1), Y9
+	VPSHUFB        Y3, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R9*1), Y9
+	VPSHUFB        Y4, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R10*1), Y9
+	VPSHUFB        Y5, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(R11*1), Y9
+	VPSHUFB        Y6, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VBROADCASTI128 (DX)(BX*1), Y9
+	VPSHUFB        Y7, Y9, Y9
+	VPOR           Y9, Y8, Y8
+	VPADDD         (CX), Y8, Y8
+	VMOVDQU        Y8, (CX)
+	ADDQ           table_dstStep+0(AX), CX
+	ADDQ           table_srcStep+0(AX), DX
+	DECQ           R12
+	JNZ            single9
+	DECQ           rows+16(FP)
+	JZ             finished7
+	MOVQ           dst+0(FP), CX
+	MOVQ           src+8(FP), DX
+	ADDQ           table_dstRow+0(AX), CX
+	ADDQ           table_srcRow+0(AX), DX
+	JMP            row6
+
+finished7:
+	VZEROUPPER
+	RET
+
 // func avx2SumInt32Of128Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2SumInt32Of128Grid(SB), NOSPLIT, $0-40
@@ -21615,8 +27391,46 @@ row2:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
 
-single5:
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VPADDD  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VPADDD  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDD  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDD  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VPADDD  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VPADDD  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
 	VMOVDQU (CX), Y0
 	VPADDD  (DX), Y0, Y0
 	VMOVDQU Y0, (CX)
@@ -21632,26 +27446,78 @@ single5:
 	ADDQ    R8, CX
 	ADDQ    R9, DX
 	DECQ    R10
-	JNZ     single5
-	DECQ    DI
-	JZ      finished3
-	MOVQ    BX, CX
-	MOVQ    SI, DX
-	ADDQ    table_dstRow+0(AX), CX
-	ADDQ    table_srcRow+0(AX), DX
-	JMP     row2
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
 
 finished3:
 	VZEROUPPER
 	RET
 
 far1:
-row6:
+row8:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
 
-single9:
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VPADDD     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VPADDD     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDD     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDD     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VPADDD     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VPADDD     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
 	LEAQ       (DX), R11
 	ADDQ       table_srcAhead+0(AX), R11
 	PREFETCHT0 (R11)
@@ -21673,16 +27539,18 @@ single9:
 	ADDQ       R8, CX
 	ADDQ       R9, DX
 	DECQ       R10
-	JNZ        single9
-	DECQ       DI
-	JZ         finished7
-	MOVQ       BX, CX
-	MOVQ       SI, DX
-	ADDQ       table_dstRow+0(AX), CX
-	ADDQ       table_srcRow+0(AX), DX
-	JMP        row6
+	JNZ        single13
 
-finished7:
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
 	VZEROUPPER
 	RET
 
@@ -23271,6 +29139,1644 @@ done1:
 	VZEROUPPER
 	RET
 
+// func avx2SumInt64Of40Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64Of40Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VMOVQ   32(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VMOVQ   32(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVQ   32(CX), X0
+	VMOVQ   32(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VMOVQ      32(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VMOVQ      32(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVQ      32(CX), X0
+	VMOVQ      32(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of40ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVQ   32(AX), X0
+	VMOVQ   32(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 40(AX), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 40(AX)
+	VMOVQ   72(AX), X0
+	VMOVQ   32(CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 72(AX)
+	ADDQ    $0x50, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVQ   32(AX), X0
+	VMOVQ   32(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)
+	ADDQ    $0x28, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of40ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VMOVQ   32(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  40(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVQ   32(AX)(DI*1), X0
+	VMOVQ   72(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(DI*1)
+	ADDQ    $0x50, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VMOVQ   32(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	ADDQ    $0x28, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of40ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VMOVQ   32(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVQ   32(AX)(DI*1), X0
+	VMOVQ   32(CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVQ   32(AX)(SI*1), X0
+	VMOVQ   32(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of48Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64Of48Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of48ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 48(AX), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 48(AX)
+	VMOVDQU 80(AX), X0
+	VPADDQ  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 80(AX)
+	ADDQ    $0x60, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	ADDQ    $0x30, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of48ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  48(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VPADDQ  80(CX), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x60, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x30, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of48ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VPADDQ  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of56Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64Of56Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VMOVQ   48(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VMOVQ   48(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), X0
+	VPADDQ  32(DX), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   48(CX), X0
+	VMOVQ   48(DX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VMOVQ      48(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VMOVQ      48(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), X0
+	VPADDQ     32(DX), X0, X0
+	VMOVDQU    X0, 32(CX)
+	VMOVQ      48(CX), X0
+	VMOVQ      48(DX), X1
+	VPADDQ     X1, X0, X0
+	VMOVQ      X0, 48(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of56ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of56ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	VMOVQ   48(AX), X0
+	VMOVQ   48(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 56(AX), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 56(AX)
+	VMOVDQU 88(AX), X0
+	VPADDQ  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 88(AX)
+	VMOVQ   104(AX), X0
+	VMOVQ   48(CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 104(AX)
+	ADDQ    $0x70, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)
+	VMOVQ   48(AX), X0
+	VMOVQ   48(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)
+	ADDQ    $0x38, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of56ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of56ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VMOVQ   48(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  56(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VPADDQ  88(CX), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	VMOVQ   48(AX)(DI*1), X0
+	VMOVQ   104(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(DI*1)
+	ADDQ    $0x70, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VMOVQ   48(CX), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	ADDQ    $0x38, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of56ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of56ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VMOVQ   48(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), X0
+	VPADDQ  32(CX)(DI*1), X0, X0
+	VMOVDQU X0, 32(AX)(DI*1)
+	VMOVQ   48(AX)(DI*1), X0
+	VMOVQ   48(CX)(DI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), X0
+	VPADDQ  32(CX)(SI*1), X0, X0
+	VMOVDQU X0, 32(AX)(SI*1)
+	VMOVQ   48(AX)(SI*1), X0
+	VMOVQ   48(CX)(SI*1), X1
+	VPADDQ  X1, X0, X0
+	VMOVQ   X0, 48(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64Of64Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDQ  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDQ  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDQ  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R10
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDQ     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDQ     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDQ     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R10
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of64ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), Y0
+	VPADDQ  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	SARQ    $0x20, DI
+	VMOVDQU 64(AX), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 64(AX)
+	VMOVDQU 96(AX), Y0
+	VPADDQ  32(CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 96(AX)
+	ADDQ    $0x00000080, AX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)
+	VMOVDQU 32(AX), Y0
+	VPADDQ  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)
+	ADDQ    $0x40, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of64ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VPADDQ  32(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  64(CX), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), Y0
+	VPADDQ  96(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VPADDQ  32(CX), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x40, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Of64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2SumInt64Of64ListMirror(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x02, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VPADDQ  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	SARQ    $0x20, DI
+	VMOVDQU (AX)(DI*1), Y0
+	VPADDQ  (CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(DI*1)
+	VMOVDQU 32(AX)(DI*1), Y0
+	VPADDQ  32(CX)(DI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(DI*1)
+	ADDQ    $0x08, DX
+	SUBQ    $0x02, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x02, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (AX)(SI*1), Y0
+	VPADDQ  (CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, (AX)(SI*1)
+	VMOVDQU 32(AX)(SI*1), Y0
+	VPADDQ  32(CX)(SI*1), Y0, Y0
+	VMOVDQU Y0, 32(AX)(SI*1)
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64Gather64Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64Gather64Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_dwords+0(BX), Y2
+	MOVQ    table_dstStep+0(AX), BX
+	MOVQ    table_srcStep+0(AX), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail5
+
+unrolled6:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDQ  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDQ  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R8
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU (DX)(SI*1), Y4
+	VPSHUFB Y1, Y4, Y4
+	VPOR    Y4, Y3, Y3
+	VPERMD  Y3, Y2, Y3
+	VPADDQ  (CX), Y3, Y3
+	VMOVDQU Y3, (CX)
+	ADDQ    BX, CX
+	ADDQ    DI, DX
+	DECQ    R8
+	JNZ     single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R8
+	SUBQ $0x02, R8
+	JL   tail11
+
+unrolled12:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDQ     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDQ     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	SUBQ       $0x02, R8
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R8
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R9
+	ADDQ       table_srcAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	LEAQ       (CX), R9
+	ADDQ       table_dstAhead+0(AX), R9
+	PREFETCHT0 (R9)
+	VMOVDQU    (DX), Y3
+	VPSHUFB    Y0, Y3, Y3
+	VMOVDQU    (DX)(SI*1), Y4
+	VPSHUFB    Y1, Y4, Y4
+	VPOR       Y4, Y3, Y3
+	VPERMD     Y3, Y2, Y3
+	VPADDQ     (CX), Y3, Y3
+	VMOVDQU    Y3, (CX)
+	ADDQ       BX, CX
+	ADDQ       DI, DX
+	DECQ       R8
+	JNZ        single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2SumInt64ShuffleGrid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2SumInt64ShuffleGrid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_shuffle+0(AX), BX
+	ADDQ    shuffleTable_dst+0(BX), CX
+	ADDQ    shuffleTable_src+0(BX), DX
+	VMOVDQU shuffleTable_masks+0(BX), Y0
+	VMOVDQU shuffleTable_masks+32(BX), Y1
+	MOVQ    shuffleTable_offsets+8(BX), SI
+	VMOVDQU shuffleTable_masks+64(BX), Y2
+	MOVQ    shuffleTable_offsets+16(BX), DI
+	VMOVDQU shuffleTable_masks+96(BX), Y3
+	MOVQ    shuffleTable_offsets+24(BX), BX
+	MOVQ    table_dstStep+0(AX), R8
+	MOVQ    table_srcStep+0(AX), R9
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+
+row2:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single7
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished3
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, dst+0(FP)
+	MOVQ DX, src+8(FP)
+	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	SUBQ           $0x02, R10
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
+	LEAQ           (DX), R11
+	ADDQ           table_srcAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	LEAQ           (CX), R11
+	ADDQ           table_dstAhead+0(AX), R11
+	PREFETCHT0     (R11)
+	VBROADCASTI128 (DX), Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTI128 (DX)(SI*1), Y5
+	VPSHUFB        Y1, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VPSHUFB        Y2, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VBROADCASTI128 (DX)(BX*1), Y5
+	VPSHUFB        Y3, Y5, Y5
+	VPOR           Y5, Y4, Y4
+	VPADDQ         (CX), Y4, Y4
+	VMOVDQU        Y4, (CX)
+	ADDQ           R8, CX
+	ADDQ           R9, DX
+	DECQ           R10
+	JNZ            single13
+
+done10:
+	DECQ rows+16(FP)
+	JZ   finished9
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
 // func avx2SumInt64Of128Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2SumInt64Of128Grid(SB), NOSPLIT, $0-40
@@ -23289,8 +30795,46 @@ row2:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail5
 
-single5:
+unrolled6:
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDQ  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VPADDQ  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VPADDQ  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	VMOVDQU (CX), Y0
+	VPADDQ  (DX), Y0, Y0
+	VMOVDQU Y0, (CX)
+	VMOVDQU 32(CX), Y0
+	VPADDQ  32(DX), Y0, Y0
+	VMOVDQU Y0, 32(CX)
+	VMOVDQU 64(CX), Y0
+	VPADDQ  64(DX), Y0, Y0
+	VMOVDQU Y0, 64(CX)
+	VMOVDQU 96(CX), Y0
+	VPADDQ  96(DX), Y0, Y0
+	VMOVDQU Y0, 96(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	SUBQ    $0x02, R10
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x02, R10
+	JZ   done4
+
+single7:
 	VMOVDQU (CX), Y0
 	VPADDQ  (DX), Y0, Y0
 	VMOVDQU Y0, (CX)
@@ -23306,26 +30850,78 @@ single5:
 	ADDQ    R8, CX
 	ADDQ    R9, DX
 	DECQ    R10
-	JNZ     single5
-	DECQ    DI
-	JZ      finished3
-	MOVQ    BX, CX
-	MOVQ    SI, DX
-	ADDQ    table_dstRow+0(AX), CX
-	ADDQ    table_srcRow+0(AX), DX
-	JMP     row2
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
 
 finished3:
 	VZEROUPPER
 	RET
 
 far1:
-row6:
+row8:
 	MOVQ CX, BX
 	MOVQ DX, SI
 	MOVQ cols+24(FP), R10
+	SUBQ $0x02, R10
+	JL   tail11
 
-single9:
+unrolled12:
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDQ     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VPADDQ     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VPADDQ     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	LEAQ       (DX), R11
+	ADDQ       table_srcAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	LEAQ       (CX), R11
+	ADDQ       table_dstAhead+0(AX), R11
+	PREFETCHT0 (R11)
+	VMOVDQU    (CX), Y0
+	VPADDQ     (DX), Y0, Y0
+	VMOVDQU    Y0, (CX)
+	VMOVDQU    32(CX), Y0
+	VPADDQ     32(DX), Y0, Y0
+	VMOVDQU    Y0, 32(CX)
+	VMOVDQU    64(CX), Y0
+	VPADDQ     64(DX), Y0, Y0
+	VMOVDQU    Y0, 64(CX)
+	VMOVDQU    96(CX), Y0
+	VPADDQ     96(DX), Y0, Y0
+	VMOVDQU    Y0, 96(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	SUBQ       $0x02, R10
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x02, R10
+	JZ   done10
+
+single13:
 	LEAQ       (DX), R11
 	ADDQ       table_srcAhead+0(AX), R11
 	PREFETCHT0 (R11)
@@ -23347,16 +30943,18 @@ single9:
 	ADDQ       R8, CX
 	ADDQ       R9, DX
 	DECQ       R10
-	JNZ        single9
-	DECQ       DI
-	JZ         finished7
-	MOVQ       BX, CX
-	MOVQ       SI, DX
-	ADDQ       table_dstRow+0(AX), CX
-	ADDQ       table_srcRow+0(AX), DX
-	JMP        row6
+	JNZ        single13
 
-finished7:
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
 	VZEROUPPER
 	RET
 

@@ -116,11 +116,18 @@ func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
 		for row := 0; row < g.rows.count; {
 			row = min(row, g.rows.count-g.height)
 			rows := min(g.down, (g.rows.count-row)/g.height)
-			g.kernel(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
+			g.call(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
 			row += rows * g.height
 		}
 		col += cols * g.width
 	}
+}
+
+// call is never inlined, because its prologue is where Go can preempt run.
+//
+//go:noinline
+func (g *tiling) call(dst, src unsafe.Pointer, rows, cols int, t *table) {
+	g.kernel(dst, src, rows, cols, t)
 }
 
 // A Range is the part of a plan's stream from Off on, with displacement 0 at Base.
@@ -155,11 +162,19 @@ func CopyNests(dst, src Range, size int) bool {
 	var dstStorage, srcStorage [maxAxes]plan.Axis
 	to, dstStart, ok := dst.loops(dstStorage[:0], size)
 	from, srcStart, alsoOK := src.loops(srcStorage[:0], size)
+	if !ok || !alsoOK {
+		return false
+	}
+	longest := max(to[0].Count, from[0].Count)
 	n := nest{isa: active(), block: table{size: 1, apply: copyBlock}}
-	if !ok || !alsoOK || !n.zip(to, from) || !n.disjoint() {
+	if !n.zip(to, from) || !n.disjoint() {
 		return false
 	}
 	n.normalise()
+	// Cutting one side's blocks into crumbs loses to the shuffles on a buffer.
+	if n.block.size < longest && n.block.size < cacheLine {
+		return false
+	}
 	dstStart, srcStart = NoEscape(dstStart), NoEscape(srcStart)
 	if n.plane() {
 		return n.transpose(dstStart, srcStart)

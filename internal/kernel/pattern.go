@@ -122,7 +122,7 @@ func (k chooser) shuffledRows(best, exact vectorPlan, rest routine) routine {
 	switch {
 	case extra == 0 && best.overread == 0 && (k.dir == Pack || best.overwrite == 0):
 		return k.split(k.rows(best.mover, best.table, steps, best.items), 1, ceilDiv(overwrite, row.Size), k.eachItem(n))
-	case k.dir == Pack && row.Stride > 0 && n.Stride > 0 && n.Stride-row.Span() < pageSize:
+	case k.dir == Pack && (extra == 0 || k.op == Replace) && row.Stride > 0 && n.Stride > 0 && n.Stride-row.Span() < pageSize:
 		spare := max(ceilDiv(overwrite, row.Size), ceilDiv(overread, n.Stride))
 		return k.split(k.rows(best.mover, best.table, steps, best.items), 1, spare, k.eachItem(n))
 	case exact.items > 0 && (k.dir == Pack || abs(n.Stride) >= row.Span()):
@@ -155,7 +155,12 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 		return best, exact
 	}
 	fields, ok := c.fieldsOf(item)
-	if !ok || !c.onlyMoves(fields) {
+	// Whole vectors of a layout can also be added to a stream, each exactly once.
+	a := copyBytes
+	if c.op != Replace {
+		a = actionOf(c.op, item.Elem)
+	}
+	if !ok || a == copyBytes && !c.onlyMoves(fields) || a != copyBytes && c.dir != Pack {
 		return best, exact
 	}
 	_, ascends := ascent(n)
@@ -165,13 +170,13 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 		placed := v.grid != nil && n.Kind == plan.Loop || v.list[c.dir] != nil
 		// What runs ahead in memory must run into items that come later.
 		safe := ascends || c.dir == Pack && v.overread == 0 || c.dir != Pack && v.overwrite == 0
-		if !placed || !safe || !v.beats(scalar) {
+		if !placed || !safe || a != copyBytes && v.overwrite > 0 || !v.beats(scalar) {
 			return
 		}
 		if v.beats(best) {
 			best = v
 		}
-		if v.isExact() && v.beats(exact) {
+		if a == copyBytes && v.isExact() && v.beats(exact) {
 			exact = v
 		}
 	}
@@ -184,12 +189,14 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	for _, items := range stepLengths(most, item.Size, stride) {
 		moves = c.pattern(moves, fields, items, stride, item.Size)
 		if out := new(output); c.denseOutput(moves, items*stride, out) {
-			offer(c.shufflePlan(out), items)
+			offer(c.shufflePlan(a, out), items)
 			// Loads in step with a loop's stride straddle fewer cache lines.
-			offer(c.gatherPlan(out, n.Kind != plan.Loop), items)
-			offer(c.gatherPlan(out, n.Kind == plan.Loop), items)
+			offer(c.gatherPlan(a, out, n.Kind != plan.Loop), items)
+			offer(c.gatherPlan(a, out, n.Kind == plan.Loop), items)
 		}
-		offer(c.permutePlan(moves), items)
+		if a == copyBytes {
+			offer(c.permutePlan(moves), items)
+		}
 	}
 	return best, exact
 }

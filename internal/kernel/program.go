@@ -81,6 +81,10 @@ func (p *Program) Run(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
 		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, n.Count)
 		return
 	}
+	if n.Kind == plan.Block && off == 0 {
+		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, length)
+		return
+	}
 	p.runRange(n, NoEscape(dst), NoEscape(src), off, length)
 }
 

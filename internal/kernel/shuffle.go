@@ -22,6 +22,7 @@ type shuffleTable struct {
 
 // A shuffleClass writes size bytes at each step, each vector from so many windows.
 type shuffleClass struct {
+	action        action
 	size, windows int
 	mover
 }
@@ -56,7 +57,7 @@ func (c *compiler) denseOutput(moves []byteMove, period int, out *output) bool {
 	return true
 }
 
-func (c *compiler) shufflePlan(out *output) vectorPlan {
+func (c *compiler) shufflePlan(a action, out *output) vectorPlan {
 	sources, size, first, lo, hi := &out.sources, out.size, out.first, out.lo, out.hi
 	stores, windows := ceilDiv(size, vectorSize), 0
 	var starts [maxStores][]int
@@ -65,7 +66,7 @@ func (c *compiler) shufflePlan(out *output) vectorPlan {
 		windows = max(windows, len(starts[s]))
 	}
 	i := slices.IndexFunc(c.isa.shuffles, func(class shuffleClass) bool {
-		return size <= class.size && class.size < size+vectorSize && class.windows >= windows
+		return class.action == a && size <= class.size && class.size < size+vectorSize && class.windows >= windows
 	})
 	if i < 0 {
 		return vectorPlan{}
@@ -118,9 +119,10 @@ func cover(sources []int, lo, hi int) []int {
 // loads. Bytes stay in their lanes until a last permutation of 32-bit words, so
 // each word must come from one lane, and each lane has room for four. If exact,
 // the last load ends with the sources.
-func (c *compiler) gatherPlan(out *output, exact bool) vectorPlan {
+func (c *compiler) gatherPlan(a action, out *output, exact bool) vectorPlan {
 	loads := ceilDiv(out.hi-out.lo, vectorSize)
-	if out.size > vectorSize || loads < 2 || loads-2 >= len(c.isa.gathers) {
+	i := slices.IndexFunc(c.isa.gathers, func(class shuffleClass) bool { return class.action == a && class.windows == loads })
+	if out.size > vectorSize || i < 0 {
 		return vectorPlan{}
 	}
 	t := &shuffleTable{dst: out.first, src: out.lo}
@@ -149,7 +151,7 @@ func (c *compiler) gatherPlan(out *output, exact bool) vectorPlan {
 		t.masks[w][4*int(t.dwords[b/4])+b%4] = byte(at % windowSize)
 	}
 	return vectorPlan{
-		mover: c.isa.gathers[loads-2], table: &table{shuffle: t}, cost: 2 + max(2+2*loads, storeCost(vectorSize, out.size)),
+		mover: c.isa.gathers[i].mover, table: &table{shuffle: t}, cost: 2 + max(2+2*loads, storeCost(vectorSize, out.size)),
 		overread: out.lo + t.offsets[loads-1] + vectorSize - out.hi, overwrite: vectorSize - out.size,
 	}
 }

@@ -146,7 +146,7 @@ func (s sweeper) blocks() {
 	for _, size := range sizes {
 		// Items over a page apart are never shuffled, and tiny copies go through a buffer.
 		n, pitch := s.Between(5, 12), size+s.Between(65, 130)
-		s.everywhere(ddt.Contiguous(size, ddt.Byte), pitch, n+130/size, ddt.Native)
+		s.everywhere(ddt.Contiguous(size, ddt.Byte), pitch, n+260/size, ddt.Native)
 		for _, e := range []*ddt.Type{ddt.Int16, ddt.Int32, ddt.Int64, ddt.LongDouble} {
 			if size%e.Size() == 0 {
 				s.everywhere(ddt.Contiguous(size/e.Size(), e), pitch, n, swapped())
@@ -279,12 +279,17 @@ func (s sweeper) sums() {
 	for _, e := range []*ddt.Type{ddt.Float32, ddt.Float64, ddt.Int32, ddt.Int64} {
 		for _, length := range []int{1, 2, 3, 4, 5, 6, 7, 8, 15, 16, 23, 32} {
 			dense := ddt.Contiguous(37*length, e)
-			for _, t := range []*ddt.Type{ddt.Vector(37, length, length+1, e), ddt.IndexedBlock(length, s.offsets(37, length+1, false), e)} {
+			for _, t := range []*ddt.Type{ddt.Vector(37, length, length+17, e), ddt.IndexedBlock(length, s.offsets(37, length+1, false), e)} {
 				s.checkSum(t, dense, put[e])
 				s.checkSum(dense, t, put[e])
 				s.checkSum(t, t, put[e])
 			}
 			s.checkSum(dense, dense, put[e])
+		}
+		for step := -3; step <= 7; step++ {
+			s.checkSum(ddt.Contiguous(43, e), ddt.Vector(43, 1, 2*step+1, e), put[e])
+			s.checkSum(ddt.Contiguous(3*19, e), ddt.HVector(3, 1, 2000, ddt.Vector(19, 1, 2+step&1, e)), put[e])
+			s.checkSum(ddt.Contiguous(43, e), ddt.Vector(43, 1, 2, e), put[e])
 		}
 	}
 }

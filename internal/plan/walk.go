@@ -1,7 +1,5 @@
 package plan
 
-import "slices"
-
 // A Piece is Count whole items of a node, from item First on. Disp places the
 // node itself, not the first of these items.
 type Piece struct {
@@ -46,9 +44,10 @@ func (n *Node) locate(off int) (item, rest int) {
 	if n.Starts == nil {
 		return off / n.Child.Size, off % n.Child.Size
 	}
-	item, exact := slices.BinarySearch(n.Starts, off)
-	if !exact {
-		item--
+	for span := len(n.Starts); span > 1; span -= span / 2 {
+		if next := item + span/2; n.Starts[next] <= off {
+			item = next
+		}
 	}
 	return item, off - n.Starts[item]
 }

@@ -3,6 +3,8 @@ package amd64
 import (
 	"fmt"
 
+	"github.com/mmcloughlin/avo/operand"
+
 	"github.com/ddt/ddt/internal/kernel/gen/catalog"
 )
 
@@ -16,26 +18,38 @@ const (
 
 func (g *generator) shuffleClasses() {
 	for windows := 1; windows <= 4; windows++ {
-		m := g.mover(fmt.Sprint("shuffle half by ", windows), g.shuffleBody(1, windows, halves), catalog.Pack)
-		g.level.Add("shuffles", fmt.Sprintf("{16, %d, %s}", windows, m))
+		m := g.mover(fmt.Sprint("shuffle half by ", windows), g.shuffleBody(1, windows, halves, nil), catalog.Pack)
+		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, 16, %d, %s}", windows, m))
 	}
 	for _, class := range [][2]int{{1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
 		stores, windows := class[0], class[1]
-		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, fromWindows), catalog.Pack)
-		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", 32*stores, windows, m))
+		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, fromWindows, nil), catalog.Pack)
+		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, %d, %d, %s}", 32*stores, windows, m))
 	}
 }
 
 func (g *generator) gatherClasses() {
 	for loads := 2; loads <= 4; loads++ {
-		g.level.Add("gathers", g.mover(fmt.Sprint("gather ", 32*loads), g.shuffleBody(1, loads, fromVectors), catalog.Pack))
+		m := g.mover(fmt.Sprint("gather ", 32*loads), g.shuffleBody(1, loads, fromVectors, nil), catalog.Pack)
+		g.level.Add("gathers", fmt.Sprintf("{copyBytes, 32, %d, %s}", loads, m))
 	}
+}
+
+// shuffledSums adds whole vectors of a strided layout to a stream.
+func (g *generator) shuffledSums(s summand) {
+	// Three loads hold only four 8-byte elements, which windows fetch as fast.
+	for loads := 2; loads <= 4-s.size/4; loads++ {
+		m := g.mover(fmt.Sprint(s.name, " gather ", 32*loads), g.shuffleBody(1, loads, fromVectors, s.add))
+		g.level.Add("gathers", fmt.Sprintf("{%s, 32, %d, %s}", s.constant, loads, m))
+	}
+	m := g.mover(s.name+" shuffle", g.shuffleBody(1, 32/s.size, fromWindows, s.add))
+	g.level.Add("shuffles", fmt.Sprintf("{%s, 32, %d, %s}", s.constant, 32/s.size, m))
 }
 
 // shuffleBody runs a kernel.shuffleTable. A window is loaded into both lanes,
 // which costs nothing and lets its bytes go anywhere in the vector. Whole vectors
-// take a permutation at the end instead.
-func (g *generator) shuffleBody(stores, windows int, kind shuffleKind) body {
+// take a permutation at the end instead. If add is given, the result is added.
+func (g *generator) shuffleBody(stores, windows int, kind shuffleKind, add func(...operand.Op)) body {
 	total := stores * windows
 	return body{unroll: [...]int{4, 4, 2, 2, 2, 1}[min(total, 5)], crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(t, "table_shuffle"))
@@ -74,6 +88,9 @@ func (g *generator) shuffleBody(stores, windows int, kind shuffleKind) body {
 				}
 				if kind == fromVectors {
 					g.VPERMD(parts[0], dwords, parts[0])
+				}
+				if add != nil {
+					add(dst, parts[0], parts[0])
 				}
 				if kind == halves {
 					g.VMOVDQU(parts[0].AsX(), dst)

@@ -11,18 +11,21 @@ type summand struct {
 	constant, name string
 	size           int
 	add            func(...operand.Op)
+	// addOne adds one element straight from memory, where an instruction can.
+	addOne func(...operand.Op)
 }
 
 func (g *generator) sumClasses() {
 	for _, s := range []summand{
-		{"addFloat32", "sum float32", 4, g.VADDPS},
-		{"addFloat64", "sum float64", 8, g.VADDPD},
-		{"addInt32", "sum int32", 4, g.VPADDD},
-		{"addInt64", "sum int64", 8, g.VPADDQ},
+		{"addFloat32", "sum float32", 4, g.VADDPS, g.VADDSS},
+		{"addFloat64", "sum float64", 8, g.VADDPD, g.VADDSD},
+		{"addInt32", "sum int32", 4, g.VPADDD, nil},
+		{"addInt64", "sum int64", 8, g.VPADDQ, nil},
 	} {
-		for _, size := range []int{s.size, 2 * s.size, 3 * s.size, 4 * s.size} {
+		for size := s.size; size <= 8*s.size; size += s.size {
 			g.level.AddBlocks(s.constant, size, size, g.mover(s.name+" of "+catalog.Sizes(size, size), g.fixedSum(s, size), catalog.Directions...))
 		}
+		g.shuffledSums(s)
 		g.level.AddBlocks(s.constant, 128, 128, g.mover(s.name+" of 128", g.fixedSum(s, 128)))
 		g.level.AddBlocks(s.constant, s.size, catalog.Unbounded, g.mover(s.name, g.anySum(s), catalog.Directions...))
 	}
@@ -32,9 +35,12 @@ func (g *generator) sumClasses() {
 func (g *generator) add(s summand, width int, dst, src mem) {
 	total, move := g.vector(width)
 	move(dst, total)
-	if width >= 16 {
+	switch {
+	case width >= 16:
 		s.add(src, total, total)
-	} else {
+	case width == s.size && s.addOne != nil:
+		s.addOne(src, total, total)
+	default:
 		term := g.XMM()
 		move(src, term)
 		s.add(term, total, total)
@@ -45,7 +51,7 @@ func (g *generator) add(s summand, width int, dst, src mem) {
 func (g *generator) fixedSum(s summand, size int) body {
 	b := body{unroll: 4, size: size, simple: true}
 	if size > 32 {
-		b.unroll = 1
+		b.unroll = 2
 	}
 	b.setup = func(_, _, _ gp) func(dst, src mem) {
 		return func(dst, src mem) {

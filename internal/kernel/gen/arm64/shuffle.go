@@ -7,7 +7,7 @@ func (g *generator) shuffleClasses() {
 		stores, windows := class[0], class[1]
 		description := fmt.Sprintf("shuffle %d by %d", stores, windows)
 		m := g.level.Mover(description, g.grid(description, g.shuffleBody(stores, windows)), nil)
-		g.level.Add("shuffles", fmt.Sprintf("{%d, %d, %s}", 32*stores, windows, m))
+		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, %d, %d, %s}", 32*stores, windows, m))
 	}
 }
 

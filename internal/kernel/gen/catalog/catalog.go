@@ -65,7 +65,7 @@ var listTypes = map[string]string{
 	"blocks":   "[]blockClass",
 	"ragged":   "[numActions][NumDirections]raggedKernel",
 	"shuffles": "[]shuffleClass",
-	"gathers":  "[]mover",
+	"gathers":  "[]shuffleClass",
 	"straight": "[]straightClass",
 	"permutes": "[numPermuteKinds]mover",
 	"tiles":    "[]tileClass",
