@@ -75,7 +75,8 @@ var portableClasses = [...]blockClass{
 	{max: 15, mover: endsMover[[8]byte]("9-15")},
 	{max: 16, mover: wordMover[[16]byte]("16")},
 	{max: 32, mover: endsMover[[16]byte]("17-32")},
-	{max: 256, mover: mover{"portable copy 33-256", gridWords, appliedMover.list}},
+	{max: 48, mover: mover{"portable copy 33-48", gridThreeWords, appliedMover.list}},
+	{max: 256, mover: mover{"portable copy 49-256", gridWords, appliedMover.list}},
 }
 
 func wordMover[W word](size string) mover {
@@ -110,8 +111,26 @@ func gridEnds[W word](dst, src unsafe.Pointer, rows, cols int, t *table) {
 	dstStep, srcStep, last := t.dstStep, t.srcStep, t.size-wordSize[W]()
 	for row := range rows {
 		d, s := row*t.dstRow, row*t.srcRow
+		for range cols / 2 {
+			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+			moveEnds[W](to, from, 0, 0, last)
+			moveEnds[W](unsafe.Add(to, dstStep), unsafe.Add(from, srcStep), 0, 0, last)
+			d, s = d+2*dstStep, s+2*srcStep
+		}
+		if cols%2 == 1 {
+			moveEnds[W](dst, src, d, s, last)
+		}
+	}
+}
+
+func gridThreeWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
+	dstStep, srcStep, last := t.dstStep, t.srcStep, t.size-16
+	for row := range rows {
+		d, s := row*t.dstRow, row*t.srcRow
 		for range cols {
-			moveEnds[W](unsafe.Add(dst, d), unsafe.Add(src, s), 0, 0, last)
+			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+			moveEnds[[16]byte](to, from, 0, 0, 16)
+			move[[16]byte](to, from, last, last)
 			d, s = d+dstStep, s+srcStep
 		}
 	}
@@ -132,15 +151,22 @@ func gridWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
 }
 
 func gatherWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
-	for i, offset := range unsafe.Slice(offsets, n) {
-		move[W](dst, src, i*wordSize[W](), int(offset))
+	list := unsafe.Slice(offsets, n)
+	for i := 1; i < len(list); i += 2 {
+		move[W](dst, src, (i-1)*wordSize[W](), int(list[i-1]))
+		move[W](dst, src, i*wordSize[W](), int(list[i]))
 	}
+	move[W](dst, src, (n-1)*wordSize[W](), int(list[n-1]))
 }
 
 func scatterWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
-	for i, offset := range unsafe.Slice(offsets, n) {
-		move[W](dst, src, int(offset), i*wordSize[W]())
+	list := unsafe.Slice(offsets, n)
+	for i := 1; i < len(list); i += 2 {
+		first, second := list[i-1], list[i]
+		move[W](dst, src, int(first), (i-1)*wordSize[W]())
+		move[W](dst, src, int(second), i*wordSize[W]())
 	}
+	move[W](dst, src, int(list[n-1]), (n-1)*wordSize[W]())
 }
 
 func mirrorWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
@@ -150,16 +176,18 @@ func mirrorWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table
 }
 
 func gatherEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
-	size := t.size
-	for i, offset := range unsafe.Slice(offsets, n) {
-		moveEnds[W](dst, src, i*size, int(offset), size-wordSize[W]())
+	at, size, last := 0, t.size, t.size-wordSize[W]()
+	for _, offset := range unsafe.Slice(offsets, n) {
+		moveEnds[W](unsafe.Add(dst, at), unsafe.Add(src, offset), 0, 0, last)
+		at += size
 	}
 }
 
 func scatterEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
-	size := t.size
-	for i, offset := range unsafe.Slice(offsets, n) {
-		moveEnds[W](dst, src, int(offset), i*size, size-wordSize[W]())
+	at, size, last := 0, t.size, t.size-wordSize[W]()
+	for _, offset := range unsafe.Slice(offsets, n) {
+		moveEnds[W](unsafe.Add(dst, offset), unsafe.Add(src, at), 0, 0, last)
+		at += size
 	}
 }
 

@@ -68,27 +68,31 @@ var swapBlocks = [...]blockFunc{
 	},
 }
 
+// eachCell is small enough to be inlined along with f.
+func eachCell(dst, src unsafe.Pointer, cols, dstStep, srcStep int, f func(dst, src unsafe.Pointer)) {
+	for d, s := 0, 0; cols > 0; d, s, cols = d+dstStep, s+srcStep, cols-1 {
+		f(unsafe.Add(dst, d), unsafe.Add(src, s))
+	}
+}
+
 func gridSwap2(dst, src unsafe.Pointer, rows, cols int, t *table) {
 	for row := range rows {
-		for col := range cols {
-			swap2(t.cell(dst, src, row, col))
-		}
+		to, from := t.cell(dst, src, row, 0)
+		eachCell(to, from, cols, t.dstStep, t.srcStep, swap2)
 	}
 }
 
 func gridSwap4(dst, src unsafe.Pointer, rows, cols int, t *table) {
 	for row := range rows {
-		for col := range cols {
-			swap4(t.cell(dst, src, row, col))
-		}
+		to, from := t.cell(dst, src, row, 0)
+		eachCell(to, from, cols, t.dstStep, t.srcStep, swap4)
 	}
 }
 
 func gridSwap8(dst, src unsafe.Pointer, rows, cols int, t *table) {
 	for row := range rows {
-		for col := range cols {
-			swap8(t.cell(dst, src, row, col))
-		}
+		to, from := t.cell(dst, src, row, 0)
+		eachCell(to, from, cols, t.dstStep, t.srcStep, swap8)
 	}
 }
 

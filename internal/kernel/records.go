@@ -49,7 +49,7 @@ const (
 	// maxRecordSize is where fields get long enough to run one by one.
 	maxRecordSize = 1024
 	// columnBatch records of the portable kernel stay in the first cache level.
-	columnBatch = 64
+	columnBatch = 128
 	// longColumns is the length of an inner loop that runs better as a row.
 	longColumns = 8
 )
@@ -162,12 +162,19 @@ func (k chooser) columns(fields []field, rest routine) routine {
 	}
 	n, dir := k.n, k.dir
 	dstStep, srcStep := dir.sides(n.Stride, n.Child.Size)
-	columns := make([]column, len(fields))
-	for i, f := range fields {
-		m, t := k.blockMover(f.elem, f.size)
+	var columns []column
+	for _, f := range fields {
+		// Go has fast loops for swapped elements, but not for blocks of them.
+		size := f.size
+		if _, ok := k.isa.blockClass(swapBytes, size); !ok && f.elem.IsSwap() && size <= longColumns*f.elem.Size() {
+			size = f.elem.Size()
+		}
+		m, t := k.blockMover(f.elem, size)
 		t.dstStep, t.srcStep = dstStep, srcStep
-		d, s := dir.sides(f.memory, f.stream)
-		columns[i] = column{m.grid, t, d, s}
+		for at := 0; at < f.size; at += size {
+			d, s := dir.sides(f.memory+at, f.stream+at)
+			columns = append(columns, column{m.grid, t, d, s})
+		}
 	}
 	return routine{name: "strided records by column", run: func(dst, src unsafe.Pointer, first, count int) {
 		if count == 1 {

@@ -26,7 +26,7 @@ func (k chooser) tabled(rest routine) routine {
 		inner = inner.Child
 	}
 	// A short innermost loop is itself the unit, and runs as a record.
-	if inner.Size <= vectorSize*maxStores && inner.Segments <= maxFields {
+	if k.isa.records.grid != nil && inner.Size <= vectorSize*maxStores && inner.Segments <= maxFields {
 		axes, unit = axes[:len(axes)-1], inner
 	}
 	if item.Size/unit.Size > maxTabled || inner.Segments*axes[len(axes)-1].Count > 4*shortCall {
