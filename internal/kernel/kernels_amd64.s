@@ -58061,17 +58061,17 @@ TEXT ·avx2RecordLLLLLLGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R10
 
 single2:
-	MOVL (DX), R11
+	MOVQ (DX), R11
 	MOVL R11, (CX)
-	MOVL 4(DX), R11
+	SHRQ $0x20, R11
 	MOVL R11, (CX)(SI*1)
-	MOVL 8(DX), R11
+	MOVQ 8(DX), R11
 	MOVL R11, (CX)(DI*1)
-	MOVL 12(DX), R11
+	SHRQ $0x20, R11
 	MOVL R11, (CX)(R8*1)
-	MOVL 16(DX), R11
+	MOVQ 16(DX), R11
 	MOVL R11, (CX)(R9*1)
-	MOVL 20(DX), R11
+	SHRQ $0x20, R11
 	MOVL R11, (CX)(BX*1)
 	ADDQ table_dstStep+0(AX), CX
 	ADDQ table_srcStep+0(AX), DX
@@ -58100,17 +58100,17 @@ TEXT ·avx2RecordLLLLLLListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R10), R12
 	LEAQ    (CX)(R12*1), R12
-	MOVL    (DX), R13
+	MOVQ    (DX), R13
 	MOVL    R13, (R12)
-	MOVL    4(DX), R13
+	SHRQ    $0x20, R13
 	MOVL    R13, (R12)(SI*1)
-	MOVL    8(DX), R13
+	MOVQ    8(DX), R13
 	MOVL    R13, (R12)(DI*1)
-	MOVL    12(DX), R13
+	SHRQ    $0x20, R13
 	MOVL    R13, (R12)(R8*1)
-	MOVL    16(DX), R13
+	MOVQ    16(DX), R13
 	MOVL    R13, (R12)(R9*1)
-	MOVL    20(DX), R13
+	SHRQ    $0x20, R13
 	MOVL    R13, (R12)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R10
@@ -58136,17 +58136,17 @@ TEXT ·avx2RecordLLLLLLLGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R11
 
 single2:
-	MOVL (DX), R12
+	MOVQ (DX), R12
 	MOVL R12, (CX)
-	MOVL 4(DX), R12
+	SHRQ $0x20, R12
 	MOVL R12, (CX)(SI*1)
-	MOVL 8(DX), R12
+	MOVQ 8(DX), R12
 	MOVL R12, (CX)(DI*1)
-	MOVL 12(DX), R12
+	SHRQ $0x20, R12
 	MOVL R12, (CX)(R8*1)
-	MOVL 16(DX), R12
+	MOVQ 16(DX), R12
 	MOVL R12, (CX)(R9*1)
-	MOVL 20(DX), R12
+	SHRQ $0x20, R12
 	MOVL R12, (CX)(R10*1)
 	MOVL 24(DX), R12
 	MOVL R12, (CX)(BX*1)
@@ -58178,17 +58178,17 @@ TEXT ·avx2RecordLLLLLLLListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R11), R13
 	LEAQ    (CX)(R13*1), R13
-	MOVL    (DX), R14
+	MOVQ    (DX), R14
 	MOVL    R14, (R13)
-	MOVL    4(DX), R14
+	SHRQ    $0x20, R14
 	MOVL    R14, (R13)(SI*1)
-	MOVL    8(DX), R14
+	MOVQ    8(DX), R14
 	MOVL    R14, (R13)(DI*1)
-	MOVL    12(DX), R14
+	SHRQ    $0x20, R14
 	MOVL    R14, (R13)(R8*1)
-	MOVL    16(DX), R14
+	MOVQ    16(DX), R14
 	MOVL    R14, (R13)(R9*1)
-	MOVL    20(DX), R14
+	SHRQ    $0x20, R14
 	MOVL    R14, (R13)(R10*1)
 	MOVL    24(DX), R14
 	MOVL    R14, (R13)(BX*1)
@@ -58217,21 +58217,21 @@ TEXT ·avx2RecordLLLLLLLLGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R12
 
 single2:
-	MOVL (DX), R13
+	MOVQ (DX), R13
 	MOVL R13, (CX)
-	MOVL 4(DX), R13
+	SHRQ $0x20, R13
 	MOVL R13, (CX)(SI*1)
-	MOVL 8(DX), R13
+	MOVQ 8(DX), R13
 	MOVL R13, (CX)(DI*1)
-	MOVL 12(DX), R13
+	SHRQ $0x20, R13
 	MOVL R13, (CX)(R8*1)
-	MOVL 16(DX), R13
+	MOVQ 16(DX), R13
 	MOVL R13, (CX)(R9*1)
-	MOVL 20(DX), R13
+	SHRQ $0x20, R13
 	MOVL R13, (CX)(R10*1)
-	MOVL 24(DX), R13
+	MOVQ 24(DX), R13
 	MOVL R13, (CX)(R11*1)
-	MOVL 28(DX), R13
+	SHRQ $0x20, R13
 	MOVL R13, (CX)(BX*1)
 	ADDQ table_dstStep+0(AX), CX
 	ADDQ table_srcStep+0(AX), DX
@@ -58262,21 +58262,21 @@ TEXT ·avx2RecordLLLLLLLLListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R12), R14
 	LEAQ    (CX)(R14*1), R14
-	MOVL    (DX), R15
+	MOVQ    (DX), R15
 	MOVL    R15, (R14)
-	MOVL    4(DX), R15
+	SHRQ    $0x20, R15
 	MOVL    R15, (R14)(SI*1)
-	MOVL    8(DX), R15
+	MOVQ    8(DX), R15
 	MOVL    R15, (R14)(DI*1)
-	MOVL    12(DX), R15
+	SHRQ    $0x20, R15
 	MOVL    R15, (R14)(R8*1)
-	MOVL    16(DX), R15
+	MOVQ    16(DX), R15
 	MOVL    R15, (R14)(R9*1)
-	MOVL    20(DX), R15
+	SHRQ    $0x20, R15
 	MOVL    R15, (R14)(R10*1)
-	MOVL    24(DX), R15
+	MOVQ    24(DX), R15
 	MOVL    R15, (R14)(R11*1)
-	MOVL    28(DX), R15
+	SHRQ    $0x20, R15
 	MOVL    R15, (R14)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R12
@@ -61941,22 +61941,22 @@ TEXT ·avx2RecordWWWWWWGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R10
 
 single2:
-	MOVWLZX (DX), R11
-	MOVW    R11, (CX)
-	MOVWLZX 2(DX), R11
-	MOVW    R11, (CX)(SI*1)
-	MOVWLZX 4(DX), R11
-	MOVW    R11, (CX)(DI*1)
-	MOVWLZX 6(DX), R11
-	MOVW    R11, (CX)(R8*1)
-	MOVWLZX 8(DX), R11
-	MOVW    R11, (CX)(R9*1)
-	MOVWLZX 10(DX), R11
-	MOVW    R11, (CX)(BX*1)
-	ADDQ    table_dstStep+0(AX), CX
-	ADDQ    table_srcStep+0(AX), DX
-	DECQ    R10
-	JNZ     single2
+	MOVQ (DX), R11
+	MOVW R11, (CX)
+	SHRQ $0x10, R11
+	MOVW R11, (CX)(SI*1)
+	SHRQ $0x10, R11
+	MOVW R11, (CX)(DI*1)
+	SHRQ $0x10, R11
+	MOVW R11, (CX)(R8*1)
+	MOVL 8(DX), R11
+	MOVW R11, (CX)(R9*1)
+	SHRQ $0x10, R11
+	MOVW R11, (CX)(BX*1)
+	ADDQ table_dstStep+0(AX), CX
+	ADDQ table_srcStep+0(AX), DX
+	DECQ R10
+	JNZ  single2
 	RET
 
 // func avx2RecordWWWWWWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -61980,17 +61980,17 @@ TEXT ·avx2RecordWWWWWWListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R10), R12
 	LEAQ    (CX)(R12*1), R12
-	MOVWLZX (DX), R13
+	MOVQ    (DX), R13
 	MOVW    R13, (R12)
-	MOVWLZX 2(DX), R13
+	SHRQ    $0x10, R13
 	MOVW    R13, (R12)(SI*1)
-	MOVWLZX 4(DX), R13
+	SHRQ    $0x10, R13
 	MOVW    R13, (R12)(DI*1)
-	MOVWLZX 6(DX), R13
+	SHRQ    $0x10, R13
 	MOVW    R13, (R12)(R8*1)
-	MOVWLZX 8(DX), R13
+	MOVL    8(DX), R13
 	MOVW    R13, (R12)(R9*1)
-	MOVWLZX 10(DX), R13
+	SHRQ    $0x10, R13
 	MOVW    R13, (R12)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R10
@@ -62016,17 +62016,17 @@ TEXT ·avx2RecordWWWWWWWGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R11
 
 single2:
-	MOVWLZX (DX), R12
+	MOVQ    (DX), R12
 	MOVW    R12, (CX)
-	MOVWLZX 2(DX), R12
+	SHRQ    $0x10, R12
 	MOVW    R12, (CX)(SI*1)
-	MOVWLZX 4(DX), R12
+	SHRQ    $0x10, R12
 	MOVW    R12, (CX)(DI*1)
-	MOVWLZX 6(DX), R12
+	SHRQ    $0x10, R12
 	MOVW    R12, (CX)(R8*1)
-	MOVWLZX 8(DX), R12
+	MOVL    8(DX), R12
 	MOVW    R12, (CX)(R9*1)
-	MOVWLZX 10(DX), R12
+	SHRQ    $0x10, R12
 	MOVW    R12, (CX)(R10*1)
 	MOVWLZX 12(DX), R12
 	MOVW    R12, (CX)(BX*1)
@@ -62058,17 +62058,17 @@ TEXT ·avx2RecordWWWWWWWListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R11), R13
 	LEAQ    (CX)(R13*1), R13
-	MOVWLZX (DX), R14
+	MOVQ    (DX), R14
 	MOVW    R14, (R13)
-	MOVWLZX 2(DX), R14
+	SHRQ    $0x10, R14
 	MOVW    R14, (R13)(SI*1)
-	MOVWLZX 4(DX), R14
+	SHRQ    $0x10, R14
 	MOVW    R14, (R13)(DI*1)
-	MOVWLZX 6(DX), R14
+	SHRQ    $0x10, R14
 	MOVW    R14, (R13)(R8*1)
-	MOVWLZX 8(DX), R14
+	MOVL    8(DX), R14
 	MOVW    R14, (R13)(R9*1)
-	MOVWLZX 10(DX), R14
+	SHRQ    $0x10, R14
 	MOVW    R14, (R13)(R10*1)
 	MOVWLZX 12(DX), R14
 	MOVW    R14, (R13)(BX*1)
@@ -62097,26 +62097,26 @@ TEXT ·avx2RecordWWWWWWWWGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R12
 
 single2:
-	MOVWLZX (DX), R13
-	MOVW    R13, (CX)
-	MOVWLZX 2(DX), R13
-	MOVW    R13, (CX)(SI*1)
-	MOVWLZX 4(DX), R13
-	MOVW    R13, (CX)(DI*1)
-	MOVWLZX 6(DX), R13
-	MOVW    R13, (CX)(R8*1)
-	MOVWLZX 8(DX), R13
-	MOVW    R13, (CX)(R9*1)
-	MOVWLZX 10(DX), R13
-	MOVW    R13, (CX)(R10*1)
-	MOVWLZX 12(DX), R13
-	MOVW    R13, (CX)(R11*1)
-	MOVWLZX 14(DX), R13
-	MOVW    R13, (CX)(BX*1)
-	ADDQ    table_dstStep+0(AX), CX
-	ADDQ    table_srcStep+0(AX), DX
-	DECQ    R12
-	JNZ     single2
+	MOVQ (DX), R13
+	MOVW R13, (CX)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(SI*1)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(DI*1)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(R8*1)
+	MOVQ 8(DX), R13
+	MOVW R13, (CX)(R9*1)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(R10*1)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(R11*1)
+	SHRQ $0x10, R13
+	MOVW R13, (CX)(BX*1)
+	ADDQ table_dstStep+0(AX), CX
+	ADDQ table_srcStep+0(AX), DX
+	DECQ R12
+	JNZ  single2
 	RET
 
 // func avx2RecordWWWWWWWWListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -62142,21 +62142,21 @@ TEXT ·avx2RecordWWWWWWWWListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R12), R14
 	LEAQ    (CX)(R14*1), R14
-	MOVWLZX (DX), R15
+	MOVQ    (DX), R15
 	MOVW    R15, (R14)
-	MOVWLZX 2(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(SI*1)
-	MOVWLZX 4(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(DI*1)
-	MOVWLZX 6(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(R8*1)
-	MOVWLZX 8(DX), R15
+	MOVQ    8(DX), R15
 	MOVW    R15, (R14)(R9*1)
-	MOVWLZX 10(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(R10*1)
-	MOVWLZX 12(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(R11*1)
-	MOVWLZX 14(DX), R15
+	SHRQ    $0x10, R15
 	MOVW    R15, (R14)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R12
@@ -63641,17 +63641,17 @@ TEXT ·avx2RecordBBBBBBGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R10
 
 single2:
-	MOVBLZX (DX), R11
+	MOVL    (DX), R11
 	MOVB    R11, (CX)
-	MOVBLZX 1(DX), R11
+	SHRQ    $0x08, R11
 	MOVB    R11, (CX)(SI*1)
-	MOVBLZX 2(DX), R11
+	SHRQ    $0x08, R11
 	MOVB    R11, (CX)(DI*1)
-	MOVBLZX 3(DX), R11
+	SHRQ    $0x08, R11
 	MOVB    R11, (CX)(R8*1)
-	MOVBLZX 4(DX), R11
+	MOVWLZX 4(DX), R11
 	MOVB    R11, (CX)(R9*1)
-	MOVBLZX 5(DX), R11
+	SHRQ    $0x08, R11
 	MOVB    R11, (CX)(BX*1)
 	ADDQ    table_dstStep+0(AX), CX
 	ADDQ    table_srcStep+0(AX), DX
@@ -63680,17 +63680,17 @@ TEXT ·avx2RecordBBBBBBListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R10), R12
 	LEAQ    (CX)(R12*1), R12
-	MOVBLZX (DX), R13
+	MOVL    (DX), R13
 	MOVB    R13, (R12)
-	MOVBLZX 1(DX), R13
+	SHRQ    $0x08, R13
 	MOVB    R13, (R12)(SI*1)
-	MOVBLZX 2(DX), R13
+	SHRQ    $0x08, R13
 	MOVB    R13, (R12)(DI*1)
-	MOVBLZX 3(DX), R13
+	SHRQ    $0x08, R13
 	MOVB    R13, (R12)(R8*1)
-	MOVBLZX 4(DX), R13
+	MOVWLZX 4(DX), R13
 	MOVB    R13, (R12)(R9*1)
-	MOVBLZX 5(DX), R13
+	SHRQ    $0x08, R13
 	MOVB    R13, (R12)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R10
@@ -63716,17 +63716,17 @@ TEXT ·avx2RecordBBBBBBBGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R11
 
 single2:
-	MOVBLZX (DX), R12
+	MOVL    (DX), R12
 	MOVB    R12, (CX)
-	MOVBLZX 1(DX), R12
+	SHRQ    $0x08, R12
 	MOVB    R12, (CX)(SI*1)
-	MOVBLZX 2(DX), R12
+	SHRQ    $0x08, R12
 	MOVB    R12, (CX)(DI*1)
-	MOVBLZX 3(DX), R12
+	SHRQ    $0x08, R12
 	MOVB    R12, (CX)(R8*1)
-	MOVBLZX 4(DX), R12
+	MOVWLZX 4(DX), R12
 	MOVB    R12, (CX)(R9*1)
-	MOVBLZX 5(DX), R12
+	SHRQ    $0x08, R12
 	MOVB    R12, (CX)(R10*1)
 	MOVBLZX 6(DX), R12
 	MOVB    R12, (CX)(BX*1)
@@ -63758,17 +63758,17 @@ TEXT ·avx2RecordBBBBBBBListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R11), R13
 	LEAQ    (CX)(R13*1), R13
-	MOVBLZX (DX), R14
+	MOVL    (DX), R14
 	MOVB    R14, (R13)
-	MOVBLZX 1(DX), R14
+	SHRQ    $0x08, R14
 	MOVB    R14, (R13)(SI*1)
-	MOVBLZX 2(DX), R14
+	SHRQ    $0x08, R14
 	MOVB    R14, (R13)(DI*1)
-	MOVBLZX 3(DX), R14
+	SHRQ    $0x08, R14
 	MOVB    R14, (R13)(R8*1)
-	MOVBLZX 4(DX), R14
+	MOVWLZX 4(DX), R14
 	MOVB    R14, (R13)(R9*1)
-	MOVBLZX 5(DX), R14
+	SHRQ    $0x08, R14
 	MOVB    R14, (R13)(R10*1)
 	MOVBLZX 6(DX), R14
 	MOVB    R14, (R13)(BX*1)
@@ -63797,26 +63797,26 @@ TEXT ·avx2RecordBBBBBBBBGrid(SB), NOSPLIT, $0-40
 	MOVQ cols+24(FP), R12
 
 single2:
-	MOVBLZX (DX), R13
-	MOVB    R13, (CX)
-	MOVBLZX 1(DX), R13
-	MOVB    R13, (CX)(SI*1)
-	MOVBLZX 2(DX), R13
-	MOVB    R13, (CX)(DI*1)
-	MOVBLZX 3(DX), R13
-	MOVB    R13, (CX)(R8*1)
-	MOVBLZX 4(DX), R13
-	MOVB    R13, (CX)(R9*1)
-	MOVBLZX 5(DX), R13
-	MOVB    R13, (CX)(R10*1)
-	MOVBLZX 6(DX), R13
-	MOVB    R13, (CX)(R11*1)
-	MOVBLZX 7(DX), R13
-	MOVB    R13, (CX)(BX*1)
-	ADDQ    table_dstStep+0(AX), CX
-	ADDQ    table_srcStep+0(AX), DX
-	DECQ    R12
-	JNZ     single2
+	MOVQ (DX), R13
+	MOVB R13, (CX)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(SI*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(DI*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(R8*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(R9*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(R10*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(R11*1)
+	SHRQ $0x08, R13
+	MOVB R13, (CX)(BX*1)
+	ADDQ table_dstStep+0(AX), CX
+	ADDQ table_srcStep+0(AX), DX
+	DECQ R12
+	JNZ  single2
 	RET
 
 // func avx2RecordBBBBBBBBListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -63842,21 +63842,21 @@ TEXT ·avx2RecordBBBBBBBBListUnpack(SB), NOSPLIT, $0-40
 single2:
 	MOVLQSX (R12), R14
 	LEAQ    (CX)(R14*1), R14
-	MOVBLZX (DX), R15
+	MOVQ    (DX), R15
 	MOVB    R15, (R14)
-	MOVBLZX 1(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(SI*1)
-	MOVBLZX 2(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(DI*1)
-	MOVBLZX 3(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(R8*1)
-	MOVBLZX 4(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(R9*1)
-	MOVBLZX 5(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(R10*1)
-	MOVBLZX 6(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(R11*1)
-	MOVBLZX 7(DX), R15
+	SHRQ    $0x08, R15
 	MOVB    R15, (R14)(BX*1)
 	ADDQ    AX, DX
 	ADDQ    $0x04, R12

@@ -39,23 +39,40 @@ func (g *generator) actions() []action {
 }
 
 func (g *generator) move(width int, dst, src mem) {
-	switch r := g.GP64(); width {
+	if width <= 8 {
+		r := g.GP64()
+		g.loadInteger(width, src, r)
+		g.storeInteger(width, r, dst)
+		return
+	}
+	v, move := g.vector(width)
+	move(src, v)
+	move(v, dst)
+}
+
+func (g *generator) loadInteger(width int, from mem, r gp) {
+	switch width {
 	case 1:
-		g.MOVBLZX(src, r.As32())
-		g.MOVB(r.As8(), dst)
+		g.MOVBLZX(from, r.As32())
 	case 2:
-		g.MOVWLZX(src, r.As32())
-		g.MOVW(r.As16(), dst)
+		g.MOVWLZX(from, r.As32())
 	case 4:
-		g.MOVL(src, r.As32())
-		g.MOVL(r.As32(), dst)
-	case 8:
-		g.MOVQ(src, r)
-		g.MOVQ(r, dst)
+		g.MOVL(from, r.As32())
 	default:
-		v, move := g.vector(width)
-		move(src, v)
-		move(v, dst)
+		g.MOVQ(from, r)
+	}
+}
+
+func (g *generator) storeInteger(width int, r gp, to mem) {
+	switch width {
+	case 1:
+		g.MOVB(r.As8(), to)
+	case 2:
+		g.MOVW(r.As16(), to)
+	case 4:
+		g.MOVL(r.As32(), to)
+	default:
+		g.MOVQ(r, to)
 	}
 }
 
@@ -91,24 +108,16 @@ func (g *generator) moveShuffled(width int, dst, src mem, shuffle vec) {
 	move(v, dst)
 }
 
-// moveSwapped moves one element of 2, 4 or 8 bytes.
+// moveSwapped moves one element of 2, 4 or 8 bytes. It spells out MOVBE, for which
+// avo has outdated names.
 func (g *generator) moveSwapped(width int, dst, src mem) {
-	switch r := g.GP64(); width {
-	case 2:
-		g.MOVWLZX(src, r.As32())
-		g.storeSwapped("MOVBEW", r.As16(), dst)
-	case 4:
-		g.MOVL(src, r.As32())
-		g.storeSwapped("MOVBEL", r.As32(), dst)
-	default:
-		g.MOVQ(src, r)
-		g.storeSwapped("MOVBEQ", r, dst)
-	}
-}
-
-// storeSwapped spells out MOVBE, for which avo has outdated names.
-func (g *generator) storeSwapped(opcode string, from reg.Register, to mem) {
-	g.Instruction(&ir.Instruction{Opcode: opcode, Operands: []operand.Op{from, to}, Inputs: []operand.Op{from}, Outputs: []operand.Op{to}})
+	r := g.GP64()
+	g.loadInteger(width, src, r)
+	from := map[int]operand.Op{2: r.As16(), 4: r.As32(), 8: r}[width]
+	g.Instruction(&ir.Instruction{
+		Opcode:   map[int]string{2: "MOVBEW", 4: "MOVBEL", 8: "MOVBEQ"}[width],
+		Operands: []operand.Op{from, dst}, Inputs: []operand.Op{from}, Outputs: []operand.Op{dst},
+	})
 }
 
 // A sizeClass covers a block with whole moves of one width and, unless its size

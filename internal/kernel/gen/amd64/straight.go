@@ -87,6 +87,10 @@ func (g *generator) straightBody(moves []straightMove) body {
 		}
 		return func(dst, src mem) {
 			dst, src = g.plain(dst), g.plain(src)
+			if width := moves[0].width; len(moves) > maxMixed && width < 8 {
+				g.dealOut(dst, targets, src, width)
+				return
+			}
 			emit[0](dst, src)
 			for i := 1; i < len(moves); i++ {
 				from := src.Offset(i * moves[i].width)
@@ -97,4 +101,26 @@ func (g *generator) straightBody(moves []straightMove) body {
 			}
 		}
 	}}
+}
+
+// dealOut stores narrow neighbours at their targets. It loads as many at once as a
+// register holds, because loads and stores compete for the same ports.
+func (g *generator) dealOut(dst mem, targets []gp, src mem, width int) {
+	word, held := g.GP64(), 0
+	for i, target := range targets {
+		if held > 0 {
+			g.SHRQ(imm(8*width), word)
+		} else {
+			for held = 8; held > (len(targets)-i)*width; {
+				held /= 2
+			}
+			g.loadInteger(held, src.Offset(i*width), word)
+		}
+		to := dst
+		if i > 0 {
+			to = dst.Idx(target, 1)
+		}
+		g.storeInteger(width, word, to)
+		held -= width
+	}
 }
