@@ -22,8 +22,8 @@ type concat struct {
 }
 
 // Concat returns the streams of the views one after another, as one View. Each
-// part keeps its encoding. Slices of one View that follow each other become one
-// part again.
+// part keeps its encoding, and the whole takes the greatest [View.Parallel] among
+// them. Slices of one View that follow each other become one part again.
 func Concat(views ...View) (View, error) {
 	c, threads := &concat{starts: []int{0}}, 1
 	for _, v := range views {
@@ -33,19 +33,21 @@ func Concat(views ...View) (View, error) {
 		if v.size > math.MaxInt-c.size() {
 			return View{}, errorf(ErrOverflow, "streams of %d and %d bytes together overflow an int", c.size(), v.size)
 		}
-		switch {
-		case v.size == 0:
-		case v.form.concat != nil && len(v.form.concat.parts) <= maxSplicedParts:
-			threads = max(threads, v.form.threads)
-			v.form.concat.children(v.off, v.size, func(part window, _ int) bool {
+		if v.size == 0 {
+			continue
+		}
+		// What Parallel said of a Concat overrides what it said of the parts.
+		threads = max(threads, v.form.threads)
+		if inner := v.form.concat; inner != nil && len(inner.parts) <= maxSplicedParts {
+			inner.children(v.off, v.size, func(part window, _ int) bool {
 				c.add(part)
 				return true
 			})
-		default:
+		} else {
 			c.add(v.window)
 		}
 	}
-	return c.view().withThreads(threads), nil
+	return c.view(threads), nil
 }
 
 // BindBuffers returns a View of [Byte] over the slices, one after another.
@@ -71,20 +73,19 @@ func (c *concat) add(w window) {
 	c.parts = append(c.parts, w)
 }
 
-func (c *concat) view() View {
+func (c *concat) view(threads int) View {
 	switch len(c.parts) {
 	case 0:
 		return View{}
 	case 1:
-		return View{window: c.parts[0]}
+		return View{window: c.parts[0]}.Parallel(threads)
 	}
-	f := &form{concat: c, encoding: c.parts[0].form.encoding}
+	f := &form{concat: c, encoding: c.parts[0].form.encoding, threads: threads}
 	for _, part := range c.parts {
 		p := part.form
 		if p.encoding != f.encoding {
 			f.encoding = mixedEncodings
 		}
-		f.threads = max(f.threads, p.threads)
 		f.traits = traits{f.elems | p.elems, f.recodes || p.recodes, f.converts || p.converts, f.traverses || p.traverses}
 	}
 	return View{window: window{form: f, size: c.size()}}

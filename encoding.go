@@ -76,7 +76,7 @@ func (v View) As(e Encoding) View {
 	case e < Native || e > External32:
 		return failedView(errorf(ErrInvalid, "there is no encoding %d", e))
 	case f.concat != nil:
-		return f.concat.as(e, v.off, v.size).withThreads(f.threads)
+		return f.concat.as(e, v.off, v.size).Parallel(f.threads)
 	case f.traversal != nil:
 		recoded := *f
 		recoded.encoding = e
