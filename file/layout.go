@@ -33,7 +33,7 @@ func (l Layout) Size() (int, error) {
 
 // Bounds returns the file offset of the lowest byte that l names, and the offset
 // just past the highest. Both are 0 if l is empty. A layout that reaches before
-// the start of the file is an [ddt.ErrBounds].
+// the start of the file fails with [ddt.ErrBounds].
 func (l Layout) Bounds() (lo, hi int64, err error) {
 	p, err := l.place()
 	lo, hi = p.bounds()

@@ -123,10 +123,12 @@ type MemoryKind int
 
 // The kinds of memory.
 const (
-	HostMemory    = MemoryKind(driver.HostMemory) // pinned or not
-	DeviceMemory  = MemoryKind(driver.DeviceMemory)
-	ManagedMemory = MemoryKind(driver.ManagedMemory)
+	HostMemory MemoryKind = iota // pinned or not
+	DeviceMemory
+	ManagedMemory
 )
+
+var memoryKinds = [...]MemoryKind{driver.HostMemory: HostMemory, driver.DeviceMemory: DeviceMemory, driver.ManagedMemory: ManagedMemory}
 
 var memoryKindNames = []string{HostMemory: "host", DeviceMemory: "device", ManagedMemory: "managed"}
 
@@ -140,5 +142,5 @@ func (d *Device) KindOf(pointer uintptr) (MemoryKind, error) {
 		return HostMemory, err
 	}
 	kind, err := d.driver.KindOf(pointer)
-	return MemoryKind(kind), d.blame(err)
+	return memoryKinds[kind], d.blame(err)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ddt/ddt/gpu/internal/driver"
 )
 
+// The failures of a driver.
 var (
 	// ErrNoLibrary is a vendor's library that cannot be loaded.
 	ErrNoLibrary = driver.ErrNoLibrary

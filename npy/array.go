@@ -61,16 +61,16 @@ func (h Header) Layout(dataOffset int64) file.Layout {
 	return h.Box(dataOffset, h.Shape, make([]int, len(h.Shape)))
 }
 
-// Box returns the part of the array that has the given sizes and begins at the
-// given indices. Its stream is native numbers without padding, in row-major
-// order whatever h.Order is. If an argument is wrong, the Type carries the error.
-func (h Header) Box(dataOffset int64, sizes, starts []int) file.Layout {
+// Box returns the box of subsizes elements at starts, as [ddt.Subarray] takes
+// them. Its stream is native numbers without padding, in row-major order whatever
+// h.Order is. If an argument is wrong, the Type carries the error.
+func (h Header) Box(dataOffset int64, subsizes, starts []int) file.Layout {
 	box := file.Layout{Count: 1, Offset: dataOffset}
 	if h.DType == nil {
 		return box
 	}
 	item := h.DType.Type()
-	box.Type, box.Encoding = ddt.Subarray(h.Shape, sizes, starts, h.Order, item), h.DType.Encoding()
+	box.Type, box.Encoding = ddt.Subarray(h.Shape, subsizes, starts, h.Order, item), h.DType.Encoding()
 	if box.Type.Err() != nil || box.Type.Size() == 0 || h.Order == ddt.RowMajor {
 		return box
 	}
@@ -78,6 +78,6 @@ func (h Header) Box(dataOffset int64, sizes, starts []int) file.Layout {
 	for i, stride := range strides {
 		corner += starts[i] * stride
 	}
-	box.Type = ddt.HIndexedBlock(1, []int{corner}, ddt.Strided(sizes, strides, item))
+	box.Type = ddt.HIndexedBlock(1, []int{corner}, ddt.Strided(subsizes, strides, item))
 	return box
 }

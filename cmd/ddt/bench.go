@@ -25,13 +25,13 @@ const (
 )
 
 type benching struct {
-	count, threads, memoryMiB int
-	encoding                  ddt.Encoding
-	duration                  time.Duration
+	count, parallel, memoryMiB int
+	encoding                   ddt.Encoding
+	duration                   time.Duration
 }
 
 func newBench() *cobra.Command {
-	b := benching{threads: 1, memoryMiB: 1024}
+	b := benching{parallel: 1, memoryMiB: 1024}
 	cmd := &cobra.Command{
 		Use:   "bench TYPE",
 		Short: "Time packing and unpacking a layout in memory, beside memcpy",
@@ -46,7 +46,7 @@ See "ddt help" for TYPE.`,
 	}
 	addCount(cmd, &b.count)
 	addEncoding(cmd, &b.encoding)
-	cmd.Flags().Var(number[int]{&b.threads}, "threads", "goroutines that packing and unpacking may use")
+	cmd.Flags().Var(number[int]{&b.parallel}, "parallel", "goroutines that packing and unpacking may use")
 	cmd.Flags().Var(number[int]{&b.memoryMiB}, "memory", "refuse a layout that needs more `MiB` than this")
 	cmd.Flags().DurationVar(&b.duration, "time", time.Second, "how long to measure")
 	return cmd
@@ -61,7 +61,7 @@ func (b *benching) run(stdout io.Writer, typeArg string) error {
 	if err != nil {
 		return err
 	}
-	view = view.As(b.encoding).Parallel(b.threads)
+	view = view.As(b.encoding).Parallel(b.parallel)
 	stream, spare := make([]byte, view.Size()), make([]byte, view.Size())
 	contenders := []*contender{
 		{name: "memcpy", call: func() (int, error) { return copy(spare, stream), nil }},
