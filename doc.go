@@ -19,4 +19,9 @@
 // No argument makes the package panic, or touch memory outside the slices that it
 // was given. Errors match the sentinels below through [errors.Is], and a call that
 // fails on its arguments has written nothing.
+//
+// The same Types and Views serve [github.com/ddt/ddt/file] for files of
+// any size, [github.com/ddt/ddt/npy] for NumPy's arrays,
+// [github.com/ddt/ddt/gpu] for device memory and
+// [github.com/ddt/ddt/mpi] for clusters.
 package ddt

@@ -45,6 +45,36 @@ func ExampleView_ReadFull() {
 	// DD|Eb|cc 3 unexpected EOF
 }
 
+// A range may start and end inside a block.
+func ExampleView_ReadAt() {
+	v := orExit(ddt.Bind([]byte("123..456..789"), ddt.Vector(3, 3, 5, ddt.Byte), 1))
+	piece := make([]byte, 5)
+	orExit(v.ReadAt(piece, 2))
+	fmt.Println(string(piece))
+	// Output: 34567
+}
+
+// Pieces may arrive in any order.
+func ExampleView_WriteAt() {
+	memory := []byte("___..___")
+	v := orExit(ddt.Bind(memory, ddt.Vector(2, 3, 5, ddt.Byte), 1))
+	orExit(v.WriteAt([]byte("cdef"), 2))
+	orExit(v.WriteAt([]byte("ab"), 0))
+	fmt.Println(string(memory))
+	// Output: abc..def
+}
+
+func ExampleView_Segments() {
+	v := orExit(ddt.Bind([]byte("one..two..six"), ddt.Vector(3, 3, 5, ddt.Byte), 1))
+	for segment := range v.Segments() {
+		fmt.Println(string(segment))
+	}
+	// Output:
+	// one
+	// two
+	// six
+}
+
 func ExampleView_Cursor() {
 	memory := []byte("one..two..six")
 	v := orExit(ddt.Bind(memory, ddt.Vector(3, 3, 5, ddt.Byte), 1))

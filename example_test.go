@@ -88,6 +88,47 @@ func ExampleBindAt() {
 	// Output: desserts
 }
 
+func ExampleView_Pack() {
+	v := orExit(ddt.Bind([]byte("a-b-c"), ddt.Vector(3, 1, 2, ddt.Byte), 1))
+	wire := make([]byte, v.Size())
+	n, err := v.Pack(wire)
+	fmt.Println(string(wire), n, err)
+	// Output: abc 3 <nil>
+}
+
+// The gaps keep their bytes.
+func ExampleView_Unpack() {
+	memory := []byte("a-b-c")
+	v := orExit(ddt.Bind(memory, ddt.Vector(3, 1, 2, ddt.Byte), 1))
+	n, err := v.Unpack([]byte("XYZ"))
+	fmt.Println(string(memory), n, err)
+	// Output: X-Y-Z 3 <nil>
+}
+
+func ExampleView_As() {
+	v := orExit(ddt.Bind([]uint16{0x0102, 0x0304}, ddt.Uint16, 2))
+	wire := make([]byte, v.Size())
+	for _, e := range []ddt.Encoding{ddt.BigEndian, ddt.LittleEndian} {
+		orExit(v.As(e).Pack(wire))
+		fmt.Println(wire, e)
+	}
+	// Output:
+	// [1 2 3 4] big-endian
+	// [2 1 4 3] little-endian
+}
+
+// Up to four goroutines share a large transposition.
+func ExampleView_Parallel() {
+	const n = 512
+	matrix, transposed := make([]float64, n*n), make([]float64, n*n)
+	matrix[2*n+5] = 7
+	src := orExit(ddt.Bind(matrix, ddt.Strided([]int{n, n}, []int{8, 8 * n}, ddt.Float64), 1))
+	dst := orExit(ddt.Bind(transposed, ddt.Float64, n*n))
+	orExit(ddt.Copy(dst.Parallel(4), src))
+	fmt.Println(transposed[5*n+2])
+	// Output: 7
+}
+
 func ExampleContiguous() {
 	printStream(ddt.Contiguous(3, ddt.Byte), 2) // over "abcdef..."
 	// Output: abcdef

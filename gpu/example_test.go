@@ -65,10 +65,43 @@ func ExampleStream_Pack() {
 	check(err)
 	size, err := stream.Pack(wire, face.As(ddt.BigEndian))
 	check(err)
-	check(stream.Wait())
+	err = stream.Wait()
+	check(err)
 	fmt.Println(size, "bytes")
 
 	check(errors.Join(grid.Free(), wire.Free(), stream.Close()))
+}
+
+// Reverse an array from one Buffer into another.
+func ExampleStream_Copy() {
+	devices, err := gpu.Devices()
+	check(err)
+	stream, err := devices[0].NewStream()
+	check(err)
+	first, err := devices[0].Alloc(4 * 4)
+	check(err)
+	second, err := devices[0].Alloc(4 * 4)
+	check(err)
+
+	src, err := gpu.Bind(first, ddt.Int32, 4)
+	check(err)
+	backwards, err := gpu.BindAt(second, 3*4, ddt.Vector(4, 1, -1, ddt.Int32), 1)
+	check(err)
+	forwards, err := gpu.Bind(second, ddt.Int32, 4)
+	check(err)
+	values := []int32{1, 2, 3, 4}
+	local, err := ddt.Bind(values, ddt.Int32, 4)
+	check(err)
+
+	_, err = stream.Upload(src, local)
+	check(err)
+	_, err = stream.Copy(backwards, src)
+	check(err)
+	_, err = stream.Download(local, forwards)
+	check(err)
+	fmt.Println(values)
+
+	check(errors.Join(first.Free(), second.Free(), stream.Close()))
 }
 
 func check(err error) {

@@ -11,7 +11,13 @@
 //	go build -tags mpi,mpich
 //	CC=mpicc go build -tags mpi,mpicc
 //
-// Without the tag, the package holds only [Decomposition].
+// Without the tag the package holds only [Decomposition], and documentation tools
+// show no more. The tag adds:
+//
+//   - Init, Finalize and Adopt, which start MPI, stop it, or join a host's;
+//   - Comm, with Send, Recv and NewExchange;
+//   - NewRedistribution, the Exchange from one Decomposition to another;
+//   - Export and Import, between Types and MPI's datatypes.
 //
 // # Messages
 //

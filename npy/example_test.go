@@ -54,6 +54,24 @@ func ExampleReadHeader() {
 	// Output: int16 big-endian [5 7] [2 10] 68
 }
 
+func ExampleHeader_MarshalBinary() {
+	dtype, err := npy.ParseDType("<f8")
+	check(err)
+	header, err := npy.Header{DType: dtype, Shape: []int{2, 3}}.MarshalBinary()
+	check(err)
+	fmt.Printf("%d bytes: %s\n", len(header), bytes.TrimSpace(header[10:]))
+	// Output: 128 bytes: {'descr': '<f8', 'fortran_order': False, 'shape': (2, 3), }
+}
+
+// The second column of a 2 × 3 array, whose data begins at byte 128.
+func ExampleHeader_Box() {
+	dtype, err := npy.ParseDType("<f8")
+	check(err)
+	column := npy.Header{DType: dtype, Shape: []int{2, 3}}.Box(128, []int{2, 1}, []int{0, 1})
+	fmt.Println(column.Bounds())
+	// Output: 136 168 <nil>
+}
+
 func ExampleParseDType() {
 	d, err := npy.ParseDType("[('id', '<u4'), ('', '|V4'), ('pos', '<f8', (3,))]")
 	check(err)
