@@ -110,11 +110,11 @@ func ExampleView_As() {
 	wire := make([]byte, v.Size())
 	for _, e := range []ddt.Encoding{ddt.BigEndian, ddt.LittleEndian} {
 		orExit(v.As(e).Pack(wire))
-		fmt.Println(wire, e)
+		fmt.Printf("% x %v\n", wire, e)
 	}
 	// Output:
-	// [1 2 3 4] big-endian
-	// [2 1 4 3] little-endian
+	// 01 02 03 04 big-endian
+	// 02 01 04 03 little-endian
 }
 
 // Up to four goroutines share a large transposition.
