@@ -20,6 +20,7 @@ const (
 // A Leaf is a stretch of a stream that one simple loop can move, for consumers
 // that have fast loops of their own.
 type Leaf struct {
+	_      [0]func() // not comparable
 	piece  plan.Piece
 	offset int
 }
@@ -45,7 +46,7 @@ func (t *Type) leaves(count, off int, typed bool) iter.Seq[Leaf] {
 		}
 		offset := off
 		plan.Leaves(e.root(off+size), e.disp, off, size, func(p plan.Piece) bool {
-			leaf := Leaf{p, offset}
+			leaf := Leaf{piece: p, offset: offset}
 			offset += p.Size()
 			return yield(leaf)
 		})

@@ -9,6 +9,7 @@ import (
 
 // A Buffer is a range of device memory. The garbage collector does not free it.
 type Buffer struct {
+	_      [0]func() // not comparable
 	device *Device
 	memory driver.Memory
 	handle uintptr
