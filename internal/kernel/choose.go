@@ -94,7 +94,8 @@ func touched(n *plan.Node) int {
 	}
 	lines := item.Size + item.Segments*cacheLine
 	if n.Kind == plan.Loop && item.Span() <= abs(n.Stride) {
-		lines = min(lines, abs(n.Stride))
+		// An item that names bytes twice is longer in the stream than in memory.
+		lines = min(lines, max(abs(n.Stride), item.Size))
 	}
 	return lines
 }
@@ -132,9 +133,10 @@ func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine
 		if count >= farCount {
 			run = far
 		}
-		for i := first; i < first+count; i += step {
+		// The last item's number may be so large that a whole step past it overflows.
+		for i, end := first, first+count; i < end; i += min(step, end-i) {
 			d, s := dir.between(n, first, i)
-			run(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(step, first+count-i))
+			run(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(step, end-i))
 		}
 	}
 	return r

@@ -4,16 +4,16 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"unsafe"
 )
 
-// Watch makes later programs use a level whose kernels note their calls. It
+// Watch makes later programs note the calls of the current level's kernels. It
 // returns a function that lists the kernels which have not run. Those that the
 // level inherits, and may have better ones for, are left to the lower level.
-func Watch(level string) (idle func() []string) {
-	SetLevel(level)
+func Watch() (idle func() []string) {
 	s := *active()
-	w := watcher{level: level, ran: map[string]*bool{}}
+	w := watcher{level: s.name, ran: map[string]*bool{}}
 	s.blocks, s.shuffles, s.tiles, s.weaves = slices.Clone(s.blocks), slices.Clone(s.shuffles), slices.Clone(s.tiles), slices.Clone(s.weaves)
 	for i := range s.blocks {
 		w.mover(&s.blocks[i].mover)
@@ -65,7 +65,7 @@ type watcher struct {
 func (w watcher) flag(kernel reflect.Value) *bool {
 	const prefix = "github.com/ddt/ddt/internal/kernel."
 	name, ran := runtime.FuncForPC(kernel.Pointer()).Name()[len(prefix):], new(bool)
-	if name[:min(len(name), len(w.level))] == w.level {
+	if strings.HasPrefix(name, w.level) {
 		w.ran[name] = ran
 	}
 	return ran

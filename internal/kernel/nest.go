@@ -63,7 +63,7 @@ func (n *nest) normalise() {
 }
 
 // plane moves the source's finest loop next to the destination's, if they differ
-// and the blocks are shorter than cache lines. It reports whether they do.
+// and the blocks are shorter than two cache lines. It reports whether they do.
 func (n *nest) plane() bool {
 	if n.rank < 2 || n.block.size >= 2*cacheLine {
 		return false

@@ -112,7 +112,7 @@ func (k chooser) placeVectors(best, exact vectorPlan, rest routine) routine {
 // shuffledRows runs short rows in one call.
 func (k chooser) shuffledRows(best, exact vectorPlan, rest routine) routine {
 	n, row := k.n, k.n.Child
-	if best.items == 0 || row.Count < best.items/2 {
+	if best.items == 0 {
 		return rest
 	}
 	// The last step of a row may run on, into what the next rows will overwrite.

@@ -35,8 +35,8 @@ type output struct {
 	lo, hi  int // bounds of the sources
 }
 
-// denseOutput fills in out. It admits the patterns that whole vectors may be stored for: those that
-// go to a stream, or leave no gap in a step's period of memory.
+// denseOutput fills in out. It admits the patterns that whole vectors may be
+// stored for: those that go to a stream, or leave no gap in a step's period of memory.
 func (c *compiler) denseOutput(moves []byteMove, period int, out *output) bool {
 	if len(moves) > vectorSize*maxStores || c.dir == Mirror || c.dir == Unpack && abs(period) != len(moves) {
 		return false

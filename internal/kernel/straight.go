@@ -48,10 +48,10 @@ func (k chooser) straightRecords(fields []field) (routine, bool) {
 	}
 	n, dir := k.n, k.dir
 	return routine{name: k.isa.name + " records in passes", run: func(dst, src unsafe.Pointer, first, count int) {
-		for i := first; i < first+count; i += passBatch {
+		for i, end := first, first+count; i < end; i += min(passBatch, end-i) {
 			d, s := dir.between(n, first, i)
 			for _, pass := range passes {
-				pass(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(passBatch, first+count-i))
+				pass(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(passBatch, end-i))
 			}
 		}
 	}}, true

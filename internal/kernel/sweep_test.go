@@ -22,9 +22,8 @@ type sweeper struct {
 	memory, other, wire typetest.Guarded
 }
 
-// TestEveryKernel sweeps the sizes, counts and strides at which kernels change or
-// branch, and fails if any assembly routine was never reached.
-func TestEveryKernel(t *testing.T) {
+// atEachLevel runs a test on every level of this CPU, or on the one that DDT_CPU names.
+func atEachLevel(t *testing.T, test func(s sweeper)) {
 	defer kernel.SetLevel(kernel.Level())
 	levels := kernel.Levels()
 	if os.Getenv("DDT_CPU") != "" {
@@ -33,24 +32,32 @@ func TestEveryKernel(t *testing.T) {
 	for _, level := range levels {
 		t.Run(level, func(t *testing.T) {
 			const room = 12 << 20
-			idle := kernel.Watch(level)
-			s := sweeper{t, typetest.NewSource(1), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room)}
-			s.blocks()
-			s.smallStrides()
-			s.records()
-			s.shortRecords(nil, ddt.Native)
-			s.shortRecords(nil, swapped())
-			s.ragged()
-			s.transpositions()
-			s.sums()
-			if !testing.Short() {
-				s.beyondCaches()
-			}
-			if names := idle(); len(names) > 0 {
-				t.Errorf("%d kernels never ran: %v", len(names), names)
-			}
+			kernel.SetLevel(level)
+			test(sweeper{t, typetest.NewSource(1), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room)})
 		})
 	}
+}
+
+// TestEveryKernel sweeps the sizes, counts and strides at which kernels change or
+// branch, and fails if any assembly routine was never reached.
+func TestEveryKernel(t *testing.T) {
+	atEachLevel(t, func(s sweeper) {
+		idle := kernel.Watch()
+		s.blocks()
+		s.smallStrides()
+		s.records()
+		s.shortRecords(nil, ddt.Native)
+		s.shortRecords(nil, swapped())
+		s.ragged()
+		s.transpositions()
+		s.sums()
+		if !testing.Short() {
+			s.beyondCaches()
+		}
+		if names := idle(); len(names) > 0 {
+			s.Errorf("%d kernels never ran: %v", len(names), names)
+		}
+	})
 }
 
 func (s sweeper) bind(memory []byte, origin int, t *ddt.Type, count int) ddt.View {

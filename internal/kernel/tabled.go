@@ -36,8 +36,7 @@ func (k chooser) tabled(rest routine) routine {
 	batch := min(maxTabled/units, k.n.Count, grain(k.n))
 	list := plan.Unrolled(append([]plan.Axis{{Count: batch, Stride: k.n.Stride}}, axes...), unit)
 	sub := chooser{k.compiler, list, false}
-	none := routine{run: k.eachItem(list).run}
-	r := sub.shuffled(sub.records(sub.blocks(none)))
+	r := sub.shuffled(sub.records(sub.blocks(k.eachItem(list))))
 	if r.name == "" {
 		return rest
 	}
