@@ -98,7 +98,8 @@ func (b *Builder) ragged(r runs) Plan {
 	first := r.offsets[0]
 	n := &Node{Kind: Ragged, Elem: r.unit.Elem, Child: b.Loop(slices.Max(r.counts), r.stride, unit).Root}
 	// Each count gives way to the stream offset of its run.
-	n.Offsets, n.Starts = r.offsets, append(r.counts, 0)
+	r.counts = append(r.counts, 0)
+	n.Offsets, n.Starts = r.offsets, r.counts
 	m := newListMeasure()
 	for i, count := range n.Starts[:len(r.offsets)] {
 		offset := r.offsets[i] - first

@@ -3,7 +3,6 @@ package amd64
 import (
 	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 
 	"github.com/ddt/ddt/internal/kernel/gen/catalog"
 )
@@ -98,7 +97,7 @@ func (g *generator) moveShuffled(width int, dst, src mem, shuffle vec) {
 		g.moveSwapped(width, dst, src)
 		return
 	}
-	var mask reg.Register = shuffle.AsX()
+	mask := shuffle.AsX()
 	if width == 32 {
 		mask = shuffle.AsY()
 	}

@@ -71,7 +71,8 @@ func Generate() (assembly, tables []byte, err error) {
 	if assembly, err = printer.NewGoAsm(printer.Config{}).Print(file); err != nil {
 		return nil, nil, err
 	}
-	assembly = append([]byte(catalog.Header), assembly[bytes.Index(assembly, []byte("#include")):]...)
+	_, afterHeader, _ := bytes.Cut(assembly, []byte("#include"))
+	assembly = append([]byte(catalog.Header+"#include"), afterHeader...)
 	if name := upperRegister.Find(assembly); name != nil {
 		return nil, nil, fmt.Errorf("a kernel got the register %s, which AVX2 lacks", name)
 	}

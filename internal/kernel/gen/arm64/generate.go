@@ -60,7 +60,7 @@ func (g *generator) grid(description string, b body) string {
 	const rows, cols, left, dstStep, srcStep, dstRow, srcRow = "R2", "R3", "R5", "R6", "R7", "R8", "R9"
 	name := catalog.Identifier("neon " + description + " grid")
 	g.catalog.Declare(name, catalog.GridParams)
-	fmt.Fprintf(g, "\nTEXT ·%s(SB), NOSPLIT, $0-40\n", name)
+	g.WriteString("\nTEXT ·" + name + "(SB), NOSPLIT, $0-40\n")
 	for i, param := range []string{"dst", "src", "rows", "cols", "t"} {
 		g.op("MOVD", fmt.Sprintf("%s+%d(FP)", param, 8*i), fmt.Sprint("R", i))
 	}
