@@ -81,7 +81,7 @@ func outOfBounds(t *Type, count, origin, length int) error {
 func (w window) whole(dir kernel.Direction, p []byte) (int, error) {
 	if f := w.form; f != nil && f.plain && w.size == f.instance.size && w.off == 0 && len(p) >= w.size {
 		dst, src := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(w.base)
-		if at := int(uintptr(dst) - uintptr(src)); at >= f.instance.hi || at <= f.instance.lo-w.size {
+		if at := int(uintptr(dst) - uintptr(src)); liesClear(at, w.size, f.instance.lo, f.instance.hi) {
 			if dir != kernel.Pack {
 				dst, src = src, dst
 			}

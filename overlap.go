@@ -2,6 +2,7 @@ package ddt
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 
@@ -20,13 +21,20 @@ func (w window) hull() (lo, hi int) {
 	return e.hull(w.off/e.size, (w.off+w.size-1)/e.size)
 }
 
+// liesClear reports whether size bytes at a distance miss those from lo to hi. Like
+// addresses it wraps around, which on 32 bits the distance may have done.
+func liesClear(at, size, lo, hi int) bool { return uint(at-lo+size-1) >= uint(hi-lo)+uint(size-1) }
+
 // boundApart reports whether two bound Types are proved to share no byte.
 func boundApart(a, b window, prover *plan.Prover) bool {
 	distance := a.distanceTo(b)
 	aLo, aHi := a.hull()
 	bLo, bHi := b.hull()
-	if distance >= aHi-bLo || distance <= aLo-bHi {
+	if liesClear(distance+bLo, bHi-bLo, aLo, aHi) {
 		return true
+	}
+	if aHi-aLo > math.MaxInt-(bHi-bLo) {
+		return false // The distance may have wrapped around.
 	}
 	return plan.Walk(a.form.root(a.off+a.size), 0, a.off, a.size, func(x plan.Piece) bool {
 		return plan.Walk(b.form.root(b.off+b.size), distance, b.off, b.size, func(y plan.Piece) bool {

@@ -2,7 +2,9 @@ package ddt_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -178,4 +180,17 @@ func TestOverlapPastTheLimitIsRefused(t *testing.T) {
 	v := must(ddt.Bind(wire[1:], ddt.Byte, limit+1))(t)
 	wantError(t, errOf(v.Pack(wire)), ddt.ErrOverlap)
 	wantError(t, errOf(v.Unpack(wire)), ddt.ErrOverlap)
+}
+
+func TestLiesClearAtAnyDistance(t *testing.T) {
+	const far = math.MaxInt / 4 * 3
+	for _, c := range []struct {
+		at, size, lo, hi int
+		clear            bool
+	}{
+		{8, 4, 0, 8, true}, {7, 4, 0, 8, false}, {-4, 4, 0, 8, true}, {-3, 4, 0, 8, false},
+		{-far, far, -far, 8, false}, {8, far, -far, 8, true},
+	} {
+		equal(t, fmt.Sprint(c), ddt.LiesClear(c.at, c.size, c.lo, c.hi), c.clear)
+	}
 }

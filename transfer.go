@@ -27,7 +27,7 @@ func (w window) transfer(dir kernel.Direction, p []byte, pull *puller) (int, err
 			last = (w.off + w.size - 1) / e.size
 		}
 		lo, hi := e.hull(0, last)
-		if at := w.distanceTo(stream); at >= hi || at <= lo-len(p) {
+		if liesClear(w.distanceTo(stream), len(p), lo, hi) {
 			w.run(e, dir, kernel.Replace, stream)
 			return len(p), nil
 		}
@@ -60,12 +60,18 @@ func (w window) transferWithCare(dir kernel.Direction, p []byte, pull *puller) e
 	}
 	defer temporary.release()
 	if dir == kernel.Unpack {
-		copy(temporary.bytes, p)
+		copyInSteps(temporary.bytes, p)
 	}
 	if err = w.moveOnThreads(dir, temporary.bytes, pull); err == nil && dir == kernel.Pack {
-		copy(p, temporary.bytes)
+		copyInSteps(p, temporary.bytes)
 	}
 	return err
+}
+
+// copyInSteps is copy without one long memmove, which would hold off the collector.
+func copyInSteps(dst, src []byte) {
+	from := bytesWindow(src)
+	from.run(from.form.engine, kernel.Pack, kernel.Replace, bytesWindow(dst))
 }
 
 // move is transfer without its checks, and with any operation.

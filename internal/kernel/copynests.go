@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A Range is the part of a plan's stream from Off on, with displacement 0 at Base.
+type Range struct {
+	Root *plan.Node
+	Base unsafe.Pointer
+	Off  int
+}
+
+// loops returns size bytes of r as loops, innermost first and down to single
+// bytes, if they are one nest of plain blocks.
+func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start unsafe.Pointer, ok bool) {
+	var whole plan.Piece
+	plan.Walk(r.Root, 0, r.Off, size, func(p plan.Piece) bool {
+		whole = p
+		return false
+	})
+	loops, core := whole.Node.Nest(storage)
+	if whole.Size() != size || len(loops) == 0 || core.Kind != plan.Block || core.Elem != plan.Byte {
+		return nil, nil, false
+	}
+	loops[0].Count = whole.Count
+	loops = append(loops, plan.Axis{Count: core.Size, Stride: 1})
+	slices.Reverse(loops)
+	return loops, unsafe.Add(r.Base, whole.Disp+whole.Node.Offset(whole.First)), true
+}
+
+// CopyNests copies size bytes between two nests of loops whose counts divide each
+// other, in the order that suits memory. If the ranges are not such, or a buffer
+// would be faster, it does nothing and reports false.
+func CopyNests(dst, src Range, size int) bool {
+	var dstStorage, srcStorage [maxAxes]plan.Axis
+	to, dstStart, ok := dst.loops(dstStorage[:0], size)
+	from, srcStart, alsoOK := src.loops(srcStorage[:0], size)
+	if !ok || !alsoOK {
+		return false
+	}
+	longest := max(to[0].Count, from[0].Count)
+	n := nest{isa: active(), block: table{size: 1, apply: copyBlock}}
+	if !n.zip(to, from) || !n.disjoint() {
+		return false
+	}
+	n.normalise()
+	// Cutting one side's blocks into crumbs loses to the shuffles on a buffer.
+	if n.block.size < longest && n.block.size < cacheLine {
+		return false
+	}
+	dstStart, srcStart = NoEscape(dstStart), NoEscape(srcStart)
+	if n.plane() {
+		return n.transpose(dstStart, srcStart)
+	}
+	g := tiling{rows: axis{count: 1}, cols: axis{count: 1}, height: 1, width: 1}
+	if n.rank > 0 {
+		g.cols = n.axes[n.rank-1]
+	}
+	if n.rank > 1 {
+		g.rows = n.axes[n.rank-2]
+	}
+	block := n.block.size
+	switch {
+	case block > maxTouched/2:
+		g.kernel, n.block.apply = gridApplied, copyLongBlock
+	case n.rank > 1 && g.cols.count*block < vectorSize, n.rank > 2 && g.rows.count*g.cols.count < shortCall:
+		return false
+	default:
+		g.kernel = n.isa.blockMover(copyBytes, plan.Byte, block).grid
+	}
+	g.across = max(maxTouched/(block+2*cacheLine), 1)
+	g.down = max(g.across/g.cols.count, 1)
+	n.outer(0, dstStart, srcStart, func(dst, src unsafe.Pointer) { g.run(dst, src, &n.block) })
+	return true
+}
+
+var copyLongBlock = inGrains(Mirror, plan.Byte, copyBlock)
+
+// zip cuts two lists of loops, innermost first, into loops that both share.
+func (n *nest) zip(dst, src []plan.Axis) bool {
+	for len(dst) > 0 && len(src) > 0 {
+		d, s := &dst[0], &src[0]
+		count := min(d.Count, s.Count)
+		if n.rank == maxAxes || max(d.Count, s.Count)%count != 0 {
+			return false
+		}
+		n.axes[n.rank] = axis{count, d.Stride, s.Stride}
+		n.rank++
+		if d.Count, d.Stride = d.Count/count, d.Stride*count; d.Count == 1 {
+			dst = dst[1:]
+		}
+		if s.Count, s.Stride = s.Count/count, s.Stride*count; s.Count == 1 {
+			src = src[1:]
+		}
+	}
+	return true
+}
