@@ -111,6 +111,5 @@ func (w window) address(disp int) uintptr { return uintptr(w.base) + uintptr(dis
 // onHeap hides w's memory from escape analysis. The caller knows that it is not
 // on a stack.
 func (w window) onHeap() window {
-	words := [2]uintptr{uintptr(w.base), uintptr(unsafe.Pointer(w.form))}
-	return window{*(*unsafe.Pointer)(unsafe.Pointer(&words[0])), *(**form)(unsafe.Pointer(&words[1])), w.off, w.size}
+	return window{kernel.NoEscape(w.base), (*form)(kernel.NoEscape(unsafe.Pointer(w.form))), w.off, w.size}
 }

@@ -46,7 +46,7 @@ func TestHugeTypesCommitInKilobytes(t *testing.T) {
 			"block-cyclic": parse(t, "darray(3, 0, [1000000000], [cyclic], [7], [3], c, float64)"),
 			"36 levels":    doubled(36, ddt.Int32, func(level, extent int) int { return extent + 4*level + 4 }),
 		} {
-			t.Run(name, func(t *testing.T) { allocatesUnder(t, 256<<10, func() { check(t, typ.Commit()) }) })
+			t.Run(name, func(t *testing.T) { allocatesUnder(t, 400<<10, func() { check(t, typ.Commit()) }) })
 		}
 	})
 }

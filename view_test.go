@@ -3,6 +3,7 @@ package ddt_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"reflect"
@@ -194,7 +195,7 @@ func atOnce(calls ...func() error) error {
 // readers returns several ways to read v, each of which checks what it gets.
 func readers(v func() (ddt.View, error), want []byte) []func() error {
 	var calls []func() error
-	for _, read := range []func(v ddt.View, p []byte) error{
+	for i, read := range []func(v ddt.View, p []byte) error{
 		func(v ddt.View, p []byte) error { return errOf(v.Pack(p)) },
 		func(v ddt.View, p []byte) error { return errOf(v.WriteTo(bytes.NewBuffer(p[:0]))) },
 		func(v ddt.View, p []byte) error { return errOf(v.As(ddt.BigEndian).As(ddt.Native).Parallel(2).Pack(p)) },
@@ -210,7 +211,7 @@ func readers(v func() (ddt.View, error), want []byte) []func() error {
 		calls = append(calls, func() error {
 			got := make([]byte, len(want))
 			view, err := v()
-			return errors.Join(err, read(view, got), errorIf(!bytes.Equal(got, want), errors.New("wrong bytes")))
+			return errors.Join(err, read(view, got), errorIf(!bytes.Equal(got, want), fmt.Errorf("reader %d got % x, want % x", i, got, want)))
 		})
 	}
 	return slices.Repeat(calls, 2)
