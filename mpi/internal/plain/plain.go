@@ -200,7 +200,17 @@ func Build(t *ddt.Type) mpi.Datatype {
 		if err != nil {
 			panic(fmt.Sprint(t, err))
 		}
-		return d
+		if c.Constructor != "record" && c.Constructor != "packed_record" {
+			return d
+		}
+		// Export gives a record the right bounds, but not always as explicit ones.
+		lb, extent := t.Extent()
+		exported := typeOf(d)
+		var resized C.MPI_Datatype
+		must(C.MPI_Type_create_resized(exported, C.MPI_Aint(lb), C.MPI_Aint(extent), &resized))
+		must(C.MPI_Type_commit(&resized))
+		must(C.MPI_Type_free(&exported))
+		return handle(resized)
 	}
 	types := make([]C.MPI_Datatype, len(c.Types)+1)
 	for i, member := range c.Types {
