@@ -74,6 +74,20 @@ func (s *isa) blockMover(a action, e plan.Elem, size int) mover {
 	return m
 }
 
+// rowMover is blockMover for the blocks of a leaf, which are neighbours in the stream.
+func (c *compiler) rowMover(leaf *plan.Node) (mover, *table) {
+	e, size := c.elem(leaf.Child), leaf.Child.Size
+	m, t := c.blockMover(e, size)
+	if actionOf(c.op, e) == copyBytes {
+		for _, class := range c.isa.bunches {
+			if class.dir == c.dir && class.size == size && class.count <= leaf.Count {
+				return class.mover, t
+			}
+		}
+	}
+	return m, t
+}
+
 // blocks runs one level of blocks, or a loop over a loop of them.
 func (k chooser) blocks(rest routine) routine {
 	n, child := k.n, k.n.Child
@@ -83,13 +97,13 @@ func (k chooser) blocks(rest routine) routine {
 			return k.ragged(rest)
 		}
 	case n.IsLeaf():
-		if r, ok := k.place(k.blockMover(k.elem(child), child.Size)); ok {
+		if r, ok := k.place(k.rowMover(n)); ok {
 			return r
 		}
 	case n.Kind == plan.Loop && child.Kind == plan.Loop && child.IsLeaf():
 		// Long rows are better left to their own kernel, which may shuffle.
 		if child.Count < longRow {
-			m, t := k.blockMover(k.elem(child), child.Child.Size)
+			m, t := k.rowMover(child)
 			return k.rows(m, t, child.Count, 1)
 		}
 	}

@@ -71,11 +71,20 @@ type blockClass struct {
 	mover
 }
 
+// A bunchClass copies blocks of one size in one direction, count at a time, with
+// wide accesses to the stream.
+type bunchClass struct {
+	dir         Direction
+	size, count int
+	mover
+}
+
 // An isa is the kernels of one CPU level. What it lacks, the portable kernels do.
 type isa struct {
-	name   string
-	blocks []blockClass // the first that fits is taken
-	ragged [numActions][NumDirections]raggedKernel
+	name    string
+	blocks  []blockClass // the first that fits is taken
+	bunches []bunchClass
+	ragged  [numActions][NumDirections]raggedKernel
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
 	shuffles    []shuffleClass

@@ -107,6 +107,20 @@ var avx2 = &isa{
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
 	},
+	bunches: []bunchClass{
+		{Pack, 1, 16, mover{"avx2 collect 1", avx2Collect1Grid, [NumDirections]listKernel{Pack: avx2Collect1ListPack}}},
+		{Pack, 2, 8, mover{"avx2 collect 2", avx2Collect2Grid, [NumDirections]listKernel{Pack: avx2Collect2ListPack}}},
+		{Pack, 4, 8, mover{"avx2 collect 4", avx2Collect4Grid, [NumDirections]listKernel{Pack: avx2Collect4ListPack}}},
+		{Pack, 8, 8, mover{"avx2 collect 8", avx2Collect8Grid, [NumDirections]listKernel{Pack: avx2Collect8ListPack}}},
+		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{Pack: avx2Collect12ListPack}}},
+		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{Pack: avx2Collect16ListPack}}},
+		{Pack, 20, 8, mover{"avx2 collect 20", avx2Collect20Grid, [NumDirections]listKernel{Pack: avx2Collect20ListPack}}},
+		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{Pack: avx2Collect24ListPack}}},
+		{Unpack, 1, 16, mover{"avx2 deal 1", avx2Deal1Grid, [NumDirections]listKernel{Unpack: avx2Deal1ListUnpack}}},
+		{Unpack, 2, 16, mover{"avx2 deal 2", avx2Deal2Grid, [NumDirections]listKernel{Unpack: avx2Deal2ListUnpack}}},
+		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
+		{Unpack, 4, 8, mover{"avx2 deal 4", avx2Deal4Grid, [NumDirections]listKernel{Unpack: avx2Deal4ListUnpack}}},
+	},
 	gathers: []shuffleClass{
 		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
@@ -790,6 +804,20 @@ var avx512 = &isa{
 		{addInt64, 64, 64, mover{"avx2 sum int64 of 64", avx2SumInt64Of64Grid, [NumDirections]listKernel{Pack: avx2SumInt64Of64ListPack, Unpack: avx2SumInt64Of64ListUnpack, Mirror: avx2SumInt64Of64ListMirror}}},
 		{addInt64, 128, 128, mover{"avx2 sum int64 of 128", avx2SumInt64Of128Grid, [NumDirections]listKernel{}}},
 		{addInt64, 8, 2147483647, mover{"avx2 sum int64", avx2SumInt64Grid, [NumDirections]listKernel{Pack: avx2SumInt64ListPack, Unpack: avx2SumInt64ListUnpack, Mirror: avx2SumInt64ListMirror}}},
+	},
+	bunches: []bunchClass{
+		{Pack, 1, 16, mover{"avx2 collect 1", avx2Collect1Grid, [NumDirections]listKernel{Pack: avx2Collect1ListPack}}},
+		{Pack, 2, 8, mover{"avx2 collect 2", avx2Collect2Grid, [NumDirections]listKernel{Pack: avx2Collect2ListPack}}},
+		{Pack, 4, 8, mover{"avx2 collect 4", avx2Collect4Grid, [NumDirections]listKernel{Pack: avx2Collect4ListPack}}},
+		{Pack, 8, 8, mover{"avx2 collect 8", avx2Collect8Grid, [NumDirections]listKernel{Pack: avx2Collect8ListPack}}},
+		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{Pack: avx2Collect12ListPack}}},
+		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{Pack: avx2Collect16ListPack}}},
+		{Pack, 20, 8, mover{"avx2 collect 20", avx2Collect20Grid, [NumDirections]listKernel{Pack: avx2Collect20ListPack}}},
+		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{Pack: avx2Collect24ListPack}}},
+		{Unpack, 1, 16, mover{"avx2 deal 1", avx2Deal1Grid, [NumDirections]listKernel{Unpack: avx2Deal1ListUnpack}}},
+		{Unpack, 2, 16, mover{"avx2 deal 2", avx2Deal2Grid, [NumDirections]listKernel{Unpack: avx2Deal2ListUnpack}}},
+		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
+		{Unpack, 4, 8, mover{"avx2 deal 4", avx2Deal4Grid, [NumDirections]listKernel{Unpack: avx2Deal4ListUnpack}}},
 	},
 	gathers: []shuffleClass{
 		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
@@ -1986,6 +2014,78 @@ func avx2Swap129AndUpListPack(dst, src unsafe.Pointer, offsets *int32, n int, t 
 
 //go:noescape
 func avx2Swap129AndUpListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect16Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect16ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Collect24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Collect24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Deal1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Deal1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Deal2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Deal2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Deal3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Deal3ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Deal4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Deal4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2SumFloat32Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

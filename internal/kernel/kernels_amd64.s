@@ -16869,6 +16869,2984 @@ last4:
 	VZEROUPPER
 	RET
 
+// func avx2Collect1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Collect1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail5
+
+unrolled6:
+	VPXOR   X0, X0, X0
+	VPINSRB $0x00, (DX), X0, X0
+	VPINSRB $0x01, (DX)(R9*1), X0, X0
+	VPINSRB $0x02, (DX)(R9*2), X0, X0
+	VPINSRB $0x03, (DX)(R10*1), X0, X0
+	LEAQ    (DX)(R9*4), DX
+	VPINSRB $0x04, (DX), X0, X0
+	VPINSRB $0x05, (DX)(R9*1), X0, X0
+	VPINSRB $0x06, (DX)(R9*2), X0, X0
+	VPINSRB $0x07, (DX)(R10*1), X0, X0
+	LEAQ    (DX)(R9*4), DX
+	VPINSRB $0x08, (DX), X0, X0
+	VPINSRB $0x09, (DX)(R9*1), X0, X0
+	VPINSRB $0x0a, (DX)(R9*2), X0, X0
+	VPINSRB $0x0b, (DX)(R10*1), X0, X0
+	LEAQ    (DX)(R9*4), DX
+	VPINSRB $0x0c, (DX), X0, X0
+	VPINSRB $0x0d, (DX)(R9*1), X0, X0
+	VPINSRB $0x0e, (DX)(R9*2), X0, X0
+	VPINSRB $0x0f, (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)
+	LEAQ    (DX)(R9*4), DX
+	ADDQ    $0x10, CX
+	SUBQ    $0x10, R11
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x10, R11
+	JZ   done4
+
+single7:
+	MOVBLZX (DX), R12
+	MOVB    R12, (CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail11
+
+unrolled12:
+	VPXOR      X0, X0, X0
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x00, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x01, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x02, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x03, (DX)(R10*1), X0, X0
+	LEAQ       (DX)(R9*4), DX
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x04, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x05, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x06, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x07, (DX)(R10*1), X0, X0
+	LEAQ       (DX)(R9*4), DX
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x08, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x09, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0a, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0b, (DX)(R10*1), X0, X0
+	LEAQ       (DX)(R9*4), DX
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0c, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0d, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0e, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRB    $0x0f, (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)
+	LEAQ       (DX)(R9*4), DX
+	ADDQ       $0x10, CX
+	SUBQ       $0x10, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x10, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVBLZX    (DX), R12
+	MOVB       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Collect1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Collect1ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x10, BX
+	JL   tail2
+
+unrolled3:
+	VPXOR   X0, X0, X0
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x00, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x01, (CX)(DI*1), X0, X0
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x02, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x03, (CX)(DI*1), X0, X0
+	MOVQ    16(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x04, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x05, (CX)(DI*1), X0, X0
+	MOVQ    24(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x06, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x07, (CX)(DI*1), X0, X0
+	MOVQ    32(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x08, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x09, (CX)(DI*1), X0, X0
+	MOVQ    40(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x0a, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x0b, (CX)(DI*1), X0, X0
+	MOVQ    48(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x0c, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x0d, (CX)(DI*1), X0, X0
+	MOVQ    56(DX), DI
+	MOVLQSX DI, SI
+	VPINSRB $0x0e, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRB $0x0f, (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)
+	ADDQ    $0x10, AX
+	ADDQ    $0x40, DX
+	SUBQ    $0x10, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x10, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVBLZX (CX)(SI*1), SI
+	MOVB    SI, (AX)
+	ADDQ    $0x01, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Collect2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Collect2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DX), X0, X0
+	VPINSRW $0x01, (DX)(R9*1), X0, X0
+	VPINSRW $0x02, (DX)(R9*2), X0, X0
+	VPINSRW $0x03, (DX)(R10*1), X0, X0
+	LEAQ    (DX)(R9*4), DX
+	VPINSRW $0x04, (DX), X0, X0
+	VPINSRW $0x05, (DX)(R9*1), X0, X0
+	VPINSRW $0x06, (DX)(R9*2), X0, X0
+	VPINSRW $0x07, (DX)(R10*1), X0, X0
+	VMOVDQU X0, (CX)
+	LEAQ    (DX)(R9*4), DX
+	ADDQ    $0x10, CX
+	SUBQ    $0x08, R11
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	MOVWLZX (DX), R12
+	MOVW    R12, (CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	VPXOR      X0, X0, X0
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x00, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x01, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x02, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x03, (DX)(R10*1), X0, X0
+	LEAQ       (DX)(R9*4), DX
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x04, (DX), X0, X0
+	LEAQ       (DX)(R9*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x05, (DX)(R9*1), X0, X0
+	LEAQ       (DX)(R9*2), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x06, (DX)(R9*2), X0, X0
+	LEAQ       (DX)(R10*1), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPINSRW    $0x07, (DX)(R10*1), X0, X0
+	VMOVDQU    X0, (CX)
+	LEAQ       (DX)(R9*4), DX
+	ADDQ       $0x10, CX
+	SUBQ       $0x08, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVWLZX    (DX), R12
+	MOVW       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Collect2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Collect2ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	VPXOR   X0, X0, X0
+	MOVQ    (DX), DI
+	MOVLQSX DI, SI
+	VPINSRW $0x00, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRW $0x01, (CX)(DI*1), X0, X0
+	MOVQ    8(DX), DI
+	MOVLQSX DI, SI
+	VPINSRW $0x02, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRW $0x03, (CX)(DI*1), X0, X0
+	MOVQ    16(DX), DI
+	MOVLQSX DI, SI
+	VPINSRW $0x04, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRW $0x05, (CX)(DI*1), X0, X0
+	MOVQ    24(DX), DI
+	MOVLQSX DI, SI
+	VPINSRW $0x06, (CX)(SI*1), X0, X0
+	SARQ    $0x20, DI
+	VPINSRW $0x07, (CX)(DI*1), X0, X0
+	VMOVDQU X0, (AX)
+	ADDQ    $0x10, AX
+	ADDQ    $0x20, DX
+	SUBQ    $0x08, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVWLZX (CX)(SI*1), SI
+	MOVW    SI, (AX)
+	ADDQ    $0x02, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Collect4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	VPBROADCASTD (DX), Y0
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R9*2), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	LEAQ         (DX)(R9*4), DX
+	VPBROADCASTD (DX), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R9*2), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x20, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	MOVL (DX), R12
+	MOVL R12, (CX)
+	ADDQ R8, CX
+	ADDQ R9, DX
+	DECQ R11
+	JNZ  single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX), Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*2), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	LEAQ         (DX)(R9*4), DX
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*2), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x20, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVL       (DX), R12
+	MOVL       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect4ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ         (DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTD (CX)(SI*1), Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	MOVQ         8(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTD (CX)(SI*1), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	MOVQ         16(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTD (CX)(SI*1), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	MOVQ         24(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTD (CX)(SI*1), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, (AX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	JGE          unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVL    (CX)(SI*1), SI
+	MOVL    SI, (AX)
+	ADDQ    $0x04, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Collect8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect8Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTQ (DX)(R9*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTQ (DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	LEAQ         (DX)(R9*4), DX
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTQ (DX)(R9*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTQ (DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x40, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	MOVQ (DX), R12
+	MOVQ R12, (CX)
+	ADDQ R8, CX
+	ADDQ R9, DX
+	DECQ R11
+	JNZ  single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX), Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	LEAQ         (DX)(R9*4), DX
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX), Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x40, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVQ       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect8ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ         (DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y0
+	SARQ         $0x20, DI
+	VPBROADCASTQ (CX)(DI*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVQ         8(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTQ (CX)(DI*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (AX)
+	MOVQ         16(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y0
+	SARQ         $0x20, DI
+	VPBROADCASTQ (CX)(DI*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVQ         24(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTQ (CX)(DI*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(AX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	JGE          unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), SI
+	MOVQ    SI, (AX)
+	ADDQ    $0x08, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Collect12Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect12Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTD 8(DX), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R9*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	VPBROADCASTD 8(DX)(R9*2), Y0
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R10*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	LEAQ         (DX)(R9*4), DX
+	VPBROADCASTQ (DX), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTD 8(DX), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(CX)
+	VPBROADCASTQ 4(DX)(R9*1), Y0
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VPBROADCASTD 8(DX)(R9*2), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 64(CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x60, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	MOVQ (DX), R12
+	MOVQ R12, (CX)
+	MOVL 8(DX), R12
+	MOVL R12, 8(CX)
+	ADDQ R8, CX
+	ADDQ R9, DX
+	DECQ R11
+	JNZ  single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX), Y0
+	VPBROADCASTD 8(DX), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R9*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (CX)
+	VPBROADCASTD 8(DX)(R9*2), Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R10*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	LEAQ         (DX)(R9*4), DX
+	LEAQ         (DX), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTD 8(DX), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	LEAQ         (DX)(R9*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R9*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(CX)
+	VPBROADCASTQ 4(DX)(R9*1), Y0
+	LEAQ         (DX)(R9*2), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTQ (DX)(R9*2), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VPBROADCASTD 8(DX)(R9*2), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	LEAQ         (DX)(R10*1), R12
+	ADDQ         table_srcAhead+0(AX), R12
+	PREFETCHT0   (R12)
+	VPBROADCASTD (DX)(R10*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	VPBROADCASTQ 4(DX)(R10*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 64(CX)
+	LEAQ         (DX)(R9*4), DX
+	ADDQ         $0x60, CX
+	SUBQ         $0x08, R11
+	JGE          unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVQ       R12, (CX)
+	MOVL       8(DX), R12
+	MOVL       R12, 8(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect12ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ         (DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y0
+	VPBROADCASTD 8(CX)(SI*1), Y1
+	VPBLENDD     $0x04, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x08, Y1, Y0, Y0
+	VPBROADCASTQ 4(CX)(DI*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	MOVQ         8(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, (AX)
+	VPBROADCASTD 8(CX)(SI*1), Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x02, Y1, Y0, Y0
+	VPBROADCASTQ 4(CX)(DI*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	MOVQ         16(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y1
+	VPBLENDD     $0x30, Y1, Y0, Y0
+	VPBROADCASTD 8(CX)(SI*1), Y1
+	VPBLENDD     $0x40, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x80, Y1, Y0, Y0
+	VMOVDQU      Y0, 32(AX)
+	VPBROADCASTQ 4(CX)(DI*1), Y0
+	MOVQ         24(DX), DI
+	MOVLQSX      DI, SI
+	VPBROADCASTQ (CX)(SI*1), Y1
+	VPBLENDD     $0x0c, Y1, Y0, Y0
+	VPBROADCASTD 8(CX)(SI*1), Y1
+	VPBLENDD     $0x10, Y1, Y0, Y0
+	SARQ         $0x20, DI
+	VPBROADCASTD (CX)(DI*1), Y1
+	VPBLENDD     $0x20, Y1, Y0, Y0
+	VPBROADCASTQ 4(CX)(DI*1), Y1
+	VPBLENDD     $0xc0, Y1, Y0, Y0
+	VMOVDQU      Y0, 64(AX)
+	ADDQ         $0x60, AX
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	JGE          unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVQ    (CX)(SI*1), DI
+	MOVQ    DI, (AX)
+	MOVL    8(CX)(SI*1), SI
+	MOVL    SI, 8(AX)
+	ADDQ    $0x0c, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Collect16Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect16Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x04, R11
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y0
+	VBROADCASTI128 (DX)(R9*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	VBROADCASTI128 (DX)(R9*2), Y0
+	VBROADCASTI128 (DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x40, CX
+	SUBQ           $0x04, R11
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x04, R11
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x04, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX), Y0
+	LEAQ           (DX)(R9*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX)(R9*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	LEAQ           (DX)(R9*2), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX)(R9*2), Y0
+	LEAQ           (DX)(R10*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x40, CX
+	SUBQ           $0x04, R11
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x04, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect16ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ           (DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y0
+	SARQ           $0x20, DI
+	VBROADCASTI128 (CX)(DI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, (AX)
+	MOVQ           8(DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y0
+	SARQ           $0x20, DI
+	VBROADCASTI128 (CX)(DI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(AX)
+	ADDQ           $0x40, AX
+	ADDQ           $0x10, DX
+	SUBQ           $0x04, BX
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	ADDQ    $0x10, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Collect20Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect20Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y0
+	VPBROADCASTD   16(DX), Y1
+	VPBLENDD       $0x10, Y1, Y0, Y0
+	VPBROADCASTD   (DX)(R9*1), Y1
+	VPBLENDD       $0x20, Y1, Y0, Y0
+	VPBROADCASTQ   4(DX)(R9*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	VPBROADCASTQ   12(DX)(R9*1), Y0
+	VPBROADCASTQ   (DX)(R9*2), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   8(DX)(R9*2), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	VPBROADCASTD   16(DX)(R9*2), Y1
+	VPBLENDD       $0x40, Y1, Y0, Y0
+	VPBROADCASTD   (DX)(R10*1), Y1
+	VPBLENDD       $0x80, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	VBROADCASTI128 4(DX)(R10*1), Y0
+	LEAQ           (DX)(R9*4), DX
+	VBROADCASTI128 (DX), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(CX)
+	VPBROADCASTD   16(DX), Y0
+	VPBROADCASTD   (DX)(R9*1), Y1
+	VPBLENDD       $0x02, Y1, Y0, Y0
+	VPBROADCASTQ   4(DX)(R9*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   12(DX)(R9*1), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	VPBROADCASTQ   (DX)(R9*2), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, 96(CX)
+	VPBROADCASTQ   8(DX)(R9*2), Y0
+	VPBROADCASTD   16(DX)(R9*2), Y1
+	VPBLENDD       $0x04, Y1, Y0, Y0
+	VPBROADCASTD   (DX)(R10*1), Y1
+	VPBLENDD       $0x08, Y1, Y0, Y0
+	VBROADCASTI128 4(DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 128(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x000000a0, CX
+	SUBQ           $0x08, R11
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVL    16(DX), R12
+	MOVL    R12, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX), Y0
+	VPBROADCASTD   16(DX), Y1
+	VPBLENDD       $0x10, Y1, Y0, Y0
+	LEAQ           (DX)(R9*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTD   (DX)(R9*1), Y1
+	VPBLENDD       $0x20, Y1, Y0, Y0
+	VPBROADCASTQ   4(DX)(R9*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	VPBROADCASTQ   12(DX)(R9*1), Y0
+	LEAQ           (DX)(R9*2), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTQ   (DX)(R9*2), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   8(DX)(R9*2), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	VPBROADCASTD   16(DX)(R9*2), Y1
+	VPBLENDD       $0x40, Y1, Y0, Y0
+	LEAQ           (DX)(R10*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTD   (DX)(R10*1), Y1
+	VPBLENDD       $0x80, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	VBROADCASTI128 4(DX)(R10*1), Y0
+	LEAQ           (DX)(R9*4), DX
+	LEAQ           (DX), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(CX)
+	VPBROADCASTD   16(DX), Y0
+	LEAQ           (DX)(R9*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTD   (DX)(R9*1), Y1
+	VPBLENDD       $0x02, Y1, Y0, Y0
+	VPBROADCASTQ   4(DX)(R9*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   12(DX)(R9*1), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	LEAQ           (DX)(R9*2), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTQ   (DX)(R9*2), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, 96(CX)
+	VPBROADCASTQ   8(DX)(R9*2), Y0
+	VPBROADCASTD   16(DX)(R9*2), Y1
+	VPBLENDD       $0x04, Y1, Y0, Y0
+	LEAQ           (DX)(R10*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTD   (DX)(R10*1), Y1
+	VPBLENDD       $0x08, Y1, Y0, Y0
+	VBROADCASTI128 4(DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 128(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x000000a0, CX
+	SUBQ           $0x08, R11
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVL       16(DX), R12
+	MOVL       R12, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect20ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ           (DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y0
+	VPBROADCASTD   16(CX)(SI*1), Y1
+	VPBLENDD       $0x10, Y1, Y0, Y0
+	SARQ           $0x20, DI
+	VPBROADCASTD   (CX)(DI*1), Y1
+	VPBLENDD       $0x20, Y1, Y0, Y0
+	VPBROADCASTQ   4(CX)(DI*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (AX)
+	VPBROADCASTQ   12(CX)(DI*1), Y0
+	MOVQ           8(DX), DI
+	MOVLQSX        DI, SI
+	VPBROADCASTQ   (CX)(SI*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   8(CX)(SI*1), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	VPBROADCASTD   16(CX)(SI*1), Y1
+	VPBLENDD       $0x40, Y1, Y0, Y0
+	SARQ           $0x20, DI
+	VPBROADCASTD   (CX)(DI*1), Y1
+	VPBLENDD       $0x80, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(AX)
+	VBROADCASTI128 4(CX)(DI*1), Y0
+	MOVQ           16(DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(AX)
+	VPBROADCASTD   16(CX)(SI*1), Y0
+	SARQ           $0x20, DI
+	VPBROADCASTD   (CX)(DI*1), Y1
+	VPBLENDD       $0x02, Y1, Y0, Y0
+	VPBROADCASTQ   4(CX)(DI*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VPBROADCASTQ   12(CX)(DI*1), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	MOVQ           24(DX), DI
+	MOVLQSX        DI, SI
+	VPBROADCASTQ   (CX)(SI*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, 96(AX)
+	VPBROADCASTQ   8(CX)(SI*1), Y0
+	VPBROADCASTD   16(CX)(SI*1), Y1
+	VPBLENDD       $0x04, Y1, Y0, Y0
+	SARQ           $0x20, DI
+	VPBROADCASTD   (CX)(DI*1), Y1
+	VPBLENDD       $0x08, Y1, Y0, Y0
+	VBROADCASTI128 4(CX)(DI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 128(AX)
+	ADDQ           $0x000000a0, AX
+	ADDQ           $0x20, DX
+	SUBQ           $0x08, BX
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVL    16(CX)(SI*1), SI
+	MOVL    SI, 16(AX)
+	ADDQ    $0x14, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Collect24Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2, MMX+
+TEXT ·avx2Collect24Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), BX
+	MOVQ table_srcStep+0(AX), R9
+	LEAQ (R9)(R9*2), R10
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x04, R11
+	JL   tail5
+
+unrolled6:
+	VBROADCASTI128 (DX), Y0
+	VPBROADCASTQ   16(DX), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	VPBROADCASTQ   (DX)(R9*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	VBROADCASTI128 8(DX)(R9*1), Y0
+	VBROADCASTI128 (DX)(R9*2), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	VPBROADCASTQ   16(DX)(R9*2), Y0
+	VPBROADCASTQ   (DX)(R10*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VBROADCASTI128 8(DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x60, CX
+	SUBQ           $0x04, R11
+	JGE            unrolled6
+
+tail5:
+	ADDQ $0x04, R11
+	JZ   done4
+
+single7:
+	VMOVDQU (DX), X0
+	VMOVDQU X0, (CX)
+	MOVQ    16(DX), R12
+	MOVQ    R12, 16(CX)
+	ADDQ    R8, CX
+	ADDQ    R9, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	VZEROUPPER
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x04, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ           (DX), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX), Y0
+	VPBROADCASTQ   16(DX), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	LEAQ           (DX)(R9*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTQ   (DX)(R9*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (CX)
+	VBROADCASTI128 8(DX)(R9*1), Y0
+	LEAQ           (DX)(R9*2), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VBROADCASTI128 (DX)(R9*2), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(CX)
+	VPBROADCASTQ   16(DX)(R9*2), Y0
+	LEAQ           (DX)(R10*1), R12
+	ADDQ           table_srcAhead+0(AX), R12
+	PREFETCHT0     (R12)
+	VPBROADCASTQ   (DX)(R10*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VBROADCASTI128 8(DX)(R10*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(CX)
+	LEAQ           (DX)(R9*4), DX
+	ADDQ           $0x60, CX
+	SUBQ           $0x04, R11
+	JGE            unrolled12
+
+tail11:
+	ADDQ $0x04, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VMOVDQU    (DX), X0
+	VMOVDQU    X0, (CX)
+	MOVQ       16(DX), R12
+	MOVQ       R12, 16(CX)
+	ADDQ       R8, CX
+	ADDQ       R9, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	VZEROUPPER
+	RET
+
+// func avx2Collect24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Collect24ListPack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x04, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ           (DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y0
+	VPBROADCASTQ   16(CX)(SI*1), Y1
+	VPBLENDD       $0x30, Y1, Y0, Y0
+	SARQ           $0x20, DI
+	VPBROADCASTQ   (CX)(DI*1), Y1
+	VPBLENDD       $0xc0, Y1, Y0, Y0
+	VMOVDQU        Y0, (AX)
+	VBROADCASTI128 8(CX)(DI*1), Y0
+	MOVQ           8(DX), DI
+	MOVLQSX        DI, SI
+	VBROADCASTI128 (CX)(SI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(AX)
+	VPBROADCASTQ   16(CX)(SI*1), Y0
+	SARQ           $0x20, DI
+	VPBROADCASTQ   (CX)(DI*1), Y1
+	VPBLENDD       $0x0c, Y1, Y0, Y0
+	VBROADCASTI128 8(CX)(DI*1), Y1
+	VPBLENDD       $0xf0, Y1, Y0, Y0
+	VMOVDQU        Y0, 64(AX)
+	ADDQ           $0x60, AX
+	ADDQ           $0x10, DX
+	SUBQ           $0x04, BX
+	JGE            unrolled3
+
+tail2:
+	ADDQ $0x04, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	VMOVDQU (CX)(SI*1), X0
+	VMOVDQU X0, (AX)
+	MOVQ    16(CX)(SI*1), SI
+	MOVQ    SI, 16(AX)
+	ADDQ    $0x18, AX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	VZEROUPPER
+	RET
+
+// func avx2Deal1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Deal1Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail5
+
+unrolled6:
+	MOVQ    (DX), R12
+	MOVB    R12, (CX)
+	VMOVDQU (DX), X0
+	VPEXTRB $0x01, X0, (CX)(R8*1)
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)(R8*2)
+	VPEXTRB $0x03, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)
+	VPEXTRB $0x05, X0, (CX)(R8*1)
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)(R8*2)
+	VPEXTRB $0x07, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    8(DX), R12
+	MOVB    R12, (CX)
+	VPEXTRB $0x09, X0, (CX)(R8*1)
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)(R8*2)
+	VPEXTRB $0x0b, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)
+	VPEXTRB $0x0d, X0, (CX)(R8*1)
+	SHRQ    $0x10, R12
+	MOVB    R12, (CX)(R8*2)
+	VPEXTRB $0x0f, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	ADDQ    $0x10, DX
+	SUBQ    $0x10, R11
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x10, R11
+	JZ   done4
+
+single7:
+	MOVBLZX (DX), R12
+	MOVB    R12, (CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVB       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VPEXTRB    $0x01, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRB    $0x03, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRB    $0x05, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRB    $0x07, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       8(DX), R12
+	MOVB       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRB    $0x09, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRB    $0x0b, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRB    $0x0d, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x10, R12
+	MOVB       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRB    $0x0f, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	ADDQ       $0x10, DX
+	SUBQ       $0x10, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x10, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVBLZX    (DX), R12
+	MOVB       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Deal1ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Deal1ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x10, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), R8
+	MOVLQSX R8, DI
+	MOVQ    (CX), SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VMOVDQU (CX), X0
+	VPEXTRB $0x01, X0, (AX)(R8*1)
+	MOVQ    8(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x03, X0, (AX)(R8*1)
+	MOVQ    16(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x05, X0, (AX)(R8*1)
+	MOVQ    24(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x07, X0, (AX)(R8*1)
+	MOVQ    32(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    8(CX), SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x09, X0, (AX)(R8*1)
+	MOVQ    40(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x0b, X0, (AX)(R8*1)
+	MOVQ    48(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x0d, X0, (AX)(R8*1)
+	MOVQ    56(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x10, SI
+	MOVB    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRB $0x0f, X0, (AX)(R8*1)
+	ADDQ    $0x10, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x10, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x10, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVBLZX (CX), DI
+	MOVB    DI, (AX)(SI*1)
+	ADDQ    $0x01, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Deal2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Deal2Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail5
+
+unrolled6:
+	MOVQ    (DX), R12
+	MOVW    R12, (CX)
+	VMOVDQU (DX), X0
+	VPEXTRW $0x01, X0, (CX)(R8*1)
+	SHRQ    $0x20, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRW $0x03, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    8(DX), R12
+	MOVW    R12, (CX)
+	VPEXTRW $0x05, X0, (CX)(R8*1)
+	SHRQ    $0x20, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRW $0x07, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    16(DX), R12
+	MOVW    R12, (CX)
+	VMOVDQU 16(DX), X0
+	VPEXTRW $0x01, X0, (CX)(R8*1)
+	SHRQ    $0x20, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRW $0x03, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    24(DX), R12
+	MOVW    R12, (CX)
+	VPEXTRW $0x05, X0, (CX)(R8*1)
+	SHRQ    $0x20, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRW $0x07, X0, (CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	ADDQ    $0x20, DX
+	SUBQ    $0x10, R11
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x10, R11
+	JZ   done4
+
+single7:
+	MOVWLZX (DX), R12
+	MOVW    R12, (CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVW       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    (DX), X0
+	VPEXTRW    $0x01, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVW       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRW    $0x03, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       8(DX), R12
+	MOVW       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRW    $0x05, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVW       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRW    $0x07, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       16(DX), R12
+	MOVW       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VMOVDQU    16(DX), X0
+	VPEXTRW    $0x01, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVW       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRW    $0x03, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       24(DX), R12
+	MOVW       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	VPEXTRW    $0x05, X0, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVW       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	VPEXTRW    $0x07, X0, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	ADDQ       $0x20, DX
+	SUBQ       $0x10, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x10, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVWLZX    (DX), R12
+	MOVW       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Deal2ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Deal2ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x10, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), R8
+	MOVLQSX R8, DI
+	MOVQ    (CX), SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VMOVDQU (CX), X0
+	VPEXTRW $0x01, X0, (AX)(R8*1)
+	MOVQ    8(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x20, SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x03, X0, (AX)(R8*1)
+	MOVQ    16(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    8(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x05, X0, (AX)(R8*1)
+	MOVQ    24(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x20, SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x07, X0, (AX)(R8*1)
+	MOVQ    32(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    16(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VMOVDQU 16(CX), X0
+	VPEXTRW $0x01, X0, (AX)(R8*1)
+	MOVQ    40(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x20, SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x03, X0, (AX)(R8*1)
+	MOVQ    48(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    24(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x05, X0, (AX)(R8*1)
+	MOVQ    56(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x20, SI
+	MOVW    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	VPEXTRW $0x07, X0, (AX)(R8*1)
+	ADDQ    $0x20, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x10, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x10, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVWLZX (CX), DI
+	MOVW    DI, (AX)(SI*1)
+	ADDQ    $0x02, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Deal3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, MMX+
+TEXT ·avx2Deal3Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail5
+
+unrolled6:
+	MOVQ    (DX), R12
+	MOVW    R12, (CX)
+	VMOVDQU (DX), X0
+	VPEXTRB $0x02, X0, 2(CX)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*1)
+	VPEXTRB $0x05, X0, 2(CX)(R8*1)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRB $0x08, X0, 2(CX)(R8*2)
+	MOVQ    9(DX), R12
+	MOVW    R12, (CX)(R9*1)
+	VPEXTRB $0x0b, X0, 2(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)
+	VPEXTRB $0x0e, X0, 2(CX)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*1)
+	VMOVDQU 16(DX), X0
+	VPEXTRB $0x01, X0, 2(CX)(R8*1)
+	MOVQ    18(DX), R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRB $0x04, X0, 2(CX)(R8*2)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R9*1)
+	VPEXTRB $0x07, X0, 2(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)
+	VPEXTRB $0x0a, X0, 2(CX)
+	MOVQ    27(DX), R12
+	MOVW    R12, (CX)(R8*1)
+	VPEXTRB $0x0d, X0, 2(CX)(R8*1)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*2)
+	VMOVDQU 32(DX), X0
+	VPEXTRB $0x00, X0, 2(CX)(R8*2)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R9*1)
+	VPEXTRB $0x03, X0, 2(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	MOVQ    36(DX), R12
+	MOVW    R12, (CX)
+	VPEXTRB $0x06, X0, 2(CX)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*1)
+	VPEXTRB $0x09, X0, 2(CX)(R8*1)
+	SHRQ    $0x18, R12
+	MOVW    R12, (CX)(R8*2)
+	VPEXTRB $0x0c, X0, 2(CX)(R8*2)
+	MOVQ    40(DX), R12
+	SHRQ    $0x28, R12
+	MOVW    R12, (CX)(R9*1)
+	VPEXTRB $0x0f, X0, 2(CX)(R9*1)
+	LEAQ    (CX)(R8*4), CX
+	ADDQ    $0x30, DX
+	SUBQ    $0x10, R11
+	JGE     unrolled6
+
+tail5:
+	ADDQ $0x10, R11
+	JZ   done4
+
+single7:
+	MOVWLZX (DX), R12
+	MOVW    R12, (CX)
+	MOVBLZX 2(DX), R12
+	MOVB    R12, 2(CX)
+	ADDQ    R8, CX
+	ADDQ    R10, DX
+	DECQ    R11
+	JNZ     single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x10, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVW       R12, (CX)
+	VMOVDQU    (DX), X0
+	VPEXTRB    $0x02, X0, 2(CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*1)
+	VPEXTRB    $0x05, X0, 2(CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*2)
+	VPEXTRB    $0x08, X0, 2(CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       9(DX), R12
+	MOVW       R12, (CX)(R9*1)
+	VPEXTRB    $0x0b, X0, 2(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)
+	VPEXTRB    $0x0e, X0, 2(CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*1)
+	VMOVDQU    16(DX), X0
+	VPEXTRB    $0x01, X0, 2(CX)(R8*1)
+	LEAQ       (CX)(R8*2), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       18(DX), R12
+	MOVW       R12, (CX)(R8*2)
+	VPEXTRB    $0x04, X0, 2(CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R9*1)
+	VPEXTRB    $0x07, X0, 2(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)
+	VPEXTRB    $0x0a, X0, 2(CX)
+	LEAQ       (CX)(R8*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       27(DX), R12
+	MOVW       R12, (CX)(R8*1)
+	VPEXTRB    $0x0d, X0, 2(CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*2)
+	VMOVDQU    32(DX), X0
+	VPEXTRB    $0x00, X0, 2(CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R9*1)
+	VPEXTRB    $0x03, X0, 2(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       36(DX), R12
+	MOVW       R12, (CX)
+	VPEXTRB    $0x06, X0, 2(CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*1)
+	VPEXTRB    $0x09, X0, 2(CX)(R8*1)
+	LEAQ       (CX)(R8*2), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x18, R12
+	MOVW       R12, (CX)(R8*2)
+	VPEXTRB    $0x0c, X0, 2(CX)(R8*2)
+	LEAQ       (CX)(R9*1), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       40(DX), R12
+	SHRQ       $0x28, R12
+	MOVW       R12, (CX)(R9*1)
+	VPEXTRB    $0x0f, X0, 2(CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	ADDQ       $0x30, DX
+	SUBQ       $0x10, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x10, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVWLZX    (DX), R12
+	MOVW       R12, (CX)
+	MOVBLZX    2(DX), R12
+	MOVB       R12, 2(CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Deal3ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// Requires: AVX
+TEXT ·avx2Deal3ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x10, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), R8
+	MOVLQSX R8, DI
+	MOVQ    (CX), SI
+	MOVW    SI, (AX)(DI*1)
+	VMOVDQU (CX), X0
+	VPEXTRB $0x02, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x05, X0, 2(AX)(R8*1)
+	MOVQ    8(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x08, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	MOVQ    9(CX), SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x0b, X0, 2(AX)(R8*1)
+	MOVQ    16(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x0e, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(R8*1)
+	VMOVDQU 16(CX), X0
+	VPEXTRB $0x01, X0, 2(AX)(R8*1)
+	MOVQ    24(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    18(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x04, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x07, X0, 2(AX)(R8*1)
+	MOVQ    32(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x0a, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	MOVQ    27(CX), SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x0d, X0, 2(AX)(R8*1)
+	MOVQ    40(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(DI*1)
+	VMOVDQU 32(CX), X0
+	VPEXTRB $0x00, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x03, X0, 2(AX)(R8*1)
+	MOVQ    48(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    36(CX), SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x06, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x09, X0, 2(AX)(R8*1)
+	MOVQ    56(DX), R8
+	MOVLQSX R8, DI
+	SHRQ    $0x18, SI
+	MOVW    SI, (AX)(DI*1)
+	VPEXTRB $0x0c, X0, 2(AX)(DI*1)
+	SARQ    $0x20, R8
+	MOVQ    40(CX), SI
+	SHRQ    $0x28, SI
+	MOVW    SI, (AX)(R8*1)
+	VPEXTRB $0x0f, X0, 2(AX)(R8*1)
+	ADDQ    $0x30, CX
+	ADDQ    $0x40, DX
+	SUBQ    $0x10, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x10, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVWLZX (CX), DI
+	MOVW    DI, (AX)(SI*1)
+	MOVBLZX 2(CX), DI
+	MOVB    DI, 2(AX)(SI*1)
+	ADDQ    $0x03, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
+// func avx2Deal4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: MMX+
+TEXT ·avx2Deal4Grid(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	MOVQ rows+16(FP), DI
+	MOVQ table_dstStep+0(AX), R8
+	LEAQ (R8)(R8*2), R9
+	MOVQ table_srcStep+0(AX), R10
+	LEAQ (R10)(R10*2), BX
+	CMPQ table_srcAhead+0(AX), $0x00
+	JNE  far1
+
+row2:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail5
+
+unrolled6:
+	MOVQ (DX), R12
+	MOVL R12, (CX)
+	SHRQ $0x20, R12
+	MOVL R12, (CX)(R8*1)
+	MOVQ 8(DX), R12
+	MOVL R12, (CX)(R8*2)
+	SHRQ $0x20, R12
+	MOVL R12, (CX)(R9*1)
+	LEAQ (CX)(R8*4), CX
+	MOVQ 16(DX), R12
+	MOVL R12, (CX)
+	SHRQ $0x20, R12
+	MOVL R12, (CX)(R8*1)
+	MOVQ 24(DX), R12
+	MOVL R12, (CX)(R8*2)
+	SHRQ $0x20, R12
+	MOVL R12, (CX)(R9*1)
+	LEAQ (CX)(R8*4), CX
+	ADDQ $0x20, DX
+	SUBQ $0x08, R11
+	JGE  unrolled6
+
+tail5:
+	ADDQ $0x08, R11
+	JZ   done4
+
+single7:
+	MOVL (DX), R12
+	MOVL R12, (CX)
+	ADDQ R8, CX
+	ADDQ R10, DX
+	DECQ R11
+	JNZ  single7
+
+done4:
+	DECQ DI
+	JZ   finished3
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row2
+
+finished3:
+	RET
+
+far1:
+row8:
+	MOVQ CX, BX
+	MOVQ DX, SI
+	MOVQ cols+24(FP), R11
+	SUBQ $0x08, R11
+	JL   tail11
+
+unrolled12:
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       (DX), R12
+	MOVL       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVL       R12, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       8(DX), R12
+	MOVL       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVL       R12, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       16(DX), R12
+	MOVL       R12, (CX)
+	LEAQ       (CX)(R8*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVL       R12, (CX)(R8*1)
+	LEAQ       (CX)(R8*2), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVQ       24(DX), R12
+	MOVL       R12, (CX)(R8*2)
+	LEAQ       (CX)(R9*1), R13
+	ADDQ       table_dstAhead+0(AX), R13
+	PREFETCHT0 (R13)
+	SHRQ       $0x20, R12
+	MOVL       R12, (CX)(R9*1)
+	LEAQ       (CX)(R8*4), CX
+	ADDQ       $0x20, DX
+	SUBQ       $0x08, R11
+	JGE        unrolled12
+
+tail11:
+	ADDQ $0x08, R11
+	JZ   done10
+
+single13:
+	LEAQ       (DX), R12
+	ADDQ       table_srcAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	LEAQ       (CX), R12
+	ADDQ       table_dstAhead+0(AX), R12
+	PREFETCHT0 (R12)
+	MOVL       (DX), R12
+	MOVL       R12, (CX)
+	ADDQ       R8, CX
+	ADDQ       R10, DX
+	DECQ       R11
+	JNZ        single13
+
+done10:
+	DECQ DI
+	JZ   finished9
+	MOVQ BX, CX
+	MOVQ SI, DX
+	ADDQ table_dstRow+0(AX), CX
+	ADDQ table_srcRow+0(AX), DX
+	JMP  row8
+
+finished9:
+	RET
+
+// func avx2Deal4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+TEXT ·avx2Deal4ListUnpack(SB), NOSPLIT, $0-40
+	MOVQ t+32(FP), AX
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ offsets+16(FP), DX
+	MOVQ n+24(FP), BX
+	SUBQ $0x08, BX
+	JL   tail2
+
+unrolled3:
+	MOVQ    (DX), R8
+	MOVLQSX R8, DI
+	MOVQ    (CX), SI
+	MOVL    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x20, SI
+	MOVL    SI, (AX)(R8*1)
+	MOVQ    8(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    8(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x20, SI
+	MOVL    SI, (AX)(R8*1)
+	MOVQ    16(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    16(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x20, SI
+	MOVL    SI, (AX)(R8*1)
+	MOVQ    24(DX), R8
+	MOVLQSX R8, DI
+	MOVQ    24(CX), SI
+	MOVL    SI, (AX)(DI*1)
+	SARQ    $0x20, R8
+	SHRQ    $0x20, SI
+	MOVL    SI, (AX)(R8*1)
+	ADDQ    $0x20, CX
+	ADDQ    $0x20, DX
+	SUBQ    $0x08, BX
+	JGE     unrolled3
+
+tail2:
+	ADDQ $0x08, BX
+	JZ   done1
+
+single4:
+	MOVLQSX (DX), SI
+	MOVL    (CX), DI
+	MOVL    DI, (AX)(SI*1)
+	ADDQ    $0x04, CX
+	ADDQ    $0x04, DX
+	DECQ    BX
+	JNZ     single4
+
+done1:
+	RET
+
 // func avx2SumFloat32Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2SumFloat32Of4Grid(SB), NOSPLIT, $0-40

@@ -44,6 +44,7 @@ func Generate() (assembly, tables []byte, err error) {
 	avx2 := g.catalog.Level("avx2")
 	g.level = avx2
 	g.blockClasses()
+	g.bunchClasses()
 	g.sumClasses()
 	g.raggedKernels(false)
 	g.raggedAhead()
@@ -58,7 +59,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "blocks", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
+	g.level.Inherit(avx2, "blocks", "bunches", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
 
 	file, err := g.Result()
 	if err != nil {

@@ -11,8 +11,9 @@ type body struct {
 	// setup loads what does not change from the table t. It may move the two
 	// pointers by a constant, and returns the code for an item.
 	setup func(t, dst, src gp) func(dst, src mem)
-	// unroll is 1, 2 or 4.
+	// unroll is 1, 2 or 4, or else the number of items that bunch takes.
 	unroll int
+	bunch  *bunch
 	// size is that of an item in the stream, if it is fixed.
 	size int
 	// simple says that the item uses its addresses as they are, so that they may
@@ -86,7 +87,7 @@ func (g *generator) grid(description string, b body) string {
 	var dstRow, srcRow, rowsLeft operand.Op = g.slot("dst"), g.slot("src"), g.slot("rows")
 	var dstStride, srcStride stride
 	switch {
-	case b.simple:
+	case b.simple, b.bunch != nil:
 		dstRow, srcRow, rowsLeft = g.GP64(), g.GP64(), g.load(rowsLeft)
 		dstStride, srcStride = g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
 		dstStep, srcStep = dstStride.once, srcStride.once
@@ -103,6 +104,25 @@ func (g *generator) grid(description string, b body) string {
 			item(dst, src)
 		}
 		items := func(count int) {
+			if b.bunch != nil && count > 1 {
+				memory, stream, s, ahead := src, dst, srcStride, "table_srcAhead"
+				if b.bunch.dir == catalog.Unpack {
+					memory, stream, s, ahead = dst, src, dstStride, "table_dstAhead"
+				}
+				i := -1
+				b.bunch.move(func() mem {
+					if i++; i > 0 && i%4 == 0 {
+						g.LEAQ(s.fourth(memory), memory)
+					}
+					if prefetch {
+						g.prefetch(t, ahead, s.nth(memory, i%4))
+					}
+					return s.nth(memory, i%4)
+				}, at(stream))
+				g.LEAQ(s.fourth(memory), memory)
+				g.ADDQ(imm(count*b.size), stream)
+				return
+			}
 			if b.simple && count == 4 {
 				for i := range count {
 					visit(dstStride.nth(dst, i), srcStride.nth(src, i))
@@ -177,23 +197,19 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 	}
 	offsets := g.load(g.slot("offsets"))
 	g.counted(g.load(g.slot("n")), b.unroll, func(count int) {
-		var pair gp // Loads are scarcer than shifts, so one fetches two offsets.
-		for i := range count {
-			offset := g.GP64()
-			switch {
-			case count == 1 || b.crowded:
-				g.MOVLQSX(at(offsets).Offset(4*i), offset)
-			case i%2 == 0:
-				pair = g.load(at(offsets).Offset(4 * i))
-				g.MOVLQSX(pair.As32(), offset)
-			default:
-				g.SARQ(imm(32), pair)
-				offset = pair
+		next := g.listed(offsets, count > 1 && !b.crowded)
+		switch {
+		case b.bunch == nil || count == 1:
+			for i := range count {
+				item(sides(dir, dst, src, next(), i*b.size))
+				if b.size == 0 {
+					g.advanceStream(dir, dst, src, size)
+				}
 			}
-			item(sides(dir, dst, src, offset, i*b.size))
-			if b.size == 0 {
-				g.advanceStream(dir, dst, src, size)
-			}
+		case dir == catalog.Pack:
+			b.bunch.move(func() mem { return sum(src, next()) }, at(dst))
+		default:
+			b.bunch.move(func() mem { return sum(dst, next()) }, at(src))
 		}
 		if b.size > 0 {
 			g.advanceStream(dir, dst, src, imm(count*b.size))
@@ -202,4 +218,25 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 	})
 	g.finish()
 	return name
+}
+
+// listed returns a function that gives successive offsets of a list. Loads are
+// scarcer than shifts, so one can fetch a pair.
+func (g *generator) listed(offsets gp, inPairs bool) func() gp {
+	var pair gp
+	i := -1
+	return func() gp {
+		offset := g.GP64()
+		switch i++; {
+		case !inPairs:
+			g.MOVLQSX(at(offsets).Offset(4*i), offset)
+		case i%2 == 0:
+			pair = g.load(at(offsets).Offset(4 * i))
+			g.MOVLQSX(pair.As32(), offset)
+		default:
+			g.SARQ(imm(32), pair)
+			return pair
+		}
+		return offset
+	}
 }

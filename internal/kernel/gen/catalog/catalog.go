@@ -63,6 +63,7 @@ func (c *Catalog) Level(name string) *Level {
 // listTypes gives the type of each field of kernel.isa that holds many entries.
 var listTypes = map[string]string{
 	"blocks":   "[]blockClass",
+	"bunches":  "[]bunchClass",
 	"ragged":   "[numActions][NumDirections]raggedKernel",
 	"shuffles": "[]shuffleClass",
 	"gathers":  "[]shuffleClass",
