@@ -74,20 +74,6 @@ func (s *isa) blockMover(a action, e plan.Elem, size int) mover {
 	return m
 }
 
-// rowMover is blockMover for the blocks of a leaf, which are neighbours in the stream.
-func (c *compiler) rowMover(leaf *plan.Node) (mover, *table) {
-	e, size := c.elem(leaf.Child), leaf.Child.Size
-	m, t := c.blockMover(e, size)
-	if actionOf(c.op, e) == copyBytes {
-		for _, class := range c.isa.bunches {
-			if class.dir == c.dir && class.size == size && class.count <= leaf.Count {
-				return class.mover, t
-			}
-		}
-	}
-	return m, t
-}
-
 // blocks runs one level of blocks, or a loop over a loop of them.
 func (k chooser) blocks(rest routine) routine {
 	n, child := k.n, k.n.Child

@@ -10,6 +10,8 @@ type compiler struct {
 	*Program
 	op  Op
 	isa *isa
+	// footprint estimates the bytes of cache lines that the first root touches.
+	footprint int
 }
 
 func (c *compiler) compile(n *plan.Node) {
@@ -35,7 +37,7 @@ func (c *compiler) choose(n *plan.Node) routine {
 	if grain(n) > 0 {
 		r = c.bounded(n, func(ahead bool) routine {
 			k := chooser{c, n, ahead}
-			return k.shuffled(k.records(k.tabled(k.blocks(r))))
+			return k.shuffled(k.shortRows(k.records(k.tabled(k.blocks(r)))))
 		})
 	}
 	return c.transposed(n, r)
@@ -82,6 +84,8 @@ const (
 	// maxTouched bounds the memory that one call into assembly touches. Go
 	// cannot preempt it, and this much takes under 100 µs even from DRAM.
 	maxTouched = 256 << 10
+	// secondLevel is what fits the second cache level, with room for the stream.
+	secondLevel = 384 << 10
 	// beyondCaches is the memory touched from which prefetching pays.
 	beyondCaches = 8 << 20
 )
@@ -108,10 +112,18 @@ func grain(n *plan.Node) int {
 	return maxTouched / touched(n)
 }
 
+// isSparse reports whether n takes a cache line or so for each of many blocks, in a
+// layout that overflows the second cache level. Prefetching then pays at any count,
+// for those kernels that know which side to fetch.
+func (c *compiler) isSparse(n *plan.Node) bool {
+	return c.footprint > secondLevel && n.IsLeaf() && n.Count >= longRow && n.Span()/n.Count >= cacheLine &&
+		(n.Kind == plan.Index || c.dir == Pack && c.bunch(n.Child, n.Count) != nil)
+}
+
 // bounded cuts long runs into calls of a grain each, and gives the very long
 // ones to kernels that prefetch.
 func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine {
-	r, dir, step := build(false), c.dir, grain(n)
+	r, dir, step := build(c.isSparse(n)), c.dir, grain(n)
 	if n.Count <= step {
 		return r
 	}

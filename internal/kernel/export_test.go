@@ -28,6 +28,14 @@ func Watch() (idle func() []string) {
 	for i := range s.straight {
 		w.mover(&s.straight[i].mover)
 	}
+	s.bunches = slices.Clone(s.bunches)
+	for i := range s.bunches {
+		w.mover(&s.bunches[i].mover)
+	}
+	s.shortRows = slices.Clone(s.shortRows)
+	for i := range s.shortRows {
+		w.mover(&s.shortRows[i].mover)
+	}
 	for i := range s.permutes {
 		w.mover(&s.permutes[i])
 	}

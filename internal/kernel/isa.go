@@ -28,8 +28,13 @@ type table struct {
 	size             int // of an item in the stream
 	dstStep, srcStep int // from item to item
 	dstRow, srcRow   int
-	dstLine, srcLine int // between the lines of a tile
-	// dstAhead and srcAhead say how far ahead to prefetch, if at all.
+	dstLine, srcLine int // between the lines of a tile, or the blocks of a short row
+	// A kernel that takes several items in a step can end each row with one more
+	// step, moved back so that it ends with the items.
+	endsBack         bool
+	dstBack, srcBack int
+	// dstAhead and srcAhead say how far ahead to prefetch, if at all. For a list,
+	// srcAhead counts entries, and so many must follow the last that is moved.
 	dstAhead, srcAhead int
 
 	offsets, starts []int
@@ -39,6 +44,12 @@ type table struct {
 	permute         *permuteTable
 	record          *recordTable
 	weave           *weaveTable
+}
+
+// endAfter makes rows end with a step of so many items, of which the last odd ones
+// are new. Items lie dst and src bytes apart.
+func (t *table) endAfter(odd, items, dst, src int) {
+	t.endsBack, t.dstBack, t.srcBack = odd > 0, (odd-items)*dst, (odd-items)*src
 }
 
 // A mover has the kernels for one kind of item under each placement.
@@ -71,20 +82,14 @@ type blockClass struct {
 	mover
 }
 
-// A bunchClass copies blocks of one size in one direction, count at a time, with
-// wide accesses to the stream.
-type bunchClass struct {
-	dir         Direction
-	size, count int
-	mover
-}
-
 // An isa is the kernels of one CPU level. What it lacks, the portable kernels do.
 type isa struct {
 	name    string
 	blocks  []blockClass // the first that fits is taken
 	bunches []bunchClass
-	ragged  [numActions][NumDirections]raggedKernel
+	// shortRows take a whole row of blocks as one item.
+	shortRows []bunchClass
+	ragged    [numActions][NumDirections]raggedKernel
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
 	shuffles    []shuffleClass

@@ -112,10 +112,9 @@ var avx2 = &isa{
 		{Pack, 2, 8, mover{"avx2 collect 2", avx2Collect2Grid, [NumDirections]listKernel{Pack: avx2Collect2ListPack}}},
 		{Pack, 4, 8, mover{"avx2 collect 4", avx2Collect4Grid, [NumDirections]listKernel{Pack: avx2Collect4ListPack}}},
 		{Pack, 8, 8, mover{"avx2 collect 8", avx2Collect8Grid, [NumDirections]listKernel{Pack: avx2Collect8ListPack}}},
-		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{Pack: avx2Collect12ListPack}}},
-		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{Pack: avx2Collect16ListPack}}},
-		{Pack, 20, 8, mover{"avx2 collect 20", avx2Collect20Grid, [NumDirections]listKernel{Pack: avx2Collect20ListPack}}},
-		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{Pack: avx2Collect24ListPack}}},
+		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{}}},
+		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{}}},
+		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{}}},
 		{Unpack, 1, 16, mover{"avx2 deal 1", avx2Deal1Grid, [NumDirections]listKernel{Unpack: avx2Deal1ListUnpack}}},
 		{Unpack, 2, 16, mover{"avx2 deal 2", avx2Deal2Grid, [NumDirections]listKernel{Unpack: avx2Deal2ListUnpack}}},
 		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
@@ -138,6 +137,120 @@ var avx2 = &isa{
 	},
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
+	shortRows: []bunchClass{
+		{Pack, 1, 3, mover{"avx2 pack row 3 of 1", avx2PackRow3Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of1ListPack}}},
+		{Unpack, 1, 3, mover{"avx2 unpack row 3 of 1", avx2UnpackRow3Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of1ListUnpack}}},
+		{Pack, 1, 4, mover{"avx2 pack row 4 of 1", avx2PackRow4Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of1ListPack}}},
+		{Unpack, 1, 4, mover{"avx2 unpack row 4 of 1", avx2UnpackRow4Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of1ListUnpack}}},
+		{Pack, 1, 5, mover{"avx2 pack row 5 of 1", avx2PackRow5Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of1ListPack}}},
+		{Unpack, 1, 5, mover{"avx2 unpack row 5 of 1", avx2UnpackRow5Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of1ListUnpack}}},
+		{Pack, 1, 6, mover{"avx2 pack row 6 of 1", avx2PackRow6Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of1ListPack}}},
+		{Unpack, 1, 6, mover{"avx2 unpack row 6 of 1", avx2UnpackRow6Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of1ListUnpack}}},
+		{Pack, 1, 7, mover{"avx2 pack row 7 of 1", avx2PackRow7Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of1ListPack}}},
+		{Unpack, 1, 7, mover{"avx2 unpack row 7 of 1", avx2UnpackRow7Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of1ListUnpack}}},
+		{Pack, 1, 8, mover{"avx2 pack row 8 of 1", avx2PackRow8Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of1ListPack}}},
+		{Unpack, 1, 8, mover{"avx2 unpack row 8 of 1", avx2UnpackRow8Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of1ListUnpack}}},
+		{Pack, 1, 9, mover{"avx2 pack row 9 of 1", avx2PackRow9Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of1ListPack}}},
+		{Unpack, 1, 9, mover{"avx2 unpack row 9 of 1", avx2UnpackRow9Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of1ListUnpack}}},
+		{Pack, 1, 10, mover{"avx2 pack row 10 of 1", avx2PackRow10Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of1ListPack}}},
+		{Unpack, 1, 10, mover{"avx2 unpack row 10 of 1", avx2UnpackRow10Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of1ListUnpack}}},
+		{Pack, 1, 11, mover{"avx2 pack row 11 of 1", avx2PackRow11Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of1ListPack}}},
+		{Unpack, 1, 11, mover{"avx2 unpack row 11 of 1", avx2UnpackRow11Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of1ListUnpack}}},
+		{Pack, 1, 12, mover{"avx2 pack row 12 of 1", avx2PackRow12Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of1ListPack}}},
+		{Unpack, 1, 12, mover{"avx2 unpack row 12 of 1", avx2UnpackRow12Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of1ListUnpack}}},
+		{Pack, 1, 13, mover{"avx2 pack row 13 of 1", avx2PackRow13Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of1ListPack}}},
+		{Unpack, 1, 13, mover{"avx2 unpack row 13 of 1", avx2UnpackRow13Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of1ListUnpack}}},
+		{Pack, 1, 14, mover{"avx2 pack row 14 of 1", avx2PackRow14Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of1ListPack}}},
+		{Unpack, 1, 14, mover{"avx2 unpack row 14 of 1", avx2UnpackRow14Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of1ListUnpack}}},
+		{Pack, 1, 15, mover{"avx2 pack row 15 of 1", avx2PackRow15Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of1ListPack}}},
+		{Unpack, 1, 15, mover{"avx2 unpack row 15 of 1", avx2UnpackRow15Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of1ListUnpack}}},
+		{Pack, 1, 16, mover{"avx2 pack row 16 of 1", avx2PackRow16Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of1ListPack}}},
+		{Unpack, 1, 16, mover{"avx2 unpack row 16 of 1", avx2UnpackRow16Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of1ListUnpack}}},
+		{Pack, 2, 3, mover{"avx2 pack row 3 of 2", avx2PackRow3Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of2ListPack}}},
+		{Unpack, 2, 3, mover{"avx2 unpack row 3 of 2", avx2UnpackRow3Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of2ListUnpack}}},
+		{Pack, 2, 4, mover{"avx2 pack row 4 of 2", avx2PackRow4Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of2ListPack}}},
+		{Unpack, 2, 4, mover{"avx2 unpack row 4 of 2", avx2UnpackRow4Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of2ListUnpack}}},
+		{Pack, 2, 5, mover{"avx2 pack row 5 of 2", avx2PackRow5Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of2ListPack}}},
+		{Unpack, 2, 5, mover{"avx2 unpack row 5 of 2", avx2UnpackRow5Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of2ListUnpack}}},
+		{Pack, 2, 6, mover{"avx2 pack row 6 of 2", avx2PackRow6Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of2ListPack}}},
+		{Unpack, 2, 6, mover{"avx2 unpack row 6 of 2", avx2UnpackRow6Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of2ListUnpack}}},
+		{Pack, 2, 7, mover{"avx2 pack row 7 of 2", avx2PackRow7Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of2ListPack}}},
+		{Unpack, 2, 7, mover{"avx2 unpack row 7 of 2", avx2UnpackRow7Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of2ListUnpack}}},
+		{Pack, 2, 8, mover{"avx2 pack row 8 of 2", avx2PackRow8Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of2ListPack}}},
+		{Unpack, 2, 8, mover{"avx2 unpack row 8 of 2", avx2UnpackRow8Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of2ListUnpack}}},
+		{Pack, 2, 9, mover{"avx2 pack row 9 of 2", avx2PackRow9Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of2ListPack}}},
+		{Unpack, 2, 9, mover{"avx2 unpack row 9 of 2", avx2UnpackRow9Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of2ListUnpack}}},
+		{Pack, 2, 10, mover{"avx2 pack row 10 of 2", avx2PackRow10Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of2ListPack}}},
+		{Unpack, 2, 10, mover{"avx2 unpack row 10 of 2", avx2UnpackRow10Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of2ListUnpack}}},
+		{Pack, 2, 11, mover{"avx2 pack row 11 of 2", avx2PackRow11Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of2ListPack}}},
+		{Unpack, 2, 11, mover{"avx2 unpack row 11 of 2", avx2UnpackRow11Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of2ListUnpack}}},
+		{Pack, 2, 12, mover{"avx2 pack row 12 of 2", avx2PackRow12Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of2ListPack}}},
+		{Unpack, 2, 12, mover{"avx2 unpack row 12 of 2", avx2UnpackRow12Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of2ListUnpack}}},
+		{Pack, 2, 13, mover{"avx2 pack row 13 of 2", avx2PackRow13Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of2ListPack}}},
+		{Unpack, 2, 13, mover{"avx2 unpack row 13 of 2", avx2UnpackRow13Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of2ListUnpack}}},
+		{Pack, 2, 14, mover{"avx2 pack row 14 of 2", avx2PackRow14Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of2ListPack}}},
+		{Unpack, 2, 14, mover{"avx2 unpack row 14 of 2", avx2UnpackRow14Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of2ListUnpack}}},
+		{Pack, 2, 15, mover{"avx2 pack row 15 of 2", avx2PackRow15Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of2ListPack}}},
+		{Unpack, 2, 15, mover{"avx2 unpack row 15 of 2", avx2UnpackRow15Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of2ListUnpack}}},
+		{Pack, 2, 16, mover{"avx2 pack row 16 of 2", avx2PackRow16Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of2ListPack}}},
+		{Unpack, 2, 16, mover{"avx2 unpack row 16 of 2", avx2UnpackRow16Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of2ListUnpack}}},
+		{Pack, 4, 3, mover{"avx2 pack row 3 of 4", avx2PackRow3Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of4ListPack}}},
+		{Unpack, 4, 3, mover{"avx2 unpack row 3 of 4", avx2UnpackRow3Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of4ListUnpack}}},
+		{Pack, 4, 4, mover{"avx2 pack row 4 of 4", avx2PackRow4Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of4ListPack}}},
+		{Unpack, 4, 4, mover{"avx2 unpack row 4 of 4", avx2UnpackRow4Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of4ListUnpack}}},
+		{Pack, 4, 5, mover{"avx2 pack row 5 of 4", avx2PackRow5Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of4ListPack}}},
+		{Unpack, 4, 5, mover{"avx2 unpack row 5 of 4", avx2UnpackRow5Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of4ListUnpack}}},
+		{Pack, 4, 6, mover{"avx2 pack row 6 of 4", avx2PackRow6Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of4ListPack}}},
+		{Unpack, 4, 6, mover{"avx2 unpack row 6 of 4", avx2UnpackRow6Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of4ListUnpack}}},
+		{Pack, 4, 7, mover{"avx2 pack row 7 of 4", avx2PackRow7Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of4ListPack}}},
+		{Unpack, 4, 7, mover{"avx2 unpack row 7 of 4", avx2UnpackRow7Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of4ListUnpack}}},
+		{Pack, 4, 8, mover{"avx2 pack row 8 of 4", avx2PackRow8Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of4ListPack}}},
+		{Unpack, 4, 8, mover{"avx2 unpack row 8 of 4", avx2UnpackRow8Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of4ListUnpack}}},
+		{Pack, 4, 9, mover{"avx2 pack row 9 of 4", avx2PackRow9Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of4ListPack}}},
+		{Unpack, 4, 9, mover{"avx2 unpack row 9 of 4", avx2UnpackRow9Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of4ListUnpack}}},
+		{Pack, 4, 10, mover{"avx2 pack row 10 of 4", avx2PackRow10Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of4ListPack}}},
+		{Unpack, 4, 10, mover{"avx2 unpack row 10 of 4", avx2UnpackRow10Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of4ListUnpack}}},
+		{Pack, 4, 11, mover{"avx2 pack row 11 of 4", avx2PackRow11Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of4ListPack}}},
+		{Unpack, 4, 11, mover{"avx2 unpack row 11 of 4", avx2UnpackRow11Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of4ListUnpack}}},
+		{Pack, 4, 12, mover{"avx2 pack row 12 of 4", avx2PackRow12Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of4ListPack}}},
+		{Unpack, 4, 12, mover{"avx2 unpack row 12 of 4", avx2UnpackRow12Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of4ListUnpack}}},
+		{Pack, 4, 13, mover{"avx2 pack row 13 of 4", avx2PackRow13Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of4ListPack}}},
+		{Unpack, 4, 13, mover{"avx2 unpack row 13 of 4", avx2UnpackRow13Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of4ListUnpack}}},
+		{Pack, 4, 14, mover{"avx2 pack row 14 of 4", avx2PackRow14Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of4ListPack}}},
+		{Unpack, 4, 14, mover{"avx2 unpack row 14 of 4", avx2UnpackRow14Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of4ListUnpack}}},
+		{Pack, 4, 15, mover{"avx2 pack row 15 of 4", avx2PackRow15Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of4ListPack}}},
+		{Unpack, 4, 15, mover{"avx2 unpack row 15 of 4", avx2UnpackRow15Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of4ListUnpack}}},
+		{Pack, 4, 16, mover{"avx2 pack row 16 of 4", avx2PackRow16Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of4ListPack}}},
+		{Unpack, 4, 16, mover{"avx2 unpack row 16 of 4", avx2UnpackRow16Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of4ListUnpack}}},
+		{Pack, 8, 3, mover{"avx2 pack row 3 of 8", avx2PackRow3Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of8ListPack}}},
+		{Unpack, 8, 3, mover{"avx2 unpack row 3 of 8", avx2UnpackRow3Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of8ListUnpack}}},
+		{Pack, 8, 4, mover{"avx2 pack row 4 of 8", avx2PackRow4Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of8ListPack}}},
+		{Unpack, 8, 4, mover{"avx2 unpack row 4 of 8", avx2UnpackRow4Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of8ListUnpack}}},
+		{Pack, 8, 5, mover{"avx2 pack row 5 of 8", avx2PackRow5Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of8ListPack}}},
+		{Unpack, 8, 5, mover{"avx2 unpack row 5 of 8", avx2UnpackRow5Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of8ListUnpack}}},
+		{Pack, 8, 6, mover{"avx2 pack row 6 of 8", avx2PackRow6Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of8ListPack}}},
+		{Unpack, 8, 6, mover{"avx2 unpack row 6 of 8", avx2UnpackRow6Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of8ListUnpack}}},
+		{Pack, 8, 7, mover{"avx2 pack row 7 of 8", avx2PackRow7Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of8ListPack}}},
+		{Unpack, 8, 7, mover{"avx2 unpack row 7 of 8", avx2UnpackRow7Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of8ListUnpack}}},
+		{Pack, 8, 8, mover{"avx2 pack row 8 of 8", avx2PackRow8Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of8ListPack}}},
+		{Unpack, 8, 8, mover{"avx2 unpack row 8 of 8", avx2UnpackRow8Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of8ListUnpack}}},
+		{Pack, 8, 9, mover{"avx2 pack row 9 of 8", avx2PackRow9Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of8ListPack}}},
+		{Unpack, 8, 9, mover{"avx2 unpack row 9 of 8", avx2UnpackRow9Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of8ListUnpack}}},
+		{Pack, 8, 10, mover{"avx2 pack row 10 of 8", avx2PackRow10Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of8ListPack}}},
+		{Unpack, 8, 10, mover{"avx2 unpack row 10 of 8", avx2UnpackRow10Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of8ListUnpack}}},
+		{Pack, 8, 11, mover{"avx2 pack row 11 of 8", avx2PackRow11Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of8ListPack}}},
+		{Unpack, 8, 11, mover{"avx2 unpack row 11 of 8", avx2UnpackRow11Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of8ListUnpack}}},
+		{Pack, 8, 12, mover{"avx2 pack row 12 of 8", avx2PackRow12Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of8ListPack}}},
+		{Unpack, 8, 12, mover{"avx2 unpack row 12 of 8", avx2UnpackRow12Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of8ListUnpack}}},
+		{Pack, 8, 13, mover{"avx2 pack row 13 of 8", avx2PackRow13Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of8ListPack}}},
+		{Unpack, 8, 13, mover{"avx2 unpack row 13 of 8", avx2UnpackRow13Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of8ListUnpack}}},
+		{Pack, 8, 14, mover{"avx2 pack row 14 of 8", avx2PackRow14Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of8ListPack}}},
+		{Unpack, 8, 14, mover{"avx2 unpack row 14 of 8", avx2UnpackRow14Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of8ListUnpack}}},
+		{Pack, 8, 15, mover{"avx2 pack row 15 of 8", avx2PackRow15Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of8ListPack}}},
+		{Unpack, 8, 15, mover{"avx2 unpack row 15 of 8", avx2UnpackRow15Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of8ListUnpack}}},
+		{Pack, 8, 16, mover{"avx2 pack row 16 of 8", avx2PackRow16Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of8ListPack}}},
+		{Unpack, 8, 16, mover{"avx2 unpack row 16 of 8", avx2UnpackRow16Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of8ListUnpack}}},
+	},
 	shuffles: []shuffleClass{
 		{addFloat32, 32, 8, mover{"avx2 sum float32 shuffle", avx2SumFloat32ShuffleGrid, [NumDirections]listKernel{}}},
 		{addFloat64, 32, 4, mover{"avx2 sum float64 shuffle", avx2SumFloat64ShuffleGrid, [NumDirections]listKernel{}}},
@@ -147,11 +260,16 @@ var avx2 = &isa{
 		{copyBytes, 16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
 		{copyBytes, 16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
 		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{copyBytes, 16, 5, mover{"avx2 shuffle half by 5", avx2ShuffleHalfBy5Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy5ListPack}}},
+		{copyBytes, 16, 6, mover{"avx2 shuffle half by 6", avx2ShuffleHalfBy6Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy6ListPack}}},
+		{copyBytes, 16, 7, mover{"avx2 shuffle half by 7", avx2ShuffleHalfBy7Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy7ListPack}}},
+		{copyBytes, 16, 8, mover{"avx2 shuffle half by 8", avx2ShuffleHalfBy8Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy8ListPack}}},
 		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
 		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
 		{copyBytes, 32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
 		{copyBytes, 32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
 		{copyBytes, 32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{copyBytes, 32, 7, mover{"avx2 shuffle 1 by 7", avx2Shuffle1By7Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By7ListPack}}},
 		{copyBytes, 32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
 		{copyBytes, 64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
 		{copyBytes, 64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
@@ -666,6 +784,7 @@ var avx2 = &isa{
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
 		{1, 16, 8, avx2Tile16By8Of1Grid},
+		{1, 8, 8, avx2Tile8By8Of1Grid},
 		{2, 16, 8, avx2Tile16By8Of2Grid},
 		{2, 8, 8, avx2Tile8By8Of2Grid},
 		{4, 16, 4, avx2Tile16By4Of4Grid},
@@ -679,23 +798,21 @@ var avx2 = &isa{
 	weaves: []weaveClass{
 		{2, 1, nil, avx2Join2Of1Grid},
 		{2, 2, nil, avx2Join2Of2Grid},
-		{2, 4, nil, avx2Join2Of4Grid},
-		{2, 8, nil, avx2Join2Of8Grid},
-		{4, 1, nil, avx2Join4Of1Grid},
-		{4, 2, nil, avx2Join4Of2Grid},
-		{4, 4, nil, avx2Join4Of4Grid},
-		{4, 8, nil, avx2Join4Of8Grid},
-		{8, 1, nil, avx2Join8Of1Grid},
-		{8, 2, nil, avx2Join8Of2Grid},
-		{8, 4, nil, avx2Join8Of4Grid},
-		{8, 8, nil, avx2Join8Of8Grid},
+		{2, 4, avx2Split2Of4Grid, avx2Join2Of4Grid},
+		{2, 8, avx2Split2Of8Grid, avx2Join2Of8Grid},
+		{4, 1, avx2Split4Of1Grid, avx2Join4Of1Grid},
+		{4, 2, avx2Split4Of2Grid, avx2Join4Of2Grid},
+		{4, 4, avx2Split4Of4Grid, avx2Join4Of4Grid},
+		{4, 8, avx2Split4Of8Grid, avx2Join4Of8Grid},
+		{8, 1, avx2Split8Of1Grid, avx2Join8Of1Grid},
+		{8, 2, avx2Split8Of2Grid, avx2Join8Of2Grid},
+		{8, 4, avx2Split8Of4Grid, avx2Join8Of4Grid},
+		{8, 8, avx2Split8Of8Grid, avx2Join8Of8Grid},
 		{2, 0, avx2Split2Grid, nil},
 		{3, 0, avx2Split3Grid, avx2Join3Grid},
-		{4, 0, avx2Split4Grid, nil},
 		{5, 0, avx2Split5Grid, avx2Join5Grid},
 		{6, 0, avx2Split6Grid, avx2Join6Grid},
 		{7, 0, avx2Split7Grid, avx2Join7Grid},
-		{8, 0, nil, nil},
 	},
 }
 
@@ -810,10 +927,9 @@ var avx512 = &isa{
 		{Pack, 2, 8, mover{"avx2 collect 2", avx2Collect2Grid, [NumDirections]listKernel{Pack: avx2Collect2ListPack}}},
 		{Pack, 4, 8, mover{"avx2 collect 4", avx2Collect4Grid, [NumDirections]listKernel{Pack: avx2Collect4ListPack}}},
 		{Pack, 8, 8, mover{"avx2 collect 8", avx2Collect8Grid, [NumDirections]listKernel{Pack: avx2Collect8ListPack}}},
-		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{Pack: avx2Collect12ListPack}}},
-		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{Pack: avx2Collect16ListPack}}},
-		{Pack, 20, 8, mover{"avx2 collect 20", avx2Collect20Grid, [NumDirections]listKernel{Pack: avx2Collect20ListPack}}},
-		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{Pack: avx2Collect24ListPack}}},
+		{Pack, 12, 8, mover{"avx2 collect 12", avx2Collect12Grid, [NumDirections]listKernel{}}},
+		{Pack, 16, 4, mover{"avx2 collect 16", avx2Collect16Grid, [NumDirections]listKernel{}}},
+		{Pack, 24, 4, mover{"avx2 collect 24", avx2Collect24Grid, [NumDirections]listKernel{}}},
 		{Unpack, 1, 16, mover{"avx2 deal 1", avx2Deal1Grid, [NumDirections]listKernel{Unpack: avx2Deal1ListUnpack}}},
 		{Unpack, 2, 16, mover{"avx2 deal 2", avx2Deal2Grid, [NumDirections]listKernel{Unpack: avx2Deal2ListUnpack}}},
 		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
@@ -842,6 +958,120 @@ var avx512 = &isa{
 	},
 	raggedAhead: avx2RaggedAhead,
 	records:     mover{"avx2 records", avx2RecordsGrid, [NumDirections]listKernel{Pack: avx2RecordsListPack, Unpack: avx2RecordsListUnpack, Mirror: avx2RecordsListMirror}},
+	shortRows: []bunchClass{
+		{Pack, 1, 3, mover{"avx2 pack row 3 of 1", avx2PackRow3Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of1ListPack}}},
+		{Unpack, 1, 3, mover{"avx2 unpack row 3 of 1", avx2UnpackRow3Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of1ListUnpack}}},
+		{Pack, 1, 4, mover{"avx2 pack row 4 of 1", avx2PackRow4Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of1ListPack}}},
+		{Unpack, 1, 4, mover{"avx2 unpack row 4 of 1", avx2UnpackRow4Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of1ListUnpack}}},
+		{Pack, 1, 5, mover{"avx2 pack row 5 of 1", avx2PackRow5Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of1ListPack}}},
+		{Unpack, 1, 5, mover{"avx2 unpack row 5 of 1", avx2UnpackRow5Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of1ListUnpack}}},
+		{Pack, 1, 6, mover{"avx2 pack row 6 of 1", avx2PackRow6Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of1ListPack}}},
+		{Unpack, 1, 6, mover{"avx2 unpack row 6 of 1", avx2UnpackRow6Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of1ListUnpack}}},
+		{Pack, 1, 7, mover{"avx2 pack row 7 of 1", avx2PackRow7Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of1ListPack}}},
+		{Unpack, 1, 7, mover{"avx2 unpack row 7 of 1", avx2UnpackRow7Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of1ListUnpack}}},
+		{Pack, 1, 8, mover{"avx2 pack row 8 of 1", avx2PackRow8Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of1ListPack}}},
+		{Unpack, 1, 8, mover{"avx2 unpack row 8 of 1", avx2UnpackRow8Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of1ListUnpack}}},
+		{Pack, 1, 9, mover{"avx2 pack row 9 of 1", avx2PackRow9Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of1ListPack}}},
+		{Unpack, 1, 9, mover{"avx2 unpack row 9 of 1", avx2UnpackRow9Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of1ListUnpack}}},
+		{Pack, 1, 10, mover{"avx2 pack row 10 of 1", avx2PackRow10Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of1ListPack}}},
+		{Unpack, 1, 10, mover{"avx2 unpack row 10 of 1", avx2UnpackRow10Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of1ListUnpack}}},
+		{Pack, 1, 11, mover{"avx2 pack row 11 of 1", avx2PackRow11Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of1ListPack}}},
+		{Unpack, 1, 11, mover{"avx2 unpack row 11 of 1", avx2UnpackRow11Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of1ListUnpack}}},
+		{Pack, 1, 12, mover{"avx2 pack row 12 of 1", avx2PackRow12Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of1ListPack}}},
+		{Unpack, 1, 12, mover{"avx2 unpack row 12 of 1", avx2UnpackRow12Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of1ListUnpack}}},
+		{Pack, 1, 13, mover{"avx2 pack row 13 of 1", avx2PackRow13Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of1ListPack}}},
+		{Unpack, 1, 13, mover{"avx2 unpack row 13 of 1", avx2UnpackRow13Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of1ListUnpack}}},
+		{Pack, 1, 14, mover{"avx2 pack row 14 of 1", avx2PackRow14Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of1ListPack}}},
+		{Unpack, 1, 14, mover{"avx2 unpack row 14 of 1", avx2UnpackRow14Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of1ListUnpack}}},
+		{Pack, 1, 15, mover{"avx2 pack row 15 of 1", avx2PackRow15Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of1ListPack}}},
+		{Unpack, 1, 15, mover{"avx2 unpack row 15 of 1", avx2UnpackRow15Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of1ListUnpack}}},
+		{Pack, 1, 16, mover{"avx2 pack row 16 of 1", avx2PackRow16Of1Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of1ListPack}}},
+		{Unpack, 1, 16, mover{"avx2 unpack row 16 of 1", avx2UnpackRow16Of1Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of1ListUnpack}}},
+		{Pack, 2, 3, mover{"avx2 pack row 3 of 2", avx2PackRow3Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of2ListPack}}},
+		{Unpack, 2, 3, mover{"avx2 unpack row 3 of 2", avx2UnpackRow3Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of2ListUnpack}}},
+		{Pack, 2, 4, mover{"avx2 pack row 4 of 2", avx2PackRow4Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of2ListPack}}},
+		{Unpack, 2, 4, mover{"avx2 unpack row 4 of 2", avx2UnpackRow4Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of2ListUnpack}}},
+		{Pack, 2, 5, mover{"avx2 pack row 5 of 2", avx2PackRow5Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of2ListPack}}},
+		{Unpack, 2, 5, mover{"avx2 unpack row 5 of 2", avx2UnpackRow5Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of2ListUnpack}}},
+		{Pack, 2, 6, mover{"avx2 pack row 6 of 2", avx2PackRow6Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of2ListPack}}},
+		{Unpack, 2, 6, mover{"avx2 unpack row 6 of 2", avx2UnpackRow6Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of2ListUnpack}}},
+		{Pack, 2, 7, mover{"avx2 pack row 7 of 2", avx2PackRow7Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of2ListPack}}},
+		{Unpack, 2, 7, mover{"avx2 unpack row 7 of 2", avx2UnpackRow7Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of2ListUnpack}}},
+		{Pack, 2, 8, mover{"avx2 pack row 8 of 2", avx2PackRow8Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of2ListPack}}},
+		{Unpack, 2, 8, mover{"avx2 unpack row 8 of 2", avx2UnpackRow8Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of2ListUnpack}}},
+		{Pack, 2, 9, mover{"avx2 pack row 9 of 2", avx2PackRow9Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of2ListPack}}},
+		{Unpack, 2, 9, mover{"avx2 unpack row 9 of 2", avx2UnpackRow9Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of2ListUnpack}}},
+		{Pack, 2, 10, mover{"avx2 pack row 10 of 2", avx2PackRow10Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of2ListPack}}},
+		{Unpack, 2, 10, mover{"avx2 unpack row 10 of 2", avx2UnpackRow10Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of2ListUnpack}}},
+		{Pack, 2, 11, mover{"avx2 pack row 11 of 2", avx2PackRow11Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of2ListPack}}},
+		{Unpack, 2, 11, mover{"avx2 unpack row 11 of 2", avx2UnpackRow11Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of2ListUnpack}}},
+		{Pack, 2, 12, mover{"avx2 pack row 12 of 2", avx2PackRow12Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of2ListPack}}},
+		{Unpack, 2, 12, mover{"avx2 unpack row 12 of 2", avx2UnpackRow12Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of2ListUnpack}}},
+		{Pack, 2, 13, mover{"avx2 pack row 13 of 2", avx2PackRow13Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of2ListPack}}},
+		{Unpack, 2, 13, mover{"avx2 unpack row 13 of 2", avx2UnpackRow13Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of2ListUnpack}}},
+		{Pack, 2, 14, mover{"avx2 pack row 14 of 2", avx2PackRow14Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of2ListPack}}},
+		{Unpack, 2, 14, mover{"avx2 unpack row 14 of 2", avx2UnpackRow14Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of2ListUnpack}}},
+		{Pack, 2, 15, mover{"avx2 pack row 15 of 2", avx2PackRow15Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of2ListPack}}},
+		{Unpack, 2, 15, mover{"avx2 unpack row 15 of 2", avx2UnpackRow15Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of2ListUnpack}}},
+		{Pack, 2, 16, mover{"avx2 pack row 16 of 2", avx2PackRow16Of2Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of2ListPack}}},
+		{Unpack, 2, 16, mover{"avx2 unpack row 16 of 2", avx2UnpackRow16Of2Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of2ListUnpack}}},
+		{Pack, 4, 3, mover{"avx2 pack row 3 of 4", avx2PackRow3Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of4ListPack}}},
+		{Unpack, 4, 3, mover{"avx2 unpack row 3 of 4", avx2UnpackRow3Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of4ListUnpack}}},
+		{Pack, 4, 4, mover{"avx2 pack row 4 of 4", avx2PackRow4Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of4ListPack}}},
+		{Unpack, 4, 4, mover{"avx2 unpack row 4 of 4", avx2UnpackRow4Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of4ListUnpack}}},
+		{Pack, 4, 5, mover{"avx2 pack row 5 of 4", avx2PackRow5Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of4ListPack}}},
+		{Unpack, 4, 5, mover{"avx2 unpack row 5 of 4", avx2UnpackRow5Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of4ListUnpack}}},
+		{Pack, 4, 6, mover{"avx2 pack row 6 of 4", avx2PackRow6Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of4ListPack}}},
+		{Unpack, 4, 6, mover{"avx2 unpack row 6 of 4", avx2UnpackRow6Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of4ListUnpack}}},
+		{Pack, 4, 7, mover{"avx2 pack row 7 of 4", avx2PackRow7Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of4ListPack}}},
+		{Unpack, 4, 7, mover{"avx2 unpack row 7 of 4", avx2UnpackRow7Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of4ListUnpack}}},
+		{Pack, 4, 8, mover{"avx2 pack row 8 of 4", avx2PackRow8Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of4ListPack}}},
+		{Unpack, 4, 8, mover{"avx2 unpack row 8 of 4", avx2UnpackRow8Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of4ListUnpack}}},
+		{Pack, 4, 9, mover{"avx2 pack row 9 of 4", avx2PackRow9Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of4ListPack}}},
+		{Unpack, 4, 9, mover{"avx2 unpack row 9 of 4", avx2UnpackRow9Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of4ListUnpack}}},
+		{Pack, 4, 10, mover{"avx2 pack row 10 of 4", avx2PackRow10Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of4ListPack}}},
+		{Unpack, 4, 10, mover{"avx2 unpack row 10 of 4", avx2UnpackRow10Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of4ListUnpack}}},
+		{Pack, 4, 11, mover{"avx2 pack row 11 of 4", avx2PackRow11Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of4ListPack}}},
+		{Unpack, 4, 11, mover{"avx2 unpack row 11 of 4", avx2UnpackRow11Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of4ListUnpack}}},
+		{Pack, 4, 12, mover{"avx2 pack row 12 of 4", avx2PackRow12Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of4ListPack}}},
+		{Unpack, 4, 12, mover{"avx2 unpack row 12 of 4", avx2UnpackRow12Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of4ListUnpack}}},
+		{Pack, 4, 13, mover{"avx2 pack row 13 of 4", avx2PackRow13Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of4ListPack}}},
+		{Unpack, 4, 13, mover{"avx2 unpack row 13 of 4", avx2UnpackRow13Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of4ListUnpack}}},
+		{Pack, 4, 14, mover{"avx2 pack row 14 of 4", avx2PackRow14Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of4ListPack}}},
+		{Unpack, 4, 14, mover{"avx2 unpack row 14 of 4", avx2UnpackRow14Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of4ListUnpack}}},
+		{Pack, 4, 15, mover{"avx2 pack row 15 of 4", avx2PackRow15Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of4ListPack}}},
+		{Unpack, 4, 15, mover{"avx2 unpack row 15 of 4", avx2UnpackRow15Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of4ListUnpack}}},
+		{Pack, 4, 16, mover{"avx2 pack row 16 of 4", avx2PackRow16Of4Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of4ListPack}}},
+		{Unpack, 4, 16, mover{"avx2 unpack row 16 of 4", avx2UnpackRow16Of4Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of4ListUnpack}}},
+		{Pack, 8, 3, mover{"avx2 pack row 3 of 8", avx2PackRow3Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow3Of8ListPack}}},
+		{Unpack, 8, 3, mover{"avx2 unpack row 3 of 8", avx2UnpackRow3Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow3Of8ListUnpack}}},
+		{Pack, 8, 4, mover{"avx2 pack row 4 of 8", avx2PackRow4Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow4Of8ListPack}}},
+		{Unpack, 8, 4, mover{"avx2 unpack row 4 of 8", avx2UnpackRow4Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow4Of8ListUnpack}}},
+		{Pack, 8, 5, mover{"avx2 pack row 5 of 8", avx2PackRow5Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow5Of8ListPack}}},
+		{Unpack, 8, 5, mover{"avx2 unpack row 5 of 8", avx2UnpackRow5Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow5Of8ListUnpack}}},
+		{Pack, 8, 6, mover{"avx2 pack row 6 of 8", avx2PackRow6Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow6Of8ListPack}}},
+		{Unpack, 8, 6, mover{"avx2 unpack row 6 of 8", avx2UnpackRow6Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow6Of8ListUnpack}}},
+		{Pack, 8, 7, mover{"avx2 pack row 7 of 8", avx2PackRow7Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow7Of8ListPack}}},
+		{Unpack, 8, 7, mover{"avx2 unpack row 7 of 8", avx2UnpackRow7Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow7Of8ListUnpack}}},
+		{Pack, 8, 8, mover{"avx2 pack row 8 of 8", avx2PackRow8Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow8Of8ListPack}}},
+		{Unpack, 8, 8, mover{"avx2 unpack row 8 of 8", avx2UnpackRow8Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow8Of8ListUnpack}}},
+		{Pack, 8, 9, mover{"avx2 pack row 9 of 8", avx2PackRow9Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow9Of8ListPack}}},
+		{Unpack, 8, 9, mover{"avx2 unpack row 9 of 8", avx2UnpackRow9Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow9Of8ListUnpack}}},
+		{Pack, 8, 10, mover{"avx2 pack row 10 of 8", avx2PackRow10Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow10Of8ListPack}}},
+		{Unpack, 8, 10, mover{"avx2 unpack row 10 of 8", avx2UnpackRow10Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow10Of8ListUnpack}}},
+		{Pack, 8, 11, mover{"avx2 pack row 11 of 8", avx2PackRow11Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow11Of8ListPack}}},
+		{Unpack, 8, 11, mover{"avx2 unpack row 11 of 8", avx2UnpackRow11Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow11Of8ListUnpack}}},
+		{Pack, 8, 12, mover{"avx2 pack row 12 of 8", avx2PackRow12Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow12Of8ListPack}}},
+		{Unpack, 8, 12, mover{"avx2 unpack row 12 of 8", avx2UnpackRow12Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow12Of8ListUnpack}}},
+		{Pack, 8, 13, mover{"avx2 pack row 13 of 8", avx2PackRow13Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow13Of8ListPack}}},
+		{Unpack, 8, 13, mover{"avx2 unpack row 13 of 8", avx2UnpackRow13Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow13Of8ListUnpack}}},
+		{Pack, 8, 14, mover{"avx2 pack row 14 of 8", avx2PackRow14Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow14Of8ListPack}}},
+		{Unpack, 8, 14, mover{"avx2 unpack row 14 of 8", avx2UnpackRow14Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow14Of8ListUnpack}}},
+		{Pack, 8, 15, mover{"avx2 pack row 15 of 8", avx2PackRow15Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow15Of8ListPack}}},
+		{Unpack, 8, 15, mover{"avx2 unpack row 15 of 8", avx2UnpackRow15Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow15Of8ListUnpack}}},
+		{Pack, 8, 16, mover{"avx2 pack row 16 of 8", avx2PackRow16Of8Grid, [NumDirections]listKernel{Pack: avx2PackRow16Of8ListPack}}},
+		{Unpack, 8, 16, mover{"avx2 unpack row 16 of 8", avx2UnpackRow16Of8Grid, [NumDirections]listKernel{Unpack: avx2UnpackRow16Of8ListUnpack}}},
+	},
 	shuffles: []shuffleClass{
 		{addFloat32, 32, 8, mover{"avx2 sum float32 shuffle", avx2SumFloat32ShuffleGrid, [NumDirections]listKernel{}}},
 		{addFloat64, 32, 4, mover{"avx2 sum float64 shuffle", avx2SumFloat64ShuffleGrid, [NumDirections]listKernel{}}},
@@ -851,11 +1081,16 @@ var avx512 = &isa{
 		{copyBytes, 16, 2, mover{"avx2 shuffle half by 2", avx2ShuffleHalfBy2Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy2ListPack}}},
 		{copyBytes, 16, 3, mover{"avx2 shuffle half by 3", avx2ShuffleHalfBy3Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy3ListPack}}},
 		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
+		{copyBytes, 16, 5, mover{"avx2 shuffle half by 5", avx2ShuffleHalfBy5Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy5ListPack}}},
+		{copyBytes, 16, 6, mover{"avx2 shuffle half by 6", avx2ShuffleHalfBy6Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy6ListPack}}},
+		{copyBytes, 16, 7, mover{"avx2 shuffle half by 7", avx2ShuffleHalfBy7Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy7ListPack}}},
+		{copyBytes, 16, 8, mover{"avx2 shuffle half by 8", avx2ShuffleHalfBy8Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy8ListPack}}},
 		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
 		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
 		{copyBytes, 32, 4, mover{"avx2 shuffle 1 by 4", avx2Shuffle1By4Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By4ListPack}}},
 		{copyBytes, 32, 5, mover{"avx2 shuffle 1 by 5", avx2Shuffle1By5Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By5ListPack}}},
 		{copyBytes, 32, 6, mover{"avx2 shuffle 1 by 6", avx2Shuffle1By6Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By6ListPack}}},
+		{copyBytes, 32, 7, mover{"avx2 shuffle 1 by 7", avx2Shuffle1By7Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By7ListPack}}},
 		{copyBytes, 32, 8, mover{"avx2 shuffle 1 by 8", avx2Shuffle1By8Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By8ListPack}}},
 		{copyBytes, 64, 2, mover{"avx2 shuffle 2 by 2", avx2Shuffle2By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By2ListPack}}},
 		{copyBytes, 64, 3, mover{"avx2 shuffle 2 by 3", avx2Shuffle2By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle2By3ListPack}}},
@@ -1370,6 +1605,7 @@ var avx512 = &isa{
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
 		{1, 16, 8, avx2Tile16By8Of1Grid},
+		{1, 8, 8, avx2Tile8By8Of1Grid},
 		{2, 16, 8, avx2Tile16By8Of2Grid},
 		{2, 8, 8, avx2Tile8By8Of2Grid},
 		{4, 16, 4, avx2Tile16By4Of4Grid},
@@ -1383,23 +1619,21 @@ var avx512 = &isa{
 	weaves: []weaveClass{
 		{2, 1, nil, avx2Join2Of1Grid},
 		{2, 2, nil, avx2Join2Of2Grid},
-		{2, 4, nil, avx2Join2Of4Grid},
-		{2, 8, nil, avx2Join2Of8Grid},
-		{4, 1, nil, avx2Join4Of1Grid},
-		{4, 2, nil, avx2Join4Of2Grid},
-		{4, 4, nil, avx2Join4Of4Grid},
-		{4, 8, nil, avx2Join4Of8Grid},
-		{8, 1, nil, avx2Join8Of1Grid},
-		{8, 2, nil, avx2Join8Of2Grid},
-		{8, 4, nil, avx2Join8Of4Grid},
-		{8, 8, nil, avx2Join8Of8Grid},
+		{2, 4, avx2Split2Of4Grid, avx2Join2Of4Grid},
+		{2, 8, avx2Split2Of8Grid, avx2Join2Of8Grid},
+		{4, 1, avx2Split4Of1Grid, avx2Join4Of1Grid},
+		{4, 2, avx2Split4Of2Grid, avx2Join4Of2Grid},
+		{4, 4, avx2Split4Of4Grid, avx2Join4Of4Grid},
+		{4, 8, avx2Split4Of8Grid, avx2Join4Of8Grid},
+		{8, 1, avx2Split8Of1Grid, avx2Join8Of1Grid},
+		{8, 2, avx2Split8Of2Grid, avx2Join8Of2Grid},
+		{8, 4, avx2Split8Of4Grid, avx2Join8Of4Grid},
+		{8, 8, avx2Split8Of8Grid, avx2Join8Of8Grid},
 		{2, 0, avx2Split2Grid, nil},
 		{3, 0, avx2Split3Grid, avx2Join3Grid},
-		{4, 0, avx2Split4Grid, nil},
 		{5, 0, avx2Split5Grid, avx2Join5Grid},
 		{6, 0, avx2Split6Grid, avx2Join6Grid},
 		{7, 0, avx2Split7Grid, avx2Join7Grid},
-		{8, 0, nil, nil},
 	},
 }
 
@@ -2043,25 +2277,10 @@ func avx2Collect8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *tab
 func avx2Collect12Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Collect12ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
 func avx2Collect16Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2Collect16ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx2Collect20Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2Collect20ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
 func avx2Collect24Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2Collect24ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Deal1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -2086,6 +2305,678 @@ func avx2Deal4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Deal4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow3Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow3Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow4Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow4Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow5Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow5Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow6Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow6Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow7Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow7Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow8Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow9Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow9Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow10Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow10Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow11Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow11Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow12Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow12Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow13Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow13Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow14Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow14Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow15Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow15Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow16Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow16Of1ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of1ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow3Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow3Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow4Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow4Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow5Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow5Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow6Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow6Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow7Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow7Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow8Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow9Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow9Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow10Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow10Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow11Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow11Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow12Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow12Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow13Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow13Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow14Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow14Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow15Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow15Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow16Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow16Of2ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of2ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow3Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow3Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow4Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow5Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow5Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow6Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow6Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow7Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow7Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow8Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow9Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow9Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow10Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow10Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow11Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow11Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow12Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow12Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow13Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow13Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow14Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow14Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow15Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow15Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow16Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow16Of4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of4ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow3Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow3Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow3Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow4Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow4Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow5Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow5Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow5Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow6Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow6Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow6Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow7Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow7Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow7Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow8Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow8Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow9Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow9Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow9Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow10Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow10Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow10Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow11Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow11Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow11Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow12Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow12Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow12Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow13Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow13Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow13Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow14Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow14Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow14Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow15Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow15Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow15Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2PackRow16Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2PackRow16Of8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2UnpackRow16Of8ListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2SumFloat32Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -2604,6 +3495,30 @@ func avx2ShuffleHalfBy4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2ShuffleHalfBy4ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
+func avx2ShuffleHalfBy5Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy5ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy6Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy6ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2ShuffleHalfBy8ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
 func avx2Shuffle1By2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
@@ -2632,6 +3547,12 @@ func avx2Shuffle1By6Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Shuffle1By6ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2Shuffle1By7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Shuffle1By7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2Shuffle1By8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -5730,6 +6651,9 @@ func avx2Tile32By8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Tile16By8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Tile8By8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Tile16By8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
@@ -5763,31 +6687,61 @@ func avx2Join2Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Join2Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Split2Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Join2Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split2Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join2Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Split4Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Join4Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split4Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join4Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Split4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Join4Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Split8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Join8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
+func avx2Split8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
 func avx2Join8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2Split8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -5800,9 +6754,6 @@ func avx2Split3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join3Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2Split4Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Split5Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

@@ -17,6 +17,16 @@ TEXT ·neonCopy16Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $16, R11
 
@@ -29,7 +39,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -48,6 +68,16 @@ TEXT ·neonCopy17To31Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $16, R11
 
@@ -64,7 +94,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -83,6 +123,16 @@ TEXT ·neonCopy32Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 
@@ -95,7 +145,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -114,6 +174,16 @@ TEXT ·neonCopy33To63Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 
@@ -130,7 +200,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -149,6 +229,16 @@ TEXT ·neonCopy64AndUpGrid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 
@@ -173,7 +263,17 @@ vectors:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -192,6 +292,16 @@ TEXT ·neonSwap4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $4, R11
 	MOVD table_swap(R4), R12
@@ -207,7 +317,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -226,6 +346,16 @@ TEXT ·neonSwap5To7Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $4, R11
 	MOVD table_swap(R4), R12
@@ -246,7 +376,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -265,6 +405,16 @@ TEXT ·neonSwap8Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $8, R11
 	MOVD table_swap(R4), R12
@@ -280,7 +430,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -299,6 +459,16 @@ TEXT ·neonSwap9To15Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $8, R11
 	MOVD table_swap(R4), R12
@@ -319,7 +489,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -338,6 +518,16 @@ TEXT ·neonSwap16Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $16, R11
 	MOVD table_swap(R4), R12
@@ -353,7 +543,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -372,6 +572,16 @@ TEXT ·neonSwap17To31Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $16, R11
 	MOVD table_swap(R4), R12
@@ -392,7 +602,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -411,6 +631,16 @@ TEXT ·neonSwap32Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 	MOVD table_swap(R4), R12
@@ -427,7 +657,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -446,6 +686,16 @@ TEXT ·neonSwap33To63Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 	MOVD table_swap(R4), R12
@@ -468,7 +718,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -487,6 +747,16 @@ TEXT ·neonSwap64AndUpGrid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_size(R4), R11
 	SUB $32, R11
 	MOVD table_swap(R4), R12
@@ -517,7 +787,17 @@ vectors:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -536,6 +816,16 @@ TEXT ·neonShuffle1By2Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -568,7 +858,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -587,6 +887,16 @@ TEXT ·neonShuffle1By3Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -630,7 +940,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -649,6 +969,16 @@ TEXT ·neonShuffle1By4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -703,7 +1033,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -722,6 +1062,16 @@ TEXT ·neonShuffle1By6Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -794,7 +1144,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -813,6 +1173,16 @@ TEXT ·neonShuffle1By8Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -907,7 +1277,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -926,6 +1306,16 @@ TEXT ·neonShuffle2By3Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -999,7 +1389,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1018,6 +1418,16 @@ TEXT ·neonShuffle2By4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_shuffle(R4), R11
 	MOVD shuffleTable_dst(R11), R12
 	ADD R12, R0
@@ -1113,7 +1523,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1132,6 +1552,16 @@ TEXT ·neonTile16By16Of1Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 
@@ -1270,7 +1700,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1289,6 +1729,16 @@ TEXT ·neonTile8By8Of2Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 
@@ -1355,7 +1805,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1374,6 +1834,16 @@ TEXT ·neonTile4By4Of4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 
@@ -1408,7 +1878,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1427,6 +1907,16 @@ TEXT ·neonTile2By2Of8Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 
@@ -1447,7 +1937,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1466,6 +1966,16 @@ TEXT ·neonSplit2Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1503,7 +2013,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1522,6 +2042,16 @@ TEXT ·neonJoin2Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1559,7 +2089,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1578,6 +2118,16 @@ TEXT ·neonSplit3Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1640,7 +2190,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1659,6 +2219,16 @@ TEXT ·neonJoin3Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1721,7 +2291,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1740,6 +2320,16 @@ TEXT ·neonSplit4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1835,7 +2425,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1854,6 +2454,16 @@ TEXT ·neonJoin4Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -1949,7 +2559,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -1968,6 +2588,16 @@ TEXT ·neonSplit5Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -2099,7 +2729,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -2118,6 +2758,16 @@ TEXT ·neonJoin5Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -2249,7 +2899,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -2268,6 +2928,16 @@ TEXT ·neonSplit6Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -2447,7 +3117,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -2466,6 +3146,16 @@ TEXT ·neonJoin6Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -2645,7 +3335,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -2664,6 +3364,16 @@ TEXT ·neonSplit7Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -2899,7 +3609,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -2918,6 +3638,16 @@ TEXT ·neonJoin7Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -3153,7 +3883,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -3172,6 +3912,16 @@ TEXT ·neonSplit8Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -3471,7 +4221,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2
@@ -3490,6 +4250,16 @@ TEXT ·neonJoin8Grid(SB), NOSPLIT, $0-40
 	MOVD table_srcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
+	MOVBU table_endsBack(R4), R10
+	CBZ R10, setup
+	MOVD table_dstBack(R4), R5
+	ADD R6, R5
+	SUB R5, R8
+	MOVD table_srcBack(R4), R5
+	ADD R7, R5
+	SUB R5, R9
+
+setup:
 	MOVD table_dstLine(R4), R11
 	MOVD table_srcLine(R4), R12
 	MOVD table_weave(R4), R14
@@ -3789,7 +4559,17 @@ item:
 	ADD R6, R0
 	ADD R7, R1
 	SUBS $1, R5
-	BNE item
+	BGT item
+	BLT next
+	CBZ R10, next
+	MOVD table_dstBack(R4), R5
+	ADD R5, R0
+	MOVD table_srcBack(R4), R5
+	ADD R5, R1
+	MOVD ZR, R5
+	B item
+
+next:
 	ADD R8, R0
 	ADD R9, R1
 	SUBS $1, R2

@@ -14,6 +14,12 @@ const maxAxes = 12
 // An axis is a loop with its stride on both sides.
 type axis struct{ count, dst, src int }
 
+// reverse makes a run from its last iteration, and returns where that lies.
+func (a *axis) reverse(dst, src unsafe.Pointer) (lastDst, lastSrc unsafe.Pointer) {
+	a.dst, a.src = -a.dst, -a.src
+	return unsafe.Add(dst, (1-a.count)*a.dst), unsafe.Add(src, (1-a.count)*a.src)
+}
+
 // A nest is loops around a block, outermost first. It names no destination byte
 // twice, so its loops may run in any order.
 type nest struct {
@@ -93,39 +99,4 @@ func (n *nest) outer(level int, dst, src unsafe.Pointer, f func(dst, src unsafe.
 	for i := range a.count {
 		n.outer(level+1, unsafe.Add(dst, i*a.dst), unsafe.Add(src, i*a.src), f)
 	}
-}
-
-// A tiling runs a grid kernel over two loops, at most so many rows and columns to
-// a call. The kernel's item covers height × width iterations; the last in each
-// direction overlaps the one before.
-type tiling struct {
-	kernel        gridKernel
-	rows, cols    axis
-	height, width int
-	// down and across bound the items of one call.
-	down, across int
-}
-
-func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
-	t := (*table)(NoEscape(unsafe.Pointer(onStack)))
-	t.dstRow, t.srcRow = g.height*g.rows.dst, g.height*g.rows.src
-	t.dstStep, t.srcStep = g.width*g.cols.dst, g.width*g.cols.src
-	for col := 0; col < g.cols.count; {
-		col = min(col, g.cols.count-g.width)
-		cols := min(g.across, (g.cols.count-col)/g.width)
-		for row := 0; row < g.rows.count; {
-			row = min(row, g.rows.count-g.height)
-			rows := min(g.down, (g.rows.count-row)/g.height)
-			g.call(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
-			row += rows * g.height
-		}
-		col += cols * g.width
-	}
-}
-
-// call is never inlined, because its prologue is where Go can preempt run.
-//
-//go:noinline
-func (g *tiling) call(dst, src unsafe.Pointer, rows, cols int, t *table) {
-	g.kernel(dst, src, rows, cols, t)
 }

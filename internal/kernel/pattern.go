@@ -64,7 +64,7 @@ func (k chooser) shuffled(rest routine) routine {
 		best, exact = k.vectorPlans(row)
 		return k.shuffledRows(best, exact, rest)
 	}
-	return rest
+	return k.shuffledInPasses(rest)
 }
 
 func (k chooser) placeSteps(v vectorPlan) (routine, bool) {
@@ -91,20 +91,27 @@ func (k chooser) placeVectors(best, exact vectorPlan, rest routine) routine {
 	if !ok || n.Count < best.items+spare {
 		return rest
 	}
-	r := k.split(bulk, best.items, spare, rest)
 	if exact.items < max(best.items, 4) || spare > 1 || dir != Pack && abs(n.Stride) < n.Child.Span() {
-		return r
+		return k.split(bulk, best.items, spare, rest)
 	}
-	last, _ := k.placeSteps(exact)
-	items, few := exact.items, r.run
+	k.placeSteps(exact)
+	items, kernel := exact.items, exact.grid
 	dstStep, srcStep := dir.sides(n.Stride, n.Child.Size)
-	r.run = func(dst, src unsafe.Pointer, first, count int) {
-		if count <= items {
-			few(dst, src, first, count)
+	r := routine{name: bulk.name, run: func(dst, src unsafe.Pointer, first, count int) {
+		if count < items {
+			rest.run(dst, src, first, count)
 			return
 		}
-		bulk.run(dst, src, first, int(uint32(count-1)/uint32(best.items)))
-		last.run(unsafe.Add(dst, (count-items)*dstStep), unsafe.Add(src, (count-items)*srcStep), 0, 1)
+		if count > items {
+			bulk.run(dst, src, first, int(uint32(count-1)/uint32(best.items)))
+		}
+		kernel(unsafe.Add(dst, (count-items)*dstStep), unsafe.Add(src, (count-items)*srcStep), 1, 1, exact.table)
+	}}
+	// A short row gains more from a single call than from the best kernel.
+	if n.Count < shortCall*items || best.isExact() {
+		t := *exact.table
+		t.endAfter(n.Count%items, items, dstStep, srcStep)
+		r.whole = Shortcut{kernel, 1, n.Count / items, &t}
 	}
 	return r
 }
@@ -133,18 +140,12 @@ func (k chooser) shuffledRows(best, exact vectorPlan, rest routine) routine {
 	return rest
 }
 
-// exactRows runs the whole steps of all rows, and then one that ends each row.
+// exactRows ends each row with a step that goes back over items that are done.
 func (k chooser) exactRows(v vectorPlan) routine {
 	row := k.n.Child
-	whole, last := k.rows(v.mover, v.table, row.Count/v.items, v.items), k.rows(v.mover, v.table, 1, v.items)
-	if row.Count%v.items == 0 {
-		return whole
-	}
-	d, s := k.dir.between(row, 0, row.Count-v.items)
-	return routine{name: whole.name, run: func(dst, src unsafe.Pointer, first, count int) {
-		whole.run(dst, src, first, count)
-		last.run(unsafe.Add(dst, d), unsafe.Add(src, s), first, count)
-	}}
+	dstStep, srcStep := k.dir.sides(row.Stride, row.Child.Size)
+	v.table.endAfter(row.Count%v.items, v.items, dstStep, srcStep)
+	return k.rows(v.mover, v.table, row.Count/v.items, v.items)
 }
 
 // vectorPlans finds the cheapest kernel for the items of n and the cheapest exact
@@ -165,6 +166,13 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	}
 	_, ascends := ascent(n)
 	scalar := vectorPlan{items: 1, cost: scalarCost(fields)}
+	switch {
+	case c.dir != Pack:
+	case n.IsLeaf() && c.bunch(item, n.Count) != nil:
+		scalar.cost /= 2 // only the loads are left
+	case c.shortRow(item) != nil:
+		scalar.cost = 1 + 3*item.Count
+	}
 	offer := func(v vectorPlan, items int) {
 		v.items = items
 		placed := v.grid != nil && n.Kind == plan.Loop || v.list[c.dir] != nil
@@ -214,6 +222,9 @@ func stepLengths(most, size, stride int) []int {
 	return slices.DeleteFunc(slices.Compact(lengths), func(items int) bool { return items < 1 || items > most })
 }
 
+// moveCost is that of one load and store.
+const moveCost = 4
+
 // scalarCost is the cost of an item on the block and record kernels.
 func scalarCost(fields []field) int {
 	cost := 0
@@ -223,7 +234,7 @@ func scalarCost(fields []field) int {
 		}
 		for left := f.size; left > 0; {
 			_, width := f.nextMove(left, vectorSize)
-			left, cost = left-width, cost+4
+			left, cost = left-width, cost+moveCost
 		}
 	}
 	return cost

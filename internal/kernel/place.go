@@ -6,8 +6,11 @@ import (
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// prefetchDistance is how far ahead, in bytes, the kernels for large work look.
-const prefetchDistance = 2048
+// How far ahead the kernels for large work look: in bytes, and in entries of a list.
+const (
+	prefetchDistance = 2048
+	listAhead        = 32
+)
 
 // step sets t to advance by the given distances in memory and in the stream.
 func (k chooser) step(t *table, memory, stream int) {
@@ -36,10 +39,18 @@ func (k chooser) place(m mover, t *table) (routine, bool) {
 	t.size = n.Child.Size
 	offsets := n.Narrow
 	dstBack, srcBack := k.dir.sides(-1, 0)
-	return routine{name: "indexed " + m.name, run: func(dst, src unsafe.Pointer, first, count int) {
-		at := int(offsets[first])
-		list(unsafe.Add(dst, at*dstBack), unsafe.Add(src, at*srcBack), &offsets[first], count, t)
-	}}, true
+	with := func(t *table) routine {
+		return routine{name: "indexed " + m.name, run: func(dst, src unsafe.Pointer, first, count int) {
+			at := int(offsets[first])
+			list(unsafe.Add(dst, at*dstBack), unsafe.Add(src, at*srcBack), &offsets[first], count, t)
+		}}
+	}
+	if !k.ahead {
+		return with(t), true
+	}
+	far := *t
+	far.srcAhead = listAhead
+	return k.split(with(&far), 1, listAhead, with(t)), true
 }
 
 // rows runs m's kernel on k.n, a loop over a loop, as one grid. A row takes cols

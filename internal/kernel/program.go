@@ -61,6 +61,9 @@ type Program struct {
 // The roots come from one plan.Builder, which has made numNodes nodes.
 func Compile(dir Direction, op Op, numNodes int, roots ...*plan.Node) *Program {
 	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, isa: active()}
+	if first := roots[0]; first != nil {
+		c.footprint = min(first.Span(), min(first.Segments, beyondCaches)*cacheLine+min(first.Size, beyondCaches))
+	}
 	for _, root := range roots {
 		c.compile(root)
 	}
@@ -81,9 +84,12 @@ func (p *Program) Run(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
 		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, n.Count)
 		return
 	}
-	if n.Kind == plan.Block && off == 0 {
-		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, length)
-		return
+	if off == 0 && n.Kind <= plan.Loop {
+		// This is any count of a Type, and a walk would show beside a few instances.
+		if item := n.Start(1); length%item == 0 {
+			p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, length/item)
+			return
+		}
 	}
 	p.runRange(n, NoEscape(dst), NoEscape(src), off, length)
 }

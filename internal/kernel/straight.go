@@ -3,16 +3,10 @@ package kernel
 import (
 	"cmp"
 	"slices"
-	"unsafe"
 )
 
-const (
-	// Past maxMixedMoves, a straight kernel takes like moves from a source
-	// without gaps.
-	maxMixedMoves = 5
-	// passBatch records stay in the first cache level from one pass to the next.
-	passBatch = 64
-)
+// Past maxMixedMoves, a straight kernel takes like moves from a source without gaps.
+const maxMixedMoves = 5
 
 // A straightClass runs the records whose moves have these classes, one record
 // after another: stores to one cache line are faster when they come together.
@@ -34,7 +28,7 @@ func (k chooser) straightRecords(fields []field) (routine, bool) {
 		return r, true
 	}
 	// Long fields do better on the wide moves of the interpreting kernel.
-	if k.n.Child.Size > len(moves)*windowSize*3/4 || !k.mayReorder(k.n, passBatch) {
+	if k.n.Child.Size > len(moves)*windowSize*3/4 || !k.mayReorder(k.n, passBatch(k.n)) {
 		return routine{}, false
 	}
 	var passes []runFunc
@@ -46,15 +40,7 @@ func (k chooser) straightRecords(fields []field) (routine, bool) {
 		}
 		passes, moves = append(passes, r.run), moves[some:]
 	}
-	n, dir := k.n, k.dir
-	return routine{name: k.isa.name + " records in passes", run: func(dst, src unsafe.Pointer, first, count int) {
-		for i, end := first, first+count; i < end; i += min(passBatch, end-i) {
-			d, s := dir.between(n, first, i)
-			for _, pass := range passes {
-				pass(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(passBatch, end-i))
-			}
-		}
-	}}, true
+	return k.inPasses(k.isa.name+" records", passes), true
 }
 
 func (k chooser) straightPass(moves []recordMove) (routine, bool) {

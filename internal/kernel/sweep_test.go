@@ -48,6 +48,7 @@ func TestEveryKernel(t *testing.T) {
 		s.records()
 		s.shortRecords(nil, ddt.Native)
 		s.shortRecords(nil, swapped())
+		s.sparse()
 		s.ragged()
 		s.transpositions()
 		s.sums()
@@ -154,6 +155,7 @@ func (s sweeper) blocks() {
 		// Items over a page apart are never shuffled, and tiny copies go through a buffer.
 		n, pitch := s.Between(5, 12), size+s.Between(65, 130)
 		s.everywhere(ddt.Contiguous(size, ddt.Byte), pitch, n+260/size, ddt.Native)
+		s.everywhere(ddt.Contiguous(size, ddt.Byte), pitch, s.Between(3, 7), ddt.Native)
 		for _, e := range []*ddt.Type{ddt.Int16, ddt.Int32, ddt.Int64, ddt.LongDouble} {
 			if size%e.Size() == 0 {
 				s.everywhere(ddt.Contiguous(size/e.Size(), e), pitch, n, swapped())
@@ -167,6 +169,11 @@ func (s sweeper) smallStrides() {
 	for _, size := range []int{1, 2, 3, 4, 6, 8, 12} {
 		for stride := size + 1; stride <= 34; stride += 1 + stride/12 {
 			s.everywhere(ddt.Contiguous(size, ddt.Byte), stride, s.Between(65, 140), ddt.Native)
+		}
+	}
+	for count := 2; count <= 17; count++ {
+		for size := 1; size <= 8; size *= 2 {
+			s.everywhere(ddt.HVector(count, size, 300, ddt.Byte), 300*count+7, 5, ddt.Native)
 		}
 	}
 	for count := 1; count <= 70; count++ {
@@ -230,6 +237,17 @@ func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
 	}
 }
 
+// sparse reaches the loops that prefetch once a layout overflows the second cache level.
+func (s sweeper) sparse() {
+	for size := 1; size <= 64; size++ {
+		if size <= 4 || size == 8 || size == 12 || !testing.Short() {
+			block := ddt.Contiguous(size, ddt.Byte)
+			s.check(ddt.HVector(6200+size, 1, 130, block), 1, ddt.Native)
+			s.check(ddt.HIndexedBlock(1, s.offsets(6200+size, 65, size%2 == 0), block), 1, ddt.Native)
+		}
+	}
+}
+
 func (s sweeper) ragged() {
 	for _, longest := range []int{2, 5, 40, 100} {
 		for _, e := range []*ddt.Type{ddt.Byte, ddt.Int16} {
@@ -260,6 +278,13 @@ func (s sweeper) transpositions() {
 		for i := range 6 {
 			rows, cols := [...]int{5, 9, 15, 17, 33, 300/size + 40}[i], s.Between(130, 150)
 			s.check(transposed(rows, cols, s.Between(0, 3), size), cols, ddt.Native)
+		}
+		// Lines at a power of two go in bands, along diagonals, or in narrow strips.
+		for _, pitch := range []int{1024, 4096} {
+			rows, cols := s.Between(65, 80), min(pitch/size, 600)-s.Between(0, 7)
+			if 4096%size == 0 && (size == 8 || !testing.Short()) {
+				s.check(transposed(rows, cols, pitch/size-cols, size), cols, ddt.Native)
+			}
 		}
 	}
 }

@@ -36,7 +36,7 @@ func (k chooser) tabled(rest routine) routine {
 	batch := min(maxTabled/units, k.n.Count, grain(k.n))
 	list := plan.Unrolled(append([]plan.Axis{{Count: batch, Stride: k.n.Stride}}, axes...), unit)
 	sub := chooser{k.compiler, list, false}
-	r := sub.shuffled(sub.records(sub.blocks(k.eachItem(list))))
+	r := sub.shuffled(sub.shortRows(sub.records(sub.blocks(k.eachItem(list)))))
 	if r.name == "" {
 		return rest
 	}

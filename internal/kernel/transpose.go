@@ -15,20 +15,15 @@ type tileClass struct {
 	grid                gridKernel
 }
 
-// A weaveClass turns one dense run of interleaved channels into a line for each
-// channel, or back. Each step takes vectorSize bytes of every channel. A class for
-// one size of element only joins, and needs no table.
-type weaveClass struct {
-	channels, size int
-	split, join    gridKernel
-}
-
 const (
-	maxChannels = 8
 	// minPlane is the least bytes of a plane that repay setting it up.
 	minPlane = 512
 	// lineRun is how much of each line a tile of the caches takes.
 	lineRun = 512
+	// farLineRun is the same beyond the caches, where the hardware prefetches.
+	farLineRun = 2048
+	// maxBand source lines, each on a page of its own, fit the first TLB.
+	maxBand = 64
 	// firstLevel is the size of the first cache level, or less.
 	firstLevel = 32 << 10
 )
@@ -97,20 +92,20 @@ func (n *nest) transpose(dst, src unsafe.Pointer) bool {
 	if along.count*across.count*size < minPlane {
 		return false
 	}
-	for _, flip := range [...]struct {
-		*axis
-		needed bool
-	}{{&along, along.src < 0}, {&across, across.dst < 0}} {
-		if flip.needed {
-			dst, src = unsafe.Add(dst, (flip.count-1)*flip.dst), unsafe.Add(src, (flip.count-1)*flip.src)
-			flip.dst, flip.src = -flip.dst, -flip.src
-		}
+	if along.src < 0 {
+		dst, src = along.reverse(dst, src)
+	}
+	if across.dst < 0 {
+		dst, src = across.reverse(dst, src)
 	}
 	t.dstLine, t.srcLine = along.dst, across.src
 
 	var g tiling
-	if n.action == copyBytes && along.src == size && across.dst == size {
-		g = n.inRegisters(along, across)
+	if n.action == copyBytes && along.src == size && across.dst == size && size&(size-1) == 0 {
+		tile := n.isa.tile(size, across.count, along.count)
+		if !n.woven(&g, along, across, tile != nil) && tile != nil {
+			g.inRegisters(tile, along, across, (uintptr(dst)|uintptr(src))%cacheLine == 0)
+		}
 	}
 	if g.kernel == nil {
 		if min(abs(across.src), abs(along.dst)) <= vectorSize && len(n.isa.shuffles) > 0 {
@@ -129,41 +124,45 @@ func (n *nest) transpose(dst, src unsafe.Pointer) bool {
 	return true
 }
 
-// inRegisters chooses a kernel for a plane whose lines are dense on both sides.
-func (n *nest) inRegisters(along, across axis) tiling {
-	size := n.block.size
-	var tiles tiling
-	for _, class := range n.isa.tiles {
-		if class.size == size && class.height <= across.count && class.width <= along.count {
-			tiles = tiling{kernel: class.grid, rows: across, cols: along, height: class.height, width: class.width}
-			run := max(lineRun, firstLevel/2/across.count)
-			tiles.across, tiles.down = max(run/size/class.width, 1), max(maxTouched/4/run/class.height, 1)
-			break
+// tile returns the best class that has room in a plane, or nil.
+func (s *isa) tile(size, height, width int) *tileClass {
+	for i := range s.tiles {
+		if class := &s.tiles[i]; class.size == size && class.height <= height && class.width <= width {
+			return class
 		}
 	}
-	channels, frames := along, across
-	splits := across.src == along.count*size && along.count <= maxChannels && across.count*size >= vectorSize
-	if !splits {
-		channels, frames = across, along
-		if along.dst != across.count*size || along.count*size < vectorSize {
-			return tiles
-		}
+	return nil
+}
+
+// inRegisters chooses the order of the tiles in a plane whose lines are dense on
+// both sides.
+func (g *tiling) inRegisters(class *tileClass, along, across axis, aligned bool) {
+	size := class.size
+	g.kernel, g.rows, g.cols, g.height, g.width = class.grid, across, along, class.height, class.width
+	bytes, run := along.count*across.count*size, lineRun
+	switch cached := min(linesCached(across.src), linesCached(along.dst)); {
+	case bytes >= beyondCaches/2:
+		run = farLineRun
+	case bytes <= firstLevel || across.count <= 32:
+		run = max(run, firstLevel/2/across.count)
+	case cached <= 32 && !aligned:
+		// Only narrow strips come back in time for the lines that tiles share.
+		run = max(cacheLine, min(32*size, 2*cacheLine))
+	case cached <= 16 && size >= 4 && along.count >= 32:
+		g.cell = shiftDiv(cacheLine, size)
+	default:
+		// Read a band of source lines side by side, to write longer runs.
+		band := min(max(linesCached(across.src)/2, 16, shiftDiv(cacheLine, size)), maxBand)
+		g.rows, g.cols, g.height, g.width = along, across, class.width, class.height
+		g.across, g.down = shiftDiv(band, class.height), shiftDiv(maxTouched/4/maxBand, class.width*size)
+		return
 	}
-	if size > windowSize/2 || size&(size-1) != 0 {
-		return tiles
-	}
-	for _, class := range n.isa.weaves {
-		// Tables take a shuffle for each pair of channels, so tiles overtake them.
-		fits := class.size == size && !splits || class.size == 0 && (channels.count <= maxChannels/2 || tiles.kernel == nil)
-		if class.channels == channels.count && fits {
-			g := tiling{kernel: class.join, rows: axis{count: 1}, cols: frames, height: 1, width: vectorSize / size, down: 1}
-			if splits {
-				g.kernel = class.split
-			}
-			g.across = maxTouched / (2 * vectorSize * channels.count)
-			n.block.weave = weaveMasks(size, channels.count, splits)
-			return g
-		}
-	}
-	return tiles
+	g.across, g.down = shiftDiv(run, size*class.width), max(maxTouched/4/run/class.height, 1)
+}
+
+// linesCached returns how many cache lines at a stride the first level can hold.
+// The larger the power of two in the stride, the fewer of its sets they use.
+func linesCached(stride int) int {
+	stride |= pageSize
+	return shiftDiv(firstLevel, max(stride&-stride, cacheLine))
 }

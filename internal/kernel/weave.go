@@ -2,6 +2,50 @@ package kernel
 
 import "sync"
 
+const maxChannels = 8
+
+// A weaveClass turns one dense run of interleaved channels into a line for each
+// channel, or back. Each step takes vectorSize bytes of every channel. A class for
+// one size of element needs no table.
+type weaveClass struct {
+	channels, size int
+	split, join    gridKernel
+}
+
+// woven sets g to weave a plane, if one of its sides is a few interleaved channels.
+func (n *nest) woven(g *tiling, along, across axis, tileFits bool) bool {
+	size := n.block.size
+	channels, frames := along.count, across
+	splits := across.src == channels*size && channels <= maxChannels && frames.count*size >= vectorSize
+	if !splits {
+		channels, frames = across.count, along
+		if along.dst != channels*size || channels > maxChannels || frames.count*size < vectorSize {
+			return false
+		}
+	}
+	if size > windowSize/2 {
+		return false
+	}
+	for i := range n.isa.weaves {
+		class := &n.isa.weaves[i]
+		// Tables take a shuffle for each pair of channels, so tiles overtake them.
+		if class.channels != channels || class.size != size && (class.size != 0 || channels > maxChannels/2 && tileFits) {
+			continue
+		}
+		if g.kernel = class.join; splits {
+			g.kernel = class.split
+		}
+		if g.kernel == nil {
+			continue
+		}
+		g.rows.count, g.height, g.down = 1, 1, 1
+		g.cols, g.width, g.across = frames, shiftDiv(vectorSize, size), maxTouched/(2*vectorSize*maxChannels)
+		n.block.weave = weaveMasks(size, channels, splits)
+		return true
+	}
+	return false
+}
+
 // A weaveTable holds, for each output and input vector, the shuffle that picks
 // what the one takes from the other. Both 16-byte lanes are alike.
 type weaveTable [maxChannels * maxChannels][vectorSize]byte

@@ -156,7 +156,7 @@ func (g *generator) blockClass(a action, least, most int, b body) {
 }
 
 func (g *generator) fixedBody(a action, class sizeClass) body {
-	b := body{unroll: max(4/class.whole/max(class.width/32, 1), 1)}
+	b := body{unroll: max(4/class.whole/max(class.width/32, 1), 1), looksAhead: a.least == 1 && class.most <= 64}
 	if class.least == class.most {
 		b.size, b.simple = class.least, b.unroll == 4
 	}

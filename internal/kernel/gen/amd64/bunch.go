@@ -3,6 +3,7 @@ package amd64
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 
@@ -23,7 +24,7 @@ func (g *generator) bunchClasses() {
 		size, count int
 	}{
 		{catalog.Pack, 1, 16}, {catalog.Pack, 2, 8}, {catalog.Pack, 4, 8}, {catalog.Pack, 8, 8},
-		{catalog.Pack, 12, 8}, {catalog.Pack, 16, 4}, {catalog.Pack, 20, 8}, {catalog.Pack, 24, 4},
+		{catalog.Pack, 12, 8}, {catalog.Pack, 16, 4}, {catalog.Pack, 24, 4},
 		{catalog.Unpack, 1, 16}, {catalog.Unpack, 2, 16}, {catalog.Unpack, 3, 16}, {catalog.Unpack, 4, 8},
 	} {
 		verb, move := "deal", g.deal
@@ -33,7 +34,7 @@ func (g *generator) bunchClasses() {
 		case class.dir == catalog.Pack:
 			verb, move = "collect", g.blend
 		}
-		b := body{unroll: class.count, size: class.size, setup: func(_, _, _ gp) func(dst, src mem) {
+		b := body{unroll: class.count, size: class.size, looksAhead: true, setup: func(_, _, _ gp) func(dst, src mem) {
 			return func(dst, src mem) {
 				for at, width := range pieces(0, class.size, 16) {
 					g.move(width, dst.Offset(at), src.Offset(at))
@@ -41,7 +42,11 @@ func (g *generator) bunchClasses() {
 			}
 		}}
 		b.bunch = &bunch{class.dir, func(next func() mem, stream mem) { move(class.size, class.count, next, stream) }}
-		m := g.mover(fmt.Sprint(verb, " ", class.size), b, class.dir)
+		var lists []catalog.Direction
+		if class.size <= 8 { // Wider blocks of a list wait for memory either way.
+			lists = append(lists, class.dir)
+		}
+		m := g.mover(fmt.Sprint(verb, " ", class.size), b, lists...)
 		g.level.Add("bunches", fmt.Sprintf("{%s, %d, %d, %s}", class.dir, class.size, class.count, m))
 	}
 }
@@ -59,18 +64,51 @@ func pieces(start, end, widest int) func(yield func(at, width int) bool) {
 	}
 }
 
-// insert collects bytes or 16-bit words in one vector.
-func (g *generator) insert(size, count int, next func() mem, stream mem) {
-	v := g.XMM()
-	g.VPXOR(v, v, v)
-	for i := range count {
-		if size == 1 {
-			g.VPINSRB(imm(i), next(), v, v)
-		} else {
-			g.VPINSRW(imm(i), next(), v, v)
+// shortRowClasses generates kernels whose item is a whole inner loop. Its blocks
+// lie table.dstLine or table.srcLine apart.
+func (g *generator) shortRowClasses() {
+	for size := 1; size <= 8; size *= 2 {
+		for count := 3; count <= 16; count++ {
+			for _, dir := range []catalog.Direction{catalog.Pack, catalog.Unpack} {
+				b := body{unroll: 1, size: count * size, streams: true, oneRow: true, setup: func(t, _, _ gp) func(dst, src mem) {
+					if dir == catalog.Pack {
+						line := g.stride(field(t, "table_srcLine"))
+						return func(dst, src mem) { g.insert(size, count, g.walk(src, line), dst) }
+					}
+					line := g.stride(field(t, "table_dstLine"))
+					return func(dst, src mem) { g.deal(size, count, g.walk(dst, line), src) }
+				}}
+				m := g.mover(fmt.Sprintf("%s row %d of %d", strings.ToLower(string(dir)), count, size), b, dir)
+				g.level.Add("shortRows", fmt.Sprintf("{%s, %d, %d, %s}", dir, size, count, m))
+			}
 		}
 	}
-	g.VMOVDQU(v, stream)
+}
+
+// insert collects blocks of up to 8 bytes in 16-byte vectors.
+func (g *generator) insert(size, count int, next func() mem, stream mem) {
+	insert := map[int]func(i, m, x, y operand.Op){1: g.VPINSRB, 2: g.VPINSRW, 4: g.VPINSRD, 8: g.VPINSRQ}[size]
+	for at, width := range pieces(0, count*size, 16) {
+		if width == size || width < 4 {
+			for i := 0; i < width; i += size {
+				g.move(size, stream.Offset(at+i), next())
+			}
+			continue
+		}
+		v, store := g.vector(width)
+		for i := range width / size {
+			switch {
+			case i == 0 && size >= 4:
+				map[int]func(from, to operand.Op){4: g.VMOVD, 8: g.VMOVQ}[size](next(), v)
+			case i == 0:
+				g.VPXOR(v, v, v)
+				fallthrough
+			default:
+				insert(imm(i), next(), v, v)
+			}
+		}
+		store(v, stream.Offset(at))
+	}
 }
 
 // blend collects blocks of whole 32-bit words. A broadcast is only a load, and a
@@ -100,13 +138,13 @@ func (g *generator) blend(size, count int, next func() mem, stream mem) {
 // deal stores narrow blocks from a register that it shifts along. Every second store
 // is from a vector instead, which takes other ports.
 func (g *generator) deal(size, count int, next func() mem, stream mem) {
-	word, v := g.GP64(), g.XMM()
+	word, wordSize, v := g.GP64(), min(8, 1<<(bits.Len(uint(count*size))-1)), g.XMM()
 	inWord, wordEnd, vectorEnd, stores := 0, 0, 0, 0
 	for start := 0; start < count*size; start += size {
 		block := next()
-		for offset, width := range pieces(0, size, 4) {
+		for offset, width := range pieces(0, size, 8) {
 			at, to := start+offset, block.Offset(offset)
-			if stores++; stores%2 == 0 && size < 4 {
+			if stores++; stores%2 == 0 && size < 4 && at|15 < count*size {
 				if at >= vectorEnd {
 					vectorEnd = at&^15 + 16
 					g.VMOVDQU(stream.Offset(vectorEnd-16), v)
@@ -116,9 +154,9 @@ func (g *generator) deal(size, count int, next func() mem, stream mem) {
 				continue
 			}
 			if at+width > wordEnd {
-				inWord = min(at, count*size-8)
-				wordEnd = inWord + 8
-				g.MOVQ(stream.Offset(inWord), word)
+				inWord = min(at, count*size-wordSize)
+				wordEnd = inWord + wordSize
+				g.loadInteger(wordSize, stream.Offset(inWord), word)
 			}
 			if at > inWord {
 				g.SHRQ(imm(8*(at-inWord)), word)

@@ -45,6 +45,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.level = avx2
 	g.blockClasses()
 	g.bunchClasses()
+	g.shortRowClasses()
 	g.sumClasses()
 	g.raggedKernels(false)
 	g.raggedAhead()
@@ -59,7 +60,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "blocks", "bunches", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
+	g.level.Inherit(avx2, "blocks", "bunches", "shortRows", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
 
 	file, err := g.Result()
 	if err != nil {

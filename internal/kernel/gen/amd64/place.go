@@ -17,12 +17,17 @@ type body struct {
 	// size is that of an item in the stream, if it is fixed.
 	size int
 	// simple says that the item uses its addresses as they are, so that they may
-	// have an index. crowded says that it leaves few registers.
-	simple, crowded bool
+	// have an index. busy says that it leaves no registers for the rows, and
+	// crowded none for the steps either.
+	simple, busy, crowded bool
 	// streams says that the item is long enough for the hardware to prefetch.
 	streams bool
+	// looksAhead says that it prefetches in a list too.
+	looksAhead bool
 	// oneRow says that the grid never has more.
 	oneRow bool
+	// repeatable says that an item may be moved twice, as table.endsBack asks.
+	repeatable bool
 }
 
 // mover generates b under the grid placement and the lists of the directions.
@@ -34,9 +39,10 @@ func (g *generator) mover(description string, b body, dirs ...catalog.Direction)
 	return g.level.Mover(description, grid, lists)
 }
 
-// counted runs n > 0 items: unroll at a time, and then one by one.
-func (g *generator) counted(n gp, unroll int, items func(count int)) {
-	done := g.label("done")
+// counted runs n > 0 items: unroll at a time, and then one by one. If oneMore is
+// given, it either prepares an extra item or jumps to done.
+func (g *generator) counted(n gp, unroll int, items func(count int), oneMore func(done operand.LabelRef)) {
+	ended, done := g.label("ended"), g.label("done")
 	if unroll > 1 {
 		tail := g.label("tail")
 		g.SUBQ(imm(unroll), n)
@@ -47,13 +53,19 @@ func (g *generator) counted(n gp, unroll int, items func(count int)) {
 		g.JGE(loop)
 		g.mark(tail)
 		g.ADDQ(imm(unroll), n)
-		g.JZ(done)
+		g.JZ(ended)
 	}
 	loop := g.here("single")
 	items(1)
 	g.DECQ(n)
-	g.JNZ(loop)
-	g.mark(done)
+	g.JG(loop)
+	g.mark(ended)
+	if oneMore != nil {
+		g.JL(done)
+		oneMore(done)
+		g.JMP(loop)
+		g.mark(done)
+	}
 }
 
 // prefetch fetches the line that lies a distance from the table t ahead of m.
@@ -91,8 +103,21 @@ func (g *generator) grid(description string, b body) string {
 		dstRow, srcRow, rowsLeft = g.GP64(), g.GP64(), g.load(rowsLeft)
 		dstStride, srcStride = g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
 		dstStep, srcStep = dstStride.once, srcStride.once
-	case !b.crowded:
+	case b.oneRow && !b.crowded, b.busy:
 		dstStep, srcStep = g.load(dstStep), g.load(srcStep)
+	case !b.crowded:
+		dstStep, srcStep, rowsLeft = g.load(dstStep), g.load(srcStep), g.load(rowsLeft)
+		dstRow, srcRow = g.GP64(), g.GP64()
+	}
+
+	var stepBack func(done operand.LabelRef)
+	if b.repeatable {
+		stepBack = func(done operand.LabelRef) {
+			g.CMPB(field(t, "table_endsBack"), imm(0))
+			g.JE(done)
+			g.ADDQ(field(t, "table_dstBack"), dst)
+			g.ADDQ(field(t, "table_srcBack"), src)
+		}
 	}
 
 	rows := func(prefetch bool) {
@@ -109,13 +134,17 @@ func (g *generator) grid(description string, b body) string {
 				if b.bunch.dir == catalog.Unpack {
 					memory, stream, s, ahead = dst, src, dstStride, "table_dstAhead"
 				}
+				if prefetch {
+					far := g.load(field(t, ahead))
+					g.ADDQ(memory, far)
+					for next, i := g.walk(at(far), s), 0; i < count; i++ {
+						g.PREFETCHT0(next())
+					}
+				}
 				i := -1
 				b.bunch.move(func() mem {
 					if i++; i > 0 && i%4 == 0 {
 						g.LEAQ(s.fourth(memory), memory)
-					}
-					if prefetch {
-						g.prefetch(t, ahead, s.nth(memory, i%4))
 					}
 					return s.nth(memory, i%4)
 				}, at(stream))
@@ -138,13 +167,13 @@ func (g *generator) grid(description string, b body) string {
 			}
 		}
 		if b.oneRow {
-			g.counted(g.load(g.slot("cols")), b.unroll, items)
+			g.counted(g.load(g.slot("cols")), b.unroll, items, stepBack)
 			return
 		}
 		row, done := g.here("row"), g.label("finished")
 		g.MOVQ(dst, dstRow)
 		g.MOVQ(src, srcRow)
-		g.counted(g.load(g.slot("cols")), b.unroll, items)
+		g.counted(g.load(g.slot("cols")), b.unroll, items, stepBack)
 		g.DECQ(rowsLeft)
 		g.JZ(done)
 		g.MOVQ(dstRow, dst)
@@ -196,7 +225,7 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 		size = g.load(field(t, "table_size"))
 	}
 	offsets := g.load(g.slot("offsets"))
-	g.counted(g.load(g.slot("n")), b.unroll, func(count int) {
+	items := func(count int) {
 		next := g.listed(offsets, count > 1 && !b.crowded)
 		switch {
 		case b.bunch == nil || count == 1:
@@ -215,9 +244,36 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 			g.advanceStream(dir, dst, src, imm(count*b.size))
 		}
 		g.ADDQ(imm(4*count), offsets)
-	})
-	g.finish()
+	}
+	loops := func(prefetch bool) {
+		g.counted(g.load(g.slot("n")), b.unroll, func(count int) {
+			if prefetch {
+				g.prefetchListed(dir, t, dst, src, offsets, count)
+			}
+			items(count)
+		}, nil)
+	}
+	if b.looksAhead {
+		g.withAndWithoutPrefetch(t, loops)
+	} else {
+		loops(false)
+		g.finish()
+	}
 	return name
+}
+
+// prefetchListed fetches count items that come later in a list.
+func (g *generator) prefetchListed(dir catalog.Direction, t, dst, src, offsets gp, count int) {
+	next := g.listed(g.address(at(offsets).Idx(g.load(field(t, "table_srcAhead")), 4)), count > 1)
+	for range count {
+		offset := next()
+		if dir != catalog.Unpack {
+			g.PREFETCHT0(sum(src, offset))
+		}
+		if dir != catalog.Pack {
+			g.PREFETCHT0(sum(dst, offset))
+		}
+	}
 }
 
 // listed returns a function that gives successive offsets of a list. Loads are

@@ -17,11 +17,11 @@ const (
 )
 
 func (g *generator) shuffleClasses() {
-	for windows := 1; windows <= 4; windows++ {
+	for windows := 1; windows <= 8; windows++ {
 		m := g.mover(fmt.Sprint("shuffle half by ", windows), g.shuffleBody(1, windows, halves, nil), catalog.Pack)
 		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, 16, %d, %s}", windows, m))
 	}
-	for _, class := range [][2]int{{1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
+	for _, class := range [][2]int{{1, 2}, {1, 3}, {1, 4}, {1, 5}, {1, 6}, {1, 7}, {1, 8}, {2, 2}, {2, 3}, {2, 4}, {3, 3}} {
 		stores, windows := class[0], class[1]
 		m := g.mover(fmt.Sprintf("shuffle %d by %d", stores, windows), g.shuffleBody(stores, windows, fromWindows, nil), catalog.Pack)
 		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, %d, %d, %s}", 32*stores, windows, m))
@@ -51,7 +51,7 @@ func (g *generator) shuffledSums(s summand) {
 // take a permutation at the end instead. If add is given, the result is added.
 func (g *generator) shuffleBody(stores, windows int, kind shuffleKind, add func(...operand.Op)) body {
 	total := stores * windows
-	return body{unroll: [...]int{4, 4, 2, 2, 2, 1}[min(total, 5)], crowded: total > 7, setup: func(t, dst, src gp) func(dst, src mem) {
+	return body{unroll: [...]int{4, 4, 2, 2, 2, 1}[min(total, 5)], busy: total > 4 && total <= 7, crowded: total > 7, repeatable: add == nil, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(t, "table_shuffle"))
 		g.ADDQ(field(table, "shuffleTable_dst"), dst)
 		g.ADDQ(field(table, "shuffleTable_src"), src)
@@ -120,7 +120,7 @@ func (g *generator) permuteKinds() {
 
 // permuteBody runs a kernel.permuteTable.
 func (g *generator) permuteBody(sources, passes int) body {
-	return body{unroll: 2, setup: func(t, dst, src gp) func(dst, src mem) {
+	return body{unroll: 2, repeatable: true, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(t, "table_permute"))
 		g.ADDQ(field(table, "permuteTable_dst"), dst)
 		g.ADDQ(field(table, "permuteTable_src"), src)

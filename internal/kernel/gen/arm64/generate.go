@@ -57,7 +57,7 @@ type body struct{ setup, item func() }
 
 // grid generates a kernel.gridKernel.
 func (g *generator) grid(description string, b body) string {
-	const rows, cols, left, dstStep, srcStep, dstRow, srcRow = "R2", "R3", "R5", "R6", "R7", "R8", "R9"
+	const rows, cols, left, dstStep, srcStep, dstRow, srcRow, endsBack = "R2", "R3", "R5", "R6", "R7", "R8", "R9", "R10"
 	name := catalog.Identifier("neon " + description + " grid")
 	g.catalog.Declare(name, catalog.GridParams)
 	g.WriteString("\nTEXT ·" + name + "(SB), NOSPLIT, $0-40\n")
@@ -71,6 +71,14 @@ func (g *generator) grid(description string, b body) string {
 	g.op("MOVD", field("srcRow"), srcRow)
 	g.op("MSUB", cols, dstRow, dstStep, dstRow)
 	g.op("MSUB", cols, srcRow, srcStep, srcRow)
+	g.op("MOVBU", field("endsBack"), endsBack)
+	g.op("CBZ", endsBack, "setup")
+	for _, side := range [][3]string{{"dstBack", dstStep, dstRow}, {"srcBack", srcStep, srcRow}} {
+		g.op("MOVD", field(side[0]), left)
+		g.op("ADD", side[1], left)
+		g.op("SUB", left, side[2])
+	}
+	g.mark("setup")
 	b.setup()
 
 	g.mark("row")
@@ -80,7 +88,16 @@ func (g *generator) grid(description string, b body) string {
 	g.op("ADD", dstStep, dst)
 	g.op("ADD", srcStep, src)
 	g.op("SUBS", imm(1), left)
-	g.op("BNE", "item")
+	g.op("BGT", "item")
+	g.op("BLT", "next")
+	g.op("CBZ", endsBack, "next")
+	for _, side := range [][2]string{{"dstBack", dst}, {"srcBack", src}} {
+		g.op("MOVD", field(side[0]), left)
+		g.op("ADD", left, side[1])
+	}
+	g.op("MOVD", "ZR", left)
+	g.op("B", "item")
+	g.mark("next")
 	g.op("ADD", dstRow, dst)
 	g.op("ADD", srcRow, src)
 	g.op("SUBS", imm(1), rows)

@@ -62,15 +62,16 @@ func (c *Catalog) Level(name string) *Level {
 
 // listTypes gives the type of each field of kernel.isa that holds many entries.
 var listTypes = map[string]string{
-	"blocks":   "[]blockClass",
-	"bunches":  "[]bunchClass",
-	"ragged":   "[numActions][NumDirections]raggedKernel",
-	"shuffles": "[]shuffleClass",
-	"gathers":  "[]shuffleClass",
-	"straight": "[]straightClass",
-	"permutes": "[numPermuteKinds]mover",
-	"tiles":    "[]tileClass",
-	"weaves":   "[]weaveClass",
+	"blocks":    "[]blockClass",
+	"bunches":   "[]bunchClass",
+	"shortRows": "[]bunchClass",
+	"ragged":    "[numActions][NumDirections]raggedKernel",
+	"shuffles":  "[]shuffleClass",
+	"gathers":   "[]shuffleClass",
+	"straight":  "[]straightClass",
+	"permutes":  "[numPermuteKinds]mover",
+	"tiles":     "[]tileClass",
+	"weaves":    "[]weaveClass",
 }
 
 // Add appends an entry, in Go source, to a field of the table.
