@@ -130,7 +130,7 @@ func mirror(dst, src window, op kernel.Op) bool {
 		return true
 	}
 	return op == kernel.Replace && kernel.CopyNests(
-		kernel.Range{Root: to, Base: dst.base, Off: dst.off}, kernel.Range{Root: from, Base: src.base, Off: src.off}, dst.size)
+		kernel.Range{Root: to, Base: dst.base, Off: dst.off}, kernel.Range{Root: from, Base: src.base, Off: src.off}, dst.size, dst.scale())
 }
 
 // batch returns the size below which ranges of w run markedly slower, or 0.
@@ -139,7 +139,7 @@ func (w window) batch() int {
 	if e == nil {
 		return 0
 	}
-	return e.program(kernel.Pack, kernel.Replace).Batch(e.root(w.off + w.size))
+	return e.program(kernel.Pack, kernel.Replace, w.scale()).Batch(e.root(w.off + w.size))
 }
 
 func (w window) hasLongSegments() bool {

@@ -17,7 +17,7 @@ type engine struct {
 	size     int // stream bytes of one instance
 	extent   int
 	numNodes int
-	programs [kernel.NumOps][kernel.NumDirections]atomic.Pointer[kernel.Program]
+	programs [kernel.NumOps][kernel.NumDirections][kernel.NumScales]atomic.Pointer[kernel.Program]
 }
 
 func newEngine(t *Type, recode func(plan.Elem) plan.Elem) *engine {
@@ -44,16 +44,16 @@ func (e *engine) root(end int) *plan.Node {
 	return e.many
 }
 
-func (e *engine) program(dir kernel.Direction, op kernel.Op) *kernel.Program {
-	if p := e.programs[op][dir].Load(); p != nil {
+func (e *engine) program(dir kernel.Direction, op kernel.Op, scale kernel.Scale) *kernel.Program {
+	if p := e.programs[op][dir][scale].Load(); p != nil {
 		return p
 	}
-	return e.compile(dir, op)
+	return e.compile(dir, op, scale)
 }
 
-func (e *engine) compile(dir kernel.Direction, op kernel.Op) *kernel.Program {
-	return cached(&e.programs[op][dir], func() *kernel.Program {
-		return kernel.Compile(dir, op, e.numNodes, e.one, e.many)
+func (e *engine) compile(dir kernel.Direction, op kernel.Op, scale kernel.Scale) *kernel.Program {
+	return cached(&e.programs[op][dir][scale], func() *kernel.Program {
+		return kernel.Compile(dir, op, scale, e.numNodes, e.one, e.many)
 	})
 }
 

@@ -37,8 +37,8 @@ func explain(t inspect.Type, count int, encoding inspect.Flavor) (string, error)
 	if err != nil {
 		return "", err
 	}
-	pack := kernel.Compile(kernel.Pack, kernel.Replace, numNodes, p.Root)
-	unpack := kernel.Compile(kernel.Unpack, kernel.Replace, numNodes, p.Root)
+	pack := kernel.Compile(kernel.Pack, kernel.Replace, kernel.Ordinary, numNodes, p.Root)
+	unpack := kernel.Compile(kernel.Unpack, kernel.Replace, kernel.Ordinary, numNodes, p.Root)
 	// A node without a kernel of its own hands each item to its children.
 	reached := map[*plan.Node]bool{p.Root: true}
 	return p.Dump(func(n *plan.Node) string {

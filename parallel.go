@@ -76,7 +76,7 @@ func combineOnThreads(dst, src window, op kernel.Op) error {
 	// Parts may overlap each other, so they go one after another.
 	dst.parts(func(part window, at int) bool {
 		e := part.form.engine
-		j := &job{dst: part, src: src.slice(at, part.size), op: op, step: part.size}
+		j := &job{dst: part.forPieces(), src: src.slice(at, part.size).forPieces(), op: op, step: part.size}
 		if part.size >= minParallel && (e.many.Segments == 1 || part.form.typ.isDisjoint((part.off+part.size-1)/e.size+1)) {
 			batch := max(j.dst.batch(), j.src.batch(), 1)
 			j.step = max(parallelPiece/batch, 1) * batch
@@ -85,6 +85,15 @@ func combineOnThreads(dst, src window, op kernel.Op) error {
 		return true
 	})
 	return nil
+}
+
+// forPieces returns w such that its slices keep its scale.
+func (w window) forPieces() window {
+	if scale := w.scale(); scale != w.form.scale {
+		f := *w.form
+		f.scale, w.form = scale, &f
+	}
+	return w
 }
 
 // A job hands out pieces of a copy from a shared counter.

@@ -44,8 +44,10 @@ func (w window) run(e *engine, dir kernel.Direction, op kernel.Op, other window)
 	if dir == kernel.Pack {
 		dst, src = src, dst
 	}
-	e.program(dir, op).Run(e.root(w.off+w.size), dst, src, w.off, w.size)
+	e.program(dir, op, w.scale()).Run(e.root(w.off+w.size), dst, src, w.off, w.size)
 }
+
+func (w window) scale() kernel.Scale { return max(w.form.scale, kernel.ScaleOf(w.size)) }
 
 func (w window) transferWithCare(dir kernel.Direction, p []byte, pull *puller) error {
 	if err := w.checkConversions(dir, p); err != nil {

@@ -41,6 +41,8 @@ type form struct {
 
 	encoding Encoding
 	threads  int
+	// scale is that of the job, if Views of this form are its pieces.
+	scale kernel.Scale
 	traits
 	// plain says that a move takes only an overlap check and a program.
 	plain bool
@@ -84,7 +86,7 @@ func (t *Type) newForm(e Encoding) *form {
 		if f.plain {
 			f.instance.size, f.instance.lo, f.instance.hi = f.size, f.one.Lo, f.one.Hi
 			for dir := range kernel.Mirror {
-				f.instance.shortcuts[dir] = f.program(dir, kernel.Replace).Shortcut(f.one)
+				f.instance.shortcuts[dir] = f.program(dir, kernel.Replace, kernel.ScaleOf(f.size)).Shortcut(f.one)
 			}
 		}
 		return f

@@ -58,7 +58,11 @@ func (c *compiler) blockMover(e plan.Elem, size int) (mover, *table) {
 	if e.IsSwap() {
 		t.swap = &swapShuffles[e-plan.Swap2]
 	}
-	return c.isa.blockMover(actionOf(c.op, e), e, size), t
+	a := actionOf(c.op, e)
+	if c.isa.streams(c.scale, a, size) {
+		return c.isa.streamed, t
+	}
+	return c.isa.blockMover(a, e, size), t
 }
 
 func (s *isa) blockMover(a action, e plan.Elem, size int) mover {

@@ -8,8 +8,9 @@ import (
 
 type compiler struct {
 	*Program
-	op  Op
-	isa *isa
+	op    Op
+	scale Scale
+	isa   *isa
 	// footprint estimates the bytes of cache lines that the first root touches.
 	footprint int
 }
@@ -123,7 +124,10 @@ func (c *compiler) isSparse(n *plan.Node) bool {
 // bounded cuts long runs into calls of a grain each, and gives the very long
 // ones to kernels that prefetch.
 func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine {
-	r, dir, step := build(c.isSparse(n)), c.dir, grain(n)
+	dir, step, farCount := c.dir, grain(n), beyondCaches/touched(n)
+	readsDensely := dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
+	mayBeFar := n.Count >= farCount && n.Kind != plan.Ragged && !(readsDensely && c.isa.fetchesAhead)
+	r := build(c.isSparse(n) || mayBeFar && c.scale == Vast)
 	if n.Count <= step {
 		return r
 	}
@@ -131,8 +135,8 @@ func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine
 	if step > 128 {
 		step &^= 31
 	}
-	near, far, farCount := r.run, r.run, beyondCaches/touched(n)
-	if n.Count >= farCount && n.Kind != plan.Ragged {
+	near, far := r.run, r.run
+	if mayBeFar && c.scale != Vast {
 		far = build(true).run
 	}
 	r.whole = Shortcut{}

@@ -35,7 +35,7 @@ func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start un
 // CopyNests copies size bytes between two nests of loops whose counts divide each
 // other, in the order that suits memory. If the ranges are not such, or a buffer
 // would be faster, it does nothing and reports false.
-func CopyNests(dst, src Range, size int) bool {
+func CopyNests(dst, src Range, size int, scale Scale) bool {
 	var dstStorage, srcStorage [maxAxes]plan.Axis
 	to, dstStart, ok := dst.loops(dstStorage[:0], size)
 	from, srcStart, alsoOK := src.loops(srcStorage[:0], size)
@@ -43,7 +43,7 @@ func CopyNests(dst, src Range, size int) bool {
 		return false
 	}
 	longest := max(to[0].Count, from[0].Count)
-	n := nest{isa: active(), block: table{size: 1, apply: copyBlock}}
+	n := nest{isa: active(), scale: scale, block: table{size: 1, apply: copyBlock}}
 	if !n.zip(to, from) || !n.disjoint() {
 		return false
 	}
@@ -69,6 +69,8 @@ func CopyNests(dst, src Range, size int) bool {
 		g.kernel, n.block.apply = gridApplied, copyLongBlock
 	case n.rank > 1 && g.cols.count*block < vectorSize, n.rank > 2 && g.rows.count*g.cols.count < shortCall:
 		return false
+	case n.isa.streams(scale, copyBytes, block):
+		g.kernel = n.isa.streamed.grid
 	default:
 		g.kernel = n.isa.blockMover(copyBytes, plan.Byte, block).grid
 	}

@@ -40,6 +40,7 @@ func Watch() (idle func() []string) {
 		w.mover(&s.permutes[i])
 	}
 	w.mover(&s.records)
+	w.mover(&s.streamed)
 	for i := range s.tiles {
 		w.grid(&s.tiles[i].grid)
 	}
@@ -50,6 +51,12 @@ func Watch() (idle func() []string) {
 	for a := range s.ragged {
 		for dir := range s.ragged[a] {
 			w.ragged(&s.ragged[a][dir])
+		}
+	}
+	s.clamped = slices.Clone(s.clamped)
+	for i := range s.clamped {
+		for dir := range s.clamped[i].kernels {
+			w.ragged(&s.clamped[i].kernels[dir])
 		}
 	}
 	w.ragged(&s.raggedAhead)

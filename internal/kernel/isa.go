@@ -90,15 +90,20 @@ type isa struct {
 	// shortRows take a whole row of blocks as one item.
 	shortRows []bunchClass
 	ragged    [numActions][NumDirections]raggedKernel
+	clamped   []clampedClass
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
-	shuffles    []shuffleClass
-	gathers     []shuffleClass // whose windows are whole vectors
-	straight    []straightClass
-	permutes    [numPermuteKinds]mover
-	records     mover
-	tiles       []tileClass
-	weaves      []weaveClass
+	// streamed copies long blocks past the caches.
+	streamed mover
+	shuffles []shuffleClass
+	gathers  []shuffleClass // whose windows are whole vectors
+	straight []straightClass
+	permutes [numPermuteKinds]mover
+	records  mover
+	tiles    []tileClass
+	weaves   []weaveClass
+	// fetchesAhead says that the hardware best prefetches a dense read by itself.
+	fetchesAhead bool
 }
 
 var portable = &isa{name: "portable"}

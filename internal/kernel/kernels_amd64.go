@@ -120,6 +120,21 @@ var avx2 = &isa{
 		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
 		{Unpack, 4, 8, mover{"avx2 deal 4", avx2Deal4Grid, [NumDirections]listKernel{Unpack: avx2Deal4ListUnpack}}},
 	},
+	clamped: []clampedClass{
+		{1, 2, [NumDirections]raggedKernel{avx2Ragged2Of1Pack, avx2Ragged2Of1Unpack, avx2Ragged2Of1Mirror}},
+		{1, 4, [NumDirections]raggedKernel{avx2Ragged4Of1Pack, avx2Ragged4Of1Unpack, avx2Ragged4Of1Mirror}},
+		{2, 4, [NumDirections]raggedKernel{avx2Ragged2Of2Pack, avx2Ragged2Of2Unpack, avx2Ragged2Of2Mirror}},
+		{2, 8, [NumDirections]raggedKernel{avx2Ragged4Of2Pack, avx2Ragged4Of2Unpack, avx2Ragged4Of2Mirror}},
+		{4, 8, [NumDirections]raggedKernel{avx2Ragged2Of4Pack, avx2Ragged2Of4Unpack, avx2Ragged2Of4Mirror}},
+		{4, 16, [NumDirections]raggedKernel{avx2Ragged4Of4Pack, avx2Ragged4Of4Unpack, avx2Ragged4Of4Mirror}},
+		{8, 16, [NumDirections]raggedKernel{avx2Ragged2Of8Pack, avx2Ragged2Of8Unpack, avx2Ragged2Of8Mirror}},
+		{8, 32, [NumDirections]raggedKernel{avx2Ragged4Of8Pack, avx2Ragged4Of8Unpack, avx2Ragged4Of8Mirror}},
+		{16, 32, [NumDirections]raggedKernel{avx2Ragged2Of16Pack, avx2Ragged2Of16Unpack, avx2Ragged2Of16Mirror}},
+		{16, 64, [NumDirections]raggedKernel{avx2Ragged4Of16Pack, avx2Ragged4Of16Unpack, avx2Ragged4Of16Mirror}},
+		{32, 64, [NumDirections]raggedKernel{avx2Ragged2Of32Pack, avx2Ragged2Of32Unpack, avx2Ragged2Of32Mirror}},
+		{32, 128, [NumDirections]raggedKernel{avx2Ragged4Of32Pack, avx2Ragged4Of32Unpack, avx2Ragged4Of32Mirror}},
+	},
+	fetchesAhead: true,
 	gathers: []shuffleClass{
 		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
@@ -262,7 +277,6 @@ var avx2 = &isa{
 		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
 		{copyBytes, 16, 5, mover{"avx2 shuffle half by 5", avx2ShuffleHalfBy5Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy5ListPack}}},
 		{copyBytes, 16, 6, mover{"avx2 shuffle half by 6", avx2ShuffleHalfBy6Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy6ListPack}}},
-		{copyBytes, 16, 7, mover{"avx2 shuffle half by 7", avx2ShuffleHalfBy7Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy7ListPack}}},
 		{copyBytes, 16, 8, mover{"avx2 shuffle half by 8", avx2ShuffleHalfBy8Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy8ListPack}}},
 		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
 		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
@@ -781,6 +795,7 @@ var avx2 = &isa{
 		{"\x09\x09\x09\x09", mover{"avx2 record WsWsWsWs", avx2RecordWsWsWsWsGrid, [NumDirections]listKernel{}}},
 		{"\x09\x09\x09\x09\x09", mover{"avx2 record WsWsWsWsWs", avx2RecordWsWsWsWsWsGrid, [NumDirections]listKernel{}}},
 	},
+	streamed: mover{"avx2 streamed copy", avx2StreamedCopyGrid, [NumDirections]listKernel{Pack: avx2StreamedCopyListPack, Unpack: avx2StreamedCopyListUnpack, Mirror: avx2StreamedCopyListMirror}},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
 		{1, 16, 8, avx2Tile16By8Of1Grid},
@@ -935,6 +950,20 @@ var avx512 = &isa{
 		{Unpack, 3, 16, mover{"avx2 deal 3", avx2Deal3Grid, [NumDirections]listKernel{Unpack: avx2Deal3ListUnpack}}},
 		{Unpack, 4, 8, mover{"avx2 deal 4", avx2Deal4Grid, [NumDirections]listKernel{Unpack: avx2Deal4ListUnpack}}},
 	},
+	clamped: []clampedClass{
+		{1, 2, [NumDirections]raggedKernel{avx2Ragged2Of1Pack, avx2Ragged2Of1Unpack, avx2Ragged2Of1Mirror}},
+		{1, 4, [NumDirections]raggedKernel{avx2Ragged4Of1Pack, avx2Ragged4Of1Unpack, avx2Ragged4Of1Mirror}},
+		{2, 4, [NumDirections]raggedKernel{avx2Ragged2Of2Pack, avx2Ragged2Of2Unpack, avx2Ragged2Of2Mirror}},
+		{2, 8, [NumDirections]raggedKernel{avx2Ragged4Of2Pack, avx2Ragged4Of2Unpack, avx2Ragged4Of2Mirror}},
+		{4, 8, [NumDirections]raggedKernel{avx2Ragged2Of4Pack, avx2Ragged2Of4Unpack, avx2Ragged2Of4Mirror}},
+		{4, 16, [NumDirections]raggedKernel{avx2Ragged4Of4Pack, avx2Ragged4Of4Unpack, avx2Ragged4Of4Mirror}},
+		{8, 16, [NumDirections]raggedKernel{avx2Ragged2Of8Pack, avx2Ragged2Of8Unpack, avx2Ragged2Of8Mirror}},
+		{8, 32, [NumDirections]raggedKernel{avx2Ragged4Of8Pack, avx2Ragged4Of8Unpack, avx2Ragged4Of8Mirror}},
+		{16, 32, [NumDirections]raggedKernel{avx2Ragged2Of16Pack, avx2Ragged2Of16Unpack, avx2Ragged2Of16Mirror}},
+		{16, 64, [NumDirections]raggedKernel{avx2Ragged4Of16Pack, avx2Ragged4Of16Unpack, avx2Ragged4Of16Mirror}},
+		{32, 64, [NumDirections]raggedKernel{avx2Ragged2Of32Pack, avx2Ragged2Of32Unpack, avx2Ragged2Of32Mirror}},
+		{32, 128, [NumDirections]raggedKernel{avx2Ragged4Of32Pack, avx2Ragged4Of32Unpack, avx2Ragged4Of32Mirror}},
+	},
 	gathers: []shuffleClass{
 		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
@@ -1083,7 +1112,6 @@ var avx512 = &isa{
 		{copyBytes, 16, 4, mover{"avx2 shuffle half by 4", avx2ShuffleHalfBy4Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy4ListPack}}},
 		{copyBytes, 16, 5, mover{"avx2 shuffle half by 5", avx2ShuffleHalfBy5Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy5ListPack}}},
 		{copyBytes, 16, 6, mover{"avx2 shuffle half by 6", avx2ShuffleHalfBy6Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy6ListPack}}},
-		{copyBytes, 16, 7, mover{"avx2 shuffle half by 7", avx2ShuffleHalfBy7Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy7ListPack}}},
 		{copyBytes, 16, 8, mover{"avx2 shuffle half by 8", avx2ShuffleHalfBy8Grid, [NumDirections]listKernel{Pack: avx2ShuffleHalfBy8ListPack}}},
 		{copyBytes, 32, 2, mover{"avx2 shuffle 1 by 2", avx2Shuffle1By2Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By2ListPack}}},
 		{copyBytes, 32, 3, mover{"avx2 shuffle 1 by 3", avx2Shuffle1By3Grid, [NumDirections]listKernel{Pack: avx2Shuffle1By3ListPack}}},
@@ -3468,6 +3496,114 @@ func avx2RaggedSwapPack(dst, src unsafe.Pointer, first, n int, t *table)
 func avx2RaggedSwapUnpack(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
+func avx2Ragged2Of1Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of1Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of1Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of1Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of1Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of1Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of2Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of2Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of2Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of2Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of2Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of2Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of4Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of4Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of4Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of4Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of4Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of4Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of8Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of8Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of8Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of8Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of8Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of8Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of16Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of16Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of16Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of16Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of16Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of16Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of32Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of32Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged2Of32Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of32Pack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of32Unpack(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
+func avx2Ragged4Of32Mirror(dst, src unsafe.Pointer, first, n int, t *table)
+
+//go:noescape
 func avx2RaggedAhead(dst, src unsafe.Pointer, first, n int, t *table)
 
 //go:noescape
@@ -3505,12 +3641,6 @@ func avx2ShuffleHalfBy6Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2ShuffleHalfBy6ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
-
-//go:noescape
-func avx2ShuffleHalfBy7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
-
-//go:noescape
-func avx2ShuffleHalfBy7ListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx2ShuffleHalfBy8Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
@@ -6772,6 +6902,18 @@ func avx2Split7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
 func avx2Join7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2StreamedCopyGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+
+//go:noescape
+func avx2StreamedCopyListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2StreamedCopyListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+
+//go:noescape
+func avx2StreamedCopyListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx512Copy64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

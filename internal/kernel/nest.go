@@ -26,6 +26,7 @@ type nest struct {
 	isa    *isa
 	axes   [maxAxes]axis
 	rank   int
+	scale  Scale
 	elem   plan.Elem
 	action action
 	block  table // its size, and what else the block kernels need

@@ -60,6 +60,8 @@ func (k chooser) shuffled(rest routine) routine {
 	switch row := n.Child; {
 	case best.items > 0:
 		return k.placeVectors(best, exact, rest)
+	case k.shortRow(row) != nil:
+		return rest
 	case n.Kind == plan.Loop && row.Kind == plan.Loop:
 		best, exact = k.vectorPlans(row)
 		return k.shuffledRows(best, exact, rest)

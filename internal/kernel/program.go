@@ -59,8 +59,8 @@ type Program struct {
 
 // Compile chooses kernels that apply op to the roots and to every part of them.
 // The roots come from one plan.Builder, which has made numNodes nodes.
-func Compile(dir Direction, op Op, numNodes int, roots ...*plan.Node) *Program {
-	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, isa: active()}
+func Compile(dir Direction, op Op, scale Scale, numNodes int, roots ...*plan.Node) *Program {
+	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, scale: scale, isa: active()}
 	if first := roots[0]; first != nil {
 		c.footprint = min(first.Span(), min(first.Segments, beyondCaches)*cacheLine+min(first.Size, beyondCaches))
 	}

@@ -49,6 +49,7 @@ func TestEveryKernel(t *testing.T) {
 		s.shortRecords(nil, ddt.Native)
 		s.shortRecords(nil, swapped())
 		s.sparse()
+		s.vast()
 		s.ragged()
 		s.transpositions()
 		s.sums()
@@ -173,7 +174,7 @@ func (s sweeper) smallStrides() {
 	}
 	for count := 2; count <= 17; count++ {
 		for size := 1; size <= 8; size *= 2 {
-			s.everywhere(ddt.HVector(count, size, 300, ddt.Byte), 300*count+7, 5, ddt.Native)
+			s.everywhere(ddt.HVector(count, size, 300, ddt.Byte), 300*count+7, 7, ddt.Native)
 		}
 	}
 	for count := 1; count <= 70; count++ {
@@ -239,16 +240,37 @@ func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
 
 // sparse reaches the loops that prefetch once a layout overflows the second cache level.
 func (s sweeper) sparse() {
-	for size := 1; size <= 64; size++ {
-		if size <= 4 || size == 8 || size == 12 || !testing.Short() {
-			block := ddt.Contiguous(size, ddt.Byte)
-			s.check(ddt.HVector(6200+size, 1, 130, block), 1, ddt.Native)
-			s.check(ddt.HIndexedBlock(1, s.offsets(6200+size, 65, size%2 == 0), block), 1, ddt.Native)
-		}
+	sizes := []int{1, 2, 3, 4, 8, 12, 5, 6, 7, 9, 10, 13, 16, 19, 20, 24, 29, 32, 37, 40, 45, 48, 60, 64}
+	if testing.Short() {
+		sizes = sizes[:6]
+	}
+	for _, size := range sizes {
+		block, n := ddt.Contiguous(size, ddt.Byte), 400<<10/(64+size)+size
+		s.check(ddt.HVector(n, 1, 130, block), 1, ddt.Native)
+		s.check(ddt.HIndexedBlock(1, s.offsets(n, 65, size%2 == 0), block), 1, ddt.Native)
+	}
+}
+
+// vast runs small jobs on the kernels for those that fit no cache.
+func (s sweeper) vast() {
+	defer kernel.SetVast(0)()
+	for size := 511; size < 580; size += 1 + size%3 {
+		s.everywhere(ddt.Contiguous(size, ddt.Byte), size+s.Between(1, 70), 3, ddt.Native)
+		s.check(ddt.Byte, size, ddt.Native)
+	}
+	for _, size := range []int{1, 2, 3, 4, 8, 12, 16, 24, 40} {
+		s.everywhere(ddt.Contiguous(size, ddt.Byte), size+s.Between(1, 70), 41, ddt.Native)
+		s.check(transposed(37, 45, 1, size), 45, ddt.Native)
 	}
 }
 
 func (s sweeper) ragged() {
+	for width := 1; width <= 32; width *= 2 {
+		for _, words := range []int{2, 4} {
+			displs := s.offsets(260, words*width+1, false)
+			s.check(ddt.HIndexed(s.Ints(len(displs), width, words*width), displs, ddt.Byte), 1, ddt.Native)
+		}
+	}
 	for _, longest := range []int{2, 5, 40, 100} {
 		for _, e := range []*ddt.Type{ddt.Byte, ddt.Int16} {
 			lengths, displs, at := s.Ints(150, 1, longest), make([]int, 150), 0

@@ -40,7 +40,7 @@ func (c *compiler) transposed(n *plan.Node, rest routine) routine {
 	}
 	e := c.elem(core)
 	_, block := c.blockMover(e, core.Size)
-	whole := nest{isa: c.isa, rank: len(loops), elem: e, action: actionOf(Replace, e), block: *block}
+	whole := nest{isa: c.isa, scale: c.scale, rank: len(loops), elem: e, action: actionOf(Replace, e), block: *block}
 	finest, size := 0, n.Size
 	for i, loop := range loops {
 		size /= loop.Count
@@ -67,7 +67,8 @@ func (c *compiler) transposed(n *plan.Node, rest routine) routine {
 	outermost := slices.IndexFunc(whole.axes[:], func(a axis) bool { return a.count < 0 })
 	r := routine{name: "transposition in tiles", batch: c.routines[n.Child.ID].batch}
 	if finest == 0 {
-		r.batch = n.Child.Size * min(max(lineRun/step, 1), n.Count)
+		run := [...]int{Ordinary: lineRun, Vast: farLineRun}[c.scale]
+		r.batch = n.Child.Size * min(max(run/step, 1), n.Count)
 	} else if loops[finest].Count*loops[len(loops)-1].Count*core.Size < minPlane {
 		return rest
 	}
@@ -104,7 +105,7 @@ func (n *nest) transpose(dst, src unsafe.Pointer) bool {
 	if n.action == copyBytes && along.src == size && across.dst == size && size&(size-1) == 0 {
 		tile := n.isa.tile(size, across.count, along.count)
 		if !n.woven(&g, along, across, tile != nil) && tile != nil {
-			g.inRegisters(tile, along, across, (uintptr(dst)|uintptr(src))%cacheLine == 0)
+			n.inRegisters(&g, tile, along, across, (uintptr(dst)|uintptr(src))%cacheLine == 0)
 		}
 	}
 	if g.kernel == nil {
@@ -136,12 +137,12 @@ func (s *isa) tile(size, height, width int) *tileClass {
 
 // inRegisters chooses the order of the tiles in a plane whose lines are dense on
 // both sides.
-func (g *tiling) inRegisters(class *tileClass, along, across axis, aligned bool) {
+func (n *nest) inRegisters(g *tiling, class *tileClass, along, across axis, aligned bool) {
 	size := class.size
 	g.kernel, g.rows, g.cols, g.height, g.width = class.grid, across, along, class.height, class.width
 	bytes, run := along.count*across.count*size, lineRun
 	switch cached := min(linesCached(across.src), linesCached(along.dst)); {
-	case bytes >= beyondCaches/2:
+	case bytes >= beyondCaches/2 || n.scale == Vast:
 		run = farLineRun
 	case bytes <= firstLevel || across.count <= 32:
 		run = max(run, firstLevel/2/across.count)

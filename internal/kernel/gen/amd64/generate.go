@@ -12,6 +12,7 @@ import (
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -48,6 +49,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.shortRowClasses()
 	g.sumClasses()
 	g.raggedKernels(false)
+	g.clampedClasses()
 	g.raggedAhead()
 	g.shuffleClasses()
 	g.gatherClasses()
@@ -56,11 +58,16 @@ func Generate() (assembly, tables []byte, err error) {
 	g.tileClasses()
 	g.weaveClasses()
 
+	// AVX-512 inherits neither of these: one core of a Skylake server gains nothing
+	// by non-temporal stores, and much by prefetching.
+	g.streamedClass()
+	avx2.Add("fetchesAhead", "true")
+
 	g.level = g.catalog.Level("avx512")
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "blocks", "bunches", "shortRows", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
+	g.level.Inherit(avx2, "blocks", "bunches", "shortRows", "clamped", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
 
 	file, err := g.Result()
 	if err != nil {
@@ -126,6 +133,12 @@ func (g *generator) here(name string) operand.LabelRef {
 	label := g.label(name)
 	g.mark(label)
 	return label
+}
+
+// align starts a short loop on a cache line. One that straddles two takes an extra
+// cycle at each turn.
+func (g *generator) align() {
+	g.Instruction(&ir.Instruction{Opcode: "PCALIGN", Operands: []operand.Op{imm(64)}})
 }
 
 // slot returns an argument where it lies in the frame.

@@ -22,6 +22,8 @@ type body struct {
 	simple, busy, crowded bool
 	// streams says that the item is long enough for the hardware to prefetch.
 	streams bool
+	// fenced says that its stores are weakly ordered, and must be waited for.
+	fenced bool
 	// looksAhead says that it prefetches in a list too.
 	looksAhead bool
 	// oneRow says that the grid never has more.
@@ -54,6 +56,9 @@ func (g *generator) counted(n gp, unroll int, items func(count int), oneMore fun
 		g.mark(tail)
 		g.ADDQ(imm(unroll), n)
 		g.JZ(ended)
+	}
+	if unroll == 1 {
+		g.align()
 	}
 	loop := g.here("single")
 	items(1)
@@ -185,7 +190,7 @@ func (g *generator) grid(description string, b body) string {
 	}
 	if b.streams {
 		rows(false)
-		g.finish()
+		g.finishBody(b)
 	} else {
 		g.withAndWithoutPrefetch(t, rows)
 	}
@@ -257,9 +262,16 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 		g.withAndWithoutPrefetch(t, loops)
 	} else {
 		loops(false)
-		g.finish()
+		g.finishBody(b)
 	}
 	return name
+}
+
+func (g *generator) finishBody(b body) {
+	if b.fenced {
+		g.SFENCE()
+	}
+	g.finish()
 }
 
 // prefetchListed fetches count items that come later in a list.

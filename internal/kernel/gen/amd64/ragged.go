@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mmcloughlin/avo/operand"
+
 	"github.com/ddt/ddt/internal/kernel/gen/catalog"
 )
 
@@ -54,7 +56,7 @@ func (g *generator) raggedKernels(masked bool) {
 						g.maskedRagged(dst, src, size)
 						next()
 					} else {
-						g.shortRagged(move, a.least, dst, src, size, next)
+						g.shortRagged(move, a.least, 16, dst, src, size, next)
 					}
 				}
 			})
@@ -75,8 +77,9 @@ func (g *generator) longRagged(move moveFunc, dst, src mem, size gp) {
 	move(32, dst.Idx(last, 1), src.Idx(last, 1))
 }
 
-func (g *generator) shortRagged(move moveFunc, least int, dst, src mem, size gp, next func()) {
-	for width := 16; width > least; width /= 2 {
+// shortRagged moves from least bytes up to twice the widest.
+func (g *generator) shortRagged(move moveFunc, least, widest int, dst, src mem, size gp, next func()) {
+	for width := widest; width > least; width /= 2 {
 		shorter := g.label("shorter")
 		g.CMPQ(size, imm(width))
 		g.JB(shorter)
@@ -95,6 +98,34 @@ func (g *generator) maskedRagged(dst, src mem, size gp) {
 	g.KMOVD(bits.As32(), mask)
 	g.VMOVDQU8_Z(src, mask, v)
 	g.VMOVDQU8(v, mask, dst)
+}
+
+// clampedClasses move ragged blocks of one to a few words without a branch, which
+// random sizes would mispredict. A word that would pass the end is moved back.
+func (g *generator) clampedClasses() {
+	for width := 1; width <= 32; width *= 2 {
+		for _, words := range []int{2, 4} {
+			var kernels []string
+			for _, dir := range catalog.Directions {
+				description := fmt.Sprintf("ragged %d of %d %s", words, width, dir)
+				kernels = append(kernels, g.ragged(description, dir, func(gp) func(dst, src mem, size gp, next func()) {
+					return func(dst, src mem, size gp, next func()) {
+						last := g.address(at(size).Offset(-width))
+						g.move(width, dst, src)
+						for i := 1; i < words-1; i++ {
+							word := g.load(operand.U32(i * width))
+							g.CMPQ(word, last)
+							g.CMOVQGT(last, word)
+							g.move(width, dst.Idx(word, 1), src.Idx(word, 1))
+						}
+						g.move(width, dst.Idx(last, 1), src.Idx(last, 1))
+						next()
+					}
+				}))
+			}
+			g.level.Add("clamped", fmt.Sprintf("{%d, %d, [NumDirections]raggedKernel{%s}}", width, words*width, strings.Join(kernels, ", ")))
+		}
+	}
 }
 
 func (g *generator) raggedAhead() {

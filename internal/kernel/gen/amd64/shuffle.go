@@ -17,7 +17,7 @@ const (
 )
 
 func (g *generator) shuffleClasses() {
-	for windows := 1; windows <= 8; windows++ {
+	for _, windows := range []int{1, 2, 3, 4, 5, 6, 8} {
 		m := g.mover(fmt.Sprint("shuffle half by ", windows), g.shuffleBody(1, windows, halves, nil), catalog.Pack)
 		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, 16, %d, %s}", windows, m))
 	}

@@ -65,6 +65,7 @@ var listTypes = map[string]string{
 	"blocks":    "[]blockClass",
 	"bunches":   "[]bunchClass",
 	"shortRows": "[]bunchClass",
+	"clamped":   "[]clampedClass",
 	"ragged":    "[numActions][NumDirections]raggedKernel",
 	"shuffles":  "[]shuffleClass",
 	"gathers":   "[]shuffleClass",
