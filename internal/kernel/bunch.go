@@ -11,13 +11,14 @@ type bunchClass struct {
 }
 
 func (c *compiler) takes(class *bunchClass, block *plan.Node) bool {
-	return class.dir == c.dir && class.size == block.Size && actionOf(c.op, c.elem(block)) == copyBytes
+	return class.dir == c.dir && block.Kind == plan.Block && class.size == block.Size && actionOf(c.op, c.elem(block)) == copyBytes
 }
 
-// bunch returns the class for a row of count blocks, or nil.
-func (c *compiler) bunch(block *plan.Node, count int) *bunchClass {
+// bunch returns the class for the blocks of n, or nil.
+func (c *compiler) bunch(n *plan.Node) *bunchClass {
 	for i := range c.isa.bunches {
-		if class := &c.isa.bunches[i]; class.count <= count && c.takes(class, block) {
+		class := &c.isa.bunches[i]
+		if class.count <= n.Count && c.takes(class, n.Child) && (n.Kind == plan.Loop || class.list[c.dir] != nil) {
 			return class
 		}
 	}
@@ -27,7 +28,7 @@ func (c *compiler) bunch(block *plan.Node, count int) *bunchClass {
 // rowMover is blockMover for the blocks of a leaf, which are neighbours in the stream.
 func (c *compiler) rowMover(leaf *plan.Node) (mover, *table) {
 	m, t := c.blockMover(c.elem(leaf.Child), leaf.Child.Size)
-	if class := c.bunch(leaf.Child, leaf.Count); class != nil && (leaf.Kind == plan.Loop || class.list[c.dir] != nil) {
+	if class := c.bunch(leaf); class != nil {
 		m = class.mover
 	}
 	return m, t
@@ -35,7 +36,7 @@ func (c *compiler) rowMover(leaf *plan.Node) (mover, *table) {
 
 // shortRow returns the class whose item is all of row, or nil.
 func (c *compiler) shortRow(row *plan.Node) *bunchClass {
-	if row.Kind != plan.Loop || !row.IsLeaf() {
+	if row.Kind != plan.Loop {
 		return nil
 	}
 	for i := range c.isa.shortRows {

@@ -118,7 +118,7 @@ func grain(n *plan.Node) int {
 // for those kernels that know which side to fetch.
 func (c *compiler) isSparse(n *plan.Node) bool {
 	return c.footprint > secondLevel && n.IsLeaf() && n.Count >= longRow && n.Span()/n.Count >= cacheLine &&
-		(n.Kind == plan.Index || c.dir == Pack && c.bunch(n.Child, n.Count) != nil)
+		(n.Kind == plan.Index || c.dir == Pack && c.bunch(n) != nil)
 }
 
 // bounded cuts long runs into calls of a grain each, and gives the very long

@@ -20,11 +20,12 @@ TEXT ·avx2Copy1Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVBLZX (DX), R13
@@ -66,11 +67,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -143,15 +145,16 @@ finished10:
 // func avx2Copy1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy1ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -190,9 +193,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -249,15 +253,16 @@ ended7:
 // func avx2Copy1ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy1ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -296,9 +301,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -355,15 +361,16 @@ ended7:
 // func avx2Copy1ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy1ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -400,9 +407,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -474,11 +482,12 @@ TEXT ·avx2Copy2Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVWLZX (DX), R13
@@ -520,11 +529,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -597,15 +607,16 @@ finished10:
 // func avx2Copy2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy2ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -644,9 +655,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -703,15 +715,16 @@ ended7:
 // func avx2Copy2ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy2ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -750,9 +763,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -809,15 +823,16 @@ ended7:
 // func avx2Copy2ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy2ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -854,9 +869,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -928,11 +944,12 @@ TEXT ·avx2Copy4Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVL (DX), R13
@@ -974,11 +991,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -1051,15 +1069,16 @@ finished10:
 // func avx2Copy4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy4ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1098,9 +1117,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1157,15 +1177,16 @@ ended7:
 // func avx2Copy4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy4ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1204,9 +1225,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1263,15 +1285,16 @@ ended7:
 // func avx2Copy4ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy4ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1308,9 +1331,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1382,11 +1406,12 @@ TEXT ·avx2Copy8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ (DX), R13
@@ -1428,11 +1453,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -1505,15 +1531,16 @@ finished10:
 // func avx2Copy8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1552,9 +1579,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1611,15 +1639,16 @@ ended7:
 // func avx2Copy8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy8ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1658,9 +1687,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1717,15 +1747,16 @@ ended7:
 // func avx2Copy8ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy8ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -1762,9 +1793,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -1836,11 +1868,12 @@ TEXT ·avx2Copy16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X0
@@ -1882,11 +1915,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -1959,15 +1993,16 @@ finished10:
 // func avx2Copy16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy16ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2006,9 +2041,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2065,15 +2101,16 @@ ended7:
 // func avx2Copy16ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy16ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2112,9 +2149,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2171,15 +2209,16 @@ ended7:
 // func avx2Copy16ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy16ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2216,9 +2255,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2290,11 +2330,12 @@ TEXT ·avx2Copy32Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -2337,11 +2378,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -2415,15 +2457,16 @@ finished10:
 // func avx2Copy32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy32ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2463,9 +2506,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2523,15 +2567,16 @@ ended7:
 // func avx2Copy32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy32ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2571,9 +2616,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2631,15 +2677,16 @@ ended7:
 // func avx2Copy32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy32ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2677,9 +2724,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -2752,11 +2800,12 @@ TEXT ·avx2Copy3Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVWLZX (DX), R13
@@ -2808,11 +2857,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -2895,15 +2945,16 @@ finished10:
 // func avx2Copy3ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy3ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -2952,9 +3003,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3021,15 +3073,16 @@ ended7:
 // func avx2Copy3ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy3ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -3078,9 +3131,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3147,15 +3201,16 @@ ended7:
 // func avx2Copy3ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy3ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -3202,9 +3257,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3286,11 +3342,12 @@ TEXT ·avx2Copy5Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVL    (DX), R13
@@ -3342,11 +3399,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -3429,15 +3487,16 @@ finished10:
 // func avx2Copy5ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy5ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -3486,9 +3545,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3555,15 +3615,16 @@ ended7:
 // func avx2Copy5ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy5ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -3612,9 +3673,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3681,15 +3743,16 @@ ended7:
 // func avx2Copy5ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy5ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -3736,9 +3799,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -3820,11 +3884,12 @@ TEXT ·avx2Copy6Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVL    (DX), R13
@@ -3876,11 +3941,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -3963,15 +4029,16 @@ finished10:
 // func avx2Copy6ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy6ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4020,9 +4087,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4089,15 +4157,16 @@ ended7:
 // func avx2Copy6ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy6ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4146,9 +4215,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4215,15 +4285,16 @@ ended7:
 // func avx2Copy6ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy6ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4270,9 +4341,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4354,11 +4426,12 @@ TEXT ·avx2Copy7Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVL (DX), R13
@@ -4410,11 +4483,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -4497,15 +4571,16 @@ finished10:
 // func avx2Copy7ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy7ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4554,9 +4629,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4623,15 +4699,16 @@ ended7:
 // func avx2Copy7ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy7ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4680,9 +4757,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4749,15 +4827,16 @@ ended7:
 // func avx2Copy7ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy7ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -4804,9 +4883,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -4888,11 +4968,12 @@ TEXT ·avx2Copy9Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ    (DX), R13
@@ -4944,11 +5025,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -5031,15 +5113,16 @@ finished10:
 // func avx2Copy9ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy9ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5088,9 +5171,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5157,15 +5241,16 @@ ended7:
 // func avx2Copy9ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy9ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5214,9 +5299,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5283,15 +5369,16 @@ ended7:
 // func avx2Copy9ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy9ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5338,9 +5425,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5422,11 +5510,12 @@ TEXT ·avx2Copy10Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ    (DX), R13
@@ -5478,11 +5567,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -5565,15 +5655,16 @@ finished10:
 // func avx2Copy10ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy10ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5622,9 +5713,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5691,15 +5783,16 @@ ended7:
 // func avx2Copy10ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy10ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5748,9 +5841,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5817,15 +5911,16 @@ ended7:
 // func avx2Copy10ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy10ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -5872,9 +5967,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -5956,11 +6052,12 @@ TEXT ·avx2Copy12Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ (DX), R13
@@ -6012,11 +6109,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -6099,15 +6197,16 @@ finished10:
 // func avx2Copy12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy12ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6156,9 +6255,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -6225,15 +6325,16 @@ ended7:
 // func avx2Copy12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy12ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6282,9 +6383,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -6351,15 +6453,16 @@ ended7:
 // func avx2Copy12ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy12ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6406,9 +6509,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -6490,11 +6594,12 @@ TEXT ·avx2Copy20Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X0
@@ -6546,11 +6651,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -6633,15 +6739,16 @@ finished10:
 // func avx2Copy20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy20ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6690,9 +6797,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -6759,15 +6867,16 @@ ended7:
 // func avx2Copy20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy20ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6816,9 +6925,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -6885,15 +6995,16 @@ ended7:
 // func avx2Copy20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy20ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -6940,9 +7051,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7024,11 +7136,12 @@ TEXT ·avx2Copy24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X0
@@ -7080,11 +7193,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -7167,15 +7281,16 @@ finished10:
 // func avx2Copy24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy24ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -7224,9 +7339,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7293,15 +7409,16 @@ ended7:
 // func avx2Copy24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy24ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -7350,9 +7467,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7419,15 +7537,16 @@ ended7:
 // func avx2Copy24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy24ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -7474,9 +7593,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7558,11 +7678,12 @@ TEXT ·avx2Copy40Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -7615,11 +7736,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -7703,15 +7825,16 @@ finished10:
 // func avx2Copy40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy40ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -7761,9 +7884,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7831,15 +7955,16 @@ ended7:
 // func avx2Copy40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy40ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -7889,9 +8014,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -7959,15 +8085,16 @@ ended7:
 // func avx2Copy40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy40ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8015,9 +8142,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8100,11 +8228,12 @@ TEXT ·avx2Copy48Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -8157,11 +8286,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -8245,15 +8375,16 @@ finished10:
 // func avx2Copy48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy48ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8303,9 +8434,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8373,15 +8505,16 @@ ended7:
 // func avx2Copy48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy48ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8431,9 +8564,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8501,15 +8635,16 @@ ended7:
 // func avx2Copy48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy48ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8557,9 +8692,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x04, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x04, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8640,11 +8776,12 @@ TEXT ·avx2Copy64Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -8691,11 +8828,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -8761,15 +8899,16 @@ finished10:
 // func avx2Copy64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy64ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8808,9 +8947,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8862,15 +9002,16 @@ ended7:
 // func avx2Copy64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy64ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -8909,9 +9050,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -8963,15 +9105,16 @@ ended7:
 // func avx2Copy64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy64ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), DI
@@ -9008,9 +9151,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -9074,11 +9218,12 @@ TEXT ·avx2Copy11To15Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ (DX), R12
@@ -9136,11 +9281,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -9229,17 +9375,18 @@ finished10:
 // func avx2Copy11To15ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy11To15ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -9296,9 +9443,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -9373,17 +9521,18 @@ ended7:
 // func avx2Copy11To15ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy11To15ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -9440,9 +9589,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -9517,17 +9667,18 @@ ended7:
 // func avx2Copy11To15ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Copy11To15ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -9584,9 +9735,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -9677,11 +9829,12 @@ TEXT ·avx2Copy17To23Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X0
@@ -9739,11 +9892,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -9832,17 +9986,18 @@ finished10:
 // func avx2Copy17To23ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To23ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -9899,9 +10054,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -9976,17 +10132,18 @@ ended7:
 // func avx2Copy17To23ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To23ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -10043,9 +10200,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -10120,17 +10278,18 @@ ended7:
 // func avx2Copy17To23ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To23ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -10187,9 +10346,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -10280,11 +10440,12 @@ TEXT ·avx2Copy17To31Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X0
@@ -10342,11 +10503,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -10435,17 +10597,18 @@ finished10:
 // func avx2Copy17To31ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To31ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -10502,9 +10665,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -10579,17 +10743,18 @@ ended7:
 // func avx2Copy17To31ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To31ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -10646,9 +10811,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -10723,17 +10889,18 @@ ended7:
 // func avx2Copy17To31ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy17To31ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -10790,9 +10957,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -10883,11 +11051,12 @@ TEXT ·avx2Copy33To40Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -10946,11 +11115,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -11040,17 +11210,18 @@ finished10:
 // func avx2Copy33To40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To40ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -11108,9 +11279,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -11186,17 +11358,18 @@ ended7:
 // func avx2Copy33To40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To40ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -11254,9 +11427,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -11332,17 +11506,18 @@ ended7:
 // func avx2Copy33To40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To40ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -11400,9 +11575,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -11494,11 +11670,12 @@ TEXT ·avx2Copy33To48Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -11557,11 +11734,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -11651,17 +11829,18 @@ finished10:
 // func avx2Copy33To48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To48ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -11719,9 +11898,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -11797,17 +11977,18 @@ ended7:
 // func avx2Copy33To48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To48ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -11865,9 +12046,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -11943,17 +12125,18 @@ ended7:
 // func avx2Copy33To48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To48ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -12011,9 +12194,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -12105,11 +12289,12 @@ TEXT ·avx2Copy33To64Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -12168,11 +12353,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -12262,17 +12448,18 @@ finished10:
 // func avx2Copy33To64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To64ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -12330,9 +12517,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -12408,17 +12596,18 @@ ended7:
 // func avx2Copy33To64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To64ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), DI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), DI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (DI), R9
@@ -12476,9 +12665,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), R8
-	SUBQ $0x04, R8
-	JL   tail9
+	MOVQ    n+24(FP), R8
+	SUBQ    $0x04, R8
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R9
@@ -12554,17 +12744,18 @@ ended7:
 // func avx2Copy33To64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Copy33To64ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), SI
-	MOVQ offsets+16(FP), SI
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x04, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), SI
+	MOVQ    offsets+16(FP), SI
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x04, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (SI), R8
@@ -12622,9 +12813,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), DI
-	SUBQ $0x04, DI
-	JL   tail9
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x04, DI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), R8
@@ -12716,11 +12908,12 @@ TEXT ·avx2Copy65To72Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -12773,11 +12966,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -12849,15 +13043,16 @@ finished10:
 // func avx2Copy65To72ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To72ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -12908,15 +13103,16 @@ ended1:
 // func avx2Copy65To72ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To72ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -12967,15 +13163,16 @@ ended1:
 // func avx2Copy65To72ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To72ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), AX
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (AX), R8
@@ -13037,11 +13234,12 @@ TEXT ·avx2Copy65To80Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -13094,11 +13292,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -13170,15 +13369,16 @@ finished10:
 // func avx2Copy65To80ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To80ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -13229,15 +13429,16 @@ ended1:
 // func avx2Copy65To80ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To80ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -13288,15 +13489,16 @@ ended1:
 // func avx2Copy65To80ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To80ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), AX
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (AX), R8
@@ -13358,11 +13560,12 @@ TEXT ·avx2Copy65To96Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y0
@@ -13415,11 +13618,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -13491,15 +13695,16 @@ finished10:
 // func avx2Copy65To96ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To96ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -13550,15 +13755,16 @@ ended1:
 // func avx2Copy65To96ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To96ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -13609,15 +13815,16 @@ ended1:
 // func avx2Copy65To96ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2Copy65To96ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), AX
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (AX), R8
@@ -14882,11 +15089,12 @@ TEXT ·avx2Swap2Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVWLZX (DX), R13
@@ -14929,11 +15137,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -15016,6 +15225,7 @@ TEXT ·avx2Swap2ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15066,6 +15276,7 @@ TEXT ·avx2Swap2ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15121,11 +15332,12 @@ TEXT ·avx2Swap4Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVD   (DX), X1
@@ -15173,11 +15385,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -15265,6 +15478,7 @@ TEXT ·avx2Swap4ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15320,6 +15534,7 @@ TEXT ·avx2Swap4ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15380,11 +15595,12 @@ TEXT ·avx2Swap8Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ   (DX), X1
@@ -15432,11 +15648,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -15524,6 +15741,7 @@ TEXT ·avx2Swap8ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15579,6 +15797,7 @@ TEXT ·avx2Swap8ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15639,11 +15858,12 @@ TEXT ·avx2Swap16Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X1
@@ -15691,11 +15911,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -15783,6 +16004,7 @@ TEXT ·avx2Swap16ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15838,6 +16060,7 @@ TEXT ·avx2Swap16ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -15898,11 +16121,12 @@ TEXT ·avx2Swap32Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -15950,11 +16174,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -16042,6 +16267,7 @@ TEXT ·avx2Swap32ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16097,6 +16323,7 @@ TEXT ·avx2Swap32ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16157,11 +16384,12 @@ TEXT ·avx2Swap6Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVD   (DX), X1
@@ -16219,11 +16447,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -16321,6 +16550,7 @@ TEXT ·avx2Swap6ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16386,6 +16616,7 @@ TEXT ·avx2Swap6ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16456,11 +16687,12 @@ TEXT ·avx2Swap10Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ   (DX), X1
@@ -16518,11 +16750,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -16620,6 +16853,7 @@ TEXT ·avx2Swap10ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16685,6 +16919,7 @@ TEXT ·avx2Swap10ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16755,11 +16990,12 @@ TEXT ·avx2Swap12Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ   (DX), X1
@@ -16822,11 +17058,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -16929,6 +17166,7 @@ TEXT ·avx2Swap12ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -16999,6 +17237,7 @@ TEXT ·avx2Swap12ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17074,11 +17313,12 @@ TEXT ·avx2Swap20Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X1
@@ -17141,11 +17381,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -17248,6 +17489,7 @@ TEXT ·avx2Swap20ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17318,6 +17560,7 @@ TEXT ·avx2Swap20ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17393,11 +17636,12 @@ TEXT ·avx2Swap24Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X1
@@ -17460,11 +17704,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -17567,6 +17812,7 @@ TEXT ·avx2Swap24ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17637,6 +17883,7 @@ TEXT ·avx2Swap24ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17712,11 +17959,12 @@ TEXT ·avx2Swap40Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -17779,11 +18027,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -17886,6 +18135,7 @@ TEXT ·avx2Swap40ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -17956,6 +18206,7 @@ TEXT ·avx2Swap40ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -18031,11 +18282,12 @@ TEXT ·avx2Swap48Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -18098,11 +18350,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -18205,6 +18458,7 @@ TEXT ·avx2Swap48ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -18275,6 +18529,7 @@ TEXT ·avx2Swap48ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x04, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -18348,11 +18603,12 @@ TEXT ·avx2Swap64Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -18405,11 +18661,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -18490,6 +18747,7 @@ TEXT ·avx2Swap64ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x02, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -18545,6 +18803,7 @@ TEXT ·avx2Swap64ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), BX
 	SUBQ           $0x02, BX
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (AX), DI
@@ -18604,11 +18863,12 @@ TEXT ·avx2Swap11To15Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ   (DX), X1
@@ -18677,11 +18937,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -18792,6 +19053,7 @@ TEXT ·avx2Swap11To15ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -18872,6 +19134,7 @@ TEXT ·avx2Swap11To15ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -18954,11 +19217,12 @@ TEXT ·avx2Swap17To23Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X1
@@ -19027,11 +19291,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -19142,6 +19407,7 @@ TEXT ·avx2Swap17To23ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -19222,6 +19488,7 @@ TEXT ·avx2Swap17To23ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -19304,11 +19571,12 @@ TEXT ·avx2Swap17To31Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), X1
@@ -19377,11 +19645,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -19492,6 +19761,7 @@ TEXT ·avx2Swap17To31ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -19572,6 +19842,7 @@ TEXT ·avx2Swap17To31ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -19654,11 +19925,12 @@ TEXT ·avx2Swap33To40Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -19727,11 +19999,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -19842,6 +20115,7 @@ TEXT ·avx2Swap33To40ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -19922,6 +20196,7 @@ TEXT ·avx2Swap33To40ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20004,11 +20279,12 @@ TEXT ·avx2Swap33To48Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -20077,11 +20353,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -20192,6 +20469,7 @@ TEXT ·avx2Swap33To48ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20272,6 +20550,7 @@ TEXT ·avx2Swap33To48ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20354,11 +20633,12 @@ TEXT ·avx2Swap33To64Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -20427,11 +20707,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -20542,6 +20823,7 @@ TEXT ·avx2Swap33To64ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20622,6 +20904,7 @@ TEXT ·avx2Swap33To64ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x04, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20704,11 +20987,12 @@ TEXT ·avx2Swap65To72Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -20770,11 +21054,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -20866,6 +21151,7 @@ TEXT ·avx2Swap65To72ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -20936,6 +21222,7 @@ TEXT ·avx2Swap65To72ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -21008,11 +21295,12 @@ TEXT ·avx2Swap65To80Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -21074,11 +21362,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -21170,6 +21459,7 @@ TEXT ·avx2Swap65To80ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -21240,6 +21530,7 @@ TEXT ·avx2Swap65To80ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -21312,11 +21603,12 @@ TEXT ·avx2Swap65To96Grid(SB), NOSPLIT, $0-40
 	JNE            far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y1
@@ -21378,11 +21670,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -21474,6 +21767,7 @@ TEXT ·avx2Swap65To96ListPack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -21544,6 +21838,7 @@ TEXT ·avx2Swap65To96ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ           n+24(FP), DI
 	SUBQ           $0x02, DI
 	JL             tail3
+	PCALIGN        $0x40
 
 unrolled4:
 	MOVQ    (SI), R9
@@ -21971,11 +22266,12 @@ TEXT ·avx2Collect1Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VPXOR   X0, X0, X0
@@ -22030,11 +22326,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_srcAhead+0(AX), R12
@@ -22117,15 +22414,16 @@ finished10:
 // func avx2Collect1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Collect1ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x10, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x10, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	VPXOR   X0, X0, X0
@@ -22192,9 +22490,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x10, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x10, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -22321,11 +22620,12 @@ TEXT ·avx2Collect2Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VPXOR   X0, X0, X0
@@ -22370,11 +22670,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_srcAhead+0(AX), R12
@@ -22437,15 +22738,16 @@ finished10:
 // func avx2Collect2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Collect2ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x08, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x08, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	VPXOR   X0, X0, X0
@@ -22492,9 +22794,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x08, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x08, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -22581,11 +22884,12 @@ TEXT ·avx2Collect4Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VPBROADCASTD (DX), Y0
@@ -22637,11 +22941,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ         table_srcAhead+0(AX), R12
@@ -22711,15 +23016,16 @@ finished10:
 // func avx2Collect4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Collect4ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x08, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x08, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ         (BX), DI
@@ -22773,9 +23079,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x08, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x08, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ         table_srcAhead+0(AX), DI
@@ -22869,11 +23176,12 @@ TEXT ·avx2Collect8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VPBROADCASTQ (DX), Y0
@@ -22925,11 +23233,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ         table_srcAhead+0(AX), R12
@@ -22999,15 +23308,16 @@ finished10:
 // func avx2Collect8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2, MMX+
 TEXT ·avx2Collect8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x08, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x08, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ         (BX), DI
@@ -23061,9 +23371,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x08, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x08, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ         table_srcAhead+0(AX), DI
@@ -23157,11 +23468,12 @@ TEXT ·avx2Collect12Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VPBROADCASTQ (DX), Y0
@@ -23231,11 +23543,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ         table_srcAhead+0(AX), R12
@@ -23335,11 +23648,12 @@ TEXT ·avx2Collect16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y0
@@ -23382,11 +23696,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ           table_srcAhead+0(AX), R12
@@ -23454,11 +23769,12 @@ TEXT ·avx2Collect24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y0
@@ -23511,11 +23827,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x04, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x04, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ           table_srcAhead+0(AX), R12
@@ -23593,11 +23910,12 @@ TEXT ·avx2Deal1Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ    (DX), R12
@@ -23659,11 +23977,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_dstAhead+0(AX), R12
@@ -23753,15 +24072,16 @@ finished10:
 // func avx2Deal1ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Deal1ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x10, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x10, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), R8
@@ -23835,9 +24155,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x10, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x10, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -23971,11 +24292,12 @@ TEXT ·avx2Deal2Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ    (DX), R12
@@ -24038,11 +24360,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_dstAhead+0(AX), R12
@@ -24133,15 +24456,16 @@ finished10:
 // func avx2Deal2ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Deal2ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x10, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x10, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), R8
@@ -24216,9 +24540,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x10, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x10, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -24353,11 +24678,12 @@ TEXT ·avx2Deal3Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ    (DX), R12
@@ -24448,11 +24774,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x10, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x10, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_dstAhead+0(AX), R12
@@ -24571,15 +24898,16 @@ finished10:
 // func avx2Deal3ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
 TEXT ·avx2Deal3ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x10, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x10, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), R8
@@ -24682,9 +25010,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x10, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x10, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -24847,11 +25176,12 @@ TEXT ·avx2Deal4Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	MOVQ (DX), R12
@@ -24902,11 +25232,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R11
-	SUBQ $0x08, R11
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x08, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	MOVQ       table_dstAhead+0(AX), R12
@@ -24975,15 +25306,16 @@ finished10:
 // func avx2Deal4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: MMX+
 TEXT ·avx2Deal4ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x08, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x08, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ    (BX), R8
@@ -25036,9 +25368,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x08, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x08, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -25126,9 +25459,35 @@ TEXT ·avx2PackRow3Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVBLZX (DX), R8
+	MOVB    R8, (CX)
+	MOVBLZX (DX)(BX*1), R8
+	MOVB    R8, 1(CX)
+	MOVBLZX (DX)(BX*2), R8
+	MOVB    R8, 2(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	MOVBLZX (DX), R8
+	MOVB    R8, (CX)
+	MOVBLZX (DX)(BX*1), R8
+	MOVB    R8, 1(CX)
+	MOVBLZX (DX)(BX*2), R8
+	MOVB    R8, 2(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVBLZX (DX), R8
 	MOVB    R8, (CX)
 	MOVBLZX (DX)(BX*1), R8
@@ -25138,7 +25497,9 @@ single3:
 	ADDQ    SI, CX
 	ADDQ    AX, DX
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow3Of1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -25150,9 +25511,38 @@ TEXT ·avx2PackRow3Of1ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (DX)(DI*1), DI
+	MOVBLZX (DI), R9
+	MOVB    R9, (CX)
+	MOVBLZX (DI)(AX*1), R9
+	MOVB    R9, 1(CX)
+	MOVBLZX (DI)(AX*2), DI
+	MOVB    DI, 2(CX)
+	SARQ    $0x20, R8
+	LEAQ    (DX)(R8*1), DI
+	MOVBLZX (DI), R8
+	MOVB    R8, 3(CX)
+	MOVBLZX (DI)(AX*1), R8
+	MOVB    R8, 4(CX)
+	MOVBLZX (DI)(AX*2), DI
+	MOVB    DI, 5(CX)
+	ADDQ    $0x06, CX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (DX)(DI*1), DI
 	MOVBLZX (DI), R8
@@ -25164,7 +25554,9 @@ single3:
 	ADDQ    $0x03, CX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -25177,9 +25569,37 @@ TEXT ·avx2UnpackRow3Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVWLZX (DX), R8
+	MOVB    R8, (CX)
+	SHRQ    $0x08, R8
+	MOVB    R8, (CX)(BX*1)
+	MOVWLZX 1(DX), R8
+	SHRQ    $0x08, R8
+	MOVB    R8, (CX)(BX*2)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	MOVWLZX (DX), R8
+	MOVB    R8, (CX)
+	SHRQ    $0x08, R8
+	MOVB    R8, (CX)(BX*1)
+	MOVWLZX 1(DX), R8
+	SHRQ    $0x08, R8
+	MOVB    R8, (CX)(BX*2)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVWLZX (DX), R8
 	MOVB    R8, (CX)
 	SHRQ    $0x08, R8
@@ -25190,7 +25610,9 @@ single3:
 	ADDQ    SI, CX
 	ADDQ    AX, DX
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of1ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -25202,9 +25624,40 @@ TEXT ·avx2UnpackRow3Of1ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (CX)(DI*1), DI
+	MOVWLZX (DX), R9
+	MOVB    R9, (DI)
+	SHRQ    $0x08, R9
+	MOVB    R9, (DI)(AX*1)
+	MOVWLZX 1(DX), R9
+	SHRQ    $0x08, R9
+	MOVB    R9, (DI)(AX*2)
+	SARQ    $0x20, R8
+	LEAQ    (CX)(R8*1), DI
+	MOVWLZX 3(DX), R8
+	MOVB    R8, (DI)
+	SHRQ    $0x08, R8
+	MOVB    R8, (DI)(AX*1)
+	MOVWLZX 4(DX), R8
+	SHRQ    $0x08, R8
+	MOVB    R8, (DI)(AX*2)
+	ADDQ    $0x06, DX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (CX)(DI*1), DI
 	MOVWLZX (DX), R8
@@ -25217,7 +25670,9 @@ single3:
 	ADDQ    $0x03, DX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -25231,9 +25686,35 @@ TEXT ·avx2PackRow4Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VPXOR   X0, X0, X0
+	VPINSRB $0x00, (DX), X0, X0
+	VPINSRB $0x01, (DX)(BX*1), X0, X0
+	VPINSRB $0x02, (DX)(BX*2), X0, X0
+	VPINSRB $0x03, (DX)(SI*1), X0, X0
+	VMOVD   X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	VPXOR   X0, X0, X0
+	VPINSRB $0x00, (DX), X0, X0
+	VPINSRB $0x01, (DX)(BX*1), X0, X0
+	VPINSRB $0x02, (DX)(BX*2), X0, X0
+	VPINSRB $0x03, (DX)(SI*1), X0, X0
+	VMOVD   X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	VPXOR   X0, X0, X0
 	VPINSRB $0x00, (DX), X0, X0
 	VPINSRB $0x01, (DX)(BX*1), X0, X0
@@ -25243,7 +25724,9 @@ single3:
 	ADDQ    DI, CX
 	ADDQ    AX, DX
 	DECQ    R8
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of1ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -25256,9 +25739,38 @@ TEXT ·avx2PackRow4Of1ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (DX)(R8*1), R8
+	VPXOR   X0, X0, X0
+	VPINSRB $0x00, (R8), X0, X0
+	VPINSRB $0x01, (R8)(AX*1), X0, X0
+	VPINSRB $0x02, (R8)(AX*2), X0, X0
+	VPINSRB $0x03, (R8)(BX*1), X0, X0
+	VMOVD   X0, (CX)
+	SARQ    $0x20, R9
+	LEAQ    (DX)(R9*1), R8
+	VPXOR   X0, X0, X0
+	VPINSRB $0x00, (R8), X0, X0
+	VPINSRB $0x01, (R8)(AX*1), X0, X0
+	VPINSRB $0x02, (R8)(AX*2), X0, X0
+	VPINSRB $0x03, (R8)(BX*1), X0, X0
+	VMOVD   X0, 4(CX)
+	ADDQ    $0x08, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (DX)(R8*1), R8
 	VPXOR   X0, X0, X0
@@ -25270,7 +25782,9 @@ single3:
 	ADDQ    $0x04, CX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -25283,9 +25797,39 @@ TEXT ·avx2UnpackRow4Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVL (DX), R9
+	MOVB R9, (CX)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(BX*1)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(BX*2)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	MOVL (DX), R9
+	MOVB R9, (CX)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(BX*1)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(BX*2)
+	SHRQ $0x08, R9
+	MOVB R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, R8
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	MOVL (DX), R9
 	MOVB R9, (CX)
 	SHRQ $0x08, R9
@@ -25297,7 +25841,9 @@ single3:
 	ADDQ DI, CX
 	ADDQ AX, DX
 	DECQ R8
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of1ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -25309,9 +25855,42 @@ TEXT ·avx2UnpackRow4Of1ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (CX)(R8*1), R8
+	MOVL    (DX), R10
+	MOVB    R10, (R8)
+	SHRQ    $0x08, R10
+	MOVB    R10, (R8)(AX*1)
+	SHRQ    $0x08, R10
+	MOVB    R10, (R8)(AX*2)
+	SHRQ    $0x08, R10
+	MOVB    R10, (R8)(BX*1)
+	SARQ    $0x20, R9
+	LEAQ    (CX)(R9*1), R8
+	MOVL    4(DX), R9
+	MOVB    R9, (R8)
+	SHRQ    $0x08, R9
+	MOVB    R9, (R8)(AX*1)
+	SHRQ    $0x08, R9
+	MOVB    R9, (R8)(AX*2)
+	SHRQ    $0x08, R9
+	MOVB    R9, (R8)(BX*1)
+	ADDQ    $0x08, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (CX)(R8*1), R8
 	MOVL    (DX), R9
@@ -25325,7 +25904,9 @@ single3:
 	ADDQ    $0x04, DX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow5Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -27259,9 +27840,35 @@ TEXT ·avx2PackRow3Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DX), X0, X0
+	VPINSRW $0x01, (DX)(BX*1), X0, X0
+	VMOVD   X0, (CX)
+	MOVWLZX (DX)(BX*2), R8
+	MOVW    R8, 4(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DX), X0, X0
+	VPINSRW $0x01, (DX)(BX*1), X0, X0
+	VMOVD   X0, (CX)
+	MOVWLZX (DX)(BX*2), R8
+	MOVW    R8, 4(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	VPXOR   X0, X0, X0
 	VPINSRW $0x00, (DX), X0, X0
 	VPINSRW $0x01, (DX)(BX*1), X0, X0
@@ -27271,7 +27878,9 @@ single3:
 	ADDQ    SI, CX
 	ADDQ    AX, DX
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow3Of2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -27284,9 +27893,38 @@ TEXT ·avx2PackRow3Of2ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (DX)(DI*1), DI
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DI), X0, X0
+	VPINSRW $0x01, (DI)(AX*1), X0, X0
+	VMOVD   X0, (CX)
+	MOVWLZX (DI)(AX*2), DI
+	MOVW    DI, 4(CX)
+	SARQ    $0x20, R8
+	LEAQ    (DX)(R8*1), DI
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DI), X0, X0
+	VPINSRW $0x01, (DI)(AX*1), X0, X0
+	VMOVD   X0, 6(CX)
+	MOVWLZX (DI)(AX*2), DI
+	MOVW    DI, 10(CX)
+	ADDQ    $0x0c, CX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (DX)(DI*1), DI
 	VPXOR   X0, X0, X0
@@ -27298,7 +27936,9 @@ single3:
 	ADDQ    $0x06, CX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -27311,9 +27951,37 @@ TEXT ·avx2UnpackRow3Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVL (DX), R8
+	MOVW R8, (CX)
+	SHRQ $0x10, R8
+	MOVW R8, (CX)(BX*1)
+	MOVL 2(DX), R8
+	SHRQ $0x10, R8
+	MOVW R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	MOVL (DX), R8
+	MOVW R8, (CX)
+	SHRQ $0x10, R8
+	MOVW R8, (CX)(BX*1)
+	MOVL 2(DX), R8
+	SHRQ $0x10, R8
+	MOVW R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, DI
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVL (DX), R8
 	MOVW R8, (CX)
 	SHRQ $0x10, R8
@@ -27324,7 +27992,9 @@ single3:
 	ADDQ SI, CX
 	ADDQ AX, DX
 	DECQ DI
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of2ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -27336,9 +28006,40 @@ TEXT ·avx2UnpackRow3Of2ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (CX)(DI*1), DI
+	MOVL    (DX), R9
+	MOVW    R9, (DI)
+	SHRQ    $0x10, R9
+	MOVW    R9, (DI)(AX*1)
+	MOVL    2(DX), R9
+	SHRQ    $0x10, R9
+	MOVW    R9, (DI)(AX*2)
+	SARQ    $0x20, R8
+	LEAQ    (CX)(R8*1), DI
+	MOVL    6(DX), R8
+	MOVW    R8, (DI)
+	SHRQ    $0x10, R8
+	MOVW    R8, (DI)(AX*1)
+	MOVL    8(DX), R8
+	SHRQ    $0x10, R8
+	MOVW    R8, (DI)(AX*2)
+	ADDQ    $0x0c, DX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (CX)(DI*1), DI
 	MOVL    (DX), R8
@@ -27351,7 +28052,9 @@ single3:
 	ADDQ    $0x06, DX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -27365,9 +28068,35 @@ TEXT ·avx2PackRow4Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DX), X0, X0
+	VPINSRW $0x01, (DX)(BX*1), X0, X0
+	VPINSRW $0x02, (DX)(BX*2), X0, X0
+	VPINSRW $0x03, (DX)(SI*1), X0, X0
+	VMOVQ   X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (DX), X0, X0
+	VPINSRW $0x01, (DX)(BX*1), X0, X0
+	VPINSRW $0x02, (DX)(BX*2), X0, X0
+	VPINSRW $0x03, (DX)(SI*1), X0, X0
+	VMOVQ   X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	VPXOR   X0, X0, X0
 	VPINSRW $0x00, (DX), X0, X0
 	VPINSRW $0x01, (DX)(BX*1), X0, X0
@@ -27377,7 +28106,9 @@ single3:
 	ADDQ    DI, CX
 	ADDQ    AX, DX
 	DECQ    R8
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of2ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -27390,9 +28121,38 @@ TEXT ·avx2PackRow4Of2ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (DX)(R8*1), R8
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (R8), X0, X0
+	VPINSRW $0x01, (R8)(AX*1), X0, X0
+	VPINSRW $0x02, (R8)(AX*2), X0, X0
+	VPINSRW $0x03, (R8)(BX*1), X0, X0
+	VMOVQ   X0, (CX)
+	SARQ    $0x20, R9
+	LEAQ    (DX)(R9*1), R8
+	VPXOR   X0, X0, X0
+	VPINSRW $0x00, (R8), X0, X0
+	VPINSRW $0x01, (R8)(AX*1), X0, X0
+	VPINSRW $0x02, (R8)(AX*2), X0, X0
+	VPINSRW $0x03, (R8)(BX*1), X0, X0
+	VMOVQ   X0, 8(CX)
+	ADDQ    $0x10, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (DX)(R8*1), R8
 	VPXOR   X0, X0, X0
@@ -27404,7 +28164,9 @@ single3:
 	ADDQ    $0x08, CX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -27417,9 +28179,39 @@ TEXT ·avx2UnpackRow4Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ (DX), R9
+	MOVW R9, (CX)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(BX*1)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(BX*2)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	MOVQ (DX), R9
+	MOVW R9, (CX)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(BX*1)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(BX*2)
+	SHRQ $0x10, R9
+	MOVW R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, R8
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	MOVQ (DX), R9
 	MOVW R9, (CX)
 	SHRQ $0x10, R9
@@ -27431,7 +28223,9 @@ single3:
 	ADDQ DI, CX
 	ADDQ AX, DX
 	DECQ R8
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of2ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -27443,9 +28237,42 @@ TEXT ·avx2UnpackRow4Of2ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    (DX), R10
+	MOVW    R10, (R8)
+	SHRQ    $0x10, R10
+	MOVW    R10, (R8)(AX*1)
+	SHRQ    $0x10, R10
+	MOVW    R10, (R8)(AX*2)
+	SHRQ    $0x10, R10
+	MOVW    R10, (R8)(BX*1)
+	SARQ    $0x20, R9
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    8(DX), R9
+	MOVW    R9, (R8)
+	SHRQ    $0x10, R9
+	MOVW    R9, (R8)(AX*1)
+	SHRQ    $0x10, R9
+	MOVW    R9, (R8)(AX*2)
+	SHRQ    $0x10, R9
+	MOVW    R9, (R8)(BX*1)
+	ADDQ    $0x10, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (CX)(R8*1), R8
 	MOVQ    (DX), R9
@@ -27459,7 +28286,9 @@ single3:
 	ADDQ    $0x08, DX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow5Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -29365,9 +30194,33 @@ TEXT ·avx2PackRow3Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VMOVD   (DX), X0
+	VPINSRD $0x01, (DX)(BX*1), X0, X0
+	VMOVQ   X0, (CX)
+	MOVL    (DX)(BX*2), R8
+	MOVL    R8, 8(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	VMOVD   (DX), X0
+	VPINSRD $0x01, (DX)(BX*1), X0, X0
+	VMOVQ   X0, (CX)
+	MOVL    (DX)(BX*2), R8
+	MOVL    R8, 8(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	VMOVD   (DX), X0
 	VPINSRD $0x01, (DX)(BX*1), X0, X0
 	VMOVQ   X0, (CX)
@@ -29376,7 +30229,9 @@ single3:
 	ADDQ    SI, CX
 	ADDQ    AX, DX
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow3Of4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -29389,9 +30244,36 @@ TEXT ·avx2PackRow3Of4ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (DX)(DI*1), DI
+	VMOVD   (DI), X0
+	VPINSRD $0x01, (DI)(AX*1), X0, X0
+	VMOVQ   X0, (CX)
+	MOVL    (DI)(AX*2), DI
+	MOVL    DI, 8(CX)
+	SARQ    $0x20, R8
+	LEAQ    (DX)(R8*1), DI
+	VMOVD   (DI), X0
+	VPINSRD $0x01, (DI)(AX*1), X0, X0
+	VMOVQ   X0, 12(CX)
+	MOVL    (DI)(AX*2), DI
+	MOVL    DI, 20(CX)
+	ADDQ    $0x18, CX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (DX)(DI*1), DI
 	VMOVD   (DI), X0
@@ -29402,7 +30284,9 @@ single3:
 	ADDQ    $0x0c, CX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -29415,9 +30299,37 @@ TEXT ·avx2UnpackRow3Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ (DX), R8
+	MOVL R8, (CX)
+	SHRQ $0x20, R8
+	MOVL R8, (CX)(BX*1)
+	MOVQ 4(DX), R8
+	SHRQ $0x20, R8
+	MOVL R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	MOVQ (DX), R8
+	MOVL R8, (CX)
+	SHRQ $0x20, R8
+	MOVL R8, (CX)(BX*1)
+	MOVQ 4(DX), R8
+	SHRQ $0x20, R8
+	MOVL R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, DI
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVQ (DX), R8
 	MOVL R8, (CX)
 	SHRQ $0x20, R8
@@ -29428,7 +30340,9 @@ single3:
 	ADDQ SI, CX
 	ADDQ AX, DX
 	DECQ DI
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -29440,9 +30354,40 @@ TEXT ·avx2UnpackRow3Of4ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (CX)(DI*1), DI
+	MOVQ    (DX), R9
+	MOVL    R9, (DI)
+	SHRQ    $0x20, R9
+	MOVL    R9, (DI)(AX*1)
+	MOVQ    4(DX), R9
+	SHRQ    $0x20, R9
+	MOVL    R9, (DI)(AX*2)
+	SARQ    $0x20, R8
+	LEAQ    (CX)(R8*1), DI
+	MOVQ    12(DX), R8
+	MOVL    R8, (DI)
+	SHRQ    $0x20, R8
+	MOVL    R8, (DI)(AX*1)
+	MOVQ    16(DX), R8
+	SHRQ    $0x20, R8
+	MOVL    R8, (DI)(AX*2)
+	ADDQ    $0x18, DX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (CX)(DI*1), DI
 	MOVQ    (DX), R8
@@ -29455,7 +30400,9 @@ single3:
 	ADDQ    $0x0c, DX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -29469,9 +30416,33 @@ TEXT ·avx2PackRow4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VMOVD   (DX), X0
+	VPINSRD $0x01, (DX)(BX*1), X0, X0
+	VPINSRD $0x02, (DX)(BX*2), X0, X0
+	VPINSRD $0x03, (DX)(SI*1), X0, X0
+	VMOVDQU X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	VMOVD   (DX), X0
+	VPINSRD $0x01, (DX)(BX*1), X0, X0
+	VPINSRD $0x02, (DX)(BX*2), X0, X0
+	VPINSRD $0x03, (DX)(SI*1), X0, X0
+	VMOVDQU X0, (CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	VMOVD   (DX), X0
 	VPINSRD $0x01, (DX)(BX*1), X0, X0
 	VPINSRD $0x02, (DX)(BX*2), X0, X0
@@ -29480,7 +30451,9 @@ single3:
 	ADDQ    DI, CX
 	ADDQ    AX, DX
 	DECQ    R8
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -29493,9 +30466,36 @@ TEXT ·avx2PackRow4Of4ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (DX)(R8*1), R8
+	VMOVD   (R8), X0
+	VPINSRD $0x01, (R8)(AX*1), X0, X0
+	VPINSRD $0x02, (R8)(AX*2), X0, X0
+	VPINSRD $0x03, (R8)(BX*1), X0, X0
+	VMOVDQU X0, (CX)
+	SARQ    $0x20, R9
+	LEAQ    (DX)(R9*1), R8
+	VMOVD   (R8), X0
+	VPINSRD $0x01, (R8)(AX*1), X0, X0
+	VPINSRD $0x02, (R8)(AX*2), X0, X0
+	VPINSRD $0x03, (R8)(BX*1), X0, X0
+	VMOVDQU X0, 16(CX)
+	ADDQ    $0x20, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (DX)(R8*1), R8
 	VMOVD   (R8), X0
@@ -29506,7 +30506,9 @@ single3:
 	ADDQ    $0x10, CX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -29519,9 +30521,39 @@ TEXT ·avx2UnpackRow4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ (DX), R9
+	MOVL R9, (CX)
+	SHRQ $0x20, R9
+	MOVL R9, (CX)(BX*1)
+	MOVQ 8(DX), R9
+	MOVL R9, (CX)(BX*2)
+	SHRQ $0x20, R9
+	MOVL R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	MOVQ (DX), R9
+	MOVL R9, (CX)
+	SHRQ $0x20, R9
+	MOVL R9, (CX)(BX*1)
+	MOVQ 8(DX), R9
+	MOVL R9, (CX)(BX*2)
+	SHRQ $0x20, R9
+	MOVL R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, R8
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	MOVQ (DX), R9
 	MOVL R9, (CX)
 	SHRQ $0x20, R9
@@ -29533,7 +30565,9 @@ single3:
 	ADDQ DI, CX
 	ADDQ AX, DX
 	DECQ R8
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -29545,9 +30579,42 @@ TEXT ·avx2UnpackRow4Of4ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    (DX), R10
+	MOVL    R10, (R8)
+	SHRQ    $0x20, R10
+	MOVL    R10, (R8)(AX*1)
+	MOVQ    8(DX), R10
+	MOVL    R10, (R8)(AX*2)
+	SHRQ    $0x20, R10
+	MOVL    R10, (R8)(BX*1)
+	SARQ    $0x20, R9
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    16(DX), R9
+	MOVL    R9, (R8)
+	SHRQ    $0x20, R9
+	MOVL    R9, (R8)(AX*1)
+	MOVQ    24(DX), R9
+	MOVL    R9, (R8)(AX*2)
+	SHRQ    $0x20, R9
+	MOVL    R9, (R8)(BX*1)
+	ADDQ    $0x20, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (CX)(R8*1), R8
 	MOVQ    (DX), R9
@@ -29561,7 +30628,9 @@ single3:
 	ADDQ    $0x10, DX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow5Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -31477,9 +32546,33 @@ TEXT ·avx2PackRow3Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VMOVQ   (DX), X0
+	VPINSRQ $0x01, (DX)(BX*1), X0, X0
+	VMOVDQU X0, (CX)
+	MOVQ    (DX)(BX*2), R8
+	MOVQ    R8, 16(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	VMOVQ   (DX), X0
+	VPINSRQ $0x01, (DX)(BX*1), X0, X0
+	VMOVDQU X0, (CX)
+	MOVQ    (DX)(BX*2), R8
+	MOVQ    R8, 16(CX)
+	ADDQ    SI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	VMOVQ   (DX), X0
 	VPINSRQ $0x01, (DX)(BX*1), X0, X0
 	VMOVDQU X0, (CX)
@@ -31488,7 +32581,9 @@ single3:
 	ADDQ    SI, CX
 	ADDQ    AX, DX
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow3Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31501,9 +32596,36 @@ TEXT ·avx2PackRow3Of8ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (DX)(DI*1), DI
+	VMOVQ   (DI), X0
+	VPINSRQ $0x01, (DI)(AX*1), X0, X0
+	VMOVDQU X0, (CX)
+	MOVQ    (DI)(AX*2), DI
+	MOVQ    DI, 16(CX)
+	SARQ    $0x20, R8
+	LEAQ    (DX)(R8*1), DI
+	VMOVQ   (DI), X0
+	VPINSRQ $0x01, (DI)(AX*1), X0, X0
+	VMOVDQU X0, 24(CX)
+	MOVQ    (DI)(AX*2), DI
+	MOVQ    DI, 40(CX)
+	ADDQ    $0x30, CX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (DX)(DI*1), DI
 	VMOVQ   (DI), X0
@@ -31514,7 +32636,9 @@ single3:
 	ADDQ    $0x18, CX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -31527,9 +32651,35 @@ TEXT ·avx2UnpackRow3Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), SI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ (DX), R8
+	MOVQ R8, (CX)
+	MOVQ 8(DX), R8
+	MOVQ R8, (CX)(BX*1)
+	MOVQ 16(DX), R8
+	MOVQ R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	MOVQ (DX), R8
+	MOVQ R8, (CX)
+	MOVQ 8(DX), R8
+	MOVQ R8, (CX)(BX*1)
+	MOVQ 16(DX), R8
+	MOVQ R8, (CX)(BX*2)
+	ADDQ SI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, DI
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVQ (DX), R8
 	MOVQ R8, (CX)
 	MOVQ 8(DX), R8
@@ -31539,7 +32689,9 @@ single3:
 	ADDQ SI, CX
 	ADDQ AX, DX
 	DECQ DI
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow3Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31551,9 +32703,38 @@ TEXT ·avx2UnpackRow3Of8ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), BX
 	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (BX), R8
+	MOVLQSX R8, DI
+	LEAQ    (CX)(DI*1), DI
+	MOVQ    (DX), R9
+	MOVQ    R9, (DI)
+	MOVQ    8(DX), R9
+	MOVQ    R9, (DI)(AX*1)
+	MOVQ    16(DX), R9
+	MOVQ    R9, (DI)(AX*2)
+	SARQ    $0x20, R8
+	LEAQ    (CX)(R8*1), DI
+	MOVQ    24(DX), R8
+	MOVQ    R8, (DI)
+	MOVQ    32(DX), R8
+	MOVQ    R8, (DI)(AX*1)
+	MOVQ    40(DX), R8
+	MOVQ    R8, (DI)(AX*2)
+	ADDQ    $0x30, DX
+	ADDQ    $0x08, BX
+	SUBQ    $0x02, SI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, SI
+	JZ   ended1
+
+single5:
 	MOVLQSX (BX), DI
 	LEAQ    (CX)(DI*1), DI
 	MOVQ    (DX), R8
@@ -31565,7 +32746,9 @@ single3:
 	ADDQ    $0x18, DX
 	ADDQ    $0x04, BX
 	DECQ    SI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -31579,9 +32762,35 @@ TEXT ·avx2PackRow4Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	VMOVQ   (DX), X0
+	VPINSRQ $0x01, (DX)(BX*1), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   (DX)(BX*2), X0
+	VPINSRQ $0x01, (DX)(SI*1), X0, X0
+	VMOVDQU X0, 16(CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	VMOVQ   (DX), X0
+	VPINSRQ $0x01, (DX)(BX*1), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   (DX)(BX*2), X0
+	VPINSRQ $0x01, (DX)(SI*1), X0, X0
+	VMOVDQU X0, 16(CX)
+	ADDQ    DI, CX
+	ADDQ    AX, DX
+	SUBQ    $0x02, R8
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	VMOVQ   (DX), X0
 	VPINSRQ $0x01, (DX)(BX*1), X0, X0
 	VMOVDQU X0, (CX)
@@ -31591,7 +32800,9 @@ single3:
 	ADDQ    DI, CX
 	ADDQ    AX, DX
 	DECQ    R8
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow4Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31604,9 +32815,38 @@ TEXT ·avx2PackRow4Of8ListPack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (DX)(R8*1), R8
+	VMOVQ   (R8), X0
+	VPINSRQ $0x01, (R8)(AX*1), X0, X0
+	VMOVDQU X0, (CX)
+	VMOVQ   (R8)(AX*2), X0
+	VPINSRQ $0x01, (R8)(BX*1), X0, X0
+	VMOVDQU X0, 16(CX)
+	SARQ    $0x20, R9
+	LEAQ    (DX)(R9*1), R8
+	VMOVQ   (R8), X0
+	VPINSRQ $0x01, (R8)(AX*1), X0, X0
+	VMOVDQU X0, 32(CX)
+	VMOVQ   (R8)(AX*2), X0
+	VPINSRQ $0x01, (R8)(BX*1), X0, X0
+	VMOVDQU X0, 48(CX)
+	ADDQ    $0x40, CX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (DX)(R8*1), R8
 	VMOVQ   (R8), X0
@@ -31618,7 +32858,9 @@ single3:
 	ADDQ    $0x20, CX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -31631,9 +32873,39 @@ TEXT ·avx2UnpackRow4Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ    table_dstStep+0(AX), DI
 	MOVQ    table_srcStep+0(AX), AX
 	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ 8(DX), R9
+	MOVQ R9, (CX)(BX*1)
+	MOVQ 16(DX), R9
+	MOVQ R9, (CX)(BX*2)
+	MOVQ 24(DX), R9
+	MOVQ R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	MOVQ (DX), R9
+	MOVQ R9, (CX)
+	MOVQ 8(DX), R9
+	MOVQ R9, (CX)(BX*1)
+	MOVQ 16(DX), R9
+	MOVQ R9, (CX)(BX*2)
+	MOVQ 24(DX), R9
+	MOVQ R9, (CX)(SI*1)
+	ADDQ DI, CX
+	ADDQ AX, DX
+	SUBQ $0x02, R8
+	JGE  unrolled4
+
+tail3:
+	ADDQ $0x02, R8
+	JZ   ended1
+
+single5:
 	MOVQ (DX), R9
 	MOVQ R9, (CX)
 	MOVQ 8(DX), R9
@@ -31645,7 +32917,9 @@ single3:
 	ADDQ DI, CX
 	ADDQ AX, DX
 	DECQ R8
-	JG   single3
+	JG   single5
+
+ended1:
 	RET
 
 // func avx2UnpackRow4Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
@@ -31657,9 +32931,42 @@ TEXT ·avx2UnpackRow4Of8ListUnpack(SB), NOSPLIT, $0-40
 	LEAQ    (AX)(AX*2), BX
 	MOVQ    offsets+16(FP), SI
 	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
 	PCALIGN $0x40
 
-single3:
+unrolled4:
+	MOVQ    (SI), R9
+	MOVLQSX R9, R8
+	LEAQ    (CX)(R8*1), R8
+	MOVQ    (DX), R10
+	MOVQ    R10, (R8)
+	MOVQ    8(DX), R10
+	MOVQ    R10, (R8)(AX*1)
+	MOVQ    16(DX), R10
+	MOVQ    R10, (R8)(AX*2)
+	MOVQ    24(DX), R10
+	MOVQ    R10, (R8)(BX*1)
+	SARQ    $0x20, R9
+	LEAQ    (CX)(R9*1), R8
+	MOVQ    32(DX), R9
+	MOVQ    R9, (R8)
+	MOVQ    40(DX), R9
+	MOVQ    R9, (R8)(AX*1)
+	MOVQ    48(DX), R9
+	MOVQ    R9, (R8)(AX*2)
+	MOVQ    56(DX), R9
+	MOVQ    R9, (R8)(BX*1)
+	ADDQ    $0x40, DX
+	ADDQ    $0x08, SI
+	SUBQ    $0x02, DI
+	JGE     unrolled4
+
+tail3:
+	ADDQ $0x02, DI
+	JZ   ended1
+
+single5:
 	MOVLQSX (SI), R8
 	LEAQ    (CX)(R8*1), R8
 	MOVQ    (DX), R9
@@ -31673,7 +32980,9 @@ single3:
 	ADDQ    $0x20, DX
 	ADDQ    $0x04, SI
 	DECQ    DI
-	JG      single3
+	JG      single5
+
+ended1:
 	RET
 
 // func avx2PackRow5Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
@@ -33635,11 +34944,12 @@ TEXT ·avx2SumFloat32Of4Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVD  (CX), X0
@@ -33686,11 +34996,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -33768,13 +35079,14 @@ finished10:
 // func avx2SumFloat32Of4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of4ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -33820,13 +35132,14 @@ ended1:
 // func avx2SumFloat32Of4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of4ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -33872,13 +35185,14 @@ ended1:
 // func avx2SumFloat32Of4ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of4ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -33934,11 +35248,12 @@ TEXT ·avx2SumFloat32Of8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -33990,11 +35305,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -34077,13 +35393,14 @@ finished10:
 // func avx2SumFloat32Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34134,13 +35451,14 @@ ended1:
 // func avx2SumFloat32Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of8ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34191,13 +35509,14 @@ ended1:
 // func avx2SumFloat32Of8ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of8ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34258,11 +35577,12 @@ TEXT ·avx2SumFloat32Of12Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -34329,11 +35649,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -34431,13 +35752,14 @@ finished10:
 // func avx2SumFloat32Of12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of12ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34503,13 +35825,14 @@ ended1:
 // func avx2SumFloat32Of12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of12ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34575,13 +35898,14 @@ ended1:
 // func avx2SumFloat32Of12ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of12ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34657,11 +35981,12 @@ TEXT ·avx2SumFloat32Of16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -34708,11 +36033,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -34790,13 +36116,14 @@ finished10:
 // func avx2SumFloat32Of16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of16ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34842,13 +36169,14 @@ ended1:
 // func avx2SumFloat32Of16ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of16ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34894,13 +36222,14 @@ ended1:
 // func avx2SumFloat32Of16ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of16ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -34956,11 +36285,12 @@ TEXT ·avx2SumFloat32Of20Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -35022,11 +36352,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -35119,13 +36450,14 @@ finished10:
 // func avx2SumFloat32Of20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of20ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35186,13 +36518,14 @@ ended1:
 // func avx2SumFloat32Of20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of20ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35253,13 +36586,14 @@ ended1:
 // func avx2SumFloat32Of20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of20ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35330,11 +36664,12 @@ TEXT ·avx2SumFloat32Of24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -35401,11 +36736,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -35503,13 +36839,14 @@ finished10:
 // func avx2SumFloat32Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of24ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35575,13 +36912,14 @@ ended1:
 // func avx2SumFloat32Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of24ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35647,13 +36985,14 @@ ended1:
 // func avx2SumFloat32Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of24ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -35729,11 +37068,12 @@ TEXT ·avx2SumFloat32Of28Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -35815,11 +37155,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -35932,13 +37273,14 @@ finished10:
 // func avx2SumFloat32Of28ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of28ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36019,13 +37361,14 @@ ended1:
 // func avx2SumFloat32Of28ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of28ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36106,13 +37449,14 @@ ended1:
 // func avx2SumFloat32Of28ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of28ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36203,11 +37547,12 @@ TEXT ·avx2SumFloat32Of32Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -36255,11 +37600,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -36338,13 +37684,14 @@ finished10:
 // func avx2SumFloat32Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of32ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36391,13 +37738,14 @@ ended1:
 // func avx2SumFloat32Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of32ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36444,13 +37792,14 @@ ended1:
 // func avx2SumFloat32Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat32Of32ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -36512,11 +37861,12 @@ TEXT ·avx2SumFloat32Gather64Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y3
@@ -36575,11 +37925,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -36676,11 +38027,12 @@ TEXT ·avx2SumFloat32Gather96Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail6
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y4
@@ -36748,11 +38100,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail13
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -36981,11 +38334,12 @@ TEXT ·avx2SumFloat32Of128Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -37056,11 +38410,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -37422,11 +38777,12 @@ TEXT ·avx2SumFloat64Of8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -37473,11 +38829,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -37555,13 +38912,14 @@ finished10:
 // func avx2SumFloat64Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -37607,13 +38965,14 @@ ended1:
 // func avx2SumFloat64Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of8ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -37659,13 +39018,14 @@ ended1:
 // func avx2SumFloat64Of8ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of8ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -37721,11 +39081,12 @@ TEXT ·avx2SumFloat64Of16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -37772,11 +39133,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -37854,13 +39216,14 @@ finished10:
 // func avx2SumFloat64Of16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of16ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -37906,13 +39269,14 @@ ended1:
 // func avx2SumFloat64Of16ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of16ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -37958,13 +39322,14 @@ ended1:
 // func avx2SumFloat64Of16ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of16ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38020,11 +39385,12 @@ TEXT ·avx2SumFloat64Of24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -38086,11 +39452,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -38183,13 +39550,14 @@ finished10:
 // func avx2SumFloat64Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of24ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38250,13 +39618,14 @@ ended1:
 // func avx2SumFloat64Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of24ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38317,13 +39686,14 @@ ended1:
 // func avx2SumFloat64Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of24ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38394,11 +39764,12 @@ TEXT ·avx2SumFloat64Of32Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -38446,11 +39817,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -38529,13 +39901,14 @@ finished10:
 // func avx2SumFloat64Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of32ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38582,13 +39955,14 @@ ended1:
 // func avx2SumFloat64Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of32ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38635,13 +40009,14 @@ ended1:
 // func avx2SumFloat64Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of32ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38698,11 +40073,12 @@ TEXT ·avx2SumFloat64Of40Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -38755,11 +40131,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -38831,13 +40208,14 @@ finished10:
 // func avx2SumFloat64Of40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of40ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38884,13 +40262,14 @@ ended1:
 // func avx2SumFloat64Of40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of40ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -38937,13 +40316,14 @@ ended1:
 // func avx2SumFloat64Of40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of40ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39000,11 +40380,12 @@ TEXT ·avx2SumFloat64Of48Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -39057,11 +40438,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -39133,13 +40515,14 @@ finished10:
 // func avx2SumFloat64Of48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of48ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39186,13 +40569,14 @@ ended1:
 // func avx2SumFloat64Of48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of48ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39239,13 +40623,14 @@ ended1:
 // func avx2SumFloat64Of48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of48ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39302,11 +40687,12 @@ TEXT ·avx2SumFloat64Of56Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -39368,11 +40754,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -39453,13 +40840,14 @@ finished10:
 // func avx2SumFloat64Of56ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of56ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39515,13 +40903,14 @@ ended1:
 // func avx2SumFloat64Of56ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of56ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39577,13 +40966,14 @@ ended1:
 // func avx2SumFloat64Of56ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of56ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39649,11 +41039,12 @@ TEXT ·avx2SumFloat64Of64Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -39706,11 +41097,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -39782,13 +41174,14 @@ finished10:
 // func avx2SumFloat64Of64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of64ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39835,13 +41228,14 @@ ended1:
 // func avx2SumFloat64Of64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of64ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39888,13 +41282,14 @@ ended1:
 // func avx2SumFloat64Of64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumFloat64Of64ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -39956,11 +41351,12 @@ TEXT ·avx2SumFloat64Gather64Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y3
@@ -40019,11 +41415,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -40121,11 +41518,12 @@ TEXT ·avx2SumFloat64ShuffleGrid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y4
@@ -40199,11 +41597,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R14
@@ -40308,11 +41707,12 @@ TEXT ·avx2SumFloat64Of128Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -40383,11 +41783,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -40713,11 +42114,12 @@ TEXT ·avx2SumInt32Of4Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVD  (CX), X0
@@ -40769,11 +42171,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -40856,13 +42259,14 @@ finished10:
 // func avx2SumInt32Of4ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of4ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -40913,13 +42317,14 @@ ended1:
 // func avx2SumInt32Of4ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of4ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -40970,13 +42375,14 @@ ended1:
 // func avx2SumInt32Of4ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of4ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41037,11 +42443,12 @@ TEXT ·avx2SumInt32Of8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -41093,11 +42500,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -41180,13 +42588,14 @@ finished10:
 // func avx2SumInt32Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41237,13 +42646,14 @@ ended1:
 // func avx2SumInt32Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of8ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41294,13 +42704,14 @@ ended1:
 // func avx2SumInt32Of8ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of8ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41361,11 +42772,12 @@ TEXT ·avx2SumInt32Of12Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -41437,11 +42849,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -41544,13 +42957,14 @@ finished10:
 // func avx2SumInt32Of12ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of12ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41621,13 +43035,14 @@ ended1:
 // func avx2SumInt32Of12ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of12ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41698,13 +43113,14 @@ ended1:
 // func avx2SumInt32Of12ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of12ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41785,11 +43201,12 @@ TEXT ·avx2SumInt32Of16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -41836,11 +43253,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -41918,13 +43336,14 @@ finished10:
 // func avx2SumInt32Of16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of16ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -41970,13 +43389,14 @@ ended1:
 // func avx2SumInt32Of16ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of16ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42022,13 +43442,14 @@ ended1:
 // func avx2SumInt32Of16ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of16ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42084,11 +43505,12 @@ TEXT ·avx2SumInt32Of20Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -42155,11 +43577,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -42257,13 +43680,14 @@ finished10:
 // func avx2SumInt32Of20ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of20ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42329,13 +43753,14 @@ ended1:
 // func avx2SumInt32Of20ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of20ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42401,13 +43826,14 @@ ended1:
 // func avx2SumInt32Of20ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of20ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42483,11 +43909,12 @@ TEXT ·avx2SumInt32Of24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -42554,11 +43981,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -42656,13 +44084,14 @@ finished10:
 // func avx2SumInt32Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of24ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42728,13 +44157,14 @@ ended1:
 // func avx2SumInt32Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of24ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42800,13 +44230,14 @@ ended1:
 // func avx2SumInt32Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of24ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -42882,11 +44313,12 @@ TEXT ·avx2SumInt32Of28Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -42973,11 +44405,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -43095,13 +44528,14 @@ finished10:
 // func avx2SumInt32Of28ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of28ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43187,13 +44621,14 @@ ended1:
 // func avx2SumInt32Of28ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of28ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43279,13 +44714,14 @@ ended1:
 // func avx2SumInt32Of28ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt32Of28ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43381,11 +44817,12 @@ TEXT ·avx2SumInt32Of32Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -43433,11 +44870,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -43516,13 +44954,14 @@ finished10:
 // func avx2SumInt32Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt32Of32ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43569,13 +45008,14 @@ ended1:
 // func avx2SumInt32Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt32Of32ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43622,13 +45062,14 @@ ended1:
 // func avx2SumInt32Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt32Of32ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -43690,11 +45131,12 @@ TEXT ·avx2SumInt32Gather64Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y3
@@ -43753,11 +45195,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -43854,11 +45297,12 @@ TEXT ·avx2SumInt32Gather96Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail6
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y4
@@ -43926,11 +45370,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail13
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -44159,11 +45604,12 @@ TEXT ·avx2SumInt32Of128Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -44234,11 +45680,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -44604,11 +46051,12 @@ TEXT ·avx2SumInt64Of8Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVQ  (CX), X0
@@ -44660,11 +46108,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -44747,13 +46196,14 @@ finished10:
 // func avx2SumInt64Of8ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of8ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -44804,13 +46254,14 @@ ended1:
 // func avx2SumInt64Of8ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of8ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -44861,13 +46312,14 @@ ended1:
 // func avx2SumInt64Of8ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of8ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -44928,11 +46380,12 @@ TEXT ·avx2SumInt64Of16Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -44979,11 +46432,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -45061,13 +46515,14 @@ finished10:
 // func avx2SumInt64Of16ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of16ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45113,13 +46568,14 @@ ended1:
 // func avx2SumInt64Of16ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of16ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45165,13 +46621,14 @@ ended1:
 // func avx2SumInt64Of16ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of16ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45227,11 +46684,12 @@ TEXT ·avx2SumInt64Of24Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), X0
@@ -45298,11 +46756,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -45400,13 +46859,14 @@ finished10:
 // func avx2SumInt64Of24ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of24ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45472,13 +46932,14 @@ ended1:
 // func avx2SumInt64Of24ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of24ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45544,13 +47005,14 @@ ended1:
 // func avx2SumInt64Of24ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX
 TEXT ·avx2SumInt64Of24ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45626,11 +47088,12 @@ TEXT ·avx2SumInt64Of32Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -45678,11 +47141,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R12
-	SUBQ $0x04, R12
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x04, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -45761,13 +47225,14 @@ finished10:
 // func avx2SumInt64Of32ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of32ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45814,13 +47279,14 @@ ended1:
 // func avx2SumInt64Of32ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of32ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45867,13 +47333,14 @@ ended1:
 // func avx2SumInt64Of32ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of32ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x04, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x04, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -45930,11 +47397,12 @@ TEXT ·avx2SumInt64Of40Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -45990,11 +47458,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -46069,13 +47538,14 @@ finished10:
 // func avx2SumInt64Of40ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of40ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46125,13 +47595,14 @@ ended1:
 // func avx2SumInt64Of40ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of40ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46181,13 +47652,14 @@ ended1:
 // func avx2SumInt64Of40ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of40ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46247,11 +47719,12 @@ TEXT ·avx2SumInt64Of48Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -46304,11 +47777,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -46380,13 +47854,14 @@ finished10:
 // func avx2SumInt64Of48ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of48ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46433,13 +47908,14 @@ ended1:
 // func avx2SumInt64Of48ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of48ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46486,13 +47962,14 @@ ended1:
 // func avx2SumInt64Of48ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of48ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46549,11 +48026,12 @@ TEXT ·avx2SumInt64Of56Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -46618,11 +48096,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -46706,13 +48185,14 @@ finished10:
 // func avx2SumInt64Of56ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of56ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46771,13 +48251,14 @@ ended1:
 // func avx2SumInt64Of56ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of56ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46836,13 +48317,14 @@ ended1:
 // func avx2SumInt64Of56ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of56ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -46911,11 +48393,12 @@ TEXT ·avx2SumInt64Of64Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -46968,11 +48451,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -47044,13 +48528,14 @@ finished10:
 // func avx2SumInt64Of64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of64ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -47097,13 +48582,14 @@ ended1:
 // func avx2SumInt64Of64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of64ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -47150,13 +48636,14 @@ ended1:
 // func avx2SumInt64Of64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2SumInt64Of64ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), AX
-	MOVQ src+8(FP), CX
-	MOVQ offsets+16(FP), DX
-	MOVQ n+24(FP), BX
-	SUBQ $0x02, BX
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    offsets+16(FP), DX
+	MOVQ    n+24(FP), BX
+	SUBQ    $0x02, BX
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (DX), DI
@@ -47218,11 +48705,12 @@ TEXT ·avx2SumInt64Gather64Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y3
@@ -47281,11 +48769,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -47383,11 +48872,12 @@ TEXT ·avx2SumInt64ShuffleGrid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y4
@@ -47461,11 +48951,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R14
@@ -47570,11 +49061,12 @@ TEXT ·avx2SumInt64Of128Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (CX), Y0
@@ -47645,11 +49137,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, BX
-	MOVQ DX, SI
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, BX
+	MOVQ    DX, SI
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -49758,11 +51251,12 @@ TEXT ·avx2ShuffleHalfBy1Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x04, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x04, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y1
@@ -49824,11 +51318,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x04, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x04, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R11
@@ -49933,6 +51428,7 @@ TEXT ·avx2ShuffleHalfBy1ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), SI
 	SUBQ    $0x04, SI
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (BX), R8
@@ -49998,11 +51494,12 @@ TEXT ·avx2ShuffleHalfBy2Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y2
@@ -50063,11 +51560,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R12
@@ -50161,6 +51659,7 @@ TEXT ·avx2ShuffleHalfBy2ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), DI
 	SUBQ    $0x02, DI
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (SI), R9
@@ -50229,11 +51728,12 @@ TEXT ·avx2ShuffleHalfBy3Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail6
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y3
@@ -50303,11 +51803,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail13
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R13
@@ -50412,6 +51913,7 @@ TEXT ·avx2ShuffleHalfBy3ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R8
 	SUBQ    $0x02, R8
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (DI), R10
@@ -50491,11 +51993,12 @@ TEXT ·avx2ShuffleHalfBy4Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y4
@@ -50574,11 +52077,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R14
@@ -50694,6 +52198,7 @@ TEXT ·avx2ShuffleHalfBy4ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R9
 	SUBQ    $0x02, R9
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (R8), R11
@@ -51338,11 +52843,12 @@ TEXT ·avx2Shuffle1By2Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y2
@@ -51403,11 +52909,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R12
@@ -51501,6 +53008,7 @@ TEXT ·avx2Shuffle1By2ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), DI
 	SUBQ    $0x02, DI
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (SI), R9
@@ -51569,11 +53077,12 @@ TEXT ·avx2Shuffle1By3Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail6
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y3
@@ -51643,11 +53152,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail13
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R13
@@ -51752,6 +53262,7 @@ TEXT ·avx2Shuffle1By3ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R8
 	SUBQ    $0x02, R8
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (DI), R10
@@ -51831,11 +53342,12 @@ TEXT ·avx2Shuffle1By4Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y4
@@ -51914,11 +53426,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R14
@@ -52034,6 +53547,7 @@ TEXT ·avx2Shuffle1By4ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R9
 	SUBQ    $0x02, R9
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (R8), R11
@@ -52878,11 +54392,12 @@ TEXT ·avx2Shuffle2By2Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VBROADCASTI128 (DX), Y4
@@ -52961,11 +54476,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ           (DX), R14
@@ -53081,6 +54597,7 @@ TEXT ·avx2Shuffle2By2ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R9
 	SUBQ    $0x02, R9
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ           (R8), R11
@@ -53776,11 +55293,12 @@ TEXT ·avx2Gather64Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y3
@@ -53844,11 +55362,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -53946,6 +55465,7 @@ TEXT ·avx2Gather64ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), DI
 	SUBQ    $0x02, DI
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (BX), R9
@@ -54018,11 +55538,12 @@ TEXT ·avx2Gather96Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail6
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y4
@@ -54095,11 +55616,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R10
-	MOVQ DX, R11
-	MOVQ cols+24(FP), R12
-	SUBQ $0x02, R12
-	JL   tail13
+	MOVQ    CX, R10
+	MOVQ    DX, R11
+	MOVQ    cols+24(FP), R12
+	SUBQ    $0x02, R12
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R13
@@ -54208,6 +55730,7 @@ TEXT ·avx2Gather96ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R8
 	SUBQ    $0x02, R8
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (BX), R10
@@ -54291,11 +55814,12 @@ TEXT ·avx2Gather128Grid(SB), NOSPLIT, $0-40
 	JNE     far1
 
 row2:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail6
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU (DX), Y5
@@ -54377,11 +55901,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R11
-	MOVQ DX, R12
-	MOVQ cols+24(FP), R13
-	SUBQ $0x02, R13
-	JL   tail13
+	MOVQ    CX, R11
+	MOVQ    DX, R12
+	MOVQ    cols+24(FP), R13
+	SUBQ    $0x02, R13
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R14
@@ -54501,6 +56026,7 @@ TEXT ·avx2Gather128ListPack(SB), NOSPLIT, $0-40
 	MOVQ    n+24(FP), R9
 	SUBQ    $0x02, R9
 	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ    (BX), R11
@@ -95510,11 +97036,12 @@ TEXT ·avx2Join2Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VMOVDQU    (DX), Y0
@@ -95591,11 +97118,12 @@ TEXT ·avx2Join2Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VMOVDQU    (DX), Y0
@@ -95672,11 +97200,12 @@ TEXT ·avx2Split2Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VBROADCASTI128 (DX), Y0
@@ -95759,11 +97288,12 @@ TEXT ·avx2Join2Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VMOVDQU    (DX), Y0
@@ -95840,11 +97370,12 @@ TEXT ·avx2Split2Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VBROADCASTI128 (DX), Y0
@@ -95921,11 +97452,12 @@ TEXT ·avx2Join2Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ table_srcStep+0(AX), DI
 
 row1:
-	MOVQ CX, dst+0(FP)
-	MOVQ DX, src+8(FP)
-	MOVQ cols+24(FP), R8
-	SUBQ $0x02, R8
-	JL   tail5
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R8
+	SUBQ    $0x02, R8
+	JL      tail5
+	PCALIGN $0x40
 
 unrolled6:
 	VMOVDQU     (DX), Y0
@@ -98778,11 +100310,12 @@ TEXT ·avx512Copy64Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU64 (DX), Z0
@@ -98823,11 +100356,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -98887,15 +100421,16 @@ finished10:
 // func avx512Copy64ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Copy64ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ      (BX), DI
@@ -98928,9 +100463,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -98976,15 +100512,16 @@ ended7:
 // func avx512Copy64ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Copy64ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ      (BX), DI
@@ -99017,9 +100554,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -99065,15 +100603,16 @@ ended7:
 // func avx512Copy64ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F, MMX+
 TEXT ·avx512Copy64ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ offsets+16(FP), BX
-	CMPQ table_srcAhead+0(AX), $0x00
-	JNE  far1
-	MOVQ n+24(FP), AX
-	SUBQ $0x02, AX
-	JL   tail4
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    offsets+16(FP), BX
+	CMPQ    table_srcAhead+0(AX), $0x00
+	JNE     far1
+	MOVQ    n+24(FP), AX
+	SUBQ    $0x02, AX
+	JL      tail4
+	PCALIGN $0x40
 
 unrolled5:
 	MOVQ      (BX), DI
@@ -99104,9 +100643,10 @@ ended2:
 	RET
 
 far1:
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail9
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail9
+	PCALIGN $0x40
 
 unrolled10:
 	MOVQ       table_srcAhead+0(AX), DI
@@ -99164,11 +100704,12 @@ TEXT ·avx512Copy97To128Grid(SB), NOSPLIT, $0-40
 	JNE  far1
 
 row2:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail6
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU64 (DX), Z0
@@ -99215,11 +100756,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R9
-	MOVQ DX, R10
-	MOVQ cols+24(FP), R11
-	SUBQ $0x02, R11
-	JL   tail13
+	MOVQ    CX, R9
+	MOVQ    DX, R10
+	MOVQ    cols+24(FP), R11
+	SUBQ    $0x02, R11
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R12
@@ -99285,15 +100827,16 @@ finished10:
 // func avx512Copy97To128ListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F
 TEXT ·avx512Copy97To128ListPack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ      (SI), R9
@@ -99338,15 +100881,16 @@ ended1:
 // func avx512Copy97To128ListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F
 TEXT ·avx512Copy97To128ListUnpack(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), SI
-	MOVQ n+24(FP), DI
-	SUBQ $0x02, DI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), SI
+	MOVQ    n+24(FP), DI
+	SUBQ    $0x02, DI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ      (SI), R9
@@ -99391,15 +100935,16 @@ ended1:
 // func avx512Copy97To128ListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, AVX512F
 TEXT ·avx512Copy97To128ListMirror(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ table_size+0(AX), BX
-	MOVQ table_size+0(AX), AX
-	MOVQ offsets+16(FP), AX
-	MOVQ n+24(FP), SI
-	SUBQ $0x02, SI
-	JL   tail3
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    table_size+0(AX), BX
+	MOVQ    table_size+0(AX), AX
+	MOVQ    offsets+16(FP), AX
+	MOVQ    n+24(FP), SI
+	SUBQ    $0x02, SI
+	JL      tail3
+	PCALIGN $0x40
 
 unrolled4:
 	MOVQ      (AX), R8
@@ -100383,11 +101928,12 @@ TEXT ·avx512Permute64In1Grid(SB), NOSPLIT, $0-40
 	JNE       far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU8.Z (DX), K2, Z3
@@ -100445,11 +101991,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -100543,6 +102090,7 @@ TEXT ·avx512Permute64In1ListPack(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), SI
 	SUBQ      $0x02, SI
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (BX), R8
@@ -100604,6 +102152,7 @@ TEXT ·avx512Permute64In1ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), SI
 	SUBQ      $0x02, SI
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (BX), R8
@@ -100665,6 +102214,7 @@ TEXT ·avx512Permute64In1ListMirror(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), BX
 	SUBQ      $0x02, BX
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (AX), DI
@@ -100727,11 +102277,12 @@ TEXT ·avx512Permute64In2Grid(SB), NOSPLIT, $0-40
 	JNE       far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU8.Z (DX), K2, Z5
@@ -100798,11 +102349,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -100907,6 +102459,7 @@ TEXT ·avx512Permute64In2ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), SI
 	SUBQ      $0x02, SI
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (BX), R8
@@ -100979,11 +102532,12 @@ TEXT ·avx512Permute128In1Grid(SB), NOSPLIT, $0-40
 	JNE       far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU8.Z (DX), K2, Z3
@@ -101047,11 +102601,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -101151,6 +102706,7 @@ TEXT ·avx512Permute128In1ListPack(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), SI
 	SUBQ      $0x02, SI
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (BX), R8
@@ -101222,11 +102778,12 @@ TEXT ·avx512Permute128In2Grid(SB), NOSPLIT, $0-40
 	JNE       far1
 
 row2:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail6
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail6
+	PCALIGN $0x40
 
 unrolled7:
 	VMOVDQU8.Z (DX), K2, Z5
@@ -101302,11 +102859,12 @@ finished3:
 
 far1:
 row9:
-	MOVQ CX, R8
-	MOVQ DX, R9
-	MOVQ cols+24(FP), R10
-	SUBQ $0x02, R10
-	JL   tail13
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+	MOVQ    cols+24(FP), R10
+	SUBQ    $0x02, R10
+	JL      tail13
+	PCALIGN $0x40
 
 unrolled14:
 	LEAQ       (DX), R11
@@ -101420,6 +102978,7 @@ TEXT ·avx512Permute128In2ListPack(SB), NOSPLIT, $0-40
 	MOVQ      n+24(FP), SI
 	SUBQ      $0x02, SI
 	JL        tail3
+	PCALIGN   $0x40
 
 unrolled4:
 	MOVQ       (BX), R8

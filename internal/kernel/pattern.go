@@ -170,7 +170,7 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	scalar := vectorPlan{items: 1, cost: scalarCost(fields)}
 	switch {
 	case c.dir != Pack:
-	case n.IsLeaf() && c.bunch(item, n.Count) != nil:
+	case c.bunch(n) != nil:
 		scalar.cost /= 2 // only the loads are left
 	case c.shortRow(item) != nil:
 		scalar.cost = 1 + 3*item.Count

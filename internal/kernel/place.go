@@ -46,7 +46,9 @@ func (k chooser) place(m mover, t *table) (routine, bool) {
 		}}
 	}
 	if !k.ahead {
-		return with(t), true
+		r := with(t)
+		r.whole = Shortcut{func(dst, src unsafe.Pointer, _, count int, t *table) { list(dst, src, &offsets[0], count, t) }, 0, n.Count, t}
+		return r, true
 	}
 	far := *t
 	far.srcAhead = listAhead

@@ -8,7 +8,7 @@ import (
 
 // A word is what one move carries. Arrays need no alignment.
 type word interface {
-	[1]byte | [2]byte | [4]byte | [8]byte | [16]byte
+	[0]byte | [1]byte | [2]byte | [4]byte | [8]byte | [16]byte
 }
 
 func move[W word](dst, src unsafe.Pointer, d, s int) {

@@ -69,9 +69,12 @@ func (k chooser) records(rest routine) routine {
 	if n.Kind == plan.Index {
 		group = indexedGroup
 	}
-	if k.onlyMoves(fields) && k.isa.records.grid != nil {
-		if r, ok := k.straightRecords(fields); ok {
-			return r
+	if k.onlyMoves(fields) {
+		// The straight kernels do not prefetch, which far work needs more than their speed.
+		if !k.ahead || n.Kind != plan.Loop || k.isa.records.grid == nil || !k.mayReorder(n, group) {
+			if r, ok := k.straightRecords(fields); ok {
+				return r
+			}
 		}
 		moves := newRecordTable(k.recordMoves(fields, vectorSize))
 		if r, ok := k.place(k.isa.records, &table{record: moves}); ok && k.mayReorder(n, group) {

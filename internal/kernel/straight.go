@@ -40,7 +40,7 @@ func (k chooser) straightRecords(fields []field) (routine, bool) {
 		}
 		passes, moves = append(passes, r.run), moves[some:]
 	}
-	return k.inPasses(k.isa.name+" records", passes), true
+	return k.inPasses("straight records", passes), true
 }
 
 func (k chooser) straightPass(moves []recordMove) (routine, bool) {
@@ -55,9 +55,10 @@ func (k chooser) straightPass(moves []recordMove) (routine, bool) {
 			}
 		}
 	}
-	i := slices.IndexFunc(k.isa.straight, func(class straightClass) bool { return class.classes == string(classes) })
-	if i < 0 {
-		return routine{}, false
+	for _, kernels := range [...][]straightClass{k.isa.straight, portableStraight} {
+		if i := slices.IndexFunc(kernels, func(class straightClass) bool { return class.classes == string(classes) }); i >= 0 {
+			return k.place(kernels[i].mover, &table{record: t})
+		}
 	}
-	return k.place(k.isa.straight[i].mover, &table{record: t})
+	return routine{}, false
 }

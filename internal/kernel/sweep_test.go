@@ -213,6 +213,7 @@ func (s sweeper) records() {
 	for windows := 1; windows <= 9; windows++ {
 		s.everywhere(ddt.HVector(windows, 1, 16, ddt.HVector(3, 1, 5, ddt.Byte)), 16*windows+70, 20, ddt.Native)
 		s.everywhere(ddt.HVector(windows, 1, 16, ddt.Int16), 16*windows+70, 20, ddt.Native)
+		s.everywhere(ddt.HIndexedBlock(1, s.offsets(windows, 16, true), ddt.Int16), 32*windows+70, 20, ddt.Native)
 	}
 }
 
@@ -225,7 +226,8 @@ func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
 				place = i // Longer straight kernels need the fields in order.
 			}
 			// Fields a page apart are never shuffled.
-			disps[i] = 4100*place + s.Between(0, 9)
+			// Nor are they evenly spaced, which would make them a loop.
+			disps[i] = 4100*place + place*place
 		}
 		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, fields)
 		s.check(ddt.Resized(0, 4100*n+17, record), 5, encoding)

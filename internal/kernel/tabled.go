@@ -41,7 +41,10 @@ func (k chooser) tabled(rest routine) routine {
 		return rest
 	}
 	dstStep, srcStep := k.dir.sides(k.n.Stride, item.Size)
-	return routine{name: "unrolled, " + r.name, run: func(dst, src unsafe.Pointer, _, count int) {
+	if batch < k.n.Count {
+		r.whole = Shortcut{}
+	}
+	return routine{name: "unrolled, " + r.name, whole: r.whole, run: func(dst, src unsafe.Pointer, _, count int) {
 		for i := 0; i < count; i += batch {
 			r.run(unsafe.Add(dst, i*dstStep), unsafe.Add(src, i*srcStep), 0, min(batch, count-i)*units)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ddt/ddt/internal/kernel/gen/amd64"
 	"github.com/ddt/ddt/internal/kernel/gen/arm64"
+	"github.com/ddt/ddt/internal/kernel/gen/portable"
 )
 
 func main() {
@@ -25,10 +26,18 @@ func main() {
 		if err != nil {
 			log.Fatalf("%s: %v", arch, err)
 		}
-		for suffix, text := range map[string][]byte{".s": assembly, ".go": tables} {
-			if err := os.WriteFile(filepath.Join(os.Args[1], "kernels_"+arch+suffix), text, 0o644); err != nil {
-				log.Fatal(err)
-			}
-		}
+		write("kernels_"+arch+".s", assembly)
+		write("kernels_"+arch+".go", tables)
+	}
+	table, err := portable.Generate()
+	if err != nil {
+		log.Fatal(err)
+	}
+	write("kernels_portable.go", table)
+}
+
+func write(name string, text []byte) {
+	if err := os.WriteFile(filepath.Join(os.Args[1], name), text, 0o644); err != nil {
+		log.Fatal(err)
 	}
 }

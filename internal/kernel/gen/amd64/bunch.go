@@ -70,7 +70,7 @@ func (g *generator) shortRowClasses() {
 	for size := 1; size <= 8; size *= 2 {
 		for count := 3; count <= 16; count++ {
 			for _, dir := range []catalog.Direction{catalog.Pack, catalog.Unpack} {
-				b := body{unroll: 1, size: count * size, streams: true, oneRow: true, setup: func(t, _, _ gp) func(dst, src mem) {
+				b := body{unroll: max(8/count, 1), size: count * size, streams: true, oneRow: true, setup: func(t, _, _ gp) func(dst, src mem) {
 					if dir == catalog.Pack {
 						line := g.stride(field(t, "table_srcLine"))
 						return func(dst, src mem) { g.insert(size, count, g.walk(src, line), dst) }

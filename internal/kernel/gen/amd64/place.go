@@ -49,6 +49,7 @@ func (g *generator) counted(n gp, unroll int, items func(count int), oneMore fun
 		tail := g.label("tail")
 		g.SUBQ(imm(unroll), n)
 		g.JL(tail)
+		g.align()
 		loop := g.here("unrolled")
 		items(unroll)
 		g.SUBQ(imm(unroll), n)
