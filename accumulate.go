@@ -192,9 +192,7 @@ func accumulateLocations(dst, src window, op Op) error {
 	if err != nil {
 		return err
 	}
-	if temporary != nil {
-		defer temporary.release()
-	}
+	defer temporary.release()
 	var held, offered [24]byte
 	off := 0
 	return dst.pairings(op, func(p pairing) error {

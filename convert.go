@@ -46,9 +46,7 @@ func Convert(dst, src View) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if temporary != nil {
-		defer temporary.release()
-	}
+	defer temporary.release()
 	// What fits one buffer is stored only after all of it has been converted.
 	if mayFail && to.size > relaySize {
 		err = convertPass(to, from, values, false)

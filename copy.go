@@ -69,9 +69,7 @@ func combine(dst, src window, op kernel.Op) error {
 	if err != nil {
 		return err
 	}
-	if temporary != nil {
-		defer temporary.release()
-	}
+	defer temporary.release()
 	return combineOnThreads(dst, src, op)
 }
 

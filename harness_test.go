@@ -80,6 +80,9 @@ func (tr *trial) run(name string, property func(*trial)) {
 			tr.Fatalf("case %s:\n%s", name, strings.Join(tr.context, "\n"))
 		}
 	}()
+	if tr.OneIn(8) {
+		defer kernel.SetVast(0)()
+	}
 	property(tr)
 }
 

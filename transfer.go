@@ -220,8 +220,9 @@ func newTemporary(size int) (*buffer, error) {
 	return newBuffer(size), nil
 }
 
+// release does nothing for a nil buffer.
 func (b *buffer) release() {
-	if b.pooled {
+	if b != nil && b.pooled {
 		buffers.Put(b)
 	}
 }

@@ -175,9 +175,10 @@ func TestExamples(t *testing.T) {
 	Example()
 	ExampleStream_Pack()
 	ExampleStream_Copy()
+	ExampleDevice_Wrap()
 	ExampleDevices()
 	check(output.Close())
-	want := "[2 6 10 6 10 14 10 14 18]\n512 bytes\n[4 3 2 1]\n" + must(gpu.Devices())[0].String()
+	want := "[2 6 10 6 10 14 10 14 18]\n512 bytes\n[4 3 2 1]\n16 bytes\n" + must(gpu.Devices())[0].String()
 	if got := string(must(os.ReadFile(output.Name()))); !strings.HasPrefix(got, want) {
 		t.Errorf("the examples print %q, want %q", got, want)
 	}

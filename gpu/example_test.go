@@ -104,6 +104,32 @@ func ExampleStream_Copy() {
 	check(errors.Join(first.Free(), second.Free(), stream.Close()))
 }
 
+// Fetch a column of a matrix that another library owns, behind that library's own work.
+func ExampleDevice_Wrap() {
+	devices, err := gpu.Devices()
+	check(err)
+	// These two stand for the other library's tensor and stream.
+	tensor, err := devices[0].Alloc(4 * 4 * 4)
+	check(err)
+	queue, err := devices[0].NewStream()
+	check(err)
+
+	matrix, err := devices[0].Wrap(tensor.Handle(), 4*4*4)
+	check(err)
+	stream, err := devices[0].WrapStream(queue.Handle())
+	check(err)
+	column, err := gpu.Bind(matrix, ddt.Vector(4, 1, 4, ddt.Float32), 1)
+	check(err)
+	local, err := ddt.Bind(make([]float32, 4), ddt.Float32, 4)
+	check(err)
+	size, err := stream.Download(local, column)
+	check(err)
+	fmt.Println(size, "bytes")
+
+	// The first two calls leave the memory and the queue with their owner.
+	check(errors.Join(stream.Close(), matrix.Free(), queue.Close(), tensor.Free()))
+}
+
 func check(err error) {
 	if err != nil {
 		log.Fatal(err)

@@ -17,9 +17,20 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// A program starts MPI once, and is run by mpirun. The other examples get world from here.
+func ExampleInit() {
+	world, err := mpi.Init()
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("rank", world.Rank(), "of", world.Size())
+	if err := mpi.Finalize(); err != nil {
+		log.Fatal(err)
+	}
+}
+
 // Each rank passes a column of its matrix on round a ring.
 func ExampleComm_Send() {
-	// world is what Init returned.
 	next, previous := (world.Rank()+1)%world.Size(), (world.Rank()+world.Size()-1)%world.Size()
 	matrix := []float64{1, 2, 3, 4, 5, 6}
 	column := must(ddt.Bind(matrix[1:], ddt.Vector(3, 1, 2, ddt.Float64), 1))

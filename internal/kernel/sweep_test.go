@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
-	"os"
-	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -13,30 +11,6 @@ import (
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/typetest"
 )
-
-// A sweeper checks layouts against the type map, flush against guard pages, with
-// noise in the gaps.
-type sweeper struct {
-	*testing.T
-	*typetest.Source
-	memory, other, wire typetest.Guarded
-}
-
-// atEachLevel runs a test on every level of this CPU, or on the one that DDT_CPU names.
-func atEachLevel(t *testing.T, test func(s sweeper)) {
-	defer kernel.SetLevel(kernel.Level())
-	levels := kernel.Levels()
-	if os.Getenv("DDT_CPU") != "" {
-		levels = []string{kernel.Level()}
-	}
-	for _, level := range levels {
-		t.Run(level, func(t *testing.T) {
-			const room = 12 << 20
-			kernel.SetLevel(level)
-			test(sweeper{t, typetest.NewSource(1), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room), typetest.NewGuarded(t, room)})
-		})
-	}
-}
 
 // TestEveryKernel sweeps the sizes, counts and strides at which kernels change or
 // branch, and fails if any assembly routine was never reached.
@@ -60,72 +34,6 @@ func TestEveryKernel(t *testing.T) {
 			s.Errorf("%d kernels never ran: %v", len(names), names)
 		}
 	})
-}
-
-func (s sweeper) bind(memory []byte, origin int, t *ddt.Type, count int) ddt.View {
-	v, err := ddt.BindAt(memory, origin, t, count)
-	if err != nil {
-		s.Fatal(err)
-	}
-	return v
-}
-
-// check packs, unpacks and copies, once against each guard page.
-func (s sweeper) check(t *ddt.Type, count int, encoding ddt.Encoding) {
-	what := "setting up"
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			s.Fatalf("%s %d × %.500v, %v: %v", what, count, t, encoding, r)
-		}
-	}()
-	expect := func(got, want []byte, err error) {
-		if err != nil || !bytes.Equal(got, want) {
-			s.Fatalf("%s %d × %.500v, %v: wrong bytes, or the error %v", what, count, t, encoding, err)
-		}
-	}
-	m := typetest.MapOf(t, count)
-	places := m.Places(encoding)
-	lb, span := m.TrueExtent()
-	sides := []func(typetest.Guarded, int) []byte{typetest.Guarded.Last, typetest.Guarded.First}
-	if testing.Short() {
-		sides = sides[s.Between(0, 1):][:1]
-	}
-	for _, side := range sides {
-		memory, other, wire := side(s.memory, span), side(s.other, span), side(s.wire, len(places))
-		s.Fill(memory)
-		s.Fill(other)
-		v := s.bind(memory, -lb, t, count).As(encoding)
-
-		what = "packing"
-		_, err := v.Pack(wire)
-		expect(wire, places.Pack(memory, -lb), err)
-
-		what = "copying"
-		want := bytes.Clone(other)
-		places.Unpack(want, -lb, wire)
-		_, err = ddt.Copy(s.bind(other, -lb, t, count).As(encoding), v)
-		expect(other, want, err)
-
-		what = "unpacking"
-		s.Fill(wire)
-		copy(want, memory)
-		places.Unpack(want, -lb, wire)
-		_, err = v.Unpack(wire)
-		expect(memory, want, err)
-	}
-}
-
-// offsets returns n places for items, at least pitch apart, sorted or shuffled.
-func (s sweeper) offsets(n, pitch int, sorted bool) []int {
-	list := s.Perm(2 * n)[:n]
-	if sorted {
-		slices.Sort(list)
-	}
-	for i := range list {
-		list[i] *= pitch
-	}
-	return list
 }
 
 // everywhere checks an item in a row, backwards, in short rows and in lists.
