@@ -172,8 +172,8 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	case c.dir != Pack:
 	case c.bunch(n) != nil:
 		scalar.cost /= 2 // only the loads are left
-	case c.shortRow(item) != nil:
-		scalar.cost = 1 + 3*item.Count
+	case c.shortRow(item) != nil, len(fields) > 1 && scalar.cost <= maxMixedMoves*moveCost:
+		scalar.cost = 1 + scalar.cost*3/4 // in one straight loop
 	}
 	offer := func(v vectorPlan, items int) {
 		v.items = items
