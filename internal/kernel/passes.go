@@ -51,7 +51,7 @@ func (k chooser) shuffledInPasses(rest routine) routine {
 		plans, moves, cost = append(plans, v), moves[size:], cost+v.cost
 	}
 	// Up to two passes, the straight kernels are as fast.
-	if scalar := scalarCost(fields); cost >= scalar || scalar <= 2*maxMixedMoves*moveCost {
+	if scalar := k.scalarCost(k.n, fields); cost >= scalar || scalar <= 2*maxMixedMoves*moveCost {
 		return rest
 	}
 	passes := make([]runFunc, len(plans))

@@ -167,14 +167,7 @@ func (c *compiler) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 		return best, exact
 	}
 	_, ascends := ascent(n)
-	scalar := vectorPlan{items: 1, cost: scalarCost(fields)}
-	switch {
-	case c.dir != Pack:
-	case c.bunch(n) != nil:
-		scalar.cost /= 2 // only the loads are left
-	case c.shortRow(item) != nil, len(fields) > 1 && scalar.cost <= maxMixedMoves*moveCost:
-		scalar.cost = 1 + scalar.cost*3/4 // in one straight loop
-	}
+	scalar := vectorPlan{items: 1, cost: c.scalarCost(n, fields)}
 	offer := func(v vectorPlan, items int) {
 		v.items = items
 		placed := v.grid != nil && n.Kind == plan.Loop || v.list[c.dir] != nil
@@ -222,24 +215,6 @@ func stepLengths(most, size, stride int) []int {
 	}
 	slices.Sort(lengths)
 	return slices.DeleteFunc(slices.Compact(lengths), func(items int) bool { return items < 1 || items > most })
-}
-
-// moveCost is that of one load and store.
-const moveCost = 4
-
-// scalarCost is the cost of an item on the block and record kernels.
-func scalarCost(fields []field) int {
-	cost := 0
-	for _, f := range fields {
-		if len(fields) == 1 && f.elem.IsSwap() {
-			f.elem = plan.Byte // The block kernels swap as they move.
-		}
-		for left := f.size; left > 0; {
-			_, width := f.nextMove(left, vectorSize)
-			left, cost = left-width, cost+moveCost
-		}
-	}
-	return cost
 }
 
 func sourceBounds(moves []byteMove) (lo, hi int) {

@@ -90,16 +90,6 @@ func (c *compiler) shufflePlan(a action, out *output) vectorPlan {
 	}
 }
 
-// storeCost is the cost of storing width bytes at every step of size bytes. Out of
-// step, vectors often straddle cache lines.
-func storeCost(width, size int) int {
-	stores := ceilDiv(width, vectorSize)
-	if width == size {
-		return 4 * stores
-	}
-	return 4*stores + width/8
-}
-
 // cover returns the starts of the fewest windows that hold the sources. They
 // stay between lo and hi if there is room.
 func cover(sources []int, lo, hi int) []int {

@@ -144,7 +144,7 @@ func (n *nest) inRegisters(g *tiling, class *tileClass, along, across axis, alig
 	switch cached := min(linesCached(across.src), linesCached(along.dst)); {
 	case bytes >= beyondCaches/2 || n.scale == Vast:
 		run = farLineRun
-	case bytes <= firstLevel || across.count <= 32:
+	case bytes <= firstLevel || across.count <= 32 || cached <= 32 && along.count*size < lineRun:
 		run = max(run, firstLevel/2/across.count)
 	case cached <= 32 && !aligned:
 		// Only narrow strips come back in time for the lines that tiles share.
