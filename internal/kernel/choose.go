@@ -125,8 +125,8 @@ func (c *compiler) isSparse(n *plan.Node) bool {
 // ones to kernels that prefetch.
 func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine {
 	dir, step, farCount := c.dir, grain(n), beyondCaches/touched(n)
-	readsDensely := dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
-	mayBeFar := n.Count >= farCount && n.Kind != plan.Ragged && !(readsDensely && c.isa.fetchesAhead)
+	fetchedAnyway := c.isa.fetchesAhead && dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
+	mayBeFar := n.Count >= farCount && n.Kind != plan.Ragged && !fetchedAnyway
 	r := build(c.isSparse(n) || mayBeFar && c.scale == Vast)
 	if n.Count <= step {
 		return r
