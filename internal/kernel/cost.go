@@ -6,8 +6,11 @@ import (
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// Costs are in quarters of a cycle. moveCost is that of one load and store.
-const moveCost = 4
+// Costs are in quarters of a cycle.
+const (
+	moveCost   = 4 // of one load and store
+	windowCost = 3 // of loading a window and shuffling it into place
+)
 
 // scalarCost is the cost of an item of n on the kernels that move block by block.
 func (c *compiler) scalarCost(n *plan.Node, fields []field) int {

@@ -37,6 +37,12 @@ func (k chooser) shuffledInPasses(rest routine) routine {
 	if !ok || !k.onlyMoves(fields) {
 		return rest
 	}
+	// Records that take the straight kernels up to two passes are as fast there, and
+	// so are long fields, which take fewer moves than windows.
+	scalar := k.scalarCost(k.n, fields)
+	if scalar <= 2*maxMixedMoves*moveCost || scalar <= item.Size/windowSize*windowCost {
+		return rest
+	}
 	var (
 		moves  = k.pattern(nil, fields, 1, 0, item.Size)
 		plans  []vectorPlan
@@ -50,8 +56,7 @@ func (k chooser) shuffledInPasses(rest routine) routine {
 		}
 		plans, moves, cost = append(plans, v), moves[size:], cost+v.cost
 	}
-	// Up to two passes, the straight kernels are as fast.
-	if scalar := k.scalarCost(k.n, fields); cost >= scalar || scalar <= 2*maxMixedMoves*moveCost {
+	if cost >= scalar {
 		return rest
 	}
 	passes := make([]runFunc, len(plans))

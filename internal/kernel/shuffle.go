@@ -85,7 +85,7 @@ func (c *compiler) shufflePlan(a action, out *output) vectorPlan {
 		}
 	}
 	return vectorPlan{
-		mover: class.mover, table: &table{shuffle: t}, cost: max(3+3*stores*class.windows, 1+storeCost(class.size, size)),
+		mover: class.mover, table: &table{shuffle: t}, cost: max(3+windowCost*stores*class.windows, 1+storeCost(class.size, size)),
 		overread: max(lo+windowSize-hi, 0), overwrite: class.size - size,
 	}
 }
