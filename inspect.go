@@ -37,8 +37,12 @@ func explain(t inspect.Type, count int, encoding inspect.Flavor) (string, error)
 	if err != nil {
 		return "", err
 	}
-	pack := kernel.Compile(kernel.Pack, kernel.Replace, kernel.Ordinary, numNodes, p.Root)
-	unpack := kernel.Compile(kernel.Unpack, kernel.Replace, kernel.Ordinary, numNodes, p.Root)
+	scale := kernel.Ordinary
+	if p.Root != nil {
+		scale = kernel.ScaleOf(p.Root.Size)
+	}
+	pack := kernel.Compile(kernel.Pack, kernel.Replace, scale, numNodes, p.Root)
+	unpack := kernel.Compile(kernel.Unpack, kernel.Replace, scale, numNodes, p.Root)
 	// A node without a kernel of its own hands each item to its children.
 	reached := map[*plan.Node]bool{p.Root: true}
 	return p.Dump(func(n *plan.Node) string {
