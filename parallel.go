@@ -76,7 +76,11 @@ func combineOnThreads(dst, src window, op kernel.Op) error {
 	// Parts may overlap each other, so they go one after another.
 	dst.parts(func(part window, at int) bool {
 		e := part.form.engine
-		j := &job{dst: part.forPieces(), src: src.slice(at, part.size).forPieces(), op: op, step: part.size}
+		j := &job{dst: part.forPieces(), src: src.slice(at, part.size), op: op, step: part.size}
+		// Otherwise the source may be packed into a buffer, which must stay in the caches.
+		if _, ok := part.contiguous(); ok {
+			j.src = j.src.forPieces()
+		}
 		if part.size >= minParallel && (e.many.Segments == 1 || part.form.typ.isDisjoint((part.off+part.size-1)/e.size+1)) {
 			batch := max(j.dst.batch(), j.src.batch(), 1)
 			j.step = max(parallelPiece/batch, 1) * batch

@@ -34,3 +34,22 @@ func TestExplainNamesTheKernelsOfVastJobs(t *testing.T) {
 		}
 	})
 }
+
+// A copy between unlike layouts reads its buffer back at once.
+func TestOnlyTheDestinationIsWrittenPastTheCaches(t *testing.T) {
+	defer kernel.SetVast(1 << 20)()
+	atEachLevel(t, func(s sweeper) {
+		const blocks = 77 * 14
+		ran := s.watchStreamed()
+		bind := func(memory []byte, count, size int) ddt.View {
+			return s.bind(memory, 0, ddt.HVector(count, size, size+3, ddt.Byte), 1)
+		}
+		src, memory := bind(s.memory.First(2<<20), blocks, 1000), s.other.First(2<<20)
+		if _, err := ddt.Copy(bind(memory, blocks*1000/77, 77).Parallel(2), src); err != nil || ran() {
+			s.Errorf("copying to short blocks: the error is %v, and streaming is %v", err, ran())
+		}
+		if _, err := src.Parallel(2).Pack(memory); err != nil || !ran() {
+			s.Errorf("packing: the error is %v, and streaming is %v", err, ran())
+		}
+	})
+}
