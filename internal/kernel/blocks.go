@@ -59,8 +59,8 @@ func (c *compiler) blockMover(e plan.Elem, size int) (mover, *table) {
 		t.swap = &swapShuffles[e-plan.Swap2]
 	}
 	a := actionOf(c.op, e)
-	if c.isa.streams(c.scale, a, size) {
-		return c.isa.streamed, t
+	if c.isa.bypassesCaches(c.scale, a, size) {
+		return c.isa.uncached, t
 	}
 	return c.isa.blockMover(a, e, size), t
 }

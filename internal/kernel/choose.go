@@ -48,7 +48,7 @@ func (c *compiler) choose(n *plan.Node) routine {
 type chooser struct {
 	*compiler
 	n *plan.Node
-	// ahead says that the work is too large for the caches.
+	// ahead asks for the kernels that prefetch.
 	ahead bool
 }
 
@@ -114,18 +114,18 @@ func grain(n *plan.Node) int {
 }
 
 // isSparse reports whether n takes a cache line or so for each of many blocks, in a
-// layout that overflows the second cache level. Prefetching then pays at any count,
+// layout that overflows the second cache level. Prefetching then pays in every run,
 // for those kernels that know which side to fetch.
 func (c *compiler) isSparse(n *plan.Node) bool {
 	return c.footprint > secondLevel && n.IsLeaf() && n.Count >= longRow && n.Span()/n.Count >= cacheLine &&
 		(n.Kind == plan.Index || c.dir == Pack && c.bunch(n) != nil)
 }
 
-// bounded cuts long runs into calls of a grain each, and gives the very long
-// ones to kernels that prefetch.
+// bounded cuts long runs into calls of a grain each, and gives to kernels that
+// prefetch the very long ones, the sparse ones, and all of a vast job.
 func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine {
 	dir, step, farCount := c.dir, grain(n), beyondCaches/touched(n)
-	fetchedAnyway := c.isa.fetchesAhead && dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
+	fetchedAnyway := c.isa.hardwareReadsAhead && dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
 	mayBeFar := n.Count >= farCount && n.Kind != plan.Ragged && !fetchedAnyway
 	r := build(c.isSparse(n) || mayBeFar && c.scale == Vast)
 	if n.Count <= step {

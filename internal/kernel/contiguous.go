@@ -14,8 +14,8 @@ type blockFunc func(dst, src unsafe.Pointer, size int)
 func (c *compiler) contiguous(n *plan.Node) routine {
 	dir, e := c.dir, c.elem(n)
 	name, move := c.wholeElements(e)
-	if a := actionOf(c.op, e); c.isa.streams(c.scale, a, n.Size) {
-		name, move = c.isa.streamed.name, c.isa.streamedBlock
+	if a := actionOf(c.op, e); c.isa.bypassesCaches(c.scale, a, n.Size) {
+		name, move = c.isa.uncached.name, c.isa.uncachedBlock
 	}
 	if n.Size > maxTouched/2 {
 		move = inGrains(dir, e, move)
@@ -65,14 +65,14 @@ func (c *compiler) wholeElements(e plan.Elem) (string, blockFunc) {
 	}
 }
 
-// streamedBlock copies a block of a vast job.
-func (s *isa) streamedBlock(dst, src unsafe.Pointer, size int) {
-	if size < leastStreamed {
+// uncachedBlock copies a block of a vast job.
+func (s *isa) uncachedBlock(dst, src unsafe.Pointer, size int) {
+	if size < leastUncached {
 		copyBlock(dst, src, size)
 		return
 	}
 	t := table{size: size}
-	s.streamed.grid(dst, src, 1, 1, (*table)(NoEscape(unsafe.Pointer(&t))))
+	s.uncached.grid(dst, src, 1, 1, (*table)(NoEscape(unsafe.Pointer(&t))))
 }
 
 func inGrains(dir Direction, e plan.Elem, move blockFunc) blockFunc {

@@ -69,8 +69,8 @@ func CopyNests(dst, src Range, size int, scale Scale) bool {
 		g.kernel, n.block.apply = gridApplied, copyLongBlock
 	case n.rank > 1 && g.cols.count*block < vectorSize, n.rank > 2 && g.rows.count*g.cols.count < shortCall:
 		return false
-	case n.isa.streams(scale, copyBytes, block):
-		g.kernel = n.isa.streamed.grid
+	case n.isa.bypassesCaches(scale, copyBytes, block):
+		g.kernel = n.isa.uncached.grid
 	default:
 		g.kernel = n.isa.blockMover(copyBytes, plan.Byte, block).grid
 	}

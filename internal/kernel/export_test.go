@@ -40,7 +40,7 @@ func Watch() (idle func() []string) {
 		w.mover(&s.permutes[i])
 	}
 	w.mover(&s.records)
-	w.mover(&s.streamed)
+	w.mover(&s.uncached)
 	for i := range s.tiles {
 		w.grid(&s.tiles[i].grid)
 	}

@@ -12,7 +12,7 @@ import (
 //go:generate go -C gen run . ..
 
 // A gridKernel moves rows × cols items, row by row, at the table's steps.
-// Both counts are positive.
+// Both counts are positive. Shuffles, permutes, tiles and weaves heed table.endsBack.
 type gridKernel func(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 // A listKernel moves n > 0 items in order. On a side that the plan lays out they
@@ -93,8 +93,8 @@ type isa struct {
 	clamped   []clampedClass
 	// raggedAhead packs ragged blocks in whole vectors, running past their ends.
 	raggedAhead raggedKernel
-	// streamed copies long blocks past the caches.
-	streamed mover
+	// uncached copies long blocks past the caches.
+	uncached mover
 	shuffles []shuffleClass
 	gathers  []shuffleClass // whose windows are whole vectors
 	straight []straightClass
@@ -102,8 +102,8 @@ type isa struct {
 	records  mover
 	tiles    []tileClass
 	weaves   []weaveClass
-	// fetchesAhead says that the hardware best prefetches a dense read by itself.
-	fetchesAhead bool
+	// hardwareReadsAhead says that a dense read is best left to its prefetcher.
+	hardwareReadsAhead bool
 }
 
 var portable = &isa{name: "portable"}

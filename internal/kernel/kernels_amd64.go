@@ -134,7 +134,6 @@ var avx2 = &isa{
 		{32, 64, [NumDirections]raggedKernel{avx2Ragged2Of32Pack, avx2Ragged2Of32Unpack, avx2Ragged2Of32Mirror}},
 		{32, 128, [NumDirections]raggedKernel{avx2Ragged4Of32Pack, avx2Ragged4Of32Unpack, avx2Ragged4Of32Mirror}},
 	},
-	fetchesAhead: true,
 	gathers: []shuffleClass{
 		{addFloat32, 32, 2, mover{"avx2 sum float32 gather 64", avx2SumFloat32Gather64Grid, [NumDirections]listKernel{}}},
 		{addFloat32, 32, 3, mover{"avx2 sum float32 gather 96", avx2SumFloat32Gather96Grid, [NumDirections]listKernel{}}},
@@ -146,6 +145,7 @@ var avx2 = &isa{
 		{copyBytes, 32, 3, mover{"avx2 gather 96", avx2Gather96Grid, [NumDirections]listKernel{Pack: avx2Gather96ListPack}}},
 		{copyBytes, 32, 4, mover{"avx2 gather 128", avx2Gather128Grid, [NumDirections]listKernel{Pack: avx2Gather128ListPack}}},
 	},
+	hardwareReadsAhead: true,
 	ragged: [numActions][NumDirections]raggedKernel{
 		copyBytes: {avx2RaggedCopyPack, avx2RaggedCopyUnpack, avx2RaggedCopyMirror},
 		swapBytes: {avx2RaggedSwapPack, avx2RaggedSwapUnpack},
@@ -795,7 +795,6 @@ var avx2 = &isa{
 		{"\x09\x09\x09\x09", mover{"avx2 record WsWsWsWs", avx2RecordWsWsWsWsGrid, [NumDirections]listKernel{}}},
 		{"\x09\x09\x09\x09\x09", mover{"avx2 record WsWsWsWsWs", avx2RecordWsWsWsWsWsGrid, [NumDirections]listKernel{}}},
 	},
-	streamed: mover{"avx2 streamed copy", avx2StreamedCopyGrid, [NumDirections]listKernel{Pack: avx2StreamedCopyListPack, Unpack: avx2StreamedCopyListUnpack, Mirror: avx2StreamedCopyListMirror}},
 	tiles: []tileClass{
 		{1, 32, 8, avx2Tile32By8Of1Grid},
 		{1, 16, 8, avx2Tile16By8Of1Grid},
@@ -810,6 +809,7 @@ var avx2 = &isa{
 		{16, 4, 1, avx2Tile4By1Of16Grid},
 		{16, 2, 1, avx2Tile2By1Of16Grid},
 	},
+	uncached: mover{"avx2 uncached copy", avx2UncachedCopyGrid, [NumDirections]listKernel{Pack: avx2UncachedCopyListPack, Unpack: avx2UncachedCopyListUnpack, Mirror: avx2UncachedCopyListMirror}},
 	weaves: []weaveClass{
 		{2, 1, nil, avx2Join2Of1Grid},
 		{2, 2, nil, avx2Join2Of2Grid},
@@ -6904,16 +6904,16 @@ func avx2Split7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 func avx2Join7Grid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2StreamedCopyGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
+func avx2UncachedCopyGrid(dst, src unsafe.Pointer, rows, cols int, t *table)
 
 //go:noescape
-func avx2StreamedCopyListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2UncachedCopyListPack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2StreamedCopyListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2UncachedCopyListUnpack(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
-func avx2StreamedCopyListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
+func avx2UncachedCopyListMirror(dst, src unsafe.Pointer, offsets *int32, n int, t *table)
 
 //go:noescape
 func avx512Copy64Grid(dst, src unsafe.Pointer, rows, cols int, t *table)

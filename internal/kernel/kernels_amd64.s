@@ -99716,9 +99716,9 @@ finished2:
 	VZEROUPPER
 	RET
 
-// func avx2StreamedCopyGrid(dst *byte, src *byte, rows int, cols int, t *byte)
+// func avx2UncachedCopyGrid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2StreamedCopyGrid(SB), NOSPLIT, $0-40
+TEXT ·avx2UncachedCopyGrid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
@@ -99869,9 +99869,9 @@ finished2:
 	VZEROUPPER
 	RET
 
-// func avx2StreamedCopyListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2UncachedCopyListPack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2StreamedCopyListPack(SB), NOSPLIT, $0-40
+TEXT ·avx2UncachedCopyListPack(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
@@ -100012,9 +100012,9 @@ copied11:
 	VZEROUPPER
 	RET
 
-// func avx2StreamedCopyListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2UncachedCopyListUnpack(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2StreamedCopyListUnpack(SB), NOSPLIT, $0-40
+TEXT ·avx2UncachedCopyListUnpack(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
@@ -100155,9 +100155,9 @@ copied11:
 	VZEROUPPER
 	RET
 
-// func avx2StreamedCopyListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
+// func avx2UncachedCopyListMirror(dst *byte, src *byte, offsets *int32, n int, t *byte)
 // Requires: AVX, MMX+
-TEXT ·avx2StreamedCopyListMirror(SB), NOSPLIT, $0-40
+TEXT ·avx2UncachedCopyListMirror(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX

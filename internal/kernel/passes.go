@@ -26,7 +26,7 @@ func (k chooser) inPasses(name string, passes []runFunc) routine {
 }
 
 // shuffledInPasses packs records that have more windows than one kernel can hold.
-// Each pass fills one or two whole vectors of the stream. The last one runs on into
+// Each pass fills 16, 32 or 64 bytes of the stream. The last one runs on into
 // the next record, and so goes first.
 func (k chooser) shuffledInPasses(rest routine) routine {
 	item := k.n.Child

@@ -96,7 +96,7 @@ func (k chooser) placeVectors(best, exact vectorPlan, rest routine) routine {
 	if exact.items < max(best.items, 4) || spare > 1 || dir != Pack && abs(n.Stride) < n.Child.Span() {
 		return k.split(bulk, best.items, spare, rest)
 	}
-	k.placeSteps(exact)
+	k.step(exact.table, exact.items*n.Stride, exact.items*n.Child.Size)
 	items, kernel := exact.items, exact.grid
 	dstStep, srcStep := dir.sides(n.Stride, n.Child.Size)
 	r := routine{name: bulk.name, run: func(dst, src unsafe.Pointer, first, count int) {

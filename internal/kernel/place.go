@@ -9,7 +9,7 @@ import (
 // How far ahead the kernels for large work look: in bytes, and in entries of a list.
 const (
 	prefetchDistance = 2048
-	listAhead        = 32
+	listAhead        = 8 * indexedGroup // which leaves the record kernels whole groups
 )
 
 // step sets t to advance by the given distances in memory and in the stream.

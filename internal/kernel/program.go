@@ -58,7 +58,8 @@ type Program struct {
 }
 
 // Compile chooses kernels that apply op to the roots and to every part of them.
-// The roots come from one plan.Builder, which has made numNodes nodes.
+// The roots come from one plan.Builder, which has made numNodes nodes. The first
+// stands for the memory that a job touches.
 func Compile(dir Direction, op Op, scale Scale, numNodes int, roots ...*plan.Node) *Program {
 	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, scale: scale, isa: active()}
 	if first := roots[0]; first != nil {

@@ -12,6 +12,9 @@ type clampedClass struct {
 	kernels  [NumDirections]raggedKernel
 }
 
+// longList is the number of blocks from which their sizes are worth a look.
+const longList = 128
+
 // ragged runs a list of blocks of unlike sizes.
 func (k chooser) ragged(rest routine) routine {
 	n := k.n
@@ -25,7 +28,7 @@ func (k chooser) ragged(rest routine) routine {
 		return rest
 	}
 	exact := k.raggedRoutine("ragged "+level, kernel, t)
-	if a != copyBytes || n.Count < 4*vectorSize || k.isa.raggedAhead == nil {
+	if a != copyBytes || n.Count < longList {
 		return exact
 	}
 	leastSize, mostSize := math.MaxInt, 0
@@ -38,7 +41,7 @@ func (k chooser) ragged(rest routine) routine {
 
 	// Running ahead needs a vector of memory and of stream after each block.
 	leastStep, ascends := ascent(n)
-	if k.dir != Pack || !ascends || !n.Ascending {
+	if k.isa.raggedAhead == nil || k.dir != Pack || !ascends || !n.Ascending {
 		return exact
 	}
 	for i := 1; i < n.Count; i++ {

@@ -29,11 +29,11 @@ func SetVast(size int) (restore func()) {
 	return func() { vastFrom = before }
 }
 
-// leastStreamed is the shortest block beside which its ends count for little.
-const leastStreamed = 512
+// leastUncached is the shortest block beside which its ends count for little.
+const leastUncached = 512
 
-// streams reports whether blocks are better written past the caches, which spares
+// bypassesCaches reports whether blocks are better written past the caches, which spares
 // reading the lines that they overwrite.
-func (s *isa) streams(scale Scale, a action, size int) bool {
-	return scale == Vast && a == copyBytes && size >= leastStreamed && s.streamed.grid != nil
+func (s *isa) bypassesCaches(scale Scale, a action, size int) bool {
+	return scale == Vast && a == copyBytes && size >= leastUncached && s.uncached.grid != nil
 }

@@ -10,25 +10,28 @@ import (
 	"github.com/ddt/ddt/internal/kernel"
 )
 
-// watchStreamed returns a function that reports whether strided blocks have been
+// watchUncached returns a function that reports whether strided blocks have been
 // written past the caches. It skips the test at a level that cannot do so.
-func (s sweeper) watchStreamed() (ran func() bool) {
+func (s sweeper) watchUncached() (ran func() bool) {
+	if kernel.Level() != "avx2" {
+		s.Skip("this level has no non-temporal stores")
+	}
 	idle := kernel.Watch()
 	ran = func() bool {
-		return !slices.ContainsFunc(idle(), func(name string) bool { return strings.HasSuffix(name, "StreamedCopyGrid") })
+		return !slices.ContainsFunc(idle(), func(name string) bool { return strings.HasSuffix(name, "UncachedCopyGrid") })
 	}
 	if ran() {
-		s.Skip("this level has no non-temporal stores")
+		s.Fatal("the kernel is not watched")
 	}
 	return ran
 }
 
 func TestExplainNamesTheKernelsOfVastJobs(t *testing.T) {
 	atEachLevel(t, func(s sweeper) {
-		s.watchStreamed()
+		s.watchUncached()
 		for count, want := range map[int]bool{1: false, 1 << 10: true} {
 			text, err := inspect.Explain(ddt.HVector(100, 1000, 1100, ddt.Byte), count, inspect.Flavor(ddt.Native))
-			if err != nil || strings.Contains(text, "streamed") != want {
+			if err != nil || strings.Contains(text, "uncached") != want {
 				s.Errorf("%d instances are explained as %q, %v", count, text, err)
 			}
 		}
@@ -40,16 +43,16 @@ func TestOnlyTheDestinationIsWrittenPastTheCaches(t *testing.T) {
 	defer kernel.SetVast(1 << 20)()
 	atEachLevel(t, func(s sweeper) {
 		const blocks = 77 * 14
-		ran := s.watchStreamed()
+		ran := s.watchUncached()
 		bind := func(memory []byte, count, size int) ddt.View {
 			return s.bind(memory, 0, ddt.HVector(count, size, size+3, ddt.Byte), 1)
 		}
 		src, memory := bind(s.memory.First(2<<20), blocks, 1000), s.other.First(2<<20)
 		if _, err := ddt.Copy(bind(memory, blocks*1000/77, 77).Parallel(2), src); err != nil || ran() {
-			s.Errorf("copying to short blocks: the error is %v, and streaming is %v", err, ran())
+			s.Errorf("copying to short blocks: the error is %v, and bypassing the caches is %v", err, ran())
 		}
 		if _, err := src.Parallel(2).Pack(memory); err != nil || !ran() {
-			s.Errorf("packing: the error is %v, and streaming is %v", err, ran())
+			s.Errorf("packing: the error is %v, and bypassing the caches is %v", err, ran())
 		}
 	})
 }

@@ -159,6 +159,11 @@ func (s sweeper) sparse() {
 		s.check(ddt.HVector(n, 1, 130, block), 1, ddt.Native)
 		s.check(ddt.HIndexedBlock(1, s.offsets(n, 65, size%2 == 0), block), 1, ddt.Native)
 	}
+	if !testing.Short() {
+		// Fields this long go to the kernel that takes records in groups.
+		record := ddt.HIndexed([]int{64, 48, 70}, []int{0, 80, 150}, ddt.Byte)
+		s.check(ddt.HIndexedBlock(1, s.offsets(9<<20/370, 221, false), record), 1, ddt.Native)
+	}
 }
 
 // vast runs small jobs on the kernels for those that fit no cache.

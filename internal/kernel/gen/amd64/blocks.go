@@ -184,7 +184,7 @@ func (g *generator) fixedBody(a action, class sizeClass) body {
 
 // longBody loops over a block of more than four vectors.
 func (g *generator) longBody(a action, width int) body {
-	return body{unroll: 1, streams: true, setup: func(t, _, _ gp) func(dst, src mem) {
+	return body{unroll: 1, neverAhead: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		move := a.setup(t)
 		last := g.load(field(t, "table_size"))
 		g.SUBQ(imm(width), last)

@@ -70,7 +70,7 @@ func (g *generator) shortRowClasses() {
 	for size := 1; size <= 8; size *= 2 {
 		for count := 3; count <= 16; count++ {
 			for _, dir := range []catalog.Direction{catalog.Pack, catalog.Unpack} {
-				b := body{unroll: max(8/count, 1), size: count * size, streams: true, oneRow: true, setup: func(t, _, _ gp) func(dst, src mem) {
+				b := body{unroll: max(8/count, 1), size: count * size, neverAhead: true, oneRow: true, setup: func(t, _, _ gp) func(dst, src mem) {
 					if dir == catalog.Pack {
 						line := g.stride(field(t, "table_srcLine"))
 						return func(dst, src mem) { g.insert(size, count, g.walk(src, line), dst) }
@@ -135,8 +135,8 @@ func (g *generator) blend(size, count int, next func() mem, stream mem) {
 	}
 }
 
-// deal stores narrow blocks from a register that it shifts along. Every second store
-// is from a vector instead, which takes other ports.
+// deal stores narrow blocks from a register that it shifts along. Below 4 bytes, every
+// second store is from a vector instead, which takes other ports.
 func (g *generator) deal(size, count int, next func() mem, stream mem) {
 	word, wordSize, v := g.GP64(), min(8, 1<<(bits.Len(uint(count*size))-1)), g.XMM()
 	inWord, wordEnd, vectorEnd, stores := 0, 0, 0, 0

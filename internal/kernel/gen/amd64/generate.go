@@ -60,8 +60,8 @@ func Generate() (assembly, tables []byte, err error) {
 
 	// AVX-512 inherits neither of these: one core of a Skylake server gains nothing
 	// by non-temporal stores, and much by prefetching.
-	g.streamedClass()
-	avx2.Add("fetchesAhead", "true")
+	g.uncachedClass()
+	avx2.Add("hardwareReadsAhead", "true")
 
 	g.level = g.catalog.Level("avx512")
 	g.wideBlockClasses()

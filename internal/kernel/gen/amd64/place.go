@@ -20,8 +20,9 @@ type body struct {
 	// have an index. busy says that it leaves no registers for the rows, and
 	// crowded none for the steps either.
 	simple, busy, crowded bool
-	// streams says that the item is long enough for the hardware to prefetch.
-	streams bool
+	// neverAhead spares the loops that prefetch, where the hardware does or where they
+	// would double a large family.
+	neverAhead bool
 	// fenced says that its stores are weakly ordered, and must be waited for.
 	fenced bool
 	// looksAhead says that it prefetches in a list too.
@@ -94,8 +95,8 @@ func (g *generator) withAndWithoutPrefetch(t gp, loops func(prefetch bool)) {
 	g.finish()
 }
 
-// grid generates a kernel.gridKernel. Unless the body is simple, the starts of the
-// rows and their count stay in the frame, which leaves the registers to the body.
+// grid generates a kernel.gridKernel. For a busy body, the starts of the rows and
+// their count stay in the frame.
 func (g *generator) grid(description string, b body) string {
 	name := g.function(description+" grid", catalog.GridParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
@@ -189,7 +190,7 @@ func (g *generator) grid(description string, b body) string {
 		g.JMP(row)
 		g.mark(done)
 	}
-	if b.streams {
+	if b.neverAhead {
 		rows(false)
 		g.finishBody(b)
 	} else {

@@ -33,7 +33,7 @@ func (g *generator) straightClass(mix catalog.Mix, lists ...catalog.Direction) {
 
 // straightBody runs a kernel.recordTable whose classes it knows.
 func (g *generator) straightBody(moves catalog.Mix) body {
-	return body{unroll: 1, crowded: len(moves) > catalog.MaxMixed, streams: true, oneRow: true, setup: func(t, dst, src gp) func(dst, src mem) {
+	return body{unroll: 1, crowded: len(moves) > catalog.MaxMixed, neverAhead: true, oneRow: true, setup: func(t, dst, src gp) func(dst, src mem) {
 		table := g.load(field(g.load(field(t, "table_record")), "recordTable_moves"))
 		entry := func(i int, name string) mem {
 			return field(table, fmt.Sprintf("recordMove_%s+%d*recordMove__size", name, i))

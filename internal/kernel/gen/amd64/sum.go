@@ -66,7 +66,7 @@ func (g *generator) fixedSum(s summand, size int) body {
 }
 
 func (g *generator) anySum(s summand) body {
-	return body{unroll: 1, streams: true, setup: func(t, _, _ gp) func(dst, src mem) {
+	return body{unroll: 1, neverAhead: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		size := g.load(field(t, "table_size"))
 		vectors := g.load(size)
 		g.ANDQ(imm(-32), vectors)

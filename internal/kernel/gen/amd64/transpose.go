@@ -24,7 +24,7 @@ func (g *generator) tileClasses() {
 // tileBody transposes two squares at a time, one in each 16-byte lane. Loads put
 // the lines into their lanes, so no shuffle has to cross between them.
 func (g *generator) tileBody(t tile) body {
-	return body{unroll: 1, busy: t.height > 4, streams: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
+	return body{unroll: 1, busy: t.height > 4, neverAhead: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
 		dstLine, srcLine := g.stride(field(table, "table_dstLine")), g.stride(field(table, "table_srcLine"))
 		return func(dst, src mem) {
 			source := g.walk(src, srcLine)

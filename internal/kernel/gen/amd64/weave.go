@@ -51,7 +51,7 @@ func (g *generator) loadChannels(src mem, line stride, channels int, interleaved
 
 // weaveBody runs a kernel.weaveTable.
 func (g *generator) weaveBody(channels int, splits bool) body {
-	return body{unroll: 1, streams: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
+	return body{unroll: 1, neverAhead: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		table, masks := g.load(field(t, "table_weave")), make([]operand.Op, channels*channels)
 		for i := range masks {
 			if masks[i] = at(table).Offset(32 * i); channels <= 3 && splits {
@@ -85,7 +85,7 @@ func (g *generator) weaveBody(channels int, splits bool) body {
 
 // riffleBody weaves a power of two of channels, which takes no table.
 func (g *generator) riffleBody(channels, size int, splits bool) body {
-	return body{unroll: max(4/channels, 1), streams: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
+	return body{unroll: max(4/channels, 1), neverAhead: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		line := g.channelStride(t, splits)
 		return func(dst, src mem) {
 			in := g.loadChannels(src, line, channels, splits)

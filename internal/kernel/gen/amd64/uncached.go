@@ -2,11 +2,11 @@ package amd64
 
 import "github.com/ddt/ddt/internal/kernel/gen/catalog"
 
-// streamedClass copies a block of several cache lines, and writes the whole ones
+// uncachedClass copies a block of several cache lines, and writes the whole ones
 // with non-temporal stores. Its ends stop at the edges of those lines: a line that
 // gets both kinds of store takes ten times as long.
-func (g *generator) streamedClass() {
-	b := body{unroll: 1, streams: true, crowded: true, fenced: true, setup: func(t, _, _ gp) func(dst, src mem) {
+func (g *generator) uncachedClass() {
+	b := body{unroll: 1, neverAhead: true, crowded: true, fenced: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		return func(dst, src mem) {
 			to, from, head := g.address(dst), g.address(src), g.address(dst)
 			g.NEGQ(head)
@@ -31,7 +31,7 @@ func (g *generator) streamedClass() {
 			g.partOfLine(at(to), at(from), left)
 		}
 	}}
-	g.level.Add("streamed", g.mover("streamed copy", b, catalog.Directions...))
+	g.level.Add("uncached", g.mover("uncached copy", b, catalog.Directions...))
 }
 
 // partOfLine copies 0 to 63 bytes.
