@@ -38,6 +38,11 @@ func (c *compiler) transposed(n *plan.Node, rest routine) routine {
 	if core.Kind != plan.Block || len(loops) > maxAxes || core.Elem.IsConverted() {
 		return rest
 	}
+	// A few lines of wide elements fill tiles badly, and pack well as a short row.
+	if row := n.Child; c.dir == Pack && core.Size == 8 && row.Count > 4 && row.Count%4 != 0 &&
+		c.shortRow(row) != nil && linesCached(row.Stride) >= 2*row.Count {
+		return rest
+	}
 	e := c.elem(core)
 	_, block := c.blockMover(e, core.Size)
 	whole := nest{isa: c.isa, scale: c.scale, rank: len(loops), elem: e, action: actionOf(Replace, e), block: *block}
