@@ -29,6 +29,8 @@ func (c *compiler) scalarCost(n *plan.Node, fields []field) int {
 	case c.dir != Pack || swaps:
 	case c.bunch(n) != nil:
 		return moves * moveCost / 2 // only the loads are left
+	case n.IsLeaf() && abs(n.Stride) > cacheLine:
+		return moves * moveCost / 2 // it waits for cache lines, and windows would touch more
 	case c.shortRow(n.Child) != nil, len(fields) > 1 && moves <= maxMixedMoves:
 		return 1 + moves*moveCost*3/4 // one straight loop, with its stores side by side
 	}
