@@ -107,7 +107,7 @@ func newRig(tb testing.TB, d *gpu.Device) *rig {
 func onEach(t *testing.T, test func(r *rig)) {
 	for _, target := range targets() {
 		t.Run(target, func(t *testing.T) {
-			devices := open(t, target)
+			devices := openCounted(t, target)
 			if strings.HasPrefix(target, "mock-") {
 				devices = devices[len(devices)-1:]
 			}
