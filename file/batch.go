@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/plan"
 )
 
 // A unit is a layout that fits the window, and whose gaps one call may span.
@@ -16,6 +17,9 @@ type unit struct {
 	size     int       // in the stream
 	lo, span int       // in the file
 	hasGaps  bool
+	// items stand in for the Types of a unit that is not worth compiling. Their
+	// places count from the unit's displacement and its offset in the tile.
+	items []item
 }
 
 // A level is an axis as a batcher runs it.
@@ -30,7 +34,7 @@ type level struct {
 }
 
 // A batcher moves a unit along a nest of axes, in batches that fill the window.
-// A batch is one or more calls on the file, and one ddt.Copy.
+// A batch is one or more calls on the file, and one exchange with the tile.
 type batcher struct {
 	*mover
 	unit   unit
@@ -82,7 +86,8 @@ func (b *batcher) chooseSteps() {
 		}
 	}
 	// Calls that rewrite gaps may overlap, so each must see what the last wrote.
-	if b.writes() && b.unit.hasGaps {
+	// The parts of a mapping cannot be laid side by side.
+	if b.unit.hasGaps && (b.writes() || b.mapped) {
 		return
 	}
 	for i := len(b.levels) - 1; i >= 0; i-- {
@@ -127,11 +132,11 @@ func (b *batcher) eachBatch(levels []*level, disp, at int) error {
 }
 
 func (b *batcher) batch(disp, at int) error {
-	lo, span := b.unit.lo, b.unit.span
+	lo, span, moved := b.unit.lo, b.unit.span, b.unit.size
 	for _, l := range b.byFile {
 		if l.near {
 			reach := (l.n - 1) * l.file
-			l.window, lo, span = l.file, lo+min(reach, 0), span+abs(reach)
+			l.window, lo, span, moved = l.file, lo+min(reach, 0), span+abs(reach), moved*l.n
 		}
 	}
 	size := span
@@ -143,9 +148,37 @@ func (b *batcher) batch(disp, at int) error {
 		}
 	}
 	slices.Reverse(b.calls)
+	if b.mapped && b.unit.hasGaps {
+		return b.inMapping(disp+lo, span, moved, func(window []byte) error { return b.exchange(window, -lo, at) })
+	}
 	window := b.windowOf(size)
+	call := func(disp, at int) error { return b.call(window[at:at+span], disp, moved) }
+
+	if !b.writes() {
+		if err := b.each(b.calls, disp+lo, 0, call); err != nil {
+			return err
+		}
+		return b.exchange(window, -lo, at)
+	}
+	if b.unit.hasGaps {
+		if err := b.read(window, disp+lo); err != nil {
+			return err
+		}
+	}
+	if err := b.exchange(window, -lo, at); err != nil {
+		return err
+	}
+	return b.each(b.calls, disp+lo, 0, call)
+}
+
+// exchange moves the bytes of a batch between the window, where its first unit
+// lies at origin, and the tile.
+func (b *batcher) exchange(window []byte, origin, at int) error {
+	if b.unit.items != nil {
+		return b.exchangeItems(b.levels, window, origin, at)
+	}
 	types := b.shape()
-	inWindow, err := ddt.BindAt(window, -lo, types.window, 1)
+	inWindow, err := ddt.BindAt(window, origin, types.window, 1)
 	if err != nil {
 		return err
 	}
@@ -153,24 +186,53 @@ func (b *batcher) batch(disp, at int) error {
 	if err != nil {
 		return err
 	}
-	call := func(disp, at int) error { return b.call(window[at:at+span], disp) }
+	if b.writes() {
+		_, err = ddt.Copy(inWindow.As(b.encoding), inTile)
+	} else {
+		_, err = ddt.Copy(inTile, inWindow.As(b.encoding))
+	}
+	return err
+}
 
-	if !b.writes() {
-		if err := b.each(b.calls, disp+lo, 0, call); err != nil {
+func (b *batcher) exchangeItems(levels []level, window []byte, origin, at int) error {
+	if len(levels) > 0 {
+		l := &levels[0]
+		for i := range l.n {
+			if err := b.exchangeItems(levels[1:], window, origin+i*l.window, at+i*l.stream); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	var node *plan.Node
+	var typ *ddt.Type // of node
+	for i := range b.unit.items {
+		it := &b.unit.items[i]
+		stream := b.stream[at+it.at:][:it.Size()]
+		if it.Node.Kind == plan.Block && it.Node.Elem == plan.Byte {
+			if b.writes() {
+				copy(window[origin+it.Disp:], stream)
+			} else {
+				copy(stream, window[origin+it.Disp:])
+			}
+			continue
+		}
+		if it.Node != node {
+			node, typ = it.Node, b.types.of(it.Node)
+		}
+		v, err := ddt.BindAt(window, origin+it.Disp, typ, instances(it.Piece))
+		switch {
+		case err != nil:
+		case b.writes():
+			_, err = v.As(b.encoding).Unpack(stream)
+		default:
+			_, err = v.As(b.encoding).Pack(stream)
+		}
+		if err != nil {
 			return err
 		}
-		_, err := ddt.Copy(inTile, inWindow.As(b.encoding))
-		return err
 	}
-	if b.unit.hasGaps {
-		if err := b.read(window, disp+lo); err != nil {
-			return err
-		}
-	}
-	if _, err := ddt.Copy(inWindow.As(b.encoding), inTile); err != nil {
-		return err
-	}
-	return b.each(b.calls, disp+lo, 0, call)
+	return nil
 }
 
 // A shape is where the bytes of a batch lie.

@@ -13,7 +13,7 @@ const (
 	// its time. Writing is dearer: it takes the file's lock and allocates pages.
 	readCost  = 4 << 10
 	writeCost = 64 << 10
-	// sortCost prices an item of a long list, which each tile sorts anew.
+	// sortCost prices an item of a long list, which each tile along an axis sorts anew.
 	sortCost = 1 << 10
 	// cachedTile is a size that hides those costs and still fits the caches.
 	cachedTile = 1 << 20
@@ -91,7 +91,7 @@ func (g *grid) cost(shape []int) float64 {
 	}
 	price := func(calls, span float64) float64 {
 		for _, a := range axes {
-			if stride := float64(a.file); stride <= span+float64(g.gap) {
+			if stride := float64(a.file); stride <= span+float64(g.usual.gap) {
 				span += stride * float64(a.count-1)
 			} else {
 				calls *= float64(a.count)
@@ -107,15 +107,18 @@ func (g *grid) cost(shape []int) float64 {
 	}
 	segments := float64(n.Segments)
 	bySegment := price(part*segments, float64(n.Size)/segments)
-	if g.gap == 0 && n.Size < n.Span() {
+	if g.usual.gap == 0 && n.Size < n.Span() {
 		return bySegment
 	}
 	span := float64(n.Span())
 	if movesOn(n) {
 		span *= part
+	} else if n.Kind != plan.Loop {
+		// The last tile of a list passes over all of it too, however short it is.
+		span *= part * float64(ceilDiv(n.Size, shape[len(shape)-1]))
 	}
 	var sorting float64
-	if n.Kind != plan.Loop && n.Span() > maxWindow/2 {
+	if len(axes) > 0 && n.Kind != plan.Loop && n.Span() > maxWindow/2 {
 		sorting = part * float64(n.Count) * sortCost
 	}
 	return sorting + min(bySegment, price(1, span))

@@ -59,7 +59,7 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 	}
 }
 
-func tempFile(t *testing.T, data []byte) (f, again *os.File) {
+func tempFile(t testing.TB, data []byte) (f, again *os.File) {
 	path := filepath.Join(t.TempDir(), "data")
 	noError(t, os.WriteFile(path, data, 0o600))
 	f, again = must(os.OpenFile(path, os.O_RDWR, 0)), must(os.Open(path))

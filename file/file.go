@@ -10,10 +10,16 @@
 // its layout does not name. A destination that names a byte twice is written in
 // stream order. After an I/O error, a value that does not fit its encoding or a
 // cancelled context, any part of the destination's layout may have been written.
+//
+// A source may be a pipe: an [io.Reader] whose ReadAt fails with [syscall.ESPIPE].
+// Offsets then count from its next byte, and it is read up to the layout's end,
+// so a short one is found only then. A layout that does not go strictly forwards
+// fails with ESPIPE before anything is read.
 package file
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -32,7 +38,9 @@ type Options struct {
 	Parallel int
 	// ReadModifyWrite writes near segments in one call, and the gaps between
 	// them with the bytes that they held. Set it only if nobody else is writing
-	// those gaps. The destination must also be an [io.ReaderAt].
+	// those gaps. The destination must also be an [io.ReaderAt]. On Linux a local
+	// [os.File] that is open for reading and writing has no need of it: near
+	// segments are stored through a shared mapping.
 	ReadModifyWrite bool
 	// Progress is told each time that n more bytes of the stream are done. Calls
 	// may come from any goroutine, but never overlap.
@@ -84,8 +92,8 @@ func Copy(ctx context.Context, dst io.WriterAt, to Layout, src io.ReaderAt, from
 	}
 	size := t.src.size()
 	if size > t.opts.Budget/2 {
-		return fmt.Errorf("file: %w: the layouts may share bytes of one file, and their %d bytes pass half the budget of %d",
-			ddt.ErrOverlap, size, t.opts.Budget)
+		return fmt.Errorf("file: %w: the layouts may share bytes of %s, and their %d bytes pass half the budget of %d",
+			ddt.ErrOverlap, cmp.Or(nameOf(dst), "one file"), size, t.opts.Budget)
 	}
 	rest := t.opts
 	rest.Budget -= size

@@ -150,7 +150,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func noError(t *testing.T, err error) {
+func noError(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

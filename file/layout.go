@@ -1,10 +1,8 @@
 package file
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 
 	"github.com/ddt/ddt"
@@ -90,47 +88,12 @@ func (p placement) bounds() (lo, hi int64) {
 	return p.base + int64(p.root.Lo), p.base + int64(p.root.Hi)
 }
 
-// check reads the last byte, which unlike asking for a size works on any
-// io.ReaderAt, block devices among them.
 func (p placement) check(f io.ReaderAt) error {
 	if f == nil {
 		return errNoFile
 	}
 	_, hi := p.bounds()
-	if hi == 0 {
-		return nil
-	}
-	n, err := f.ReadAt(make([]byte, 1), hi-1)
-	switch {
-	case n == 1:
-		return nil
-	case err != nil && !errors.Is(err, io.EOF):
-		return err
-	}
-	if size, known := sizeOf(f); known {
-		return shortError(fmt.Sprintf("the layout needs %d bytes, and the file has %d", hi, size))
-	}
-	return shortError(fmt.Sprintf("the layout needs %d bytes, and the file has fewer", hi))
-}
-
-type statter interface{ Stat() (fs.FileInfo, error) }
-
-func sizeOf(f io.ReaderAt) (size int64, known bool) {
-	switch f := f.(type) {
-	case interface{ Size() int64 }:
-		return f.Size(), true
-	case statter:
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return info.Size(), true
-		}
-	}
-	return 0, false
+	return checkLength(f, hi)
 }
 
 var errNoFile = fmt.Errorf("file: %w: the source or the destination is nil", ddt.ErrInvalid)
-
-// A shortError is a source that ends before its layout does.
-type shortError string
-
-func (e shortError) Error() string { return "file: " + string(e) }
-func (shortError) Unwrap() []error { return []error{ddt.ErrBounds, io.ErrUnexpectedEOF} }

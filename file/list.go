@@ -49,20 +49,50 @@ func (m *mover) moveList(axes []axis, p plan.Piece, at int) error {
 		u := unit{file: m.types.of(n), count: 1, size: n.Size, lo: n.Lo, span: n.Span(), hasGaps: m.types.widestGap(p) > 0}
 		return m.batcher.move(axes, u, &m.shapes, p.Disp, at)
 	}
-	if m.inOrder {
+	if m.inOrder && len(axes) > 0 {
 		return m.each(axes, p.Disp, at, func(disp, at int) error {
 			p.Disp = disp
-			return m.moveItems(axes[len(axes):], itemsOf(p, at), p.Count)
+			return m.moveList(axes[len(axes):], p, at)
 		})
 	}
-	axes, items := m.liftLoops(axes, p, at)
-	return m.moveItems(axes, items, p.Count)
+	if n.Ascending {
+		axes, items := m.liftLoops(axes, n, itemsOf(p, at))
+		return m.moveItems(axes, items, p.Count)
+	}
+	keys := m.spareKeys.take(min(p.Count, m.keys))
+	defer m.spareKeys.put(keys)
+	for done := 0; done < p.Count; done += m.keys {
+		part := p.Sub(done, min(m.keys, p.Count-done))
+		if err := m.moveShuffled(axes, sortItems(part, keys), at); err != nil {
+			return err
+		}
+		at += part.Size()
+	}
+	return nil
+}
+
+// moveShuffled sees to it that a shuffled list of many tiles is read about once.
+// A mapping touches only what is wanted; without one, calls span smaller gaps.
+func (m *mover) moveShuffled(axes []axis, o order, at int) error {
+	if m.inOrder && !o.keepsLastWrites() {
+		return m.moveItems(axes, itemsOf(o.piece, at), o.piece.Count)
+	}
+	all, items := m.liftLoops(axes, o.piece.Node, o.items(at))
+	if len(all) == len(axes) && !m.mapped && o.rereads(m.gap) {
+		defer func(before spanning) { m.spanning = before }(m.spanning)
+		if m.mapped = m.mapping.file != nil; !m.mapped {
+			m.gap = min(m.gap, itemSpan(o.piece.Node))
+		}
+	}
+	return m.moveItems(all, items, o.piece.Count)
 }
 
 // liftLoops makes axes of the loops inside a list whose items interleave, as
 // columns do. Taken one by one, each column would pass over the whole file.
-func (m *mover) liftLoops(axes []axis, p plan.Piece, at int) ([]axis, iter.Seq[item]) {
-	n, items := p.Node, itemsOf(p, at)
+func (m *mover) liftLoops(axes []axis, n *plan.Node, items iter.Seq[item]) ([]axis, iter.Seq[item]) {
+	if m.inOrder {
+		return axes, items
+	}
 	entry, iterate := n.Child, false
 	if n.Kind == plan.Ragged && entry.Kind == plan.Loop {
 		entry, iterate = entry.Child, true
@@ -92,9 +122,11 @@ func (m *mover) liftLoops(axes []axis, p plan.Piece, at int) ([]axis, iter.Seq[i
 	}
 }
 
-// moveItems takes items in lots that fit the budget, and sorts each if it may.
+// moveItems takes items in lots that fit the budget. They come nearly in file
+// order, and each lot is put right if it may be.
 func (m *mover) moveItems(axes []axis, items iter.Seq[item], expected int) error {
-	lot := make([]item, 0, min(expected, m.items))
+	lot := m.spareLot.take(min(expected, m.items))
+	defer m.spareLot.put(lot)
 	flush := func() error {
 		if !m.inOrder {
 			slices.SortFunc(lot, byPlace)
@@ -125,28 +157,56 @@ func (m *mover) moveCluster(axes []axis, items []item) (int, error) {
 	first := items[0]
 	lo, hi := first.lo, first.hi
 	var u unit
-	n, sideBySide := 0, true
-	for _, it := range items {
+	n, innerGap := 0, 0
+	for ; n < len(items); n++ {
+		it := &items[n]
 		gap := max(it.lo-hi, lo-it.hi)
-		if gap > m.gap || !m.fitsOneCall(it.Piece, max(hi, it.hi)-min(lo, it.lo)) {
+		if gap > m.gap || max(hi, it.hi)-min(lo, it.lo) > m.maxUnit() {
 			break
 		}
-		u.hasGaps = u.hasGaps || gap > 0 || m.types.widestGap(it.Piece) > 0
-		sideBySide = sideBySide && it.at == first.at+u.size
-		lo, hi, n = min(lo, it.lo), max(hi, it.hi), n+1
+		if n == 0 || it.Node != items[n-1].Node || it.Count != items[n-1].Count {
+			innerGap = m.types.widestGap(it.Piece)
+		}
+		if innerGap > m.gap {
+			break
+		}
+		u.hasGaps = u.hasGaps || gap > 0 || innerGap > 0
+		lo, hi = min(lo, it.lo), max(hi, it.hi)
 		u.size += it.Size()
 	}
 	if n <= 1 {
 		return 1, m.move(axes, first.Piece, first.at)
 	}
-	u.file, u.count, u.span = m.types.ofItems(items[:n], lo), 1, hi-lo
-	if !sideBySide {
-		sizes, offsets := make([]int, n), make([]int, n)
-		for i, it := range items[:n] {
-			sizes[i], offsets[i] = it.Size(), it.at-first.at
-		}
-		u.stream = ddt.HIndexed(sizes, offsets, ddt.Byte)
+	u.items, u.span = items[:n], hi-lo
+	for i := range u.items {
+		u.items[i].Disp -= lo
+		u.items[i].at -= first.at
 	}
-	var shapes shapeCache // of a unit that will not be met again
-	return n, m.batcher.move(axes, u, &shapes, lo, first.at)
+	var shapes *shapeCache
+	if worthCompiling(n, axes) {
+		m.compile(&u)
+		shapes = new(shapeCache) // as the unit will not be met again
+	}
+	return n, m.batcher.move(axes, u, shapes, lo, first.at)
+}
+
+// worthCompiling reports whether the axes repeat n items so often that making
+// Types of them costs less than moving them one by one.
+func worthCompiling(n int, axes []axis) bool {
+	const minRepeats, minMoves = 8, 2048
+	repeats := 1
+	for _, a := range axes {
+		repeats *= a.count
+	}
+	return repeats >= minRepeats && repeats*n >= minMoves
+}
+
+// compile replaces a unit's items by Types.
+func (m *mover) compile(u *unit) {
+	sizes, offsets := make([]int, len(u.items)), make([]int, len(u.items))
+	for i, it := range u.items {
+		sizes[i], offsets[i] = it.Size(), it.at
+	}
+	u.file, u.count, u.stream = m.types.ofItems(u.items), 1, ddt.HIndexed(sizes, offsets, ddt.Byte)
+	u.items = nil
 }

@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"errors"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/plan"
@@ -15,6 +16,29 @@ type workspace struct {
 	limits
 	stream  []byte // the tile
 	scratch []byte // the window
+
+	spareKeys spare[uint64]
+	spareLot  spare[item]
+}
+
+// A spare keeps a slice from one list to the next. A list inside another finds
+// it taken, and gets a new one.
+type spare[E any] []E
+
+// take returns an empty slice with room for n.
+func (s *spare[E]) take(n int) []E {
+	if cap(*s) < n {
+		return make([]E, 0, n)
+	}
+	taken := *s
+	*s = nil
+	return taken[:0]
+}
+
+func (s *spare[E]) put(used []E) {
+	if cap(used) > cap(*s) {
+		*s = used
+	}
 }
 
 func (w *workspace) windowOf(size int) []byte {
@@ -32,20 +56,44 @@ func (w *workspace) windowOf(size int) []byte {
 type mover struct {
 	*side
 	*workspace
-	ctx     context.Context
-	types   typeCache
-	shapes  shapeCache
-	batcher batcher
-	stack   []axis
+	spanning
+	mapping  mapping
+	progress progress
+	ctx      context.Context
+	types    typeCache
+	shapes   shapeCache
+	batcher  batcher
+	stack    []axis
 }
 
 func newMover(ctx context.Context, s *side, w *workspace) *mover {
-	m := &mover{side: s, workspace: w, ctx: ctx, stack: make([]axis, 0, maxAxes)}
+	m := &mover{side: s, workspace: w, spanning: s.usual, mapping: s.mappable, ctx: ctx, stack: make([]axis, 0, maxAxes)}
 	m.batcher.mover = m
 	return m
 }
 
-func (m *mover) moveRegion(r *region) (err error) {
+// moveRegion gives up a mapping that fails, and moves the region again by calls.
+func (m *mover) moveRegion(r *region) error {
+	err := m.walk(r)
+	if errors.Is(err, errMapping) {
+		m.mapping.unmap()
+		m.mapping, m.spanning = mapping{}, spanning{gap: m.callGap}
+		m.progress.restart()
+		if err = m.checkNotCut(); err == nil {
+			err = m.walk(r)
+		}
+	}
+	// No access fails in the last page of a mapped file, past a new end.
+	if err == nil && (m.writes() || m.mapping.data != nil) {
+		err = m.checkNotCut()
+	}
+	if err == nil {
+		m.progress.finish()
+	}
+	return err
+}
+
+func (m *mover) walk(r *region) (err error) {
 	at := 0
 	plan.Walk(r.node, r.disp, r.off, r.length, func(p plan.Piece) bool {
 		err = m.move(append(m.stack, r.axes...), p, at)
@@ -85,7 +133,7 @@ func (m *mover) moveBlock(axes []axis, p plan.Piece, at int) error {
 		axes, size = axes[:len(axes)-1], size*inner.count
 	}
 	if elem == plan.Byte && (size > m.window/8 || !m.anyNear(axes, size)) {
-		return m.each(axes, disp, at, func(disp, at int) error { return m.call(m.stream[at:at+size], disp) })
+		return m.each(axes, disp, at, func(disp, at int) error { return m.call(m.stream[at:at+size], disp, size) })
 	}
 	step := m.window / elem.MemorySize(elem.Size()) * elem.Size()
 	inParts := func(axes []axis, disp, at int) error {
@@ -143,7 +191,7 @@ func (m *mover) readCut(axes []axis, p plan.Piece, at int) error {
 // readPart fills part from the stream of one element, after its first skip bytes.
 func (m *mover) readPart(part []byte, elem plan.Elem, disp, skip int) error {
 	whole := m.windowOf(elem.MemorySize(elem.Size()))
-	if err := m.call(whole, disp); err != nil {
+	if err := m.call(whole, disp, len(part)); err != nil {
 		return err
 	}
 	v, err := ddt.Bind(whole, elements[elem], 1)
@@ -171,14 +219,34 @@ func (m *mover) each(axes []axis, disp, at int, f func(disp, at int) error) erro
 	return nil
 }
 
-// call makes one read of a source, or one write of a destination.
-func (m *mover) call(p []byte, disp int) error {
-	switch err := m.ctx.Err(); {
+// call makes one read of a source, or one write of a destination, which moves
+// size bytes of the stream.
+func (m *mover) call(p []byte, disp, size int) error {
+	err := m.ctx.Err()
+	switch {
 	case err != nil:
-		return err
 	case m.writes():
-		return m.write(p, disp)
+		err = m.write(p, disp)
 	default:
-		return m.read(p, disp)
+		err = m.read(p, disp)
 	}
+	if err == nil {
+		m.progress.add(size)
+	}
+	return err
+}
+
+// inMapping is call for span bytes of a mapping, which use reads or changes.
+func (m *mover) inMapping(disp, span, size int, use func(window []byte) error) error {
+	err := m.ctx.Err()
+	if err == nil && m.writes() {
+		err = m.growTo(disp + span)
+	}
+	if err == nil {
+		err = m.mapping.access(m.base+int64(disp), span, use)
+	}
+	if err == nil {
+		m.progress.add(size)
+	}
+	return err
 }

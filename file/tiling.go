@@ -20,8 +20,8 @@ type region struct {
 
 // A tile is a part of the stream, packed in stream order in a buffer.
 type tile struct {
-	number, size int
-	dst, src     region
+	number   int
+	dst, src region
 }
 
 // A grid sees one side's stream as an array of rows.
@@ -105,7 +105,7 @@ func (t *tiling) next(to *tile) bool {
 		end = t.dst.elementStart(t.src.elementStart(end))
 	}
 	to.number, t.number = t.number, t.number+1
-	to.size = t.describe(&to.dst, &t.dst, end-off)
+	t.describe(&to.dst, &t.dst, end-off)
 	t.describe(&to.src, &t.src, end-off)
 
 	step := end - off
@@ -123,8 +123,8 @@ func (t *tiling) next(to *tile) bool {
 	return true
 }
 
-// describe sets r to one side of the tile at the corner, and returns its size.
-func (t *tiling) describe(r *region, g *grid, length int) int {
+// describe sets r to one side of the tile at the corner.
+func (t *tiling) describe(r *region, g *grid, length int) {
 	*r = region{axes: r.axes[:0], node: g.row, off: t.corner[len(g.strides)], length: length}
 	size := length
 	for i, stride := range slices.Backward(g.strides) {
@@ -135,7 +135,6 @@ func (t *tiling) describe(r *region, g *grid, length int) int {
 		}
 	}
 	slices.Reverse(r.axes)
-	return size
 }
 
 func product(factors []int) int {

@@ -28,8 +28,12 @@ const (
 type limits struct {
 	tile   int // stream bytes between the source and the destination
 	window int // file bytes that are picked apart or put together at once
-	items  int // of a list that are sorted at once
+	items  int // of a list that are described at once
+	keys   int // items of a shuffled list that are sorted at once
 }
+
+// gap returns the most unwanted bytes that are worth spanning between segments.
+func (l limits) gap() int { return min(readCost, l.window/8) }
 
 func limitsOf(share int) limits {
 	window, lists := min(maxWindow, share/4), share/8
@@ -83,7 +87,7 @@ func (t *transfer) prepare(to, from Layout, opts *Options) (err error) {
 	if err := t.ctx.Err(); err != nil || t.src.isStream {
 		return err
 	}
-	return t.src.check(t.src.reader)
+	return t.openSource()
 }
 
 func (t *transfer) configure(opts *Options) error {
@@ -97,13 +101,13 @@ func (t *transfer) configure(opts *Options) error {
 	o.Budget = max(cmp.Or(o.Budget, defaultBudget), minBudget)
 	o.Parallel = min(max(o.Parallel, 1), o.Budget/minBudget)
 	t.limits = limitsOf(o.Budget / o.Parallel)
-	t.src.gap = min(readCost, t.limits.window/8)
+	t.src.callGap = t.limits.gap()
 	if o.ReadModifyWrite {
 		reader, ok := t.dst.writer.(io.ReaderAt)
 		if !ok {
 			return fmt.Errorf("file: %w: ReadModifyWrite needs to read the destination, and %T is no io.ReaderAt", ddt.ErrInvalid, t.dst.writer)
 		}
-		t.dst.reader, t.dst.gap = reader, t.src.gap
+		t.dst.reader, t.dst.callGap = reader, t.limits.gap()
 	}
 	return nil
 }
@@ -133,7 +137,11 @@ func (t *transfer) move() error {
 	if t.dst.inOrder || t.opts.ReadModifyWrite {
 		t.writing = newTurnstile()
 	}
-	t.tiles = newTiling(&t.dst, &t.src, t.limits.tile)
+	t.dst.open(t.limits.gap())
+	t.src.open(t.limits.gap())
+	keyRoom := max(t.dst.keyRoom(t.limits), t.src.keyRoom(t.limits))
+	t.tiles = newTiling(&t.dst, &t.src, max(t.limits.tile-keyRoom, rowGrain))
+	t.limits.keys = max((t.limits.tile-t.tiles.maxSize())/keySize, t.limits.items)
 	t.ctx, t.cancel = context.WithCancel(t.ctx)
 	defer t.cancel()
 
@@ -149,6 +157,11 @@ func (t *transfer) move() error {
 func (t *transfer) work() {
 	space := &workspace{limits: t.limits}
 	gather, scatter := newMover(t.ctx, &t.src, space), newMover(t.ctx, &t.dst, space)
+	defer gather.mapping.unmap()
+	defer scatter.mapping.unmap()
+	if t.opts.Progress != nil {
+		scatter.progress.report = t.report
+	}
 	var current tile
 	for t.next(&current) {
 		if space.stream == nil {
@@ -159,17 +172,17 @@ func (t *transfer) work() {
 	}
 }
 
-// next reports the tile that a worker has finished, and gives it another.
+// next gives a worker another tile.
 func (t *transfer) next(current *tile) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.err != nil {
-		return false
-	}
-	if current.size > 0 && t.opts.Progress != nil {
-		t.opts.Progress(current.size)
-	}
-	return t.tiles.next(current)
+	return t.err == nil && t.tiles.next(current)
+}
+
+func (t *transfer) report(n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.opts.Progress(n)
 }
 
 // step moves one side of a tile. After a failure it moves nothing, as the

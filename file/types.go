@@ -32,7 +32,7 @@ func (c *typeCache) of(n *plan.Node) *ddt.Type {
 		if n.Kind == plan.Loop {
 			return ddt.Resized(0, n.Stride, ddt.Contiguous(instances(n.Child.Whole(0)), c.of(n.Child)))
 		}
-		return c.ofItems(slices.Collect(itemsOf(n.Whole(0), 0)), 0)
+		return c.ofItems(slices.Collect(itemsOf(n.Whole(0), 0)))
 	})
 }
 
@@ -49,12 +49,12 @@ func instances(p plan.Piece) int {
 	}
 }
 
-// ofItems returns the items as one Type, whose displacement 0 is at origin.
-func (c *typeCache) ofItems(items []item, origin int) *ddt.Type {
+// ofItems returns the items as one Type.
+func (c *typeCache) ofItems(items []item) *ddt.Type {
 	counts, displs := make([]int, len(items)), make([]int, len(items))
 	alike := true
 	for i, it := range items {
-		counts[i], displs[i] = instances(it.Piece), it.Disp-origin
+		counts[i], displs[i] = instances(it.Piece), it.Disp
 		alike = alike && it.Node == items[0].Node
 	}
 	if alike {
