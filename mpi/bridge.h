@@ -25,6 +25,10 @@ int ddt_describe_comm(MPI_Comm comm, int *rank, int *size, int *peers, int *max_
 int ddt_borrow_handler(MPI_Comm comm, MPI_Errhandler *saved);
 int ddt_return_handler(MPI_Comm comm, MPI_Errhandler saved);
 
+// finalize.c
+
+int ddt_finalize(void);
+
 // transfer.c
 
 typedef enum { DDT_NOTHING, DDT_SEND, DDT_RECEIVE, DDT_BARRIER } ddt_action;

@@ -87,7 +87,7 @@ func start() error {
 		defer runtime.UnlockOSThread()
 		codes <- C.ddt_init()
 		<-stop
-		codes <- C.MPI_Finalize()
+		codes <- C.ddt_finalize()
 	}()
 	if code := <-codes; code != C.MPI_SUCCESS {
 		return &Error{Op: "init", Class: C.MPI_ERR_OTHER, Text: fmt.Sprint("error code ", code)}
@@ -100,7 +100,8 @@ func start() error {
 }
 
 // Finalize closes every Comm and stops MPI. All ranks must call it, with no
-// message in flight. It refuses to stop an MPI that [Init] did not start.
+// message in flight. Each may then end whenever it likes, with any exit status.
+// It refuses to stop an MPI that [Init] did not start.
 func Finalize() error {
 	if err := enter(); err != nil {
 		return err

@@ -10,4 +10,5 @@ package mpi
 // #cgo openmpi CFLAGS: -DDDT_LINK=openmpi
 // #cgo mpich pkg-config: mpich
 // #cgo mpich CFLAGS: -DDDT_LINK=mpich
+// #cgo linux LDFLAGS: -ldl
 import "C"
