@@ -1,43 +1,20 @@
 package npy
 
 import (
-	"math"
-
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/dtype"
 )
-
-// maxAxes is NumPy's own limit.
-const maxAxes = 64
-
-// arraySize checks a shape and returns the bytes of an array. As in NumPy, an
-// empty axis does not excuse an overflow of the others, which strides depend on.
-func arraySize(shape []int, itemSize int) (int, error) {
-	if len(shape) > maxAxes {
-		return 0, errorf(ddt.ErrLimit, "the shape has %d axes, and the limit is %d", len(shape), maxAxes)
-	}
-	size, bound := itemSize, max(itemSize, 1)
-	for _, n := range shape {
-		if n < 0 {
-			return 0, errorf(ddt.ErrInvalid, "the shape %s has a negative length", tuple(shape))
-		}
-		if n > math.MaxInt/bound {
-			return 0, errorf(ddt.ErrOverflow, "the shape %s is too large for items of %d bytes", tuple(shape), itemSize)
-		}
-		size, bound = size*n, bound*max(n, 1)
-	}
-	return size, nil
-}
 
 // Size returns the bytes of the array's data, or what is wrong with h.
 func (h Header) Size() (int, error) {
-	if h.DType == nil || h.DType.typed == nil {
+	if h.DType == nil || h.DType.Type() == nil {
 		return 0, errorf(ddt.ErrInvalid, "the header has no dtype")
 	}
 	if h.Order != ddt.RowMajor && h.Order != ddt.ColumnMajor {
 		return 0, errorf(ddt.ErrInvalid, "there is no order %d", h.Order)
 	}
-	return arraySize(h.Shape, h.DType.size)
+	return dtype.ArraySize(h.Shape, h.DType.Size())
 }
 
 // Strides returns the bytes from one index to the next on each axis, for
@@ -46,7 +23,7 @@ func (h Header) Strides() []int {
 	if _, err := h.Size(); err != nil {
 		return nil
 	}
-	strides, stride := make([]int, len(h.Shape)), h.DType.size
+	strides, stride := make([]int, len(h.Shape)), h.DType.Size()
 	for i := range strides {
 		if h.Order == ddt.RowMajor {
 			i = len(strides) - 1 - i

@@ -1,28 +1,31 @@
 package npy
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/dtype"
 )
 
 // A DType is a NumPy data type. It is immutable, and safe for concurrent use.
-type DType struct {
-	code   string  // such as "<f8"; empty if structured
-	fields []Field // not nil if structured
-	size   int
+type DType dtype.DType
 
-	little, big bool // whether it holds numbers of that byte order
-	// typed has every number as an element. In reversed, those of the other
-	// byte order than the host's are bytes that run backwards.
-	typed, reversed *ddt.Type
+func (d *DType) inner() *dtype.DType { return (*dtype.DType)(d) }
+
+// public refuses the dtypes that only raw files and other formats have.
+func public(d *dtype.DType, err error) (*DType, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case !d.InNumPy():
+		return nil, errorf(ddt.ErrSyntax, "NumPy has no dtype %.100s", d)
+	}
+	return (*DType)(d), nil
 }
 
 // A Field is a member of a structured dtype.
 type Field struct {
+	// A Title that is not a string, such as 1, is given as Python writes it.
 	Name, Title string
 	Offset      int // in bytes
 	DType       *DType
@@ -30,55 +33,35 @@ type Field struct {
 }
 
 // ParseDType reads a dtype as NumPy spells it: a code such as "<f8", "S10" or
-// "<M8[ns]", a name such as "float64", codes between commas, or a list of fields
-// such as "[('id', '<u4'), ('pos', '<f8', (3,))]". Without a byte order it takes
-// the host's.
-func ParseDType(text string) (*DType, error) {
-	if !utf8.ValidString(text) {
-		return nil, errorf(ddt.ErrSyntax, "the dtype %.40q is not UTF-8", text)
-	}
-	text = strings.TrimSpace(text)
-	if strings.IndexAny(text, `['"`) != 0 {
-		return parseCodes(text)
-	}
-	descr, err := parseLiteral(text)
-	if err != nil {
-		return nil, err
-	}
-	return dtypeOf(descr)
-}
+// "<M8[ns]", a name such as "float64" or "short", codes between commas such as
+// "<i4,<6f4", a list of fields such as "[('id', '<u4'), ('pos', '<f8', (3,))]", or
+// a dictionary of names and formats.
+//
+// Without a byte order it takes the host's. C's names, such as long, have their
+// sizes on x86-64 Linux. A subarray on its own, such as "3f4", becomes a record of
+// the one field f0.
+func ParseDType(text string) (*DType, error) { return public(dtype.Parse(text)) }
 
 // Size returns the bytes of one item, padding included: NumPy's itemsize.
-func (d *DType) Size() int { return d.size }
+func (d *DType) Size() int { return d.inner().Size() }
 
 // Type returns the layout of one item, whose extent is [DType.Size]. Padding is a
 // gap. Strings, dates and extended floats are [ddt.Byte], and so are never swapped.
-func (d *DType) Type() *ddt.Type {
-	if d.little && d.big {
-		return d.reversed
-	}
-	return d.typed
-}
+func (d *DType) Type() *ddt.Type { return d.inner().Type() }
 
 // Encoding returns the encoding in which the stream of [DType.Type] is native
 // numbers. For a dtype that mixes byte orders it is [ddt.Native], and the Type
 // itself names the bytes of the foreign numbers in reverse.
-func (d *DType) Encoding() ddt.Encoding {
-	switch {
-	case d.little == d.big:
-		return ddt.Native
-	case d.big:
-		return ddt.BigEndian
-	default:
-		return ddt.LittleEndian
-	}
-}
+func (d *DType) Encoding() ddt.Encoding { return d.inner().Encoding() }
 
 // Fields returns a copy of the fields of a structured dtype, and otherwise nil.
 func (d *DType) Fields() []Field {
-	fields := slices.Clone(d.fields)
-	for i := range fields {
-		fields[i].Shape = slices.Clone(fields[i].Shape)
+	if d.inner().Kind() != dtype.Record {
+		return nil
+	}
+	fields := []Field{}
+	for _, f := range d.inner().Fields() {
+		fields = append(fields, Field{f.Name, f.Title(), f.Offset, (*DType)(f.DType), slices.Clone(f.Shape)})
 	}
 	return fields
 }
@@ -86,83 +69,24 @@ func (d *DType) Fields() []Field {
 // Select returns the dtype that has the named fields side by side, in the order
 // given. The Type picks their bytes, unchanged, out of one item of d.
 func (d *DType) Select(names ...string) (*DType, *ddt.Type, error) {
-	if d.fields == nil {
+	if d.inner().Kind() != dtype.Record {
 		return nil, nil, errorf(ddt.ErrInvalid, "the dtype %s has no fields", d)
 	}
-	byName := make(map[string]Field, len(d.fields))
-	for _, f := range d.fields {
-		byName[f.Name] = f
-	}
-	var r record
+	var fields []dtype.Field
 	var sizes, offsets []int
 	for _, name := range names {
-		f, ok := byName[name]
-		if !ok {
-			return nil, nil, errorf(ddt.ErrInvalid, "there is no field %q, only %s", name, d.fieldNames())
-		}
-		if err := r.add(f); err != nil {
+		f, err := d.inner().Field(name)
+		if err != nil {
 			return nil, nil, err
 		}
-		sizes, offsets = append(sizes, f.size()), append(offsets, f.Offset)
+		fields, sizes, offsets = append(fields, f), append(sizes, f.Size()), append(offsets, f.Offset)
 	}
-	selected, err := r.dtype()
-	return selected, ddt.Resized(0, d.size, ddt.HIndexed(sizes, offsets, ddt.Byte)), err
-}
-
-func (d *DType) fieldNames() string {
-	const maxListed = 20
-	var names []string
-	for _, f := range d.fields[:min(len(d.fields), maxListed)] {
-		names = append(names, f.Name)
+	selected, err := dtype.PackedRecord(fields)
+	if err != nil {
+		return nil, nil, err
 	}
-	if more := len(d.fields) - maxListed; more > 0 {
-		return fmt.Sprintf("%q and %d more", names, more)
-	}
-	return fmt.Sprintf("%q", names)
+	return (*DType)(selected), ddt.Resized(0, d.Size(), ddt.HIndexed(sizes, offsets, ddt.Byte)), nil
 }
 
 // String returns d as [ParseDType] reads it: a code, or a list of fields.
-func (d *DType) String() string {
-	if d.fields == nil {
-		return d.code
-	}
-	return d.descr()
-}
-
-// descr returns d as a header spells it.
-func (d *DType) descr() string {
-	if d.fields == nil {
-		return quote(d.code)
-	}
-	var parts []string
-	end := 0
-	padTo := func(offset int) {
-		if offset > end {
-			parts = append(parts, fmt.Sprintf("('', '|V%d')", offset-end))
-		}
-	}
-	for _, f := range d.fields {
-		padTo(f.Offset)
-		name, shape := quote(f.Name), ""
-		if f.Title != "" {
-			name = "(" + quote(f.Title) + ", " + name + ")"
-		}
-		if f.Shape != nil {
-			shape = ", " + tuple(f.Shape)
-		}
-		parts, end = append(parts, "("+name+", "+f.DType.descr()+shape+")"), f.Offset+f.size()
-	}
-	padTo(d.size)
-	return "[" + strings.Join(parts, ", ") + "]"
-}
-
-// count returns the items in f, whose shape has been checked.
-func (f Field) count() int {
-	count := 1
-	for _, n := range f.Shape {
-		count *= n
-	}
-	return count
-}
-
-func (f Field) size() int { return f.count() * f.DType.size }
+func (d *DType) String() string { return d.inner().String() }

@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/pyliteral"
 )
 
 const (
@@ -109,27 +111,24 @@ func tooLong(length int64) error {
 }
 
 func parseHeader(text string) (h Header, err error) {
-	dict, err := parseLiteral(text)
+	dict, err := pyliteral.Parse(text)
 	if err != nil {
 		return h, err
 	}
-	values := map[string]literal{}
-	for i := 0; dict.kind == pyDict && i < len(dict.items); i += 2 {
-		values[dict.items[i].text] = dict.items[i+1]
-	}
+	values := dict.Entries()
 	descr, hasDescr := values["descr"]
 	shape, hasShape := values["shape"]
 	fortran := values["fortran_order"]
-	if len(dict.items) != 2*3 || !hasDescr || !hasShape || fortran.kind != pyBool {
+	if len(dict.Items) != 2*3 || !hasDescr || !hasShape || fortran.Kind != pyliteral.Bool {
 		return h, errorf(ddt.ErrSyntax, "the header is not a dictionary of descr, fortran_order (True or False) and shape: %.100q", strings.TrimSpace(text))
 	}
-	if fortran.number == 1 {
+	if fortran.Number == 1 {
 		h.Order = ddt.ColumnMajor
 	}
-	if h.DType, err = dtypeOf(descr); err != nil {
+	if h.DType, err = public(dtype.OfDescr(descr)); err != nil {
 		return h, err
 	}
-	if h.Shape, err = shapeOf(shape); err != nil {
+	if h.Shape, err = shape.Shape(); err != nil {
 		return h, err
 	}
 	_, err = h.Size()
@@ -146,7 +145,7 @@ func (h Header) MarshalBinary() ([]byte, error) {
 	if h.Order == ddt.ColumnMajor {
 		fortran, outermost = "True", len(h.Shape)-1
 	}
-	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", h.DType.descr(), fortran, tuple(h.Shape))
+	text := fmt.Sprintf("{'descr': %s, 'fortran_order': %s, 'shape': %s, }", h.DType.inner().Descr(), fortran, pyliteral.FormatTuple(h.Shape))
 	if len(h.Shape) > 0 {
 		text += strings.Repeat(" ", growthDigits-len(strconv.Itoa(h.Shape[outermost])))
 	}

@@ -73,7 +73,12 @@ var badHeaders = []struct {
 	{headerOf("'<f4'", "(), 'more': 1"), ddt.ErrSyntax, "dictionary"},
 	{headerOf("'<f4'", "(3)"), ddt.ErrSyntax, "tuple"},
 	{headerOf("'<f4'", "(3, True)"), ddt.ErrSyntax, "boolean"},
-	{headerOf("'<f4'", "(1.5,)"), ddt.ErrSyntax, "comma"},
+	{headerOf("'<f4'", "(1.5,)"), ddt.ErrSyntax, "float"},
+	{headerOf("'<f4'", "(1,002, 2)"), ddt.ErrSyntax, "leading zero"},
+	{headerOf("[('a', 'u1', (1,024,))]", "()"), ddt.ErrSyntax, "leading zero"},
+	{headerOf("'<bfloat16'", "()"), ddt.ErrSyntax, "NumPy has no"},
+	{headerOf("'3<f4'", "()"), ddt.ErrSyntax, "subarray"},
+	{headerOf("'<M8[2147483648s]'", "()"), ddt.ErrSyntax, "2147483648"},
 	{headerOf("'<f4'", "(-1,)"), ddt.ErrInvalid, "negative"},
 	{headerOf("'<f4'", "(99999999999999999999,)"), ddt.ErrOverflow, "99999"},
 	{headerOf("'<f4'", "(0, 2000000000, 2000000000, 2000000000)"), ddt.ErrOverflow, "too large"},
@@ -86,7 +91,7 @@ var badHeaders = []struct {
 	{headerOf("'|O'", "()"), npy.ErrObject, "object"},
 	{headerOf("('<f4', (2,))", "()"), ddt.ErrSyntax, "tuple"},
 	{headerOf("[('a',)]", "()"), ddt.ErrSyntax, "a field is"},
-	{headerOf("[(1, 'u1')]", "()"), ddt.ErrSyntax, "strings"},
+	{headerOf("[(1, 'u1')]", "()"), ddt.ErrSyntax, "name is a string"},
 	{headerOf(`[('\q', 'u1')]`, "()"), ddt.ErrSyntax, "escape"},
 	{headerOf("[('a', 'u1'), ('a', 'u1')]", "()"), ddt.ErrInvalid, "twice"},
 	{headerOf("[('a', 'u2', (2147483647, 2147483647)), ('b', 'u2', (2147483647, 2147483647))]", "()"), ddt.ErrOverflow, "npy"},
@@ -146,7 +151,7 @@ func TestParseDType(t *testing.T) {
 			t.Errorf("%q: got %v, %v; want %s", text, d, err, want)
 		}
 	}
-	for _, text := range []string{"", "l", "S", "f4,,", "[('\xff', 'u1')]", "[('a', 'u1')"} {
+	for _, text := range []string{"", "bfloat16", "f4,,", "<3>f4,", "(2,f4", "{'names': ['a']}", "[('\xff', 'u1')]", "[('a', 'u1')"} {
 		if d, err := npy.ParseDType(text); !errors.Is(err, ddt.ErrSyntax) {
 			t.Errorf("%q: got %v, %v", text, d, err)
 		}

@@ -13,6 +13,8 @@ package npy
 import (
 	"errors"
 	"fmt"
+
+	"github.com/ddt/ddt/internal/dtype"
 )
 
 // Other errors match [io.ErrUnexpectedEOF] or a sentinel of package ddt, or come
@@ -22,7 +24,7 @@ var (
 	ErrNotNPY = errors.New("not a .npy file")
 	// ErrObject is a dtype that holds Python objects, which are stored as a
 	// pickle and have no layout.
-	ErrObject = errors.New("object arrays are not supported")
+	ErrObject = dtype.ErrObject
 )
 
 func errorf(sentinel error, format string, args ...any) error {

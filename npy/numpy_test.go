@@ -33,19 +33,33 @@ func saveArrays(t *testing.T, dir string) (arrays []savedArray) {
 	if cpu.IsBigEndian {
 		order = ">"
 	}
-	for _, python := range []string{"/usr/bin/python3", "python3"} {
-		if exec.Command(python, "-c", "import numpy").Run() != nil {
+	script := exec.Command(typetest.Python(t, "numpy"), filepath.Join("testdata", "arrays.py"), dir, order)
+	script.Stderr = os.Stderr
+	if err := json.Unmarshal(must(script.Output()), &arrays); err != nil || len(arrays) == 0 {
+		t.Fatalf("the script listed %d arrays: %v", len(arrays), err)
+	}
+	return arrays
+}
+
+func TestEveryNameThatNumPyHas(t *testing.T) {
+	if cpu.IsBigEndian {
+		t.Skip("under an emulator, Python has another byte order")
+	}
+	script := exec.Command(typetest.Python(t, "numpy"), filepath.Join("testdata", "spellings.py"))
+	script.Stderr = os.Stderr
+	var descrs map[string]string
+	if err := json.Unmarshal(must(script.Output()), &descrs); err != nil || descrs["short"] != "<i2" {
+		t.Fatalf("the script listed %v: %v", descrs, err)
+	}
+	for text, want := range descrs {
+		d, err := npy.ParseDType(text)
+		if want == "object" && errors.Is(err, npy.ErrObject) {
 			continue
 		}
-		script := exec.Command(python, filepath.Join("testdata", "arrays.py"), dir, order)
-		script.Stderr = os.Stderr
-		if err := json.Unmarshal(must(script.Output()), &arrays); err != nil || len(arrays) == 0 {
-			t.Fatalf("the script listed %d arrays: %v", len(arrays), err)
+		if err != nil || d.String() != want {
+			t.Errorf("%q: got %v, %v; want %s", text, d, err, want)
 		}
-		return arrays
 	}
-	typetest.Missing(t, "NumPy", "apt-get install python3-numpy")
-	return nil
 }
 
 func TestAgainstNumPy(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/index"
+	"github.com/ddt/ddt/internal/index"
 	"github.com/ddt/ddt/npy"
 )
 

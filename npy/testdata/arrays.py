@@ -15,12 +15,13 @@ rng = np.random.default_rng(1)
 
 numbers = "i2 i4 i8 u2 u4 u8 f2 f4 f8 c8 c16".split()
 point = np.dtype([("x", ">f4"), ("flag", "?"), ("y", ">f8")], align=True)
-specs = [order + code for code in numbers + ["U3", "M8[ns]", "m8[25s]", "M8"] for order in "<>"] + [
+specs = [order + code for code in numbers + ["U3", "M8[ns]", "m8[25s]", "M8", "M8[2000000000s]"] for order in "<>"] + [
     "?", "i1", "u1", "S5", "V3", np.longdouble, np.clongdouble, "<f4,>i2,3<u2", [], point,
     [("a", "<i4"), ("b", "<f8", (2, 3)), ("none", "<i2", (0,)), ("s", "S3"), ("v", "V2")],
     [("id", "<u2"), ("at", point, (2,)), ("z", ">c8"), ("w", "<c16"), ("name", ">U2")],
     {"names": ["p", "q"], "formats": ["<i2", point], "offsets": [3, 8], "itemsize": 40},
     [(("a title", "a"), "<i4"), ("it's", "u1"), ("'\"\\\t\n\x00\xa0", "u1"), ("é", ">i2")],
+    [("x", "u1"), ((1, "numbered"), "<i2"), ("y", "u1")],
     [("温度", "<f4"), ("\U0001f600\u200b\U000e0001", "u1")],
     [("field_%d" % i, "u1") for i in range(4000)],
 ]

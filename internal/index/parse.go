@@ -5,6 +5,7 @@ package index
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,12 +39,15 @@ var typeset = strings.NewReplacer("−", "-", "…", "...")
 // Parse reads an index, with or without the brackets around it. So "[1, 2]"
 // names one element of a matrix, and a list on its own is "[[1, 2]]" or "[1, 2],".
 func Parse(text string) (Index, error) {
-	parts, err := split(typeset.Replace(text))
+	if err := refuseGroupedDigits(text); err != nil {
+		return nil, err
+	}
+	parts, err := Split(typeset.Replace(text))
 	if err != nil {
 		return nil, err
 	}
 	if len(parts) == 1 && (enclosed(parts[0], "[]") || enclosed(parts[0], "()")) {
-		if parts, err = split(inside(parts[0])); err != nil {
+		if parts, err = Split(inside(parts[0])); err != nil {
 			return nil, err
 		}
 	}
@@ -64,6 +68,16 @@ func Parse(text string) (Index, error) {
 	return ix, nil
 }
 
+var groupedDigits = regexp.MustCompile(`\b[1-9]\d{0,2}(,\d{3})*,0\d\d\b`)
+
+// refuseGroupedDigits catches 1,002, which would otherwise be two numbers.
+func refuseGroupedDigits(text string) error {
+	if number := groupedDigits.FindString(text); number != "" {
+		return fmt.Errorf("%.40s looks like one number; write it without commas, or put a space after each", number)
+	}
+	return nil
+}
+
 func (ix Index) count(kinds ...kind) (n int) {
 	for _, t := range ix {
 		if slices.Contains(kinds, t.kind) {
@@ -73,8 +87,8 @@ func (ix Index) count(kinds ...kind) (n int) {
 	return n
 }
 
-// split cuts text at the commas outside brackets, and trims the parts.
-func split(text string) ([]string, error) {
+// Split cuts text at the commas outside brackets, and trims the parts.
+func Split(text string) ([]string, error) {
 	var parts []string
 	depth, start := 0, 0
 	for i, r := range text {
@@ -159,6 +173,9 @@ func parseSpan(text string) (term, error) {
 // Integers reads a shape or a list of axes, such as "2, 0, 1", also in brackets
 // or as Python prints a tuple.
 func Integers(text string) ([]int, error) {
+	if err := refuseGroupedDigits(text); err != nil {
+		return nil, err
+	}
 	if text = strings.TrimSpace(typeset.Replace(text)); enclosed(text, "[]") || enclosed(text, "()") {
 		text = inside(text)
 	}
@@ -171,10 +188,18 @@ func integers(text string) ([]int, error) {
 	for i, part := range parts {
 		var err error
 		if values[i], err = integer(strings.TrimSpace(part)); err != nil {
-			return nil, err
+			return nil, inEntry(i, len(parts), err)
 		}
 	}
 	return values, nil
+}
+
+// inEntry says which of a list's n entries an error is about, counting from 0.
+func inEntry(i, n int, err error) error {
+	if n == 1 {
+		return err
+	}
+	return fmt.Errorf("entry %d of the list: %w", i, err)
 }
 
 func integer(text string) (int, error) {

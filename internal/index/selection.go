@@ -13,7 +13,8 @@ type Selection struct {
 	axes   []axis
 }
 
-// An axis has count positions, stride bytes apart unless they are listed.
+// An axis has count positions, stride bytes apart. If they are listed, stride is
+// that of the axis which they were picked from.
 type axis struct {
 	count, stride int
 	listed        []int // byte offsets
@@ -63,7 +64,7 @@ func (ix Index) Apply(array Selection) (Selection, error) {
 				continue
 			}
 			listAxis = len(s.axes)
-			s.axes = append(s.axes, axis{count: len(offsets), listed: offsets})
+			s.axes = append(s.axes, axis{count: len(offsets), stride: array.axes[next-1].stride, listed: offsets})
 		}
 	}
 	s.axes = append(s.axes, array.axes[next:]...)
@@ -93,7 +94,7 @@ func (t term) offsets(number int, a axis) ([]int, error) {
 	offsets := make([]int, len(t.positions))
 	for i, p := range t.positions {
 		if p < -a.count || p >= a.count {
-			return nil, fmt.Errorf("%d is out of bounds for axis %d, of size %d", p, number, a.count)
+			return nil, inEntry(i, len(offsets), fmt.Errorf("%d is out of bounds for axis %d, of size %d", p, number, a.count))
 		}
 		if p < 0 {
 			p += a.count
