@@ -45,15 +45,19 @@ func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' && (arg[1] <
 func takesValue(root *cobra.Command, arg string) bool {
 	return slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool {
 		flag := cmd.Flags().Lookup(strings.TrimPrefix(arg, "--"))
+		if len(arg) == len("-o") {
+			flag = cmd.Flags().ShorthandLookup(arg[1:])
+		}
 		return flag != nil && flag.NoOptDefVal == ""
 	})
 }
 
-// operandsOfUse accepts as many operands as the command's usage line names.
+// operandsOfUse accepts as many operands as the command's usage line names. One in
+// brackets may be left out.
 func operandsOfUse(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
 	switch {
-	case len(args) < len(names):
+	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
 		return fmt.Errorf("%s is missing; usage: ddt %s", names[len(args)], cmd.Use)
 	case len(args) > len(names):
 		return fmt.Errorf("%d arguments are too many; usage: ddt %s, with quotes around any that holds a space", len(args), cmd.Use)
@@ -93,7 +97,7 @@ func addEncoding(cmd *cobra.Command, encoding *ddt.Encoding) {
 		"native": ddt.Native, "external32": ddt.External32,
 		"little": ddt.LittleEndian, "little-endian": ddt.LittleEndian,
 		"big": ddt.BigEndian, "big-endian": ddt.BigEndian,
-	}, "`form` of the packed stream: native (the default), little, big or external32")
+	}, "`form` of the packed side only: native (the default), little, big or external32")
 }
 
 // A number is a flag that counts something. Unlike pflag's integers it reads 010

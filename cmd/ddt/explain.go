@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/cmd/ddt/internal/picture"
 	"github.com/ddt/ddt/cmd/ddt/internal/traps"
 	"github.com/ddt/ddt/internal/inspect"
@@ -78,7 +80,7 @@ type report struct {
 }
 
 func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
-	if e.json && e.svg == standardStream {
+	if e.json && e.svg == input.Standard {
 		return errors.New("--json and --svg - cannot share standard output")
 	}
 	t, segments, err := readInstances(typeArg, e.count)
@@ -102,9 +104,9 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	grid := picture.New(t, e.count)
 
 	if draw {
-		source, _ := os.Stat(strings.TrimPrefix(typeArg, "@"))
-		out, err := openOutput(e.svg, source, false)
+		out, err := openOutput(e.svg, false, typeFile(typeArg))
 		if err == nil {
+			out.warnIfMisnamed(format.SVG, "")
 			err = out.writeText(grid.SVG(shorten(r.Type, 100), r.summary()))
 		}
 		if err != nil || out.stream == os.Stdout {

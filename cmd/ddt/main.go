@@ -64,6 +64,10 @@ func version() string {
 	return fmt.Sprintf("%s, %s kernels", number, ddt.Kernels())
 }
 
+func warn(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, "ddt: warning:", oneLine(fmt.Errorf(format, args...)))
+}
+
 // oneLine flattens a message, and drops the prefixes of the packages it came through.
 func oneLine(err error) string {
 	message := ": " + strings.Join(strings.Fields(err.Error()), " ")

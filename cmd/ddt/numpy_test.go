@@ -11,17 +11,6 @@ import (
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-func pythonWithNumPy(t *testing.T) string {
-	t.Helper()
-	for _, python := range []string{"/usr/bin/python3", "python3"} {
-		if exec.Command(python, "-c", "import numpy").Run() == nil {
-			return python
-		}
-	}
-	typetest.Missing(t, "NumPy", "apt-get install python3-numpy")
-	return ""
-}
-
 // NumPy makes arrays, indices and the answers. Each output must be its file byte
 // for byte, and each index that it refuses must be refused.
 func TestSlicesMatchNumPy(t *testing.T) {
@@ -33,7 +22,7 @@ func TestSlicesMatchNumPy(t *testing.T) {
 	if testing.Short() {
 		number = "100"
 	}
-	python := exec.Command(pythonWithNumPy(t), script, number)
+	python := exec.Command(typetest.Python(t, "numpy"), script, number)
 	t.Chdir(t.TempDir())
 	python.Stderr = os.Stderr
 	listing, err := python.Output()

@@ -4,26 +4,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/cmd/ddt/internal/atomicfile"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
 )
 
 const outputHelp = `OUT appears whole or not at all, also after Ctrl-C or on a full disk, and may not
 be IN. "-" is standard input or output.`
-
-// maxWorkers is as many goroutines as one file keeps busy.
-const maxWorkers = 4
 
 func addSync(cmd *cobra.Command, sync *bool) {
 	cmd.Flags().BoolVar(sync, "sync", false, "flush the result to the disk before exiting")
@@ -47,6 +45,24 @@ func interruptible(work func(context.Context) error) error {
 	return err
 }
 
+// A precious file is one that a command reads, and so must not write.
+type precious struct {
+	role string
+	info fs.FileInfo // nil if there is no such file
+}
+
+func theInput(in *input.File) precious { return precious{"the input", in.Info} }
+
+// roleOf returns the role of the precious file that info describes, or "".
+func roleOf(info fs.FileInfo, files []precious) string {
+	for _, f := range files {
+		if os.SameFile(info, f.info) && input.IsSeekable(info) {
+			return f.role
+		}
+	}
+	return ""
+}
+
 // An output is where a result goes: a new file, or a stream that is already there.
 type output struct {
 	path   string
@@ -54,23 +70,22 @@ type output struct {
 	sync   bool
 }
 
-// openOutput refuses a path that names source, which may be nil.
-func openOutput(path string, source fs.FileInfo, sync bool) (output, error) {
+func openOutput(path string, sync bool, keep ...precious) (output, error) {
 	if path == "" {
 		return output{}, errors.New("the name of the output is empty")
 	}
 	out := output{path: path, sync: sync}
 	stdout, _ := os.Stdout.Stat()
 	info, err := stdout, error(nil)
-	if path != standardStream {
+	if path != input.Standard {
 		if info, err = os.Stat(path); err != nil {
 			return out, nil // creating the file names any cause but its absence
 		}
 	}
-	switch {
-	case os.SameFile(info, source) && isSeekable(info):
-		err = fmt.Errorf("the output %s is the input; choose another name", path)
-	case path == standardStream || os.SameFile(info, stdout):
+	switch role := roleOf(info, keep); {
+	case role != "":
+		err = fmt.Errorf("the output %s is %s; choose another name", path, role)
+	case path == input.Standard || os.SameFile(info, stdout):
 		out.stream = os.Stdout
 	case !info.Mode().IsRegular():
 		out.stream, err = os.OpenFile(path, os.O_WRONLY, 0)
@@ -78,69 +93,83 @@ func openOutput(path string, source fs.FileInfo, sync bool) (output, error) {
 	return out, err
 }
 
-func (out output) writeText(text string) error {
-	write := func(f *os.File) error {
-		_, err := f.WriteString(text)
-		return err
+// warnIfMisnamed warns if the name promises another format than the output gets.
+func (out output) warnIfMisnamed(actual format.Format, advice string) {
+	if promised := format.Promised(out.path); promised != format.Raw && promised != actual {
+		warn("%s will hold %s, though its name says that it is %s%s", out.path, actual, promised, advice)
 	}
-	if out.stream != nil {
-		return write(out.stream)
-	}
-	return interruptible(func(context.Context) error {
-		return atomicfile.Write(out.path, int64(len(text)), out.sync, write)
-	})
 }
 
-// extract writes header, and then the stream of a layout of in, to path.
-func extract(path string, sync bool, header []byte, in *input, from file.Layout) error {
-	from, err := in.locate(from)
-	if err != nil {
+// A content is what an output gets.
+type content struct {
+	size    int   // in the bytes that progress counts
+	reserve int64 // bytes that the file is sure to take
+	isText  bool
+	stream  func(context.Context, io.Writer, file.Options) error
+	// save, if it is not nil, does the same as stream but is free in its order.
+	save func(context.Context, io.WriterAt, file.Options) error
+	// check, if it is not nil, has the last word on whether a new file appears.
+	check func() error
+}
+
+func (out output) writeText(text string) error {
+	return out.write(content{isText: true, stream: func(_ context.Context, w io.Writer, _ file.Options) error {
+		_, err := io.WriteString(w, text)
 		return err
-	}
-	size, err := from.Size()
-	if err != nil {
-		return err
-	}
-	out, err := openOutput(path, in.info, sync)
-	if err != nil {
-		return err
-	}
-	bar := newProgress(size)
-	defer bar.clear()
+	}})
+}
+
+func (out output) write(c content) error {
 	if out.stream != nil {
-		return out.send(header, in, from, transferOptions(bar))
+		return out.send(c)
 	}
-	to := file.Layout{Type: ddt.Byte, Count: size, Offset: int64(len(header))}
-	err = interruptible(func(ctx context.Context) error {
-		return atomicfile.Write(path, to.Offset+int64(size), sync, func(f *os.File) error {
-			if _, err := f.Write(header); err != nil {
+	bar := newProgress(c.size)
+	defer bar.clear()
+	err := interruptible(func(ctx context.Context) error {
+		return atomicfile.Write(out.path, c.reserve, out.sync, func(f *os.File) error {
+			// The work may be waiting on a pipe, which no context can end.
+			done := make(chan error, 1)
+			go func() { done <- c.fill(ctx, f, true, bar.options()) }()
+			select {
+			case err := <-done:
 				return err
+			case <-ctx.Done():
+				return ctx.Err()
 			}
-			return file.Copy(ctx, f, to, in.data, from, transferOptions(bar))
 		})
 	})
 	if errors.Is(err, errInterrupted) {
-		return fmt.Errorf("%w; %s was not written", err, path)
+		return fmt.Errorf("%w; %s was not written", err, out.path)
 	}
 	return err
 }
 
-func (out output) send(header []byte, in *input, from file.Layout, opts *file.Options) error {
-	if isTerminal(out.stream) {
+func (c content) fill(ctx context.Context, f *os.File, isNew bool, opts file.Options) (err error) {
+	if isNew && c.save != nil {
+		err = c.save(ctx, f, opts)
+	} else {
+		err = c.stream(ctx, f, opts)
+	}
+	if err == nil && c.check != nil {
+		return c.check()
+	}
+	return err
+}
+
+func (out output) send(c content) error {
+	var bar progress
+	switch {
+	case !isTerminal(out.stream):
+		bar = newProgress(c.size)
+		defer bar.clear()
+	case !c.isText:
 		return errors.New("the output is binary and would go to the terminal; name a file, or use a pipe")
 	}
-	if _, err := out.stream.Write(header); err != nil {
+	if err := c.fill(context.Background(), out.stream, false, bar.options()); err != nil {
 		return err
 	}
-	if err := file.Pack(context.Background(), out.stream, in.data, from, opts); err != nil {
-		return err
-	}
-	if info, err := out.stream.Stat(); out.sync && err == nil && isSeekable(info) {
+	if info, err := out.stream.Stat(); out.sync && err == nil && input.IsSeekable(info) {
 		return out.stream.Sync()
 	}
 	return nil
-}
-
-func transferOptions(bar progress) *file.Options {
-	return &file.Options{Parallel: min(runtime.GOMAXPROCS(0), maxWorkers), Progress: bar.add}
 }

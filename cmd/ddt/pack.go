@@ -1,16 +1,18 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
 )
 
@@ -22,10 +24,11 @@ type packing struct {
 	sync     bool
 	// exclusive is for unpack alone.
 	exclusive bool
+	given     func(flag string) bool
 }
 
 func (p *packing) addFlags(cmd *cobra.Command, scattered, all string) {
-	p.count.n = 1
+	p.count.n, p.given = 1, cmd.Flags().Changed
 	cmd.Flags().Var(&p.count, "count", `number of instances of TYPE; "all" is as many as `+all)
 	cmd.Flags().Var(number[int64]{&p.offset}, "offset", "byte of "+scattered+" at which displacement 0 lies")
 	addEncoding(cmd, &p.encoding)
@@ -33,8 +36,8 @@ func (p *packing) addFlags(cmd *cobra.Command, scattered, all string) {
 }
 
 // begin reads the operands TYPE and IN.
-func (p *packing) begin(typeArg, inPath string) (file.Layout, *input, error) {
-	if typeArg == "@"+standardStream && inPath == standardStream {
+func (p *packing) begin(typeArg, inPath string) (file.Layout, *input.File, error) {
+	if typeArg == "@"+input.Standard && inPath == input.Standard {
 		return file.Layout{}, nil, errors.New("TYPE and IN cannot both be standard input")
 	}
 	t, err := readType(typeArg)
@@ -44,9 +47,12 @@ func (p *packing) begin(typeArg, inPath string) (file.Layout, *input, error) {
 	if p.count.all && t.Size() == 0 {
 		return file.Layout{}, nil, errors.New("--count all has no end: TYPE holds no data")
 	}
-	in, err := openInput(inPath)
+	in, err := input.Open(inPath)
 	return file.Layout{Type: t, Count: p.count.n, Offset: p.offset, Encoding: p.encoding}, in, err
 }
+
+const encodingHelp = `--encoding describes the packed file. The scattered file is taken to be in this
+machine's byte order.`
 
 func newPack() *cobra.Command {
 	var p packing
@@ -56,12 +62,19 @@ func newPack() *cobra.Command {
 		Long: `Gather the bytes of IN that TYPE names, and write them to OUT one after another.
 IN may be larger than memory. See "ddt help" for TYPE.
 
+` + encodingHelp + `
+
 ` + outputHelp,
 		Example: `  # Column 3 of a 1000 x 1000 matrix
   ddt pack 'vector(1000, 1, 1000, float64)' matrix.bin column.bin --offset 24
 
-  # The left channel of 16-bit stereo after a 44-byte header, made big-endian
-  ddt pack 'resized(0, 4, int16)' song.wav left.pcm --offset 44 --count all --encoding big`,
+  # The left channel of raw 16-bit stereo, made big-endian
+  ddt pack 'resized(0, 4, int16)' stereo.pcm left.pcm --count all --encoding big
+
+  # The same of a WAV file. Other chunks may follow its samples, so count them:
+  # in a 44-byte header, the last four bytes give their size.
+  frames=$(( $(od -An -tu4 -j40 -N4 song.wav) / 4 ))
+  ddt pack 'resized(0, 4, int16)' song.wav left.pcm --offset 44 --count $frames`,
 		Args: operandsOfUse,
 		RunE: func(_ *cobra.Command, args []string) error { return p.pack(args[0], args[1], args[2]) },
 	}
@@ -74,161 +87,100 @@ func (p *packing) pack(typeArg, inPath, outPath string) error {
 	if err != nil {
 		return err
 	}
-	defer in.close()
+	defer in.Close()
+	p.warnAboutHeader(in, from)
+	c, err := p.packed(in, from)
+	if err != nil {
+		return err
+	}
+	out, err := openOutput(outPath, p.sync, theInput(in), typeFile(typeArg))
+	if err != nil {
+		return err
+	}
+	out.warnIfMisnamed(format.Raw, "")
+	return out.write(c)
+}
+
+func (p *packing) warnAboutHeader(in *input.File, from file.Layout) {
+	if p.given("offset") {
+		return
+	}
+	_, end, _ := from.Bounds() // a bad layout is refused later
+	if p.count.all {
+		end = input.All
+	}
+	if f, err := identify(in, end); err == nil && f.HoldsArrays() {
+		warn("%s is %s, so displacement 0 is its header; %s", in.Name, f, dataOffsetAdvice(in, f, "ddt slice"))
+	}
+}
+
+// packed returns the stream of a layout of in.
+func (p *packing) packed(in *input.File, from file.Layout) (c content, err error) {
+	if p.count.all && in.StreamsAll(from.Type) {
+		return content{size: unknownSize, stream: func(_ context.Context, w io.Writer, opts file.Options) error {
+			buffered := bufio.NewWriterSize(reporting{w, opts.Progress}, 256<<10)
+			if err := in.PackAll(buffered, from); err != nil {
+				return err
+			}
+			return buffered.Flush()
+		}}, nil
+	}
 	if p.count.all {
 		if from.Count, err = fitting(from, in); err != nil {
-			return err
+			return c, err
 		}
 	}
-	return extract(outPath, p.sync, nil, in, from)
+	_, end, err := from.Bounds()
+	if err != nil {
+		return c, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	held, settled, err := in.Peek(end)
+	if err != nil {
+		return c, err
+	}
+	if settled && held < end {
+		return c, input.TooShort(in.Name, held, end)
+	}
+	if c.size, err = from.Size(); settled {
+		c.reserve = int64(c.size)
+	}
+	c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
+		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Pack(ctx, w, r, from, &opts) })
+	}
+	c.save = func(ctx context.Context, w io.WriterAt, opts file.Options) error {
+		to := file.Layout{Type: ddt.Byte, Count: c.size}
+		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Copy(ctx, w, to, r, from, &opts) })
+	}
+	return c, err
 }
 
 // fitting returns how many instances of l's Type lie within in.
-func fitting(l file.Layout, in *input) (int, error) {
+func fitting(l file.Layout, in *input.File) (int, error) {
 	_, extent := l.Type.Extent()
 	if extent == 0 {
 		return 0, errors.New("--count all has no end: the extent of TYPE is 0")
 	}
-	size, err := in.length(unlimited)
+	size, err := in.Length(input.All)
 	if err != nil || size == l.Offset && extent > 0 {
 		return 0, err
 	}
 	l.Count = 1
-	if _, err := in.locate(l); err != nil {
-		return 0, err
-	}
 	lo, hi, err := l.Bounds()
-	if extent < 0 {
-		return asInt(1-lo/int64(extent), err)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", in.Name, err)
 	}
-	return asInt(1+(size-hi)/int64(extent), err)
+	if size < hi {
+		return 0, input.TooShort(in.Name, size, hi)
+	}
+	if extent < 0 {
+		return asInt(1 - lo/int64(extent))
+	}
+	return asInt(1 + (size-hi)/int64(extent))
 }
 
-func asInt(n int64, err error) (int, error) {
-	if err == nil && n > math.MaxInt {
+func asInt(n int64) (int, error) {
+	if n > math.MaxInt {
 		return 0, fmt.Errorf("%d items are too many for a 32-bit program", n)
 	}
-	return int(n), err
-}
-
-func newUnpack() *cobra.Command {
-	var p packing
-	cmd := &cobra.Command{
-		Use:   "unpack TYPE IN TARGET",
-		Short: "Scatter a packed file into a layout of another, in place",
-		Long: `Scatter the packed bytes of IN to the places in TARGET that TYPE names.
-IN may be "-" for standard input. See "ddt help" for TYPE.
-
-TARGET is changed in place: bytes that TYPE does not name stay as they are, and
-so does its length. All that can be checked is checked before the first write:
-that TARGET exists and is long enough, and that IN has exactly the right size.
-After that, Ctrl-C or a failing disk leaves TARGET changed in part.`,
-		Example: `  # Replace column 3 of a 1000 x 1000 matrix
-  ddt unpack 'vector(1000, 1, 1000, float64)' column.bin matrix.bin --offset 24
-
-  # Copy the left channel of 16-bit stereo over the right
-  ddt pack 'resized(0, 4, int16)' song.wav - --offset 44 --count all |
-    ddt unpack 'resized(0, 4, int16)' - song.wav --offset 46 --count all`,
-		Args: operandsOfUse,
-		RunE: func(_ *cobra.Command, args []string) error { return p.unpack(args[0], args[1], args[2]) },
-	}
-	p.addFlags(cmd, "TARGET", "IN holds")
-	cmd.Flags().BoolVar(&p.exclusive, "exclusive", false,
-		"nothing else is writing TARGET, so small gaps may be read and written back, which is faster")
-	return cmd
-}
-
-func (p *packing) unpack(typeArg, inPath, targetPath string) error {
-	to, in, err := p.begin(typeArg, inPath)
-	if err != nil {
-		return err
-	}
-	defer in.close()
-	target, targetSize, err := openTarget(targetPath, in)
-	if err != nil {
-		return err
-	}
-	defer release(target)
-	if p.count.all {
-		if to.Count, err = packedInstances(to, in); err != nil {
-			return err
-		}
-	}
-	_, end, err := to.Bounds()
-	if err != nil {
-		return fmt.Errorf("%s: %w", targetPath, err)
-	}
-	if targetSize < end {
-		return tooShort(targetPath, targetSize, end)
-	}
-	from, err := packedStream(to, in)
-	if err != nil {
-		return err
-	}
-
-	bar := newProgress(from.Count)
-	defer bar.clear()
-	opts := transferOptions(bar)
-	opts.ReadModifyWrite = p.exclusive
-	err = interruptible(func(ctx context.Context) error { return file.Copy(ctx, target, to, in.data, from, opts) })
-	if err != nil {
-		return fmt.Errorf("%w; %s may be changed in part", err, targetPath)
-	}
-	if p.sync {
-		err = target.Sync()
-	}
-	return errors.Join(err, target.Close())
-}
-
-func openTarget(path string, in *input) (f *os.File, size int64, err error) {
-	if path == standardStream {
-		return nil, 0, errors.New("TARGET is changed in place, so it cannot be standard output")
-	}
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, 0, fmt.Errorf("%w; unpack changes a file that exists", err)
-	case !isSeekable(info):
-		return nil, 0, fmt.Errorf("%s is not a regular file, so it cannot be changed in place", path)
-	case os.SameFile(info, in.info):
-		return nil, 0, fmt.Errorf("the target %s is the input; unpack from a copy", path)
-	}
-	if f, err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
-		return nil, 0, err
-	}
-	if size, err = f.Seek(0, io.SeekEnd); err != nil {
-		release(f)
-		return nil, 0, err
-	}
-	return f, size, nil
-}
-
-// packedInstances returns how many instances of l's Type the stream in in holds.
-func packedInstances(l file.Layout, in *input) (int, error) {
-	l.Count = 1
-	each, err := l.Size()
-	if err != nil {
-		return 0, err
-	}
-	size, err := in.length(unlimited)
-	if err == nil && size%int64(each) != 0 {
-		err = fmt.Errorf("%s has %d bytes, which is no whole number of instances of %d bytes", in.name, size, each)
-	}
-	return asInt(size/int64(each), err)
-}
-
-// packedStream returns all of in as a layout, if that is just the stream of to.
-func packedStream(to file.Layout, in *input) (file.Layout, error) {
-	want, err := to.Size()
-	if err != nil {
-		return file.Layout{}, err
-	}
-	size, err := in.length(min(int64(want), unlimited-1) + 1)
-	if err == nil && size > int64(want) {
-		err = fmt.Errorf("%s has more than the %d bytes that the layout takes; is --count right?", in.name, want)
-	}
-	if err != nil {
-		return file.Layout{}, err
-	}
-	return in.locate(file.Layout{Type: ddt.Byte, Count: want})
+	return int(n), nil
 }

@@ -3,9 +3,12 @@ package main
 import (
 	"io"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+
+	"github.com/ddt/ddt/file"
 )
 
 // patience is how long work runs before it earns a progress bar.
@@ -14,6 +17,9 @@ const patience = 500 * time.Millisecond
 // A progress shows how much of a transfer is done. The zero progress shows nothing.
 // A bar that cannot be drawn is no reason to stop the work, so its errors are dropped.
 type progress struct{ bar *progressbar.ProgressBar }
+
+// unknownSize is the total of a bar that only counts.
+const unknownSize = -1
 
 func newProgress(total int) progress {
 	if total == 0 || !isTerminal(os.Stderr) {
@@ -26,7 +32,13 @@ func progressOn(screen io.Writer, total int) progress {
 	return progress{progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(screen), progressbar.OptionSetWidth(20),
 		progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())}
+}
+
+// options has a transfer use several goroutines, and report to p.
+func (p progress) options() file.Options {
+	const maxWorkers = 4 // as many as one file keeps busy
+	return file.Options{Parallel: min(runtime.GOMAXPROCS(0), maxWorkers), Progress: p.add}
 }
 
 func (p progress) add(n int) {
@@ -39,6 +51,18 @@ func (p progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 	}
+}
+
+// A reporting writer tells progress what has been written.
+type reporting struct {
+	w        io.Writer
+	progress func(n int)
+}
+
+func (r reporting) Write(p []byte) (int, error) {
+	n, err := r.w.Write(p)
+	r.progress(n)
+	return n, err
 }
 
 // A lateWriter drops what is written before a time. Behind it a bar is hidden at

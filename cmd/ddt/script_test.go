@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/hex"
 	"flag"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -51,6 +52,10 @@ func TestScripts(t *testing.T) {
 				ts.Check(err)
 				put(ts, args[0], data)
 			},
+			// putnpy FILE DESCR SHAPE DATA writes a .npy file whose data begins at byte 128.
+			"putnpy": func(ts *testscript.TestScript, _ bool, args []string) {
+				put(ts, args[0], npyFile(args[1], args[2], []byte(args[3])))
+			},
 			// holds FILE TEXT checks all of a file.
 			"holds": func(ts *testscript.TestScript, _ bool, args []string) {
 				if got := ts.ReadFile(args[0]); got != args[1] {
@@ -75,6 +80,14 @@ func TestScripts(t *testing.T) {
 			"resave": resave,
 		},
 	})
+}
+
+func npyFile(descr, shape string, data []byte) []byte {
+	if !strings.HasPrefix(descr, "[") {
+		descr = strconv.Quote(descr)
+	}
+	header := fmt.Sprintf("{'descr': %s, 'fortran_order': False, 'shape': (%s), }", descr, shape)
+	return fmt.Appendf(nil, "\x93NUMPY\x01\x00\x76\x00%-117s\n%s", header, data)
 }
 
 func put(ts *testscript.TestScript, name string, data []byte) {

@@ -1,127 +1,136 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/index"
-	"github.com/ddt/ddt/file"
-	"github.com/ddt/ddt/npy"
 )
 
-type slicing struct {
-	raw               rawArray
+const indexHelp = `INDEX is NumPy's basic indexing, with or without the brackets: integers, slices
+with any step, "..." and None. One axis may take a list of positions. A list on
+its own is [[3, 1, 2]], since [3, 1, 2] names one element.`
+
+// A selector holds the operand INDEX, and the flags that act after it.
+type selector struct {
+	index             index.Index
 	transpose, fields string
-	asNPY, sync       bool
 	given             func(flag string) bool
+}
+
+func (s *selector) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	s.given = flags.Changed
+	flags.StringVar(&s.transpose, "transpose", "", "new order of the slice's `axes`, such as 2,0,1")
+	flags.StringVar(&s.fields, "fields", "", "`names` of the fields to take, such as id,pos.x,vel[0]; one name gives a plain array")
+}
+
+func (s *selector) parse(text string) (err error) {
+	s.index, err = index.Parse(text)
+	return withName("INDEX", err)
+}
+
+// apply is a[INDEX].transpose(...)[fields].
+func (s *selector) apply(a array.Array) (array.Array, error) {
+	a, err := a.Index(s.index)
+	if err != nil {
+		return a, fmt.Errorf("INDEX: %w", err)
+	}
+	if s.given("transpose") {
+		var order []int
+		if order, err = index.Integers(s.transpose); err == nil {
+			a, err = a.Transpose(order)
+		}
+		if err != nil {
+			return a, fmt.Errorf("--transpose: %w", err)
+		}
+	}
+	if s.given("fields") {
+		a, err = a.Fields(s.fields)
+	}
+	return a, withName("--fields", err)
+}
+
+type slicing struct {
+	finder    finder
+	selector  selector
+	converter converter
+	saver     saver
 }
 
 func newSlice() *cobra.Command {
 	var s slicing
 	cmd := &cobra.Command{
 		Use:   "slice IN INDEX OUT",
-		Short: "Cut a part out of an array in a .npy or raw file",
+		Short: "Cut a part out of an array, or change its format",
 		Long: `Write IN[INDEX] to OUT, as NumPy would, in bounded memory at any file size.
 
-INDEX is NumPy's basic indexing, with or without the brackets: integers, slices
-with any step, "..." and None. One axis may take a list of positions. A list on
-its own is [[3, 1, 2]], since [3, 1, 2] names one element.
+` + indexHelp + `
 
-IN is a .npy file, or raw data that --dtype and --shape describe. OUT is a .npy
-file if its name ends so, and otherwise raw. It is in C order, and keeps IN's dtype
-and byte order.
+IN is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape describe.
+` + formatHelp + `
 
 ` + outputHelp,
 		Example: `  ddt slice volume.npy '10:20, ::2, -1' part.npy
   ddt slice volume.npy ... turned.npy --transpose 2,0,1
   ddt slice volume.npy ':, [7, 0, 3]' picked.npy
-  ddt slice particles.npy ::100 sample.npy --fields x,y
+  ddt slice particles.npy ::100 sample.csv --fields id,pos.x
+  ddt slice run.npz 0 first.safetensors --array density
   ddt slice scan.raw -1 last.npy --dtype '>u2' --shape 40,64,64 --offset 512`,
 		Args: operandsOfUse,
 		RunE: func(_ *cobra.Command, args []string) error { return s.run(args[0], args[1], args[2]) },
 	}
-	flags := cmd.Flags()
-	s.given = flags.Changed
-	flags.StringVar(&s.transpose, "transpose", "", "new order of the slice's `axes`, such as 2,0,1")
-	flags.StringVar(&s.fields, "fields", "", "`names` of the fields to keep, such as a,b; one name gives a plain array")
-	addChoice(cmd, &s.asNPY, "format", map[string]bool{"npy": true, "raw": false}, "`format` of OUT, whatever its name: npy or raw")
-	addSync(cmd, &s.sync)
-	s.raw.addFlags(cmd)
+	s.finder.addFlags(cmd)
+	s.selector.addFlags(cmd)
+	s.converter.addFlags(cmd)
+	s.saver.addFlags(cmd)
 	return cmd
 }
 
 func (s *slicing) run(inPath, indexText, outPath string) error {
-	ix, err := index.Parse(indexText)
-	if err != nil {
-		return fmt.Errorf("INDEX: %w", err)
+	limitMemory()
+	if err := s.selector.parse(indexText); err != nil {
+		return err
 	}
-	in, err := openInput(inPath)
+	in, err := input.Open(inPath)
 	if err != nil {
 		return err
 	}
-	defer in.close()
-	array, dataOffset, err := s.raw.describe(in, s.given)
+	defer in.Close()
+	src, err := s.finder.find(in)
 	if err != nil {
 		return err
 	}
-	result, layout, err := s.cut(array, ix)
+	defer src.close()
+	kind := s.saver.formatOf(outPath)
+	if err := s.finder.checkNameUsed(src.format, kind); err != nil {
+		return err
+	}
+	part, err := s.selector.apply(src.Array)
 	if err != nil {
 		return err
 	}
-	var header []byte
-	if s.asNPY || !s.given("format") && strings.EqualFold(filepath.Ext(outPath), ".npy") {
-		if header, err = result.MarshalBinary(); err != nil {
-			return err
-		}
-	}
-	return extract(outPath, s.sync, header, in, file.Layout{Type: layout, Count: 1, Offset: dataOffset})
-}
-
-// cut returns the header of the slice, and where its bytes lie in the array.
-func (s *slicing) cut(array npy.Header, ix index.Index) (npy.Header, *ddt.Type, error) {
-	part, err := ix.Apply(index.Whole(array.Shape, array.Order, array.DType.Size()))
+	to, err := s.converter.target(part.DType())
 	if err != nil {
-		return npy.Header{}, nil, fmt.Errorf("INDEX: %w", err)
+		return err
 	}
-	if s.given("transpose") {
-		var order []int
-		if order, err = index.Integers(s.transpose); err == nil {
-			part, err = part.Transpose(order)
-		}
-		if err != nil {
-			return npy.Header{}, nil, fmt.Errorf("--transpose: %w", err)
-		}
-	}
-	// Items move as bytes, so that byte order and padding come through unchanged.
-	result := npy.Header{DType: array.DType, Shape: part.Shape()}
-	item := ddt.Contiguous(array.DType.Size(), ddt.Byte)
-	if s.given("fields") {
-		if item, err = keepFields(&result, s.fields); err != nil {
-			return npy.Header{}, nil, fmt.Errorf("--fields: %w", err)
-		}
-	}
-	return result, part.Type(item), nil
-}
-
-// keepFields narrows h to the fields in list, and returns where they lie in an
-// item. As with Python's tuples, "x" is the field itself and "x," a record of one.
-func keepFields(h *npy.Header, list string) (*ddt.Type, error) {
-	names := strings.Split(strings.TrimSuffix(strings.TrimSpace(list), ","), ",")
-	for i := range names {
-		names[i] = strings.TrimSpace(names[i])
-	}
-	record, item, err := h.DType.Select(names...)
+	result, err := part.As(s.saver.storedDType(outPath, to), s.converter.scaling)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if h.DType = record; !strings.Contains(list, ",") {
-		field := record.Fields()[0]
-		h.DType, h.Shape = field.DType, slices.Concat(h.Shape, field.Shape)
+	c, err := contentOf(result, kind, cmp.Or(src.member, s.finder.name))
+	if err != nil {
+		return err
 	}
-	return item, nil
+	if src.in.IsPipe() {
+		// Its header may claim more than it holds, and it is known to be whole only at its end.
+		c.reserve, c.check = 0, func() error { return src.verify(part) }
+	} else if err := src.verify(part); err != nil {
+		return err
+	}
+	return s.saver.write(outPath, c, theInput(in))
 }

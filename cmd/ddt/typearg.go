@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
 )
 
 const typeHelp = `TYPE is a layout in the notation below, or @FILE to read one from a file
@@ -44,45 +45,106 @@ func readType(arg string) (*ddt.Type, error) {
 		}
 		return nil, fmt.Errorf("TYPE: %w", err)
 	}
-	f, err := open(path)
+	in, err := input.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer release(f)
-	t, err := decodeType(f)
+	defer in.Close()
+	t, err := decodeType(in)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", displayName(path), err)
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
 	return t, nil
 }
 
-// decodeType reads a binary description, or text in UTF-8 or UTF-16.
-func decodeType(r io.Reader) (*ddt.Type, error) {
-	// A look at the start spares reading all of a data file that was named by mistake.
-	const probeSize = 1 << 12
-	data, err := io.ReadAll(io.LimitReader(r, probeSize))
+// typeFile returns the file that the operand TYPE names, if any.
+func typeFile(arg string) precious {
+	file := precious{role: "the type file"}
+	if path, isFile := strings.CutPrefix(arg, "@"); isFile && path == input.Standard {
+		file.info, _ = os.Stdin.Stat()
+	} else if isFile {
+		file.info, _ = os.Stat(path)
+	}
+	return file
+}
+
+// decodeType reads a binary description, or text in UTF-8 or UTF-16. A file that is
+// wrong from its start, or too long, is refused before it is loaded.
+func decodeType(in *input.File) (*ddt.Type, error) {
+	const headSize, textProbe = 1 << 20, 1 << 12
+	head, err := in.Head(headSize)
 	if err != nil {
 		return nil, err
 	}
 	// A binary description starts with "ddt" and a version, which is no printing character.
-	isBinary := len(data) > 3 && bytes.HasPrefix(data, []byte("ddt")) && data[3] < '\t'
-	if !isBinary && strings.Contains(asText(data), "\x00") {
-		return nil, errNotText
+	isBinary := len(head) > 3 && bytes.HasPrefix(head, []byte("ddt")) && head[3] < '\t'
+	switch {
+	case !isBinary && strings.Contains(asText(head[:min(len(head), textProbe)]), "\x00"):
+		err = errNotText
+	case len(head) < headSize:
+	case isBinary:
+		err = wrongVersion(head)
+	default:
+		err = wrongStart(asText(head))
 	}
-	if data, err = io.ReadAll(io.MultiReader(bytes.NewReader(data), io.LimitReader(r, math.MaxInt32))); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if isBinary {
+
+	limit := int64(math.MaxInt32) // that of Parse and Decode
+	if bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(head, []byte("\xfe\xff")) {
+		limit = min(2*limit, math.MaxInt)
+	}
+	size, err := in.Length(limit)
+	switch {
+	case err != nil:
+		return nil, err
+	case size >= limit:
+		return nil, fmt.Errorf("it is too long: a type must have under %d bytes", limit)
+	case isBinary:
+		data := make([]byte, size)
+		if _, err := io.ReadFull(in.From(0), data); err != nil {
+			return nil, err
+		}
 		return ddt.Decode(data)
 	}
-	return ddt.Parse(asText(data))
+	var text strings.Builder
+	text.Grow(int(size))
+	if _, err := io.Copy(&text, transform.NewReader(in.From(0), newTextDecoder())); err != nil {
+		return nil, err
+	}
+	return ddt.Parse(text.String())
+}
+
+// wrongVersion returns the error of a binary description that begins with head, if
+// this release cannot read its version.
+func wrongVersion(head []byte) error {
+	newest, err := ddt.Byte.MarshalBinary()
+	if err == nil && (head[3] == 0 || head[3] > newest[3]) {
+		_, err = ddt.Decode(head)
+	}
+	return err
+}
+
+// wrongStart returns the error of a text that begins with head, if it has one
+// whatever follows. An error that comes only from the cut changes when the cut moves,
+// or when a string or a call that was cut goes on.
+func wrongStart(head string) error {
+	_, early := ddt.Parse(head[:len(head)/2])
+	_, late := ddt.Parse(head + "\"\n(")
+	if early != nil && late != nil && early.Error() == late.Error() {
+		return early
+	}
+	return nil
 }
 
 var errNotText = errors.New("it is not a type: it holds NUL bytes; save it as UTF-8, or as UTF-16 with a byte-order mark")
 
+// newTextDecoder replaces what is malformed, and does not fail.
+func newTextDecoder() transform.Transformer { return unicode.BOMOverride(unicode.UTF8.NewDecoder()) }
+
 func asText(data []byte) string {
-	// These decoders replace what is malformed, and do not fail.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
+	text, _, _ := transform.Bytes(newTextDecoder(), data)
 	return string(text)
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-func plural(n int, noun string) string {
+func plural[N int | int64](n N, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

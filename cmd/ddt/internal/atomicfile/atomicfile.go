@@ -4,6 +4,7 @@ package atomicfile
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,9 +18,10 @@ const maxLinks = 40
 // to path. On any error the file is removed and path is as it was.
 //
 // Room for the bytes is claimed first where the system can, so that a full disk
-// is found before the work. A file that is replaced hands on its permissions, and
-// a symbolic link is written through. If flush is set, the data and the new name
-// are on the disk when Write returns.
+// is found before the work. A file that is replaced hands on its permissions and
+// extended attributes, and its owner and group as far as the system allows. A
+// symbolic link is written through. If flush is set, the data and the new name are
+// on the disk when Write returns.
 func Write(path string, size int64, flush bool, fill func(*os.File) error) (err error) {
 	target, err := resolve(path)
 	if err != nil {
@@ -73,10 +75,9 @@ func resolve(path string) (string, error) {
 }
 
 func create(temp, target string) (*os.File, error) {
-	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL
 	old, err := os.Stat(target)
 	if errors.Is(err, fs.ErrNotExist) {
-		return os.OpenFile(temp, flags, 0o666)
+		return createIn(temp, target, 0o666)
 	}
 	if err != nil {
 		return nil, err
@@ -87,9 +88,27 @@ func create(temp, target string) (*os.File, error) {
 		return nil, err
 	}
 	_ = probe.Close() // nothing was written
-	f, err := os.OpenFile(temp, flags, old.Mode().Perm())
-	if err == nil {
-		_ = f.Chmod(old.Mode().Perm()) // undoes the umask, on file systems that have modes
+	// Nobody else may open the file before it has its group.
+	f, err := createIn(temp, target, old.Mode().Perm()&0o700)
+	if err != nil {
+		return nil, err
+	}
+	mode := old.Mode().Perm()
+	if keepOwner(f, old) {
+		copyAttributes(f, target)
+	} else {
+		// What the old group was allowed must not pass to another.
+		mode = mode&^0o070 | mode&0o007<<3
+	}
+	_ = f.Chmod(mode) // not every file system has modes
+	return f, nil
+}
+
+// createIn blames the directory, as it is what refuses a new file.
+func createIn(temp, target string, mode fs.FileMode) (*os.File, error) {
+	f, err := os.OpenFile(temp, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("writing %s takes a new file in the directory %s: %w", target, filepath.Dir(temp), e.Err)
 	}
 	return f, err
 }

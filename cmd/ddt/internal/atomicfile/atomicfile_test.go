@@ -58,6 +58,13 @@ func TestFailureLeavesNothingAndNamesTheOutput(t *testing.T) {
 	expect(t, path, "old", 1)
 }
 
+func TestTheDirectoryIsBlamedForRefusingAFile(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "absent")
+	if err := Write(filepath.Join(dir, "out"), 0, false, text("")); !errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), "the directory "+dir+":") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLinksAndPermissionsAreKept(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs Unix links and modes")

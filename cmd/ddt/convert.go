@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/cpu"
+
+	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/internal/dtype"
+)
+
+// A converter holds the flags that change values.
+type converter struct {
+	as      string
+	scaling array.Scaling
+	given   func(flag string) bool
+}
+
+func (c *converter) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	c.given = flags.Changed
+}
+
+// target returns the dtype that items of a dtype are to have.
+func (c *converter) target(from *dtype.DType) (*dtype.DType, error) {
+	if !c.given("as") {
+		return from, nil
+	}
+	switch strings.TrimSuffix(strings.ToLower(c.as), "-endian") {
+	case "native":
+		return from.WithOrder(cpu.IsBigEndian), nil
+	case "little":
+		return from.WithOrder(false), nil
+	case "big":
+		return from.WithOrder(true), nil
+	}
+	to, err := dtype.Parse(c.as)
+	return to, withName("--as", err)
+}
+
+// A realList is a flag of numbers or fractions between commas.
+type realList struct{ values *[]float64 }
+
+func (l realList) Set(text string) error {
+	*l.values = nil
+	for entry := range strings.SplitSeq(strings.ReplaceAll(text, "−", "-"), ",") {
+		above, below, isFraction := strings.Cut(entry, "/")
+		if !isFraction {
+			below = "1"
+		}
+		x, err := strconv.ParseFloat(strings.TrimSpace(above), 64)
+		y, errBelow := strconv.ParseFloat(strings.TrimSpace(below), 64)
+		if errors.Join(err, errBelow) != nil || math.IsNaN(x/y) || math.IsInf(x/y, 0) {
+			return fmt.Errorf("%q is not a finite number", entry)
+		}
+		*l.values = append(*l.values, x/y)
+	}
+	return nil
+}
+
+func (l realList) String() string { return strings.Trim(fmt.Sprint(*l.values), "[]") }
+func (l realList) Type() string   { return "X" }

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
+	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/index"
+)
+
+// A finder holds the flags that say where a file's array is: its name in an archive,
+// or the description of raw data.
+type finder struct {
+	name         string
+	dtype, shape string
+	order        ddt.Order
+	offset       int64
+	given        func(flag string) bool
+}
+
+func (f *finder) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	f.given = flags.Changed
+	flags.StringVar(&f.name, "array", "", "`name` of the array in an .npz or .safetensors file")
+	flags.StringVar(&f.dtype, "dtype", "", "NumPy `dtype` of raw data, such as float32 or '>i2'")
+	flags.StringVar(&f.shape, "shape", "-1", "`sizes` of raw data's axes, such as 100,200; one may be -1 for as many as it holds")
+	addChoice(cmd, &f.order, "order", map[string]ddt.Order{"c": ddt.RowMajor, "f": ddt.ColumnMajor, "fortran": ddt.ColumnMajor},
+		"`order` of raw data's axes: c (the default) or fortran")
+	flags.Var(number[int64]{&f.offset}, "offset", "bytes before raw data")
+}
+
+func (f *finder) saysRaw() bool {
+	return slices.ContainsFunc([]string{"dtype", "shape", "order", "offset"}, f.given)
+}
+
+// checkNameUsed refuses an --array that none of the files takes.
+func (f *finder) checkNameUsed(formats ...format.Format) error {
+	if f.given("array") && !slices.ContainsFunc(formats, format.Format.IsArchive) {
+		return errors.New("--array is for an .npz or .safetensors file, and there is none")
+	}
+	return nil
+}
+
+// identify recognises a file by its start. Of a pipe it takes no more than the job
+// would, limit bytes, unless they begin a .npy header.
+func identify(in *input.File, limit int64) (format.Format, error) {
+	const magicSize = int64(len(format.NPYMagic))
+	if !in.IsPipe() {
+		limit = input.All
+	}
+	head, err := in.Head(min(limit, magicSize))
+	if err == nil && len(head) > 0 && strings.HasPrefix(format.NPYMagic, string(head)) {
+		head, err = in.Head(magicSize)
+	}
+	if err == nil && string(head) != format.NPYMagic {
+		head, err = in.Head(min(limit, format.HeadSize))
+	}
+	return format.Of(head), err
+}
+
+// find returns the array in in, by the flags or by what the file says of itself.
+func (f *finder) find(in *input.File) (*source, error) {
+	if f.saysRaw() {
+		return f.findRaw(in)
+	}
+	c, err := readCatalog(in)
+	if err != nil {
+		return nil, err
+	}
+	return c.open(f.name, f.given("array"))
+}
+
+func (f *finder) findRaw(in *input.File) (*source, error) {
+	h, err := f.rawHeader()
+	if f.given("dtype") && err != nil {
+		return nil, err
+	}
+	if !f.given("dtype") || !f.given("offset") {
+		if err := f.checkIsRaw(in, h); err != nil {
+			return nil, err
+		}
+	}
+	if err := fillShape(h, in); err != nil {
+		return nil, fmt.Errorf("%s: %w", in.Name, err)
+	}
+	return newSource(in.Name, in, h, format.Raw)
+}
+
+// checkIsRaw is for flags that may have been given in ignorance of a header.
+func (f *finder) checkIsRaw(in *input.File, h array.Header) error {
+	limit := int64(input.All)
+	if h.DType != nil {
+		if size, err := h.Size(); err == nil {
+			limit = int64(size)
+		}
+	}
+	switch kind, err := identify(in, limit); {
+	case err != nil:
+		return err
+	case kind.HoldsArrays():
+		return fmt.Errorf("%s: it is %s, which describes itself; --dtype, --shape, --order and --offset are for raw data", in.Name, kind)
+	case kind != format.Raw && !f.given("dtype"):
+		return unreadable(in, kind)
+	case kind != format.Raw:
+		warn("%s is %s, and is read as raw data from its first byte on; --offset says where the data begins", in.Name, kind)
+	case !f.given("dtype"):
+		return fmt.Errorf("%s: raw data needs --dtype", in.Name)
+	}
+	return nil
+}
+
+func (f *finder) rawHeader() (array.Header, error) {
+	item, err := dtype.ParseField(f.dtype)
+	if err == nil && item.Shape != nil && f.order == ddt.ColumnMajor {
+		err = errors.New("a subarray lies in C order; put its axes first in --shape")
+	}
+	if err != nil {
+		return array.Header{}, fmt.Errorf("--dtype: %w", err)
+	}
+	shape, err := index.Integers(f.shape)
+	if err != nil {
+		return array.Header{}, fmt.Errorf("--shape: %w", err)
+	}
+	return array.Header{DType: item.DType, Shape: append(shape, item.Shape...), Order: f.order, Offset: f.offset}, nil
+}
+
+// fillShape replaces a size of -1 by as many as the file holds.
+func fillShape(h array.Header, in *input.File) error {
+	open := slices.Index(h.Shape, -1)
+	if open < 0 {
+		return nil
+	}
+	if h.Shape[open] = 1; slices.Contains(h.Shape, -1) {
+		return errors.New("--shape: only one size may be -1")
+	}
+	each, err := h.Size()
+	if err != nil {
+		return err
+	}
+	size, err := in.Length(input.All)
+	if err != nil {
+		return err
+	}
+	held := max(size-h.Offset, 0)
+	if each == 0 || held%int64(each) != 0 {
+		return fmt.Errorf("its %d bytes of data do not divide into steps of %d along axis %d", held, each, open)
+	}
+	h.Shape[open], err = asInt(held / int64(each))
+	return err
+}
+
+// unreadable is the error for a file that does not describe an array.
+func unreadable(in *input.File, kind format.Format) error {
+	promised := format.Promised(in.Name)
+	size, _ := in.Length(1) // identify has read that far
+	switch {
+	case size == 0:
+		return fmt.Errorf("%s is empty", in.Name)
+	case kind != format.Raw:
+		return fmt.Errorf("%s: it is %s; ddt reads arrays in .npy, .npz and .safetensors files", in.Name, kind)
+	case promised != format.Raw:
+		return fmt.Errorf("%s: its name says that it is %s, but it does not begin as a .npy, .npz or .safetensors file does", in.Name, promised)
+	}
+	return fmt.Errorf("%s: it is not a .npy file; for raw data, give --dtype and --shape", in.Name)
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/render"
+	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/archive"
+	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/npy"
+)
+
+const formatHelp = `OUT is in C order. Its name chooses the format: .npy, .npz, .safetensors or .csv,
+and otherwise raw bytes.`
+
+// A saver holds the flags that say how an array is written to a new file.
+type saver struct {
+	chosen format.Format // empty unless --format is given
+	sync   bool
+}
+
+func (s *saver) addFlags(cmd *cobra.Command) {
+	addChoice(cmd, &s.chosen, "format", map[string]format.Format{
+		"npy": format.NPY, "npz": format.NPZ, "safetensors": format.Safetensors, "csv": format.CSV, "raw": format.Raw,
+	}, "`format` of OUT, whatever its name: npy, npz, safetensors, csv or raw")
+	addSync(cmd, &s.sync)
+}
+
+func (s *saver) formatOf(path string) format.Format {
+	switch promised := format.Promised(path); {
+	case s.chosen != "":
+		return s.chosen
+	case promised.HoldsArrays(), promised == format.CSV:
+		return promised
+	}
+	return format.Raw
+}
+
+// storedDType returns d in the byte order that the output must have.
+func (s *saver) storedDType(path string, d *dtype.DType) *dtype.DType {
+	if s.formatOf(path) == format.Safetensors {
+		return d.WithOrder(false)
+	}
+	return d
+}
+
+func (s *saver) write(path string, c content, keep ...precious) error {
+	out, err := openOutput(path, s.sync, keep...)
+	if err != nil {
+		return err
+	}
+	if s.chosen == "" {
+		out.warnIfMisnamed(s.formatOf(path), "; --format chooses npy, npz, safetensors, csv or raw")
+	}
+	return out.write(c)
+}
+
+// contentOf returns a file of one array. name is its name in an archive.
+func contentOf(a array.Source, kind format.Format, name string) (content, error) {
+	c := content{size: array.Size(a)}
+	if name == "" {
+		name = "arr_0" // as numpy.savez has it
+	}
+	var header []byte
+	var err error
+	switch kind {
+	case format.CSV:
+		c.isText = true
+		c.stream, err = render.CSV(a)
+		return c, err
+	case format.Safetensors:
+		header, err = archive.SafetensorsHeader(name, a.DType(), a.Shape())
+	case format.NPY, format.NPZ:
+		if !a.DType().InNumPy() {
+			return c, fmt.Errorf("NumPy has no dtype %.200s; convert it with --as, or write raw bytes", a.DType().Name())
+		}
+		header, err = npy.Header{DType: (*npy.DType)(a.DType()), Shape: a.Shape()}.MarshalBinary()
+	}
+	stream := func(ctx context.Context, w io.Writer, opts file.Options) error {
+		if _, err := w.Write(header); err != nil {
+			return err
+		}
+		return a.Stream(ctx, w, opts)
+	}
+	c.reserve = int64(len(header)) + int64(c.size)
+	if kind == format.NPZ {
+		c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
+			return archive.WriteNPZ(w, name, func(w io.Writer) error { return stream(ctx, w, opts) })
+		}
+		return c, err
+	}
+	c.stream = stream
+	c.save = func(ctx context.Context, w io.WriterAt, opts file.Options) error {
+		if _, err := w.WriteAt(header, 0); err != nil {
+			return err
+		}
+		return a.Save(ctx, w, int64(len(header)), opts)
+	}
+	return c, err
+}
