@@ -4,21 +4,99 @@ linters:
   enable: [depguard, errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, wastedassign]
   settings:
     depguard:
+      # Imports point one way, as docs/architecture.md lays down.
       rules:
-        plan:
-          files: ["**/internal/plan/*.go", "**/internal/number/*.go", "!$test"]
+        base:
+          files: ["${config-path}/internal/arith/*.go", "${config-path}/internal/errs/*.go", "${config-path}/internal/number/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow:
+            - $gostd
           deny:
             - {pkg: unsafe, desc: these packages do arithmetic only}
-        kernel:
-          files: ["**/internal/kernel/*.go", "!$test"]
+        plan:
+          files: ["${config-path}/internal/plan/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, golang.org/x/sys, github.com/ddt/ddt/internal/plan, github.com/ddt/ddt/internal/number]
+          allow:
+            - $gostd
+            - github.com/ddt/ddt/internal/arith
+          deny:
+            - {pkg: unsafe, desc: these packages do arithmetic only}
+        prove:
+          files: ["${config-path}/internal/plan/prove/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/plan
+          deny:
+            - {pkg: unsafe, desc: these packages do arithmetic only}
+        layout:
+          files: ["${config-path}/internal/layout/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - golang.org/x/sys
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/errs
+            - github.com/ddt/ddt/internal/plan
+        descriptions:
+          files: ["${config-path}/internal/notation/*.go", "${config-path}/internal/typecodec/*.go", "${config-path}/internal/gotype/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/errs
+            - github.com/ddt/ddt/internal/layout
+            - github.com/ddt/ddt/internal/plan
+          deny:
+            - {pkg: unsafe, desc: these packages do arithmetic only}
+        jit:
+          files: ["${config-path}/internal/jit/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - golang.org/x/sys
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/jit
+        kernel:
+          files: ["${config-path}/internal/kernel/*.go", "${config-path}/internal/kernel/asm/*.go", "${config-path}/internal/kernel/convert/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - golang.org/x/sys
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/jit
+            - github.com/ddt/ddt/internal/kernel
+            - github.com/ddt/ddt/internal/number
+            - github.com/ddt/ddt/internal/plan
+        move:
+          files: ["${config-path}/internal/move/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/ddt/ddt/internal/arith
+            - github.com/ddt/ddt/internal/errs
+            - github.com/ddt/ddt/internal/gotype
+            - github.com/ddt/ddt/internal/kernel
+            - github.com/ddt/ddt/internal/layout
+            - github.com/ddt/ddt/internal/number
+            - github.com/ddt/ddt/internal/plan
+            - github.com/ddt/ddt/internal/vectored
+          deny:
+            - {pkg: net, desc: it would link cgo into every user}
         root:
           files: ["${config-path}/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd, golang.org/x/sys, github.com/ddt/ddt/internal]
+          allow:
+            - $gostd
+            - github.com/ddt/ddt/internal/errs
+            - github.com/ddt/ddt/internal/gotype
+            - github.com/ddt/ddt/internal/kernel
+            - github.com/ddt/ddt/internal/layout
+            - github.com/ddt/ddt/internal/move
+            - github.com/ddt/ddt/internal/notation
+            - github.com/ddt/ddt/internal/plan
+            - github.com/ddt/ddt/internal/typecodec
           deny:
             - {pkg: net, desc: it would link cgo into every user}
         storage:
@@ -39,8 +117,8 @@ linters:
           files: ["${config-path}/cmd/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/ddt/ddt/internal/kernel, desc: use the public packages and internal/inspect}
-            - {pkg: github.com/ddt/ddt/internal/plan, desc: use the public packages and internal/inspect}
+            - {pkg: github.com/ddt/ddt/internal/kernel, desc: use the public packages or move.Explain}
+            - {pkg: github.com/ddt/ddt/internal/plan, desc: use the public packages or move.Explain}
 formatters:
   enable: [gofmt]
 issues:

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/typetest"
 )
@@ -179,7 +180,7 @@ func (tr *trial) arrangement(e *ddt.Type, n int) (*ddt.Type, int) {
 
 // checkAccumulate compares all memory. Which NaN results is left open.
 func checkAccumulate(tr *trial, op ddt.Op, dst, src subject, encoding ddt.Encoding) {
-	tr.context = append(tr.context, op.String())
+	tr.Note(op.String())
 	to, from := dst.cells(), src.cells()
 	tr.plantOperands(op, dst.memory, to)
 	tr.plantOperands(op, src.memory, from)
@@ -196,7 +197,7 @@ func checkAccumulate(tr *trial, op ddt.Op, dst, src subject, encoding ddt.Encodi
 			nans = append(nans, c)
 		}
 	}
-	equal(tr, "size", must(ddt.Accumulate(dst.View, src.As(encoding), op))(tr), dst.Size())
+	check.Equal(tr, "size", check.Must(ddt.Accumulate(dst.View, src.As(encoding), op))(tr), dst.Size())
 
 	for _, c := range nans {
 		for at := c.at - 15; at < c.at+c.elem.Size(); at++ {
@@ -211,9 +212,9 @@ func checkAccumulate(tr *trial, op ddt.Op, dst, src subject, encoding ddt.Encodi
 			}
 		}
 	}
-	sameBytes(tr, "destination", dst.memory, want)
+	check.Bytes(tr, "destination", dst.memory, want)
 	if len(src.memory) > 0 && &src.memory[0] != &dst.memory[0] {
-		sameBytes(tr, "source", src.memory, before)
+		check.Bytes(tr, "source", src.memory, before)
 	}
 }
 
@@ -308,35 +309,35 @@ func locationsMatchModel(tr *trial) {
 			copy(to[i+1].in(want), from[i+1].in(src.memory))
 		}
 	}
-	check(tr, errOf(ddt.Accumulate(dst.View, src.View, op)))
-	sameBytes(tr, op.String(), dst.memory, want)
+	check.OK(tr, check.ErrOf(ddt.Accumulate(dst.View, src.View, op)))
+	check.Bytes(tr, op.String(), dst.memory, want)
 }
 
 func TestLocationsMatchModel(t *testing.T) { forSeeds(t, locationsMatchModel) }
 
 func viewOf[E any](tb testing.TB, values ...E) ddt.View {
 	tb.Helper()
-	return must(ddt.Bind(values, ddt.Of[E](), len(values)))(tb)
+	return check.Must(ddt.Bind(values, ddt.Of[E](), len(values)))(tb)
 }
 
 func TestAccumulateRefusals(t *testing.T) {
 	memory := bytes.Repeat([]byte{1}, 64)
-	over := func(text string) ddt.View { return must(ddt.Bind(memory, parse(t, text), 1))(t) }
+	over := func(text string) ddt.View { return check.Must(ddt.Bind(memory, check.Parse(t, text), 1))(t) }
 	for op := ddt.Replace; op <= ddt.MaxLoc; op++ {
 		for _, e := range everyElement {
 			pairs := ddt.Record(e, e)
 			if op >= ddt.MinLoc {
 				pairs = ddt.Record(e, ddt.Int32)
 			}
-			v := must(ddt.Bind(make([]byte, 32), pairs, 1))(t)
+			v := check.Must(ddt.Bind(make([]byte, 32), pairs, 1))(t)
 			if _, err := ddt.Accumulate(v, v, op); slices.Contains(elementsSuiting(op), e) {
-				check(t, err)
+				check.OK(t, err)
 			} else {
-				wantError(t, err, ddt.ErrMismatch, op.String(), e.Name())
+				check.Error(t, err, ddt.ErrMismatch, op.String(), e.Name())
 			}
 		}
 	}
-	cut := must(over("contiguous(2, int32)").Slice(2, 4))(t)
+	cut := check.Must(over("contiguous(2, int32)").Slice(2, 4))(t)
 	for _, c := range []struct {
 		dst, src ddt.View
 		op       ddt.Op
@@ -354,10 +355,10 @@ func TestAccumulateRefusals(t *testing.T) {
 		{over("int32"), cut.As(ddt.BigEndian), ddt.Sum, ddt.ErrSplit, "cut an element"},
 		{over("long"), over("long").As(ddt.External32), ddt.Sum, ddt.ErrMismatch, "encodings"},
 	} {
-		wantError(t, errOf(ddt.Accumulate(c.dst, c.src, c.op)), c.sentinel, c.message)
+		check.Error(t, check.ErrOf(ddt.Accumulate(c.dst, c.src, c.op)), c.sentinel, c.message)
 	}
-	sameBytes(t, "memory", memory, bytes.Repeat([]byte{1}, 64))
-	equal(t, "empty", must(ddt.Accumulate(ddt.View{}, ddt.View{}, ddt.Sum))(t), 0)
+	check.Bytes(t, "memory", memory, bytes.Repeat([]byte{1}, 64))
+	check.Equal(t, "empty", check.Must(ddt.Accumulate(ddt.View{}, ddt.View{}, ddt.Sum))(t), 0)
 }
 
 func TestAccumulateSlicesAndConcats(t *testing.T) {
@@ -368,12 +369,12 @@ func TestAccumulateSlicesAndConcats(t *testing.T) {
 	}
 	samples := []sample{{true, 1, 10}, {false, 2, 20}}
 	all := viewOf(t, samples...)
-	dst := must(ddt.Concat(must(all.Slice(12, 10))(t), must(all.Slice(1, 2))(t)))(t)
-	src := must(ddt.Concat(viewOf[int16](t, 5), viewOf(t, 0.5), viewOf[int16](t, math.MaxInt16)))(t)
-	equal(t, "size", must(ddt.Accumulate(dst.As(ddt.BigEndian), src.As(ddt.BigEndian), ddt.Sum))(t), 12)
-	equal(t, "samples", [2]sample(samples), [2]sample{{true, math.MinInt16, 10}, {false, 7, 20.5}})
+	dst := check.Must(ddt.Concat(check.Must(all.Slice(12, 10))(t), check.Must(all.Slice(1, 2))(t)))(t)
+	src := check.Must(ddt.Concat(viewOf[int16](t, 5), viewOf(t, 0.5), viewOf[int16](t, math.MaxInt16)))(t)
+	check.Equal(t, "size", check.Must(ddt.Accumulate(dst.As(ddt.BigEndian), src.As(ddt.BigEndian), ddt.Sum))(t), 12)
+	check.Equal(t, "samples", [2]sample(samples), [2]sample{{true, math.MinInt16, 10}, {false, 7, 20.5}})
 
 	blocks := [][]byte{{1, 2}, {4}}
-	check(t, errOf(ddt.Accumulate(must(ddt.BindSeq(slices.Values(blocks)))(t), must(ddt.BindBuffers([][]byte{{8}, {2, 1}}))(t), ddt.BitXor)))
-	sameBytes(t, "traversal", slices.Concat(blocks...), []byte{9, 0, 5})
+	check.OK(t, check.ErrOf(ddt.Accumulate(check.Must(ddt.BindSeq(slices.Values(blocks)))(t), check.Must(ddt.BindBuffers([][]byte{{8}, {2, 1}}))(t), ddt.BitXor)))
+	check.Bytes(t, "traversal", slices.Concat(blocks...), []byte{9, 0, 5})
 }

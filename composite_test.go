@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -68,7 +69,7 @@ func (r *region) blocks() composite {
 	list := make([][]byte, typetest.Pick(tr.Source, tr.Between(0, 4), tr.Between(0, 150)))
 	longest := min(typetest.Pick(tr.Source, 3, 40, 6000/max(len(list)/8, 1)), len(r.memory))
 	traverse := r.traversals && tr.OneIn(2)
-	tr.context = append(tr.context, fmt.Sprint(len(list), " blocks, as a traversal: ", traverse))
+	tr.Note(fmt.Sprint(len(list), " blocks, as a traversal: ", traverse))
 	for i := range list {
 		n := tr.Between(0, longest)
 		at := tr.Between(0, len(r.memory)-n)
@@ -78,15 +79,15 @@ func (r *region) blocks() composite {
 		}
 	}
 	if traverse {
-		c.View = must(ddt.BindSeq(slices.Values(list)))(tr)
+		c.View = check.Must(ddt.BindSeq(slices.Values(list)))(tr)
 	} else {
-		c.View = must(ddt.BindBuffers(list))(tr)
+		c.View = check.Must(ddt.BindBuffers(list))(tr)
 	}
 	return c
 }
 
 // run returns a number for the i-th run of the View that was bound last.
-func (r *region) run(i int) int { return len(r.tr.context)<<8 + i }
+func (r *region) run(i int) int { return r.tr.bound<<8 + i }
 
 // composite nests Slice and Concat over Views of every kind.
 func (r *region) composite(depth int) composite {
@@ -129,7 +130,7 @@ func (r *region) join(parts []composite) composite {
 	for _, part := range parts {
 		views, c.places, c.runs = append(views, part.View), append(c.places, part.places...), append(c.runs, part.runs...)
 	}
-	c.View = must(ddt.Concat(views...))(r.tr)
+	c.View = check.Must(ddt.Concat(views...))(r.tr)
 	return c
 }
 
@@ -144,42 +145,42 @@ func TestConcatToAnyDepth(t *testing.T) {
 	memory, want := typetest.NewSource(1).Bytes(2*n), make([]byte, n)
 	var v ddt.View
 	for i := range n {
-		v = must(ddt.Concat(v, must(ddt.Bind(memory[2*i:], ddt.Byte, 1))(t)))(t)
+		v = check.Must(ddt.Concat(v, check.Must(ddt.Bind(memory[2*i:], ddt.Byte, 1))(t)))(t)
 		want[i] = memory[2*i]
 	}
-	sameBytes(t, "stream", pack(t, v.As(ddt.BigEndian)), want)
-	equal(t, "segments", v.NumSegments(), n)
-	equal(t, "offset", v.SegmentOffset(7), 7)
+	check.Bytes(t, "stream", pack(t, v.As(ddt.BigEndian)), want)
+	check.Equal(t, "segments", v.NumSegments(), n)
+	check.Equal(t, "offset", v.SegmentOffset(7), 7)
 }
 
 func TestConcatSharesWhatItRepeats(t *testing.T) {
-	v := must(ddt.Bind([]uint16{0x0102, 0, 0x0304}, ddt.Vector(2, 1, 2, ddt.Uint16), 1))(t)
+	v := check.Must(ddt.Bind([]uint16{0x0102, 0, 0x0304}, ddt.Vector(2, 1, 2, ddt.Uint16), 1))(t)
 	for v.Size() <= math.MaxInt/2 {
-		v = must(ddt.Concat(v, v))(t)
+		v = check.Must(ddt.Concat(v, v))(t)
 	}
-	wantError(t, errOf(ddt.Concat(v, v)), ddt.ErrOverflow)
-	equal(t, "segments", v.NumSegments(), v.Size()/2)
-	equal(t, "offset", v.SegmentOffset(v.Size()/4), v.Size()/2)
-	end := must(v.As(ddt.BigEndian).Slice(v.Size()-6, 6))(t)
-	sameBytes(t, "end", pack(t, end), []byte{3, 4, 1, 2, 3, 4})
+	check.Error(t, check.ErrOf(ddt.Concat(v, v)), ddt.ErrOverflow)
+	check.Equal(t, "segments", v.NumSegments(), v.Size()/2)
+	check.Equal(t, "offset", v.SegmentOffset(v.Size()/4), v.Size()/2)
+	end := check.Must(v.As(ddt.BigEndian).Slice(v.Size()-6, 6))(t)
+	check.Bytes(t, "end", pack(t, end), []byte{3, 4, 1, 2, 3, 4})
 }
 
 func TestSliceBounds(t *testing.T) {
-	v := must(ddt.Bind(make([]byte, 8), ddt.Byte, 8))(t)
+	v := check.Must(ddt.Bind(make([]byte, 8), ddt.Byte, 8))(t)
 	for _, r := range [][2]int{{-1, 1}, {0, -1}, {0, 9}, {9, 0}, {4, 5}, {1, math.MaxInt}, {math.MaxInt, math.MaxInt}, {math.MinInt, 0}} {
-		wantError(t, errOf(v.Slice(r[0], r[1])), ddt.ErrBounds, "stream of 8")
+		check.Error(t, check.ErrOf(v.Slice(r[0], r[1])), ddt.ErrBounds, "stream of 8")
 	}
-	equal(t, "size at the end", must(v.Slice(8, 0))(t).Size(), 0)
+	check.Equal(t, "size at the end", check.Must(v.Slice(8, 0))(t).Size(), 0)
 }
 
 func TestViewPrintsItsParts(t *testing.T) {
-	numbers := must(ddt.Bind(make([]int32, 8), ddt.Named("pair", ddt.Contiguous(2, ddt.Int32)), 4))(t)
-	blocks := must(ddt.BindSeq(slices.Values([][]byte{{1, 2}})))(t)
-	v := must(ddt.Concat(numbers.As(ddt.BigEndian), must(numbers.Slice(3, 4))(t), blocks))(t)
-	equal(t, "text", v.String(), `38 bytes in parts:
+	numbers := check.Must(ddt.Bind(make([]int32, 8), ddt.Named("pair", ddt.Contiguous(2, ddt.Int32)), 4))(t)
+	blocks := check.Must(ddt.BindSeq(slices.Values([][]byte{{1, 2}})))(t)
+	v := check.Must(ddt.Concat(numbers.As(ddt.BigEndian), check.Must(numbers.Slice(3, 4))(t), blocks))(t)
+	check.Equal(t, "text", v.String(), `38 bytes in parts:
   at 0: 32 bytes of 4 × "pair", big-endian
   at 32: 4 bytes of "pair" from offset 3
   at 36: 2 bytes of a traversal`)
-	many := must(ddt.BindBuffers(slices.Repeat([][]byte{{1}}, 1000)))(t).String()
-	equal(t, "last line", many[len(many)-25:], "at 32: and 968 more bytes")
+	many := check.Must(ddt.BindBuffers(slices.Repeat([][]byte{{1}}, 1000)))(t).String()
+	check.Equal(t, "last line", many[len(many)-25:], "at 32: and 968 more bytes")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -44,13 +45,13 @@ func checkConvert(tr *trial, dst, src subject) {
 	before := bytes.Clone(dst.memory)
 	n, err := ddt.Convert(dst.View, src.View)
 	if misfit >= 0 {
-		wantError(tr, err, ddt.ErrRange, fmt.Sprintf("element %d,", misfit))
-		sameBytes(tr, "memory after an error", dst.memory, before)
+		check.Error(tr, err, ddt.ErrRange, fmt.Sprintf("element %d,", misfit))
+		check.Bytes(tr, "memory after an error", dst.memory, before)
 		return
 	}
-	check(tr, err)
-	equal(tr, "size", n, dst.Size())
-	sameBytes(tr, "Convert", dst.memory, want)
+	check.OK(tr, err)
+	check.Equal(tr, "size", n, dst.Size())
+	check.Bytes(tr, "Convert", dst.memory, want)
 }
 
 func conversionsMatchModel(tr *trial) {
@@ -79,7 +80,7 @@ func TestRecordConversionsMatchModel(t *testing.T) { forSeeds(t, recordConversio
 func convertTo[D, S any](tb testing.TB, element *ddt.Type, values ...S) string {
 	tb.Helper()
 	out := make([]D, len(values))
-	if _, err := ddt.Convert(must(ddt.Bind(out, element, len(out)))(tb), viewOf(tb, values...)); err != nil {
+	if _, err := ddt.Convert(check.Must(ddt.Bind(out, element, len(out)))(tb), viewOf(tb, values...)); err != nil {
 		return err.Error()
 	}
 	return fmt.Sprint(out)
@@ -102,11 +103,11 @@ func TestConvertRounding(t *testing.T) {
 		{convertTo[float64](t, ddt.Float64, 1i), "ddt: element 0 is complex128 in the source, which does not convert to float64"},
 		{convertTo[int8](t, ddt.Int8, true), "ddt: element 0 is bool in the source, which does not convert to int8"},
 	} {
-		equal(t, "converted", c[0], c[1])
+		check.Equal(t, "converted", c[0], c[1])
 	}
-	swapped := must(ddt.Concat(viewOf(t, 1.0).As(ddt.BigEndian), viewOf(t, 1.0).As(ddt.LittleEndian)))(t)
-	wantError(t, errOf(ddt.Convert(viewOf(t, 1, 2), swapped)), ddt.ErrMismatch, "native")
-	wantError(t, errOf(ddt.Convert(viewOf(t, 1, 2), ddt.View{})), ddt.ErrMismatch, "2 elements")
+	swapped := check.Must(ddt.Concat(viewOf(t, 1.0).As(ddt.BigEndian), viewOf(t, 1.0).As(ddt.LittleEndian)))(t)
+	check.Error(t, check.ErrOf(ddt.Convert(viewOf(t, 1, 2), swapped)), ddt.ErrMismatch, "native")
+	check.Error(t, check.ErrOf(ddt.Convert(viewOf(t, 1, 2), ddt.View{})), ddt.ErrMismatch, "2 elements")
 }
 
 func TestConvertInPlace(t *testing.T) {
@@ -115,10 +116,10 @@ func TestConvertInPlace(t *testing.T) {
 	for i := range n {
 		memory[i] = int16(i)
 	}
-	wide, got := must(ddt.Bind(memory, ddt.Float32, n))(t), make([]float32, n)
-	check(t, errOf(ddt.Convert(wide, viewOf(t, memory[:n]...))))
-	check(t, errOf(ddt.Copy(viewOf(t, got...), wide)))
+	wide, got := check.Must(ddt.Bind(memory, ddt.Float32, n))(t), make([]float32, n)
+	check.OK(t, check.ErrOf(ddt.Convert(wide, viewOf(t, memory[:n]...))))
+	check.OK(t, check.ErrOf(ddt.Copy(viewOf(t, got...), wide)))
 	for i, x := range got {
-		equal(t, "element", x, float32(i))
+		check.Equal(t, "element", x, float32(i))
 	}
 }

@@ -8,16 +8,17 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
 // checkCopy holds Copy to packing all of src, and then unpacking that into dst.
 func checkCopy(tr *trial, dst, src subject) {
 	want, source := dst.after(src.stream()), bytes.Clone(src.memory)
-	equal(tr, "copied", must(ddt.Copy(dst.View, src.View))(tr), len(dst.places))
-	sameBytes(tr, "destination", dst.memory, want)
+	check.Equal(tr, "copied", check.Must(ddt.Copy(dst.View, src.View))(tr), len(dst.places))
+	check.Bytes(tr, "destination", dst.memory, want)
 	if len(source) > 0 && len(want) > 0 && &src.memory[0] != &dst.memory[0] {
-		sameBytes(tr, "source", src.memory, source)
+		check.Bytes(tr, "source", src.memory, source)
 	}
 }
 
@@ -31,7 +32,7 @@ func checkCopyOfSlices(tr *trial, dst, src subject) {
 	if tr.OneIn(2) {
 		to, from = min(to, from), min(to, from)
 	}
-	tr.context = append(tr.context, fmt.Sprintf("%d bytes from offset %d to offset %d", n, from, to))
+	tr.Note(fmt.Sprintf("%d bytes from offset %d to offset %d", n, from, to))
 	checkCopy(tr, dst.slice(tr, to, n), src.slice(tr, from, n))
 }
 
@@ -105,34 +106,28 @@ func (tr *trial) largeSubject(size int) subject {
 
 func TestLargeAndParallelMoves(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
-	cases := max(*seeds/200, 1)
-	if testing.Short() {
-		cases = 1
-	}
 	atEveryLevel(t, func(t *testing.T) {
-		for i := range uint64(cases) {
-			(&trial{T: t, Source: typetest.NewSource(*firstSeed + i)}).run(fmt.Sprint("-seed ", *firstSeed+i), func(tr *trial) {
-				dst, src := tr.largeSubject(1<<20+100), tr.largeSubject(1<<20+100)
-				if tr.OneIn(4) {
-					dst.View, dst.places = must(ddt.Concat(must(dst.Slice(9, 70))(tr), dst.View))(tr), slices.Concat(dst.places[9:79], dst.places)
-				}
-				checkCopyOfSlices(tr, dst, src)
-				tr.Fill(src.memory)
-				dst.View, src.View = dst.Parallel(4), src.Parallel(tr.Between(1, 3))
-				checkCopyOfSlices(tr, dst, src)
+		check.ForFewerSeeds(t, 500, inArenas(nil, func(tr *trial) {
+			dst, src := tr.largeSubject(1<<20+100), tr.largeSubject(1<<20+100)
+			if tr.OneIn(4) {
+				dst.View, dst.places = check.Must(ddt.Concat(check.Must(dst.Slice(9, 70))(tr), dst.View))(tr), slices.Concat(dst.places[9:79], dst.places)
+			}
+			checkCopyOfSlices(tr, dst, src)
+			tr.Fill(src.memory)
+			dst.View, src.View = dst.Parallel(4), src.Parallel(tr.Between(1, 3))
+			checkCopyOfSlices(tr, dst, src)
 
-				stream := tr.Bytes(dst.Size())
-				want := dst.after(stream)
-				must(dst.Unpack(stream))(tr)
-				sameBytes(tr, "Unpack", dst.memory, want)
-				sameBytes(tr, "Pack", pack(tr, dst.View), dst.stream())
-			})
-		}
+			stream := tr.Bytes(dst.Size())
+			want := dst.after(stream)
+			check.Must(dst.Unpack(stream))(tr)
+			check.Bytes(tr, "Unpack", dst.memory, want)
+			check.Bytes(tr, "Pack", pack(tr, dst.View), dst.stream())
+		}))
 	})
 }
 
 func TestCopyNeedsEqualSizes(t *testing.T) {
 	memory := []byte{1, 2, 3, 4, 5}
-	wantError(t, errOf(ddt.Copy(must(ddt.Bind(memory, ddt.Byte, 2))(t), must(ddt.Bind(memory[2:], ddt.Byte, 3))(t))), ddt.ErrMismatch, "2 bytes", "3")
-	sameBytes(t, "memory", memory, []byte{1, 2, 3, 4, 5})
+	check.Error(t, check.ErrOf(ddt.Copy(check.Must(ddt.Bind(memory, ddt.Byte, 2))(t), check.Must(ddt.Bind(memory[2:], ddt.Byte, 3))(t))), ddt.ErrMismatch, "2 bytes", "3")
+	check.Bytes(t, "memory", memory, []byte{1, 2, 3, 4, 5})
 }

@@ -11,13 +11,14 @@ import (
 	"testing/iotest"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
 func cursorsMatchModel(tr *trial) {
 	c := tr.smallRegion().encoded().anyView()
 	cursor, size, pos := c.Cursor(), c.Size(), 0
-	defer func() { check(tr, cursor.Close()) }()
+	defer func() { check.OK(tr, cursor.Close()) }()
 	for range 12 {
 		p := tr.Bytes(tr.Between(1, typetest.Pick(tr.Source, 3, 100, size+3)))
 		start := min(pos, size)
@@ -27,23 +28,23 @@ func cursorsMatchModel(tr *trial) {
 		case 0:
 			want := slices.Concat(part.stream(), p[n:])
 			got, err := cursor.Read(p)
-			equal(tr, "read", got, n)
-			equal(tr, "Read's error", err, errorIf(n == 0, io.EOF))
-			sameBytes(tr, "Read", p, want)
+			check.Equal(tr, "read", got, n)
+			check.Equal(tr, "Read's error", err, errorIf(n == 0, io.EOF))
+			check.Bytes(tr, "Read", p, want)
 			pos += n
 		case 1:
 			want := part.after(p)
 			got, err := cursor.Write(p)
-			equal(tr, "written", got, n)
-			equal(tr, "Write's error", err, errorIf(n < len(p), io.ErrShortWrite))
-			sameBytes(tr, "Write", c.memory, want)
+			check.Equal(tr, "written", got, n)
+			check.Equal(tr, "Write's error", err, errorIf(n < len(p), io.ErrShortWrite))
+			check.Bytes(tr, "Write", c.memory, want)
 			pos += n
 		default:
 			whence, to := tr.Between(io.SeekStart, io.SeekEnd), tr.Between(0, size+2)
-			must(cursor.Seek(int64(to-[]int{0, pos, size}[whence]), whence))(tr)
+			check.Must(cursor.Seek(int64(to-[]int{0, pos, size}[whence]), whence))(tr)
 			pos = to
 		}
-		equal(tr, "position", must(cursor.Seek(0, io.SeekCurrent))(tr), int64(pos))
+		check.Equal(tr, "position", check.Must(cursor.Seek(0, io.SeekCurrent))(tr), int64(pos))
 	}
 }
 
@@ -58,29 +59,29 @@ func TestCursorsMatchModel(t *testing.T) { forSeedsAtEveryLevel(t, cursorsMatchM
 
 func TestCursorIsAnOrdinaryStream(t *testing.T) {
 	memory := typetest.NewSource(1).Bytes(900)
-	v := must(ddt.Concat(
-		must(ddt.Bind(memory, ddt.Vector(20, 3, 5, ddt.Int32), 1))(t).As(ddt.BigEndian),
-		must(ddt.BindSeq(slices.Chunk(memory[400:], 7)))(t),
+	v := check.Must(ddt.Concat(
+		check.Must(ddt.Bind(memory, ddt.Vector(20, 3, 5, ddt.Int32), 1))(t).As(ddt.BigEndian),
+		check.Must(ddt.BindSeq(slices.Chunk(memory[400:], 7)))(t),
 	))(t)
 	cursor := v.Cursor()
-	check(t, iotest.TestReader(cursor, pack(t, v)))
-	check(t, iotest.TestReader(io.NewSectionReader(v, 0, int64(v.Size())), pack(t, v)))
+	check.OK(t, iotest.TestReader(cursor, pack(t, v)))
+	check.OK(t, iotest.TestReader(io.NewSectionReader(v, 0, int64(v.Size())), pack(t, v)))
 
 	want := typetest.NewSource(2).Bytes(v.Size())
 	source := bytes.NewReader(want)
-	must(cursor.Seek(0, io.SeekStart))(t)
-	must(io.CopyN(cursor, source, 101))(t)
-	must(io.Copy(cursor, iotest.OneByteReader(source)))(t)
-	sameBytes(t, "copied in", pack(t, v), want)
+	check.Must(cursor.Seek(0, io.SeekStart))(t)
+	check.Must(io.CopyN(cursor, source, 101))(t)
+	check.Must(io.Copy(cursor, iotest.OneByteReader(source)))(t)
+	check.Bytes(t, "copied in", pack(t, v), want)
 
 	for _, seek := range [][2]int64{{-1, io.SeekStart}, {math.MinInt64, io.SeekEnd}, {math.MaxInt64, io.SeekCurrent}, {0, 3}, {0, -1}} {
 		pos, err := cursor.Seek(seek[0], int(seek[1]))
-		wantError(t, err, ddt.ErrInvalid)
-		equal(t, "position", pos, int64(v.Size()))
+		check.Error(t, err, ddt.ErrInvalid)
+		check.Equal(t, "position", pos, int64(v.Size()))
 	}
-	check(t, errors.Join(cursor.Close(), cursor.Close()))
-	for _, err := range []error{errOf(cursor.Read(want)), errOf(cursor.Write(want)), errOf(cursor.Seek(0, 0)), errOf(cursor.NextSegments(nil))} {
-		wantError(t, err, ddt.ErrInvalid, "closed")
+	check.OK(t, errors.Join(cursor.Close(), cursor.Close()))
+	for _, err := range []error{check.ErrOf(cursor.Read(want)), check.ErrOf(cursor.Write(want)), check.ErrOf(cursor.Seek(0, 0)), check.ErrOf(cursor.NextSegments(nil))} {
+		check.Error(t, err, ddt.ErrInvalid, "closed")
 	}
 }
 
@@ -106,10 +107,10 @@ func cursorsHoldCutLongs(tr *trial) {
 			off, n = tr.byteRange(len(all))
 		}
 		cut = cut || n > 0 && (isCut(off) || isCut(off+n))
-		v := must(ddt.Bind(tr.guarded(3*extent), record, 3))(tr).As(ddt.External32)
-		parts, stream = append(parts, must(v.Slice(off, n))(tr)), append(stream, all[off:off+n]...)
+		v := check.Must(ddt.Bind(tr.guarded(3*extent), record, 3))(tr).As(ddt.External32)
+		parts, stream = append(parts, check.Must(v.Slice(off, n))(tr)), append(stream, all[off:off+n]...)
 	}
-	v := must(ddt.Concat(parts...))(tr)
+	v := check.Must(ddt.Concat(parts...))(tr)
 	cursor := v.Cursor()
 	var err error
 	for piece := range slices.Chunk(stream, tr.Between(1, 20)) {
@@ -118,24 +119,24 @@ func cursorsHoldCutLongs(tr *trial) {
 		}
 	}
 	if err = errors.Join(err, cursor.Close()); cut {
-		wantError(tr, err, ddt.ErrSplit)
+		check.Error(tr, err, ddt.ErrSplit)
 		return
 	}
-	check(tr, err)
-	sameBytes(tr, "stream", pack(tr, v), stream)
+	check.OK(tr, err)
+	check.Bytes(tr, "stream", pack(tr, v), stream)
 }
 
 func TestCursorsHoldCutLongs(t *testing.T) { forSeeds(t, cursorsHoldCutLongs) }
 
 func TestCursorInsideALong(t *testing.T) {
 	longs := []int64{7}
-	cursor := must(ddt.Bind(longs, ddt.Long, 1))(t).As(ddt.External32).Cursor()
-	must(cursor.Write([]byte{1, 2}))(t)
-	equal(t, "position", must(cursor.Seek(0, io.SeekCurrent))(t), 2)
-	wantError(t, errOf(cursor.Seek(0, io.SeekStart)), ddt.ErrSplit)
-	wantError(t, errOf(cursor.Read(make([]byte, 1))), ddt.ErrSplit)
-	wantError(t, cursor.Close(), ddt.ErrSplit, "holds 2 bytes")
-	equal(t, "memory", longs[0], 7)
+	cursor := check.Must(ddt.Bind(longs, ddt.Long, 1))(t).As(ddt.External32).Cursor()
+	check.Must(cursor.Write([]byte{1, 2}))(t)
+	check.Equal(t, "position", check.Must(cursor.Seek(0, io.SeekCurrent))(t), 2)
+	check.Error(t, check.ErrOf(cursor.Seek(0, io.SeekStart)), ddt.ErrSplit)
+	check.Error(t, check.ErrOf(cursor.Read(make([]byte, 1))), ddt.ErrSplit)
+	check.Error(t, cursor.Close(), ddt.ErrSplit, "holds 2 bytes")
+	check.Equal(t, "memory", longs[0], 7)
 }
 
 // A watchedList is a traversal that counts what it does.
@@ -160,7 +161,7 @@ func newWatchedList(blocks, length int) *watchedList {
 
 func TestTraversalsTakeLinearTime(t *testing.T) {
 	const blocks, length = 20_000, 40
-	other := must(ddt.Bind(make([]byte, 2*blocks*length), ddt.Vector(blocks*length/8, 1, 2, ddt.Int64), 1))(t)
+	other := check.Must(ddt.Bind(make([]byte, 2*blocks*length), ddt.Vector(blocks*length/8, 1, 2, ddt.Int64), 1))(t)
 	inSteps := func(step func(*ddt.Cursor) error) func(ddt.View) error {
 		return func(v ddt.View) error {
 			cursor := v.Cursor()
@@ -173,19 +174,19 @@ func TestTraversalsTakeLinearTime(t *testing.T) {
 		}
 	}
 	for name, use := range map[string]func(ddt.View) error{
-		"Read":         inSteps(func(c *ddt.Cursor) error { return errOf(c.Read(make([]byte, 25))) }),
-		"Write":        inSteps(func(c *ddt.Cursor) error { return errOf(c.Write(make([]byte, 25))) }),
-		"NextSegments": inSteps(func(c *ddt.Cursor) error { return errOf(c.NextSegments(make([][]byte, 3))) }),
-		"WriteTo":      func(v ddt.View) error { return errOf(v.WriteTo(io.Discard)) },
-		"ReadFull":     func(v ddt.View) error { return errOf(v.ReadFull(other.Cursor())) },
-		"Pack":         func(v ddt.View) error { return errOf(v.Pack(make([]byte, v.Size()))) },
-		"Copy from":    func(v ddt.View) error { return errOf(ddt.Copy(other, v)) },
-		"Copy to":      func(v ddt.View) error { return errOf(ddt.Copy(v, other)) },
+		"Read":         inSteps(func(c *ddt.Cursor) error { return check.ErrOf(c.Read(make([]byte, 25))) }),
+		"Write":        inSteps(func(c *ddt.Cursor) error { return check.ErrOf(c.Write(make([]byte, 25))) }),
+		"NextSegments": inSteps(func(c *ddt.Cursor) error { return check.ErrOf(c.NextSegments(make([][]byte, 3))) }),
+		"WriteTo":      func(v ddt.View) error { return check.ErrOf(v.WriteTo(io.Discard)) },
+		"ReadFull":     func(v ddt.View) error { return check.ErrOf(v.ReadFull(other.Cursor())) },
+		"Pack":         func(v ddt.View) error { return check.ErrOf(v.Pack(make([]byte, v.Size()))) },
+		"Copy from":    func(v ddt.View) error { return check.ErrOf(ddt.Copy(other, v)) },
+		"Copy to":      func(v ddt.View) error { return check.ErrOf(ddt.Copy(v, other)) },
 	} {
 		list := newWatchedList(blocks, length)
-		v := must(ddt.BindSeq(list.all))(t)
-		equal(t, "visits to measure", list.visits, blocks)
-		if check(t, use(v)); list.visits > 3*blocks || list.running != 0 {
+		v := check.Must(ddt.BindSeq(list.all))(t)
+		check.Equal(t, "visits to measure", list.visits, blocks)
+		if check.OK(t, use(v)); list.visits > 3*blocks || list.running != 0 {
 			t.Errorf("%s made %d visits to %d blocks, and left %d runs paused", name, list.visits, blocks, list.running)
 		}
 	}
@@ -193,26 +194,26 @@ func TestTraversalsTakeLinearTime(t *testing.T) {
 
 func TestCloseReleasesATraversal(t *testing.T) {
 	list := newWatchedList(5000, 4)
-	v := must(ddt.BindSeq(list.all))(t)
+	v := check.Must(ddt.BindSeq(list.all))(t)
 	cursor := v.Cursor()
-	must(cursor.Read(make([]byte, 10)))(t)
+	check.Must(cursor.Read(make([]byte, 10)))(t)
 	if list.running != 1 || list.visits > 5100 {
 		t.Fatalf("%d runs are paused after %d visits", list.running, list.visits)
 	}
-	wantError(t, errOf(cursor.Read(list.blocks[2])), ddt.ErrOverlap)
-	check(t, cursor.Close())
-	equal(t, "paused after Close", list.running, 0)
+	check.Error(t, check.ErrOf(cursor.Read(list.blocks[2])), ddt.ErrOverlap)
+	check.OK(t, cursor.Close())
+	check.Equal(t, "paused after Close", list.running, 0)
 
-	must(v.ReadAt(make([]byte, 10), 100))(t)
-	wantError(t, errOf(v.ReadFull(bytes.NewReader(make([]byte, 9)))), io.ErrUnexpectedEOF)
-	equal(t, "paused after other calls", list.running, 0)
+	check.Must(v.ReadAt(make([]byte, 10), 100))(t)
+	check.Error(t, check.ErrOf(v.ReadFull(bytes.NewReader(make([]byte, 9)))), io.ErrUnexpectedEOF)
+	check.Equal(t, "paused after other calls", list.running, 0)
 }
 
 func TestTraversalsThatChangeSize(t *testing.T) {
 	const blocks = 64
 	for _, length := range []int{3, 40_000} {
 		flat := make([]byte, 2*blocks*length)
-		other := must(ddt.Bind(flat, ddt.Vector(blocks, length, 2*length, ddt.Byte), 1))(t)
+		other := check.Must(ddt.Bind(flat, ddt.Vector(blocks, length, 2*length, ddt.Byte), 1))(t)
 		for _, change := range []func(blocks [][]byte) [][]byte{
 			func(b [][]byte) [][]byte { return append(b, nil, []byte{1}) },
 			func(b [][]byte) [][]byte { return append(b[1:], make([]byte, length+1)) },
@@ -220,17 +221,17 @@ func TestTraversalsThatChangeSize(t *testing.T) {
 			func([][]byte) [][]byte { return nil },
 		} {
 			list := newWatchedList(blocks, length)
-			v := must(ddt.BindSeq(list.all))(t)
+			v := check.Must(ddt.BindSeq(list.all))(t)
 			list.blocks = change(list.blocks)
 			for _, err := range []error{
-				errOf(v.Pack(flat)), errOf(v.Unpack(flat)), errOf(v.Parallel(2).Pack(flat)), errOf(v.ReadAt(flat, int64(v.Size()-1))),
-				errOf(v.WriteTo(io.Discard)), errOf(v.ReadFull(bytes.NewReader(flat))), errOf(io.ReadAll(v.Cursor())),
-				errOf(v.Cursor().NextSegments(make([][]byte, 2*blocks))), errOf(must(ddt.Concat(v, other))(t).Pack(flat)),
-				errOf(ddt.Copy(other, v)), errOf(ddt.Copy(v, other)), errOf(ddt.Copy(v, v)), errOf(ddt.Accumulate(other, v, ddt.BitOr)),
+				check.ErrOf(v.Pack(flat)), check.ErrOf(v.Unpack(flat)), check.ErrOf(v.Parallel(2).Pack(flat)), check.ErrOf(v.ReadAt(flat, int64(v.Size()-1))),
+				check.ErrOf(v.WriteTo(io.Discard)), check.ErrOf(v.ReadFull(bytes.NewReader(flat))), check.ErrOf(io.ReadAll(v.Cursor())),
+				check.ErrOf(v.Cursor().NextSegments(make([][]byte, 2*blocks))), check.ErrOf(check.Must(ddt.Concat(v, other))(t).Pack(flat)),
+				check.ErrOf(ddt.Copy(other, v)), check.ErrOf(ddt.Copy(v, other)), check.ErrOf(ddt.Copy(v, v)), check.ErrOf(ddt.Accumulate(other, v, ddt.BitOr)),
 			} {
-				wantError(t, err, ddt.ErrChanged, "measured")
+				check.Error(t, err, ddt.ErrChanged, "measured")
 			}
-			equal(t, "paused", list.running, 0)
+			check.Equal(t, "paused", list.running, 0)
 		}
 	}
 }

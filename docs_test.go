@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/ddt/ddt/internal/check"
 )
 
 var (
@@ -22,8 +24,8 @@ var (
 func readFiles(t *testing.T, patterns ...string) map[string]string {
 	files := map[string]string{}
 	for _, pattern := range patterns {
-		for _, name := range must(filepath.Glob(pattern))(t) {
-			files[name] = strings.ReplaceAll(string(must(os.ReadFile(name))(t)), "\r\n", "\n")
+		for _, name := range check.Must(filepath.Glob(pattern))(t) {
+			files[name] = strings.ReplaceAll(string(check.Must(os.ReadFile(name))(t)), "\r\n", "\n")
 		}
 	}
 	if len(files) == 0 {

@@ -10,13 +10,14 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
 func fromHex(tb testing.TB, text string) []byte {
 	tb.Helper()
-	return must(hex.DecodeString(strings.ReplaceAll(text, " ", "")))(tb)
+	return check.Must(hex.DecodeString(strings.ReplaceAll(text, " ", "")))(tb)
 }
 
 func TestEncodingsGiveFixedBytes(t *testing.T) {
@@ -41,11 +42,11 @@ func TestEncodingsGiveFixedBytes(t *testing.T) {
 		ddt.External32:   "01 fffe 01020304 3ff8000000000000 3f800000c0000000 fffffffd fffffffe" + quad,
 	} {
 		memory := []reading{sent}
-		v := must(ddt.Bind(memory, typ, 1))(t).As(ddt.External32).As(encoding)
-		sameBytes(t, encoding.String(), pack(t, v), fromHex(t, text))
+		v := check.Must(ddt.Bind(memory, typ, 1))(t).As(ddt.External32).As(encoding)
+		check.Bytes(t, encoding.String(), pack(t, v), fromHex(t, text))
 		memory[0] = reading{}
-		check(t, errOf(v.Unpack(fromHex(t, text))))
-		equal(t, encoding.String(), memory[0], sent)
+		check.OK(t, check.ErrOf(v.Unpack(fromHex(t, text))))
+		check.Equal(t, encoding.String(), memory[0], sent)
 	}
 }
 
@@ -97,37 +98,37 @@ func (x external) wipe() []byte {
 func external32MatchesModel(tr *trial) {
 	x := tr.external()
 	size := len(x.stream)
-	sameBytes(tr, "Pack", pack(tr, x.View), x.stream)
+	check.Bytes(tr, "Pack", pack(tr, x.View), x.stream)
 	for range 3 {
 		off, n := tr.byteRange(size)
 		wire := tr.guarded(n)
-		equal(tr, "read", must(x.ReadAt(wire, int64(off)))(tr), n)
-		sameBytes(tr, "ReadAt", wire, x.stream[off:off+n])
+		check.Equal(tr, "read", check.Must(x.ReadAt(wire, int64(off)))(tr), n)
+		check.Bytes(tr, "ReadAt", wire, x.stream[off:off+n])
 	}
 	var written bytes.Buffer
-	check(tr, errOf(x.WriteTo(&written)))
-	sameBytes(tr, "WriteTo", written.Bytes(), x.stream)
+	check.OK(tr, check.ErrOf(x.WriteTo(&written)))
+	check.Bytes(tr, "WriteTo", written.Bytes(), x.stream)
 
 	want := x.wipe()
-	check(tr, errOf(x.Unpack(x.stream)))
-	sameBytes(tr, "Unpack", x.memory, want)
+	check.OK(tr, check.ErrOf(x.Unpack(x.stream)))
+	check.Bytes(tr, "Unpack", x.memory, want)
 
 	x.wipe()
-	check(tr, errOf(x.ReadFull(&written)))
-	sameBytes(tr, "ReadFull", x.memory, want)
+	check.OK(tr, check.ErrOf(x.ReadFull(&written)))
+	check.Bytes(tr, "ReadFull", x.memory, want)
 
 	x.wipe()
 	middle := typetest.Pick(tr.Source, x.starts...)
-	check(tr, errOf(x.WriteAt(x.stream[middle:], int64(middle))))
-	check(tr, errOf(x.WriteAt(x.stream[:middle], 0)))
-	sameBytes(tr, "WriteAt between elements", x.memory, want)
+	check.OK(tr, check.ErrOf(x.WriteAt(x.stream[middle:], int64(middle))))
+	check.OK(tr, check.ErrOf(x.WriteAt(x.stream[:middle], 0)))
+	check.Bytes(tr, "WriteAt between elements", x.memory, want)
 
 	x.wipe()
 	packed := ddt.PackedRecord(elementSequence(x.typ, 1)...)
-	twin := must(ddt.Bind(make([]byte, packed.Size()*x.count), packed, x.count))(tr).As(ddt.External32)
-	check(tr, errOf(ddt.Copy(twin, viewOf(tr, x.stream...))))
-	check(tr, errOf(ddt.Copy(x.View, twin)))
-	sameBytes(tr, "Copy", x.memory, want)
+	twin := check.Must(ddt.Bind(make([]byte, packed.Size()*x.count), packed, x.count))(tr).As(ddt.External32)
+	check.OK(tr, check.ErrOf(ddt.Copy(twin, viewOf(tr, x.stream...))))
+	check.OK(tr, check.ErrOf(ddt.Copy(x.View, twin)))
+	check.Bytes(tr, "Copy", x.memory, want)
 }
 
 func cursorsCarrySplitElements(tr *trial) {
@@ -135,11 +136,11 @@ func cursorsCarrySplitElements(tr *trial) {
 	want, c, longest := x.wipe(), x.Cursor(), typetest.Pick(tr.Source, 1, 7, 100)
 	for rest := x.stream; len(rest) > 0; {
 		n := min(tr.Between(0, longest), len(rest))
-		equal(tr, "written", must(c.Write(rest[:n]))(tr), n)
+		check.Equal(tr, "written", check.Must(c.Write(rest[:n]))(tr), n)
 		rest = rest[n:]
 	}
-	check(tr, c.Close())
-	sameBytes(tr, "memory", x.memory, want)
+	check.OK(tr, c.Close())
+	check.Bytes(tr, "memory", x.memory, want)
 }
 
 // slicesChangeEncoding takes whole elements from one encoding to another.
@@ -151,12 +152,12 @@ func slicesChangeEncoding(tr *trial) {
 		native = append(native, c.in(x.memory)...)
 	}
 	lo, hi := x.starts[first], x.starts[first+n]
-	part := must(x.Slice(lo, hi-lo))(tr)
-	sameBytes(tr, "native", pack(tr, part.As(ddt.Native)), native)
-	sameBytes(tr, "and back", pack(tr, part.As(ddt.BigEndian).As(ddt.External32)), x.stream[lo:hi])
+	part := check.Must(x.Slice(lo, hi-lo))(tr)
+	check.Bytes(tr, "native", pack(tr, part.As(ddt.Native)), native)
+	check.Bytes(tr, "and back", pack(tr, part.As(ddt.BigEndian).As(ddt.External32)), x.stream[lo:hi])
 	if n > 0 && hi-x.starts[first+n-1] > 1 {
-		cut := must(x.Slice(lo, hi-lo-1))(tr).As(ddt.Native)
-		wantError(tr, errOf(cut.Pack(native)), ddt.ErrSplit)
+		cut := check.Must(x.Slice(lo, hi-lo-1))(tr).As(ddt.Native)
+		check.Error(tr, check.ErrOf(cut.Pack(native)), ddt.ErrSplit)
 	}
 }
 
@@ -175,9 +176,9 @@ func swappedRangesArriveInAnyOrder(tr *trial) {
 	want, cuts := s.after(wire), append(tr.Ints(6, 0, len(wire)), 0, len(wire))
 	slices.Sort(cuts)
 	for _, i := range tr.Perm(len(cuts) - 1) {
-		check(tr, errOf(s.WriteAt(wire[cuts[i]:cuts[i+1]], int64(cuts[i]))))
+		check.OK(tr, check.ErrOf(s.WriteAt(wire[cuts[i]:cuts[i+1]], int64(cuts[i]))))
 	}
-	sameBytes(tr, "memory", s.memory, want)
+	check.Bytes(tr, "memory", s.memory, want)
 }
 
 func TestSwappedRangesArriveInAnyOrder(t *testing.T) {
@@ -194,24 +195,24 @@ func TestExternal32Refusals(t *testing.T) {
 		{ddt.Long, math.MinInt32 - 1, "long -2147483649"},
 		{ddt.UnsignedLong, math.MaxUint32 + 1, "unsigned long 4294967296"},
 	} {
-		v, wire := must(ddt.Bind([]int64{1, c.value}, c.element, 2))(t).As(ddt.External32), make([]byte, 8)
-		wantError(t, errOf(v.Pack(wire)), ddt.ErrRange, c.message)
-		wantError(t, errOf(v.ReadAt(wire[:1], 7)), ddt.ErrRange)
-		wantError(t, errOf(ddt.Copy(viewOf(t, wire...), v)), ddt.ErrRange)
-		sameBytes(t, "stream", wire, make([]byte, 8))
+		v, wire := check.Must(ddt.Bind([]int64{1, c.value}, c.element, 2))(t).As(ddt.External32), make([]byte, 8)
+		check.Error(t, check.ErrOf(v.Pack(wire)), ddt.ErrRange, c.message)
+		check.Error(t, check.ErrOf(v.ReadAt(wire[:1], 7)), ddt.ErrRange)
+		check.Error(t, check.ErrOf(ddt.Copy(viewOf(t, wire...), v)), ddt.ErrRange)
+		check.Bytes(t, "stream", wire, make([]byte, 8))
 	}
 
 	memory := make([]byte, 32)
-	v := must(ddt.Bind(memory, ddt.PackedRecord(ddt.Long, ddt.LongDouble), 1))(t).As(ddt.External32)
+	v := check.Must(ddt.Bind(memory, ddt.PackedRecord(ddt.Long, ddt.LongDouble), 1))(t).As(ddt.External32)
 	largestQuad := fromHex(t, "00000001 7ffe ffffffffffffffffffffffffffff")
-	wantError(t, errOf(v.Unpack(largestQuad)), ddt.ErrRange, "binary128")
-	wantError(t, errOf(v.WriteAt(largestQuad[:5], 0)), ddt.ErrSplit, "Cursor")
-	wantError(t, errOf(v.WriteAt(largestQuad[:2], 2)), ddt.ErrSplit)
+	check.Error(t, check.ErrOf(v.Unpack(largestQuad)), ddt.ErrRange, "binary128")
+	check.Error(t, check.ErrOf(v.WriteAt(largestQuad[:5], 0)), ddt.ErrSplit, "Cursor")
+	check.Error(t, check.ErrOf(v.WriteAt(largestQuad[:2], 2)), ddt.ErrSplit)
 	c := v.Cursor()
-	check(t, errOf(c.Write(largestQuad[:3])))
-	wantError(t, errOf(c.Read(make([]byte, 1))), ddt.ErrSplit, "holds 3 bytes")
-	wantError(t, c.Close(), ddt.ErrSplit)
-	sameBytes(t, "memory", memory, make([]byte, 32))
+	check.OK(t, check.ErrOf(c.Write(largestQuad[:3])))
+	check.Error(t, check.ErrOf(c.Read(make([]byte, 1))), ddt.ErrSplit, "holds 3 bytes")
+	check.Error(t, c.Close(), ddt.ErrSplit)
+	check.Bytes(t, "memory", memory, make([]byte, 32))
 
-	wantError(t, errOf(v.As(4).As(ddt.Native).Pack(memory)), ddt.ErrInvalid, "encoding 4")
+	check.Error(t, check.ErrOf(v.As(4).As(ddt.Native).Pack(memory)), ddt.ErrInvalid, "encoding 4")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -41,12 +42,12 @@ func TestKnownKindsOfFault(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T) {
 		arenas := newArenas(t)
 		for _, c := range cases {
-			(&trial{T: t, Source: typetest.NewSource(0), arenas: arenas}).run(c.name, func(tr *trial) {
-				typ := parse(tr, c.text)
-				equal(tr, "segments", fmt.Sprint(segmentsOf(typ, c.count, 0)), c.segments)
+			check.Run(t, c.name, typetest.NewSource(0), inArenas(arenas, func(tr *trial) {
+				typ := check.Parse(tr, c.text)
+				check.Equal(tr, "segments", fmt.Sprint(segmentsOf(typ, c.count, 0)), c.segments)
 				checkMoves(tr, tr.bind(typ, c.count, ddt.Native))
 				checkMoves(tr, tr.bind(typ, 200, ddt.BigEndian))
-			})
+			}))
 		}
 	})
 }
@@ -55,18 +56,18 @@ func TestRangeEndsInsideLastElementOfBlock(t *testing.T) {
 	atEveryLevel(t, func(t *testing.T) {
 		arenas := newArenas(t)
 		for _, encoding := range []ddt.Encoding{ddt.LittleEndian, ddt.BigEndian} {
-			(&trial{T: t, Source: typetest.NewSource(0), arenas: arenas}).run(encoding.String(), func(tr *trial) {
+			check.Run(t, encoding.String(), typetest.NewSource(0), inArenas(arenas, func(tr *trial) {
 				s := tr.bind(ddt.Vector(3, 3, 5, ddt.Float64), 1, encoding)
 				for off := range s.Size() {
 					for n := range s.Size() - off {
 						part, wire := s.slice(tr, off, n), tr.Bytes(n)
-						sameBytes(tr, "packed", pack(tr, part.View), part.stream())
+						check.Bytes(tr, "packed", pack(tr, part.View), part.stream())
 						want := part.after(wire)
-						check(tr, errOf(s.WriteAt(wire, int64(off))))
-						sameBytes(tr, "unpacked", s.memory, want)
+						check.OK(tr, check.ErrOf(s.WriteAt(wire, int64(off))))
+						check.Bytes(tr, "unpacked", s.memory, want)
 					}
 				}
-			})
+			}))
 		}
 	})
 }
@@ -77,18 +78,18 @@ func TestSizesPast32Bits(t *testing.T) {
 		for _, bits := range []int{31, 32, 40} {
 			n := 1 << bits
 			sparse := ddt.Vector(n+1, 1, 2, ddt.Int32)
-			equal(t, "size", sparse.Size(), 4*n+4)
-			equal(t, "extent", pair(sparse.Extent()), pair(0, 8*n+4))
-			equal(t, "last segments", fmt.Sprint(segmentsOf(sparse, 1, 4*n-1)), fmt.Sprint([][2]int{{8*n - 5, 1}, {8 * n, 4}}))
+			check.Equal(t, "size", sparse.Size(), 4*n+4)
+			check.Equal(t, "extent", pair(sparse.Extent()), pair(0, 8*n+4))
+			check.Equal(t, "last segments", fmt.Sprint(segmentsOf(sparse, 1, 4*n-1)), fmt.Sprint([][2]int{{8*n - 5, 1}, {8 * n, 4}}))
 
 			// A stride of zero makes a long stream of little memory.
 			memory := []byte{1, 0, 2, 3}
-			v := must(ddt.Bind(memory, ddt.HVector(n, 1, 0, ddt.HIndexed([]int{2, 1}, []int{2, 0}, ddt.Byte)), 1))(t)
+			v := check.Must(ddt.Bind(memory, ddt.HVector(n, 1, 0, ddt.HIndexed([]int{2, 1}, []int{2, 0}, ddt.Byte)), 1))(t)
 			got := make([]byte, 300)
-			check(t, errOf(v.ReadAt(got, int64(3*n-301))))
-			sameBytes(t, "the end of the stream", got, slices.Repeat([]byte{1, 2, 3}, 100))
-			check(t, errOf(v.WriteAt([]byte{8, 9}, int64(3*n-2))))
-			sameBytes(t, "memory", memory, []byte{9, 0, 2, 8})
+			check.OK(t, check.ErrOf(v.ReadAt(got, int64(3*n-301))))
+			check.Bytes(t, "the end of the stream", got, slices.Repeat([]byte{1, 2, 3}, 100))
+			check.OK(t, check.ErrOf(v.WriteAt([]byte{8, 9}, int64(3*n-2))))
+			check.Bytes(t, "memory", memory, []byte{9, 0, 2, 8})
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/typetest"
 )
@@ -31,7 +32,7 @@ func FuzzOperations(f *testing.F) {
 		defer kernel.SetLevel(kernel.Level())
 		kernel.SetLevel(levels[int(level)%len(levels)])
 		i := int(property) % len(fuzzedProperties)
-		tr := &trial{T: t, Source: typetest.NewSource(seed, script...), arenas: arenas}
-		tr.run(fmt.Sprintf("of property %d on %s kernels", i, kernel.Level()), fuzzedProperties[i])
+		name := fmt.Sprintf("of property %d on %s kernels", i, kernel.Level())
+		check.Run(t, name, typetest.NewSource(seed, script...), inArenas(arenas, fuzzedProperties[i]))
 	})
 }

@@ -2,23 +2,16 @@ package ddt_test
 
 import (
 	"bytes"
-	"errors"
-	"flag"
 	"fmt"
 	"os"
-	"runtime/debug"
-	"strings"
 	"testing"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/typetest"
-)
-
-var (
-	seeds     = flag.Int("seeds", 1000, "random cases for each property and CPU level")
-	firstSeed = flag.Uint64("seed", 0, "the first random case")
 )
 
 // atEveryLevel runs a test with each set of kernels that the CPU has, or with
@@ -36,13 +29,12 @@ func atEveryLevel(t *testing.T, test func(t *testing.T)) {
 	}
 }
 
-// A trial is one random case of a property.
+// A trial is one random case of a property, with guarded memory to run it in.
 type trial struct {
-	*testing.T
-	*typetest.Source
-	arenas  []typetest.Guarded
-	used    int
-	context []string
+	*check.Trial
+	arenas []typetest.Guarded
+	used   int
+	bound  int // Views so far
 }
 
 func newArenas(tb testing.TB) []typetest.Guarded {
@@ -53,37 +45,24 @@ func newArenas(tb testing.TB) []typetest.Guarded {
 	return arenas
 }
 
-// forSeeds checks a property on seeded cases, and reports the first that fails.
+// inArenas adapts a property to package check.
+func inArenas(arenas []typetest.Guarded, property func(*trial)) func(*check.Trial) {
+	return func(tr *check.Trial) {
+		if tr.OneIn(8) {
+			defer kernel.SetVast(0)()
+		}
+		property(&trial{Trial: tr, arenas: arenas})
+	}
+}
+
 func forSeeds(t *testing.T, property func(*trial)) {
 	t.Helper()
-	arenas, n := newArenas(t), *seeds
-	if testing.Short() {
-		n /= 5
-	}
-	for i := range uint64(n) {
-		(&trial{T: t, Source: typetest.NewSource(*firstSeed + i), arenas: arenas}).run(fmt.Sprint("-seed ", *firstSeed+i), property)
-	}
+	check.ForSeeds(t, inArenas(newArenas(t), property))
 }
 
 func forSeedsAtEveryLevel(t *testing.T, property func(*trial)) {
 	t.Helper()
 	atEveryLevel(t, func(t *testing.T) { forSeeds(t, property) })
-}
-
-func (tr *trial) run(name string, property func(*trial)) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if r := recover(); r != nil {
-			tr.Errorf("panic: %v\n%s", r, debug.Stack())
-		}
-		if tr.Failed() {
-			tr.Fatalf("case %s:\n%s", name, strings.Join(tr.context, "\n"))
-		}
-	}()
-	if tr.OneIn(8) {
-		defer kernel.SetVast(0)()
-	}
-	property(tr)
 }
 
 // guarded returns n bytes of noise beside a guard page.
@@ -109,10 +88,11 @@ func (tr *trial) bind(t *ddt.Type, count int, encoding ddt.Encoding) subject {
 }
 
 func (tr *trial) bindOver(memory []byte, origin int, t *ddt.Type, count int, encoding ddt.Encoding, m typetest.Map) subject {
-	dump, _ := inspect.Explain(t, count, inspect.Flavor(encoding))
-	tr.context = append(tr.context, fmt.Sprintf("%d × %.2000v, %v\n%s", count, t, encoding, dump))
+	dump, _ := move.Explain(layout.Of(t), count, layout.Encoding(encoding))
+	tr.Note(fmt.Sprintf("%d × %.2000v, %v\n%s", count, t, encoding, dump))
+	tr.bound++
 	v, err := ddt.BindAt(memory, origin, t, count)
-	check(tr, err)
+	check.OK(tr, err)
 	return subject{v.As(encoding), t, count, memory, origin, m.Places(encoding)}
 }
 
@@ -132,7 +112,7 @@ func (tr *trial) byteRange(size int) (off, n int) {
 }
 
 func (s subject) slice(tb testing.TB, off, n int) subject {
-	s.View, s.places = must(s.Slice(off, n))(tb), s.places[off:off+n]
+	s.View, s.places = check.Must(s.Slice(off, n))(tb), s.places[off:off+n]
 	return s
 }
 
@@ -145,66 +125,10 @@ func (s subject) after(stream []byte) []byte {
 	return want
 }
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(testing.TB) T {
-	return func(tb testing.TB) T {
-		tb.Helper()
-		check(tb, err)
-		return value
-	}
-}
-
-func equal[T comparable](tb testing.TB, what string, got, want T) {
-	tb.Helper()
-	if got != want {
-		tb.Fatalf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func sameBytes(tb testing.TB, what string, got, want []byte) {
-	tb.Helper()
-	equal(tb, what+": length", len(got), len(want))
-	if bytes.Equal(got, want) {
-		return
-	}
-	for i := range got {
-		if got[i] != want[i] {
-			end := min(i+16, len(got))
-			tb.Fatalf("%s: from byte %d of %d, got % x, want % x", what, i, len(got), got[i:end], want[i:end])
-		}
-	}
-}
-
-// wantError checks the sentinel, and that the message holds each fragment.
-func wantError(tb testing.TB, err, sentinel error, fragments ...string) {
-	tb.Helper()
-	if !errors.Is(err, sentinel) {
-		tb.Fatalf("got the error %v, want %v", err, sentinel)
-	}
-	for _, fragment := range fragments {
-		if !strings.Contains(err.Error(), fragment) {
-			tb.Fatalf("the error %q lacks %q", err, fragment)
-		}
-	}
-}
-
-func errOf[T any](_ T, err error) error { return err }
-
-func parse(tb testing.TB, text string) *ddt.Type {
-	tb.Helper()
-	return must(ddt.Parse(text))(tb)
-}
-
 func pack(tb testing.TB, v ddt.View) []byte {
 	tb.Helper()
 	stream := make([]byte, v.Size())
-	equal(tb, "bytes packed", must(v.Pack(stream))(tb), len(stream))
+	check.Equal(tb, "bytes packed", check.Must(v.Pack(stream))(tb), len(stream))
 	return stream
 }
 

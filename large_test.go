@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -28,23 +29,23 @@ func TestMoreThan4GiB(t *testing.T) {
 		binary.BigEndian.PutUint64(first, uint64(i+1))
 		binary.BigEndian.PutUint64(last, bits.Reverse64(uint64(i+1)))
 	}
-	v := must(ddt.Bind(memory, ddt.HVector(count, block/8, stride, ddt.Uint64), 1))(t)
-	equal(t, "packed", must(v.Parallel(2).Pack(wire))(t), size)
+	v := check.Must(ddt.Bind(memory, ddt.HVector(count, block/8, stride, ddt.Uint64), 1))(t)
+	check.Equal(t, "packed", check.Must(v.Parallel(2).Pack(wire))(t), size)
 	for i := range count {
 		first, last := ends(i)
-		sameBytes(t, "start of a block", wire[i*block:][:8], first)
-		sameBytes(t, "end of a block", wire[(i+1)*block-8:][:8], last)
+		check.Bytes(t, "start of a block", wire[i*block:][:8], first)
+		check.Bytes(t, "end of a block", wire[(i+1)*block-8:][:8], last)
 	}
-	equal(t, "written", must(v.WriteTo(io.Discard))(t), size)
-	equal(t, "offset of the last segment", v.SegmentOffset(count-1), size-block)
+	check.Equal(t, "written", check.Must(v.WriteTo(io.Discard))(t), size)
+	check.Equal(t, "offset of the last segment", v.SegmentOffset(count-1), size-block)
 
 	for _, off := range []int{1<<31 - 5, 1<<32 - 5, size - 10} {
 		want := typetest.NewSource(uint64(off)).Bytes(10)
-		must(v.WriteAt(want, int64(off)))(t)
+		check.Must(v.WriteAt(want, int64(off)))(t)
 		for i, b := range want {
-			equal(t, "byte in memory", memory[(off+i)/block*stride+(off+i)%block], b)
+			check.Equal(t, "byte in memory", memory[(off+i)/block*stride+(off+i)%block], b)
 		}
-		sameBytes(t, "range", pack(t, must(v.Slice(off, 10))(t)), want)
+		check.Bytes(t, "range", pack(t, check.Must(v.Slice(off, 10))(t)), want)
 	}
 
 	// Small blocks whose displacements pass 2^32, on each kind of kernel.
@@ -56,16 +57,16 @@ func TestMoreThan4GiB(t *testing.T) {
 		for _, layout := range []*ddt.Type{
 			ddt.HVector(count, 1, stride, ddt.Uint32), ddt.HIndexedBlock(1, displs, ddt.Uint64), ddt.HIndexed(lengths, displs, ddt.Uint32),
 		} {
-			s := subject{View: must(ddt.Bind(memory, layout, 1))(t), memory: memory, places: typetest.MapOf(layout, 1).Places(ddt.Native)}
-			sameBytes(t, "Pack", pack(t, s.View), s.stream())
+			s := subject{View: check.Must(ddt.Bind(memory, layout, 1))(t), memory: memory, places: typetest.MapOf(layout, 1).Places(ddt.Native)}
+			check.Bytes(t, "Pack", pack(t, s.View), s.stream())
 			want := typetest.NewSource(2).Bytes(s.Size())
-			must(s.ReadFull(bytes.NewReader(want)))(t)
-			sameBytes(t, "Unpack", s.stream(), want)
+			check.Must(s.ReadFull(bytes.NewReader(want)))(t)
+			check.Bytes(t, "Unpack", s.stream(), want)
 		}
 	})
 
 	// All of the stream, unpacked onto one block, leaves its end there.
 	onto := make([]byte, block)
-	equal(t, "unpacked", must(must(ddt.Bind(onto, ddt.HVector(count, block, 0, ddt.Byte), 1))(t).Unpack(wire))(t), size)
-	sameBytes(t, "last block", onto, wire[size-block:])
+	check.Equal(t, "unpacked", check.Must(check.Must(ddt.Bind(onto, ddt.HVector(count, block, 0, ddt.Byte), 1))(t).Unpack(wire))(t), size)
+	check.Bytes(t, "last block", onto, wire[size-block:])
 }

@@ -3,6 +3,7 @@ package ddt
 import (
 	"iter"
 
+	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -40,12 +41,8 @@ func (t *Type) leaves(count, off int, typed bool) iter.Seq[Leaf] {
 		if size == 0 {
 			return
 		}
-		e := t.form(Native).engine
-		if typed {
-			e = t.typedEngine()
-		}
-		offset := off
-		plan.Leaves(e.root(off+size), e.disp, off, size, func(p plan.Piece) bool {
+		whole, offset := move.PlanOf(t.layout(), off+size, typed), off
+		plan.Leaves(whole.Root, whole.Disp, off, size, func(p plan.Piece) bool {
 			leaf := Leaf{piece: p, offset: offset}
 			offset += p.Size()
 			return yield(leaf)
@@ -107,5 +104,5 @@ func (l Leaf) Element() *Type {
 	if l.piece.Node == nil {
 		return Byte
 	}
-	return elements[l.piece.Node.Elem]
+	return element(l.piece.Node.Elem)
 }

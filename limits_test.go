@@ -4,29 +4,19 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // The tests here bound memory, and never time: each Type is so large that work
 // in proportion to its counts would not end.
-
-func allocatesUnder(tb testing.TB, limit int, work func()) {
-	tb.Helper()
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	work()
-	runtime.ReadMemStats(&after)
-	if got := after.TotalAlloc - before.TotalAlloc; got > uint64(limit) {
-		tb.Fatalf("allocated %d bytes, want under %d", got, limit)
-	}
-}
 
 // doubled nests structs whose two members are one shared Type.
 func doubled(levels int, typ *ddt.Type, second func(level, extent int) int) *ddt.Type {
@@ -41,12 +31,12 @@ func TestHugeTypesCommitInKilobytes(t *testing.T) {
 	skipOn32Bits(t)
 	atEveryLevel(t, func(t *testing.T) {
 		for name, typ := range map[string]*ddt.Type{
-			"vector":       parse(t, "vector(2147483648, 1, 2, int32)"),
-			"cyclic":       parse(t, "darray(3, 1, [1000000000], [cyclic], [0], [3], c, float64)"),
-			"block-cyclic": parse(t, "darray(3, 0, [1000000000], [cyclic], [7], [3], c, float64)"),
+			"vector":       check.Parse(t, "vector(2147483648, 1, 2, int32)"),
+			"cyclic":       check.Parse(t, "darray(3, 1, [1000000000], [cyclic], [0], [3], c, float64)"),
+			"block-cyclic": check.Parse(t, "darray(3, 0, [1000000000], [cyclic], [7], [3], c, float64)"),
 			"36 levels":    doubled(36, ddt.Int32, func(level, extent int) int { return extent + 4*level + 4 }),
 		} {
-			t.Run(name, func(t *testing.T) { allocatesUnder(t, 400<<10, func() { check(t, typ.Commit()) }) })
+			t.Run(name, func(t *testing.T) { check.AllocatesUnder(t, 400<<10, func() { check.OK(t, typ.Commit()) }) })
 		}
 	})
 }
@@ -54,14 +44,14 @@ func TestHugeTypesCommitInKilobytes(t *testing.T) {
 // askEverything makes every call whose cost should follow the description.
 func askEverything(tb testing.TB, typ *ddt.Type) {
 	tb.Helper()
-	check(tb, typ.Commit())
-	text, data := typ.String(), must(typ.MarshalBinary())(tb)
-	for _, twin := range []*ddt.Type{parse(tb, text), must(ddt.Decode(data))(tb)} {
-		equal(tb, "text", twin.String(), text)
-		sameBytes(tb, "description", must(twin.MarshalBinary())(tb), data)
-		equal(tb, "measures", [3][2]int{{twin.Size(), twin.Alignment()}, pair(twin.Extent()), pair(twin.TrueExtent())},
+	check.OK(tb, typ.Commit())
+	text, data := typ.String(), check.Must(typ.MarshalBinary())(tb)
+	for _, twin := range []*ddt.Type{check.Parse(tb, text), check.Must(ddt.Decode(data))(tb)} {
+		check.Equal(tb, "text", twin.String(), text)
+		check.Bytes(tb, "description", check.Must(twin.MarshalBinary())(tb), data)
+		check.Equal(tb, "measures", [3][2]int{{twin.Size(), twin.Alignment()}, pair(twin.Extent()), pair(twin.TrueExtent())},
 			[3][2]int{{typ.Size(), typ.Alignment()}, pair(typ.Extent()), pair(typ.TrueExtent())})
-		equal(tb, "same elements", ddt.SameElements(typ, 1, twin, 1), true)
+		check.Equal(tb, "same elements", ddt.SameElements(typ, 1, twin, 1), true)
 	}
 	trueLB, span := typ.TrueExtent()
 	if typ.IsDisjoint(1) && typ.Size() > span {
@@ -71,10 +61,10 @@ func askEverything(tb testing.TB, typ *ddt.Type) {
 	for _, n := range typ.Elements() {
 		elements += n
 	}
-	equal(tb, "size of all elements", must(typ.SizeOfElements(elements))(tb), typ.Size())
-	segments := must(typ.NumSegments(1))(tb)
-	equal(tb, "offset past the segments", must(typ.SegmentOffset(1, segments))(tb), typ.Size())
-	check(tb, errOf(inspect.Explain(typ, 1, inspect.Flavor(ddt.External32))))
+	check.Equal(tb, "size of all elements", check.Must(typ.SizeOfElements(elements))(tb), typ.Size())
+	segments := check.Must(typ.NumSegments(1))(tb)
+	check.Equal(tb, "offset past the segments", check.Must(typ.SegmentOffset(1, segments))(tb), typ.Size())
+	check.OK(tb, check.ErrOf(move.Explain(layout.Of(typ), 1, layout.Encoding(ddt.External32))))
 
 	type labelled struct {
 		Label *string
@@ -117,7 +107,7 @@ func TestSmallDescriptionsCostLittle(t *testing.T) {
 		"deepest":             comb,
 	} {
 		t.Run(name, func(t *testing.T) {
-			allocatesUnder(t, 16<<20+4<<10*len(must(typ.MarshalBinary())(t)), func() { askEverything(t, typ) })
+			check.AllocatesUnder(t, 16<<20+4<<10*len(check.Must(typ.MarshalBinary())(t)), func() { askEverything(t, typ) })
 		})
 	}
 }
@@ -126,8 +116,8 @@ func TestHugeElementSequencesCompare(t *testing.T) {
 	const n = math.MaxInt / 16
 	a, b := ddt.Int32, ddt.Float32
 	ab, ba := ddt.Record(a, b), ddt.Record(b, a)
-	equal(t, "regrouped", ddt.SameElements(ab, n+1, ddt.Record(a, ddt.Contiguous(n, ba), b), 1), true)
-	equal(t, "last two swapped", ddt.SameElements(ab, n+1, ddt.Record(ddt.Contiguous(n, ab), ba), 1), false)
+	check.Equal(t, "regrouped", ddt.SameElements(ab, n+1, ddt.Record(a, ddt.Contiguous(n, ba), b), 1), true)
+	check.Equal(t, "last two swapped", ddt.SameElements(ab, n+1, ddt.Record(ddt.Contiguous(n, ab), ba), 1), false)
 }
 
 func TestPointerProofGivesUp(t *testing.T) {
@@ -135,9 +125,9 @@ func TestPointerProofGivesUp(t *testing.T) {
 		Cells [1 << 23]byte
 		Name  string
 	}
-	allocatesUnder(t, 256<<20, func() {
+	check.AllocatesUnder(t, 256<<20, func() {
 		everyOther := ddt.Vector(1<<22, 1, 2, ddt.Byte)
-		wantError(t, errOf(ddt.Bind(make([]sheet, 1), everyOther, 1)), ddt.ErrPointer, "too scattered")
+		check.Error(t, check.ErrOf(ddt.Bind(make([]sheet, 1), everyOther, 1)), ddt.ErrPointer, "too scattered")
 	})
 }
 
@@ -148,29 +138,42 @@ func TestNestingLimit(t *testing.T) {
 		deepest = ddt.Dup(deepest)
 	}
 	askEverything(t, deepest)
-	wantError(t, ddt.Dup(deepest).Err(), ddt.ErrLimit, "10000")
-	wantError(t, errOf(ddt.Parse("t = "+deepest.String()+"; dup(t)")), ddt.ErrLimit, "10000")
+	check.Error(t, ddt.Dup(deepest).Err(), ddt.ErrLimit, "10000")
+	check.Error(t, check.ErrOf(ddt.Parse("t = "+deepest.String()+"; dup(t)")), ddt.ErrLimit, "10000")
 
 	// Reading stops at the limit, however much follows.
 	const tooDeep = 1 << 20
 	text := strings.Repeat("dup(", tooDeep)
+	const dupCode = 12
 	data := append(binary.AppendUvarint([]byte("ddt\x01"), tooDeep), dupCode, 0)
 	for i := range uint64(tooDeep - 1) {
 		data = binary.AppendUvarint(append(data, dupCode), 64+i)
 	}
-	data = sealed(append(data, 64))
-	allocatesUnder(t, 16<<20, func() {
-		wantError(t, errOf(ddt.Parse(text)), ddt.ErrLimit, "line 1, column 40001")
-		wantError(t, errOf(ddt.Decode(data)), ddt.ErrLimit)
+	data = check.Sealed(append(data, 64))
+	check.AllocatesUnder(t, 16<<20, func() {
+		check.Error(t, check.ErrOf(ddt.Parse(text)), ddt.ErrLimit, "line 1, column 40001")
+		check.Error(t, check.ErrOf(ddt.Decode(data)), ddt.ErrLimit)
 	})
 }
 
 func TestErrorsStayShort(t *testing.T) {
 	long := strings.Repeat("x", 1<<20)
 	for _, err := range []error{
-		errOf(ddt.Parse(long)), errOf(ddt.Parse("contiguous(" + strings.Repeat("9", 1<<20))),
-		errOf(ddt.Bind([]byte{}, ddt.Named(long, ddt.Byte), 1)),
+		check.ErrOf(ddt.Parse(long)), check.ErrOf(ddt.Parse("contiguous(" + strings.Repeat("9", 1<<20))),
+		check.ErrOf(ddt.Bind([]byte{}, ddt.Named(long, ddt.Byte), 1)),
 	} {
-		equal(t, "under 200 bytes", len(err.Error()) < 200, true)
+		check.Equal(t, "under 200 bytes", len(err.Error()) < 200, true)
+	}
+}
+
+// A search through the members at each call would take 10^10 steps here.
+func TestElementsInAWideStruct(t *testing.T) {
+	const pairs = 50_000
+	wide := ddt.PackedRecord(slices.Repeat([]*ddt.Type{ddt.Int16, ddt.Contiguous(0, ddt.Byte), ddt.Int8}, pairs)...)
+	for n := range 3 * pairs {
+		elements, rest, err := wide.ElementsIn(n)
+		if want := n/3*2 + n%3/2; err != nil || elements != want || rest != n%3%2 {
+			t.Fatalf("%d bytes hold %d elements and %d more, with the error %v", n, elements, rest, err)
+		}
 	}
 }

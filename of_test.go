@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -57,12 +58,12 @@ func TestOfMatchesEncodingBinary(t *testing.T) {
 	for encoding, order := range map[ddt.Encoding]binary.ByteOrder{
 		ddt.Native: binary.NativeEndian, ddt.BigEndian: binary.BigEndian, ddt.LittleEndian: binary.LittleEndian,
 	} {
-		want, got := must(binary.Append(nil, order, values))(t), make([]outer, 2)
-		sameBytes(t, encoding.String(), pack(t, viewOf(t, values...).As(encoding)), want)
-		check(t, errOf(viewOf(t, got...).As(encoding).Unpack(want)))
-		equal(t, encoding.String(), [2]outer(got), [2]outer(values))
+		want, got := check.Must(binary.Append(nil, order, values))(t), make([]outer, 2)
+		check.Bytes(t, encoding.String(), pack(t, viewOf(t, values...).As(encoding)), want)
+		check.OK(t, check.ErrOf(viewOf(t, got...).As(encoding).Unpack(want)))
+		check.Equal(t, encoding.String(), [2]outer(got), [2]outer(values))
 	}
-	equal(t, "extent", pair(ddt.Of[outer]().Extent()), pair(0, int(reflect.TypeFor[outer]().Size())))
+	check.Equal(t, "extent", pair(ddt.Of[outer]().Extent()), pair(0, int(reflect.TypeFor[outer]().Size())))
 }
 
 func TestOf(t *testing.T) {
@@ -71,20 +72,20 @@ func TestOf(t *testing.T) {
 		_ int16
 		_ [0]func()
 	}
-	equal(t, "named scalar", ddt.Of[time.Duration](), ddt.Int64)
-	equal(t, "int", ddt.Of[int]().Size(), strconv.IntSize/8)
-	equal(t, "array", ddt.Of[[2][3]bool]().String(), "contiguous(2, contiguous(3, bool))")
-	equal(t, "empty", ddt.Of[[4]struct{}]().Size(), 0)
-	equal(t, "blank and unexported fields", ddt.Of[padded]().Size(), 3)
-	sameBytes(t, "unexported field", pack(t, viewOf(t, padded{a: 5})), []byte{5, 0, 0})
+	check.Equal(t, "named scalar", ddt.Of[time.Duration](), ddt.Int64)
+	check.Equal(t, "int", ddt.Of[int]().Size(), strconv.IntSize/8)
+	check.Equal(t, "array", ddt.Of[[2][3]bool]().String(), "contiguous(2, contiguous(3, bool))")
+	check.Equal(t, "empty", ddt.Of[[4]struct{}]().Size(), 0)
+	check.Equal(t, "blank and unexported fields", ddt.Of[padded]().Size(), 3)
+	check.Bytes(t, "unexported field", pack(t, viewOf(t, padded{a: 5})), []byte{5, 0, 0})
 
 	bodies := []body{{Pos: point3{1, 2, 3}, Vel: point3{4, 5, 6}, tagged: tagged{Tag: 7}, id: 8}}
 	typ := ddt.Of[body]("id", "Vel.Y", "Tag", "Pos", "tagged.Tag")
-	sameBytes(t, "named fields", pack(t, must(ddt.Bind(bodies, typ, 1))(t).As(ddt.BigEndian)),
+	check.Bytes(t, "named fields", pack(t, check.Must(ddt.Bind(bodies, typ, 1))(t).As(ddt.BigEndian)),
 		fromHex(t, "0000000000000008 40a00000 0007 3f800000 40000000 40400000 0007"))
-	equal(t, "cached", ddt.Of[body]("Pos", "Vel"), ddt.Of[body]("Pos", "Vel"))
-	equal(t, "cached apart", ddt.Of[body]("Pos", "Vel") == ddt.Of[body]("Vel", "Pos"), false)
-	equal(t, "allocations", testing.AllocsPerRun(10, func() {
+	check.Equal(t, "cached", ddt.Of[body]("Pos", "Vel"), ddt.Of[body]("Pos", "Vel"))
+	check.Equal(t, "cached apart", ddt.Of[body]("Pos", "Vel") == ddt.Of[body]("Vel", "Pos"), false)
+	check.Equal(t, "allocations", testing.AllocsPerRun(10, func() {
 		if _, err := ddt.Bind(bodies, ddt.Of[body]("Pos", "Vel"), 1); err != nil {
 			t.Fatal(err)
 		}
@@ -103,7 +104,7 @@ func TestOfErrors(t *testing.T) {
 		"Next.Pos lies behind":         ddt.Of[body]("Next.Pos"),
 		"behind an embedded pointer":   ddt.Of[body]("Depth"),
 	} {
-		wantError(t, typ.Err(), ddt.ErrPointer, message)
+		check.Error(t, typ.Err(), ddt.ErrPointer, message)
 	}
 	for message, typ := range map[string]*ddt.Type{
 		`"pos" is missing`:        ddt.Of[body]("pos"),
@@ -112,7 +113,7 @@ func TestOfErrors(t *testing.T) {
 		"float32 is not a struct": ddt.Of[body]("Pos.X.Y"),
 		"int8 is not a struct":    ddt.Of[int8]("X"),
 	} {
-		wantError(t, typ.Err(), ddt.ErrInvalid, message)
+		check.Error(t, typ.Err(), ddt.ErrInvalid, message)
 	}
 }
 
@@ -148,7 +149,7 @@ func checkPointerProof[E any](tr *trial) {
 		origin := shift - lb
 		covers := slices.ContainsFunc(places, func(p typetest.Place) bool { return marks[(origin+p.Disp)%size] })
 		if _, err := ddt.BindAt(memory, origin, typ, count); covers {
-			wantError(tr, err, ddt.ErrPointer)
+			check.Error(tr, err, ddt.ErrPointer)
 		} else if err != nil {
 			tr.Fatalf("%d × %v at origin %d: %v", count, typ, origin, err)
 		}
@@ -177,15 +178,15 @@ func TestPointerProofMatchesModel(t *testing.T) { forSeeds(t, pointerProofMatche
 
 func TestPointerProofIsStructural(t *testing.T) {
 	bodies, fields := make([]body, 4), ddt.Of[body]("Pos", "Vel")
-	for _, typ := range []*ddt.Type{fields, parse(t, fields.String()), must(ddt.Decode(must(fields.MarshalBinary())(t)))(t)} {
+	for _, typ := range []*ddt.Type{fields, check.Parse(t, fields.String()), check.Must(ddt.Decode(check.Must(fields.MarshalBinary())(t)))(t)} {
 		// What one Go type or origin allowed says nothing about the next.
-		check(t, errOf(ddt.BindAt(make([]byte, 999), 1, typ, 3)))
-		check(t, errOf(ddt.Bind(bodies, typ, 4)))
-		wantError(t, errOf(ddt.BindAt(bodies, 1, typ, 3)), ddt.ErrPointer, "ddt_test.body")
-		wantError(t, errOf(ddt.BindAt(bodies, -1, typ, 3)), ddt.ErrPointer)
-		wantError(t, errOf(ddt.Bind(make([]string, 99), typ, 1)), ddt.ErrPointer)
+		check.OK(t, check.ErrOf(ddt.BindAt(make([]byte, 999), 1, typ, 3)))
+		check.OK(t, check.ErrOf(ddt.Bind(bodies, typ, 4)))
+		check.Error(t, check.ErrOf(ddt.BindAt(bodies, 1, typ, 3)), ddt.ErrPointer, "ddt_test.body")
+		check.Error(t, check.ErrOf(ddt.BindAt(bodies, -1, typ, 3)), ddt.ErrPointer)
+		check.Error(t, check.ErrOf(ddt.Bind(make([]string, 99), typ, 1)), ddt.ErrPointer)
 	}
-	check(t, errOf(ddt.Bind(bodies, ddt.IndexedBlock(1, typetest.NewSource(0).Ints(1<<21, 0, 3), fields), 1)))
+	check.OK(t, check.ErrOf(ddt.Bind(bodies, ddt.IndexedBlock(1, typetest.NewSource(0).Ints(1<<21, 0, 3), fields), 1)))
 }
 
 func TestPointerProofOfLargeElements(t *testing.T) {
@@ -197,7 +198,7 @@ func TestPointerProofOfLargeElements(t *testing.T) {
 		}
 	}
 	const n = 16
-	check(t, errOf(ddt.Bind(make([]table, n), ddt.Contiguous(n, ddt.Of[table]("Rows")), 1)))
+	check.OK(t, check.ErrOf(ddt.Bind(make([]table, n), ddt.Contiguous(n, ddt.Of[table]("Rows")), 1)))
 }
 
 // Run it under -race and -gcflags=all=-d=checkptr too.
@@ -227,24 +228,24 @@ func TestPointersSurviveTheCollector(t *testing.T) {
 			running = false
 		default:
 		}
-		v, wire := must(ddt.Bind(bodies, picked, 1))(t).As(ddt.BigEndian), source.Bytes(picked.Size())
-		check(t, errOf(v.ReadFull(bytes.NewReader(wire))))
-		sameBytes(t, "fields", pack(t, v), wire)
+		v, wire := check.Must(ddt.Bind(bodies, picked, 1))(t).As(ddt.BigEndian), source.Bytes(picked.Size())
+		check.OK(t, check.ErrOf(v.ReadFull(bytes.NewReader(wire))))
+		check.Bytes(t, "fields", pack(t, v), wire)
 	}
 	runtime.GC()
 	for i := range bodies {
 		b := &bodies[i]
-		equal(t, "pointers", fmt.Sprint(b.Name, b.Next.id, *b.Parts[1].Owner.(*int)), fmt.Sprint(fmt.Sprint("body ", i), i, i))
+		check.Equal(t, "pointers", fmt.Sprint(b.Name, b.Next.id, *b.Parts[1].Owner.(*int)), fmt.Sprint(fmt.Sprint("body ", i), i, i))
 	}
 }
 
 func TestViewKeepsItsMemoryAlive(t *testing.T) {
 	// The origin and the last instance's padding both lie outside the slice.
 	backwards := ddt.Resized(0, -8, ddt.HIndexedBlock(1, []int{-100}, ddt.Byte))
-	v := must(ddt.BindAt(bytes.Repeat([]byte{7}, 1<<16), 1<<16+99, backwards, 1<<13))(t)
+	v := check.Must(ddt.BindAt(bytes.Repeat([]byte{7}, 1<<16), 1<<16+99, backwards, 1<<13))(t)
 	for range 3 {
 		runtime.GC()
 		runtime.KeepAlive(bytes.Repeat([]byte{9}, 1<<16))
 	}
-	sameBytes(t, "stream", pack(t, v), bytes.Repeat([]byte{7}, 1<<13))
+	check.Bytes(t, "stream", pack(t, v), bytes.Repeat([]byte{7}, 1<<13))
 }

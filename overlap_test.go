@@ -2,15 +2,14 @@ package ddt_test
 
 import (
 	"bytes"
-	"fmt"
 	"io"
-	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -42,13 +41,13 @@ func streamsInCoveredMemory(tr *trial) {
 	}
 	part, p := c.slice(tr, off, n), r.memory[at:at+n]
 	want := slices.Concat(r.memory[:at], part.stream(), r.memory[at+n:])
-	must(part.Pack(p))(tr)
-	sameBytes(tr, "Pack", r.memory, want)
+	check.Must(part.Pack(p))(tr)
+	check.Bytes(tr, "Pack", r.memory, want)
 
 	tr.Fill(r.memory)
 	want = part.after(bytes.Clone(p))
-	must(c.WriteAt(p, int64(off)))(tr)
-	sameBytes(tr, "WriteAt", r.memory, want)
+	check.Must(c.WriteAt(p, int64(off)))(tr)
+	check.Bytes(tr, "WriteAt", r.memory, want)
 }
 
 func TestStreamsInCoveredMemory(t *testing.T) { forSeedsAtEveryLevel(t, streamsInCoveredMemory) }
@@ -56,11 +55,11 @@ func TestStreamsInCoveredMemory(t *testing.T) { forSeedsAtEveryLevel(t, streamsI
 // The stream's first bytes of a swapped element are its last in memory.
 func TestOverlapWithPartOfASwappedElement(t *testing.T) {
 	for _, encoding := range []ddt.Encoding{ddt.LittleEndian, ddt.BigEndian} {
-		tr := &trial{T: t, Source: typetest.NewSource(1)}
+		tr := &trial{Trial: &check.Trial{T: t, Source: typetest.NewSource(1)}}
 		s := tr.bindOver(tr.Bytes(64), 0, ddt.Int64, 4, encoding, typetest.MapOf(ddt.Int64, 4)).slice(t, 0, 20)
 		want := slices.Concat(s.memory[:20], s.stream(), s.memory[40:])
-		must(s.Pack(s.memory[20:]))(t)
-		sameBytes(t, "memory", s.memory, want)
+		check.Must(s.Pack(s.memory[20:]))(t)
+		check.Bytes(t, "memory", s.memory, want)
 	}
 }
 
@@ -72,7 +71,7 @@ func proofsOfApartnessAreSound(tr *trial) {
 		return c.slice(tr, off, min(n, typetest.Pick(tr.Source, n, 3, 20)))
 	}
 	a, b := short(), short()
-	if a.Size() == 0 || b.Size() == 0 || !ddt.ProvedApart(a.View, b.View) {
+	if a.Size() == 0 || b.Size() == 0 || !move.ProvedApart(move.Of(a.View), move.Of(b.View)) {
 		return
 	}
 	named := make([]bool, len(r.memory))
@@ -80,7 +79,7 @@ func proofsOfApartnessAreSound(tr *trial) {
 		named[p.Disp] = true
 	}
 	for _, p := range b.places {
-		equal(tr, "a byte of both", named[p.Disp], false)
+		check.Equal(tr, "a byte of both", named[p.Disp], false)
 	}
 }
 
@@ -104,58 +103,49 @@ func disjointSubarraysAreProvedApart(tr *trial) {
 			starts[axis] = first + tr.Between(0, size-subsizes[axis])
 		}
 		t := ddt.Subarray(sizes, subsizes, starts, order, ddt.Float32)
-		tr.context = append(tr.context, t.String())
-		return must(ddt.Bind(gridMemory(), t, 1))(tr)
+		tr.Note(t.String())
+		return check.Must(ddt.Bind(gridMemory(), t, 1))(tr)
 	}
 	a, b := box(0, border), box(border, sizes[split])
 	if a.Size() < b.Size() {
 		a, b = b, a
 	}
-	equal(tr, "proved apart", ddt.ProvedApart(a, b), true)
+	check.Equal(tr, "proved apart", move.ProvedApart(move.Of(a), move.Of(b)), true)
 }
 
 func TestDisjointSubarraysAreProvedApart(t *testing.T) { forSeeds(t, disjointSubarraysAreProvedApart) }
-
-// bytesAllocated returns what f takes from the heap.
-func bytesAllocated(f func()) int {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return int(after.TotalAlloc - before.TotalAlloc)
-}
 
 func TestMovesTakeNoFullSizeTemporary(t *testing.T) {
 	const n, half = 128, 64
 	grid, other := make([]float64, n*n*n), make([]float64, n*n*n)
 	box := func(memory []float64, subsizes, starts []int) ddt.View {
-		return must(ddt.Bind(memory, ddt.Subarray([]int{n, n, n}, subsizes, starts, ddt.RowMajor, ddt.Float64), 1))(t)
+		return check.Must(ddt.Bind(memory, ddt.Subarray([]int{n, n, n}, subsizes, starts, ddt.RowMajor, ddt.Float64), 1))(t)
 	}
 	left, right := box(grid, []int{n, n, half}, []int{0, 0, 0}), box(grid, []int{n, n, half}, []int{0, 0, half})
 	quarter := func(y, z int) ddt.View { return box(grid, []int{n, half, half}, []int{0, y, z}) }
 	every := func(start int) ddt.View {
-		return must(ddt.Bind(grid[start:], ddt.Vector(len(grid)/2, 1, 2, ddt.Float64), 1))(t)
+		return check.Must(ddt.Bind(grid[start:], ddt.Vector(len(grid)/2, 1, 2, ddt.Float64), 1))(t)
 	}
-	rows := must(ddt.BindSeq(left.Segments()))(t)
+	rows := check.Must(ddt.BindSeq(left.Segments()))(t)
 	for name, sides := range map[string][2]ddt.View{
 		"halves of the rows": {left, right},
 		"other shapes":       {box(grid, []int{n, half, 60}, []int{0, 3, 1}), box(grid, []int{half, n, 60}, []int{9, 0, 61})},
 		"side by side in y":  {box(grid, []int{n, half, 100}, []int{0, 0, 3}), box(grid, []int{n, half, 100}, []int{0, half, 20})},
 		"even and odd":       {every(0), every(1)},
 		"swapped":            {left.As(ddt.BigEndian), right.As(ddt.LittleEndian)},
-		"parts":              {must(ddt.Concat(quarter(0, 0), quarter(half, half)))(t), must(ddt.Concat(quarter(0, half), quarter(half, 0)))(t)},
-		"slices":             {must(left.Slice(1001, 6<<20))(t), must(right.Slice(77, 6<<20))(t)},
-		"transposed":         {must(ddt.Bind(other, ddt.Strided([]int{1024, 1024}, []int{8, 8192}, ddt.Float64), 1))(t), left},
+		"parts":              {check.Must(ddt.Concat(quarter(0, 0), quarter(half, half)))(t), check.Must(ddt.Concat(quarter(0, half), quarter(half, 0)))(t)},
+		"slices":             {check.Must(left.Slice(1001, 6<<20))(t), check.Must(right.Slice(77, 6<<20))(t)},
+		"transposed":         {check.Must(ddt.Bind(other, ddt.Strided([]int{1024, 1024}, []int{8, 8192}, ddt.Float64), 1))(t), left},
 		"a traversal":        {box(other, []int{n, half, n}, []int{0, 0, 0}), rows},
 	} {
-		if used := bytesAllocated(func() { must(ddt.Copy(sides[0], sides[1]))(t) }); used > sides[0].Size()/4 {
+		if used := check.BytesAllocated(func() { check.Must(ddt.Copy(sides[0], sides[1]))(t) }); used > sides[0].Size()/4 {
 			t.Errorf("%s: copying %d bytes took %d", name, sides[0].Size(), used)
 		}
 	}
-	if used := bytesAllocated(func() { must(every(0).ReadFull(right.Cursor()))(t); must(every(0).WriteTo(io.Discard))(t) }); used > 1<<20 {
+	if used := check.BytesAllocated(func() { check.Must(every(0).ReadFull(right.Cursor()))(t); check.Must(every(0).WriteTo(io.Discard))(t) }); used > 1<<20 {
 		t.Errorf("streaming took %d bytes", used)
 	}
-	if used := bytesAllocated(func() { must(ddt.Copy(left, box(grid, []int{n, n, half}, []int{0, 0, 1})))(t) }); used < left.Size() {
+	if used := check.BytesAllocated(func() { check.Must(ddt.Copy(left, box(grid, []int{n, n, half}, []int{0, 0, 1})))(t) }); used < left.Size() {
 		t.Errorf("an overlapping copy of %d bytes took only %d", left.Size(), used)
 	}
 }
@@ -165,32 +155,50 @@ func TestOverlapPastTheLimitIsRefused(t *testing.T) {
 	memory := typetest.NewSource(1).Bytes(2 * block)
 	before := bytes.Clone(memory)
 	repeated := func(start int) ddt.View {
-		return must(ddt.Bind(memory[start:], ddt.HVector(limit/block+1, block, 0, ddt.Byte), 1))(t)
+		return check.Must(ddt.Bind(memory[start:], ddt.HVector(limit/block+1, block, 0, ddt.Byte), 1))(t)
 	}
-	wantError(t, errOf(ddt.Copy(repeated(1), repeated(0))), ddt.ErrOverlap, "268435456")
-	sameBytes(t, "after the refusal", memory, before)
+	check.Error(t, check.ErrOf(ddt.Copy(repeated(1), repeated(0))), ddt.ErrOverlap, "268435456")
+	check.Bytes(t, "after the refusal", memory, before)
 	if testing.Short() {
 		return
 	}
-	must(ddt.Copy(repeated(block), repeated(0)))(t)
-	sameBytes(t, "after a disjoint copy", memory[block:], before[:block])
+	check.Must(ddt.Copy(repeated(block), repeated(0)))(t)
+	check.Bytes(t, "after a disjoint copy", memory[block:], before[:block])
 
 	// Its pages are never touched.
 	wire := make([]byte, limit+2)
-	v := must(ddt.Bind(wire[1:], ddt.Byte, limit+1))(t)
-	wantError(t, errOf(v.Pack(wire)), ddt.ErrOverlap)
-	wantError(t, errOf(v.Unpack(wire)), ddt.ErrOverlap)
+	v := check.Must(ddt.Bind(wire[1:], ddt.Byte, limit+1))(t)
+	check.Error(t, check.ErrOf(v.Pack(wire)), ddt.ErrOverlap)
+	check.Error(t, check.ErrOf(v.Unpack(wire)), ddt.ErrOverlap)
 }
 
-func TestLiesClearAtAnyDistance(t *testing.T) {
-	const far = math.MaxInt / 4 * 3
-	for _, c := range []struct {
-		at, size, lo, hi int
-		clear            bool
-	}{
-		{8, 4, 0, 8, true}, {7, 4, 0, 8, false}, {-4, 4, 0, 8, true}, {-3, 4, 0, 8, false},
-		{-far, far, -far, 8, false}, {8, far, -far, 8, true},
-	} {
-		equal(t, fmt.Sprint(c), ddt.LiesClear(c.at, c.size, c.lo, c.hi), c.clear)
+// No cheap proof parts these, and they are too large for a temporary. Each repeats a
+// little memory, which keeps the test quick.
+func TestDisjointMemoryPastTheLimitIsCopied(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it moves a gigabyte")
 	}
+	const size, block = 256<<20 + 1<<20, 512
+	source := typetest.NewSource(1)
+	repeated := func(memory []byte, typ *ddt.Type) ddt.View {
+		return check.Must(ddt.Bind(memory, ddt.Resized(0, 0, typ), size/typ.Size()+1))(t)
+	}
+	const records = 1 << 13
+	rows := source.Bytes(records * 2 * block)
+	field := ddt.IndexedBlock(1, source.Perm(records), ddt.Resized(0, 2*block, ddt.Contiguous(block, ddt.Byte)))
+	dst, src := repeated(rows, field), repeated(rows[block:], field)
+	check.Equal(t, "proved apart", move.ProvedApart(move.Of(dst), move.Of(src)), false)
+	check.Must(ddt.Copy(dst, src))(t)
+	for row := range slices.Chunk(rows, 2*block) {
+		check.Bytes(t, "a row's first field", row[:block], row[block:])
+	}
+	check.Error(t, check.ErrOf(ddt.Copy(dst, repeated(rows[block-1:], field))), ddt.ErrOverlap)
+
+	var evens, odds [][]byte
+	for i := range 1<<20 + 1 {
+		row := rows[i%records*2*block:]
+		evens, odds = append(evens, row[:257]), append(odds, row[257:][:257])
+	}
+	check.Must(ddt.Copy(check.Must(ddt.BindBuffers(evens))(t), check.Must(ddt.BindBuffers(odds))(t)))(t)
+	check.Bytes(t, "a slice", evens[5], odds[5])
 }

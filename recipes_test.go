@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 )
 
 // These tests run the snippets of the docs. TestGoSnippetsInDocsAreRun holds the two together.
@@ -22,7 +23,7 @@ func sameValues[E comparable](t *testing.T, got []E, want ...E) {
 }
 
 func nativeFloats(t *testing.T, values ...float64) []byte {
-	return must(binary.Append(nil, binary.NativeEndian, values))(t)
+	return check.Must(binary.Append(nil, binary.NativeEndian, values))(t)
 }
 
 func TestRecipesForMatrices(t *testing.T) {
@@ -35,15 +36,15 @@ func TestRecipesForMatrices(t *testing.T) {
 		column := ddt.Vector(rows, 1, cols, ddt.Float64)
 		v, _ := ddt.Bind(matrix[j:], column, 1)
 		_, err = v.Pack(wire)
-		check(t, err)
-		sameBytes(t, "wire", wire, nativeFloats(t, 2, 5))
+		check.OK(t, err)
+		check.Bytes(t, "wire", wire, nativeFloats(t, 2, 5))
 	})
 	t.Run("transposition", func(t *testing.T) {
 		transposed := make([]float64, rows*cols)
 		src, _ := ddt.Bind(matrix, ddt.Strided([]int{cols, rows}, []int{8, 8 * cols}, ddt.Float64), 1)
 		dst, _ := ddt.Bind(transposed, ddt.Float64, rows*cols)
 		_, err = ddt.Copy(dst, src)
-		check(t, err)
+		check.OK(t, err)
 		sameValues(t, transposed, 1, 4, 2, 5, 3, 6)
 	})
 	t.Run("header and payload", func(t *testing.T) {
@@ -52,28 +53,28 @@ func TestRecipesForMatrices(t *testing.T) {
 		body, _ := ddt.Bind(matrix, ddt.Vector(rows, 1, cols, ddt.Float64), 1)
 		message, _ := ddt.Concat(head, body.As(ddt.LittleEndian))
 		_, err = message.WriteTo(conn)
-		check(t, err)
-		sameBytes(t, "message", conn.Bytes(), must(binary.Append(header, binary.LittleEndian, []float64{1, 4}))(t))
+		check.OK(t, err)
+		check.Bytes(t, "message", conn.Bytes(), check.Must(binary.Append(header, binary.LittleEndian, []float64{1, 4}))(t))
 	})
 	t.Run("pieces", func(t *testing.T) {
 		v, _ := ddt.Bind(matrix, ddt.Vector(rows, 1, cols, ddt.Float64), 1)
 		_, err = v.ReadAt(wire[:5], 3)
-		check(t, err)
-		sameBytes(t, "piece", wire[:5], nativeFloats(t, 1)[3:])
+		check.OK(t, err)
+		check.Bytes(t, "piece", wire[:5], nativeFloats(t, 1)[3:])
 		copy(wire, nativeFloats(t, 7)[3:])
 		_, err = v.WriteAt(wire[:5], 3)
-		check(t, err)
-		sameBytes(t, "stream", pack(t, v), slices.Concat(nativeFloats(t, 1)[:3], wire[:5], nativeFloats(t, 4)))
+		check.OK(t, err)
+		check.Bytes(t, "stream", pack(t, v), slices.Concat(nativeFloats(t, 1)[:3], wire[:5], nativeFloats(t, 4)))
 	})
 	t.Run("layout with the data", func(t *testing.T) {
 		matrix, wire := make([]float64, rows*cols), nativeFloats(t, 8, 9)
 		description, err := ddt.Vector(rows, 1, cols, ddt.Float64).MarshalBinary()
-		check(t, err)
+		check.OK(t, err)
 		layout, err := ddt.Decode(description)
-		check(t, err)
+		check.OK(t, err)
 		v, _ := ddt.Bind(matrix, layout, 1)
 		_, err = v.Unpack(wire)
-		check(t, err)
+		check.OK(t, err)
 		sameValues(t, matrix, 8, 0, 0, 9, 0, 0)
 	})
 }
@@ -88,7 +89,7 @@ func TestRecipeForAHalo(t *testing.T) {
 	src, _ := ddt.Bind(grid, face(n-2), 1)
 	dst, _ := ddt.Bind(grid, face(0), 1)
 	_, err = ddt.Copy(dst, src)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, grid, slices.Repeat([]float64{2, 1, 2, 3}, n*n)...)
 }
 
@@ -98,7 +99,7 @@ func TestRecipeForAScatterAdd(t *testing.T) {
 	dst, _ := ddt.Bind(totals, ddt.IndexedBlock(1, bins, ddt.Float64), 1)
 	src, _ := ddt.Bind(weights, ddt.Float64, len(bins))
 	_, err = ddt.Accumulate(dst, src, ddt.Sum)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, totals, 10, 0, 101)
 }
 
@@ -112,11 +113,11 @@ func TestRecipeForEncodingBinary(t *testing.T) {
 	readings := []Reading{{1, 0.5}, {2, -2}}
 	v, _ := ddt.Bind(readings, ddt.Of[Reading](), len(readings))
 	_, err = v.As(ddt.BigEndian).WriteTo(conn)
-	check(t, err)
-	sameBytes(t, "stream", conn.Bytes(), must(binary.Append(nil, binary.BigEndian, readings))(t))
+	check.OK(t, err)
+	check.Bytes(t, "stream", conn.Bytes(), check.Must(binary.Append(nil, binary.BigEndian, readings))(t))
 	clear(readings)
 	_, err = v.As(ddt.BigEndian).ReadFull(conn)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, readings, Reading{1, 0.5}, Reading{2, -2})
 }
 
@@ -132,18 +133,18 @@ func TestRecipesForFields(t *testing.T) {
 	leaving := ddt.IndexedBlock(1, indices, ddt.Of[Particle]("Pos", "Vel"))
 	v, _ := ddt.Bind(particles, leaving, 1)
 	_, err = v.Pack(wire)
-	check(t, err)
-	sameBytes(t, "wire", wire, nativeFloats(t, 4, 6, 1, 3))
+	check.OK(t, err)
+	check.Bytes(t, "wire", wire, nativeFloats(t, 4, 6, 1, 3))
 
 	masses := make([]float64, len(particles))
 	field, _ := ddt.Bind(particles, ddt.Of[Particle]("Mass"), len(particles))
 	column, _ := ddt.Bind(masses, ddt.Float64, len(particles))
 	_, err = ddt.Copy(column, field)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, masses, 2, 5)
 	masses[1] = 50
 	_, err = ddt.Copy(field, column)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, particles, Particle{"a", 1, 2, 3}, Particle{"b", 4, 50, 6})
 }
 
@@ -155,8 +156,8 @@ func TestRecipeForAnImage(t *testing.T) {
 	bottomUp := ddt.Strided([]int{crop.Dy(), crop.Dx()}, []int{-img.Stride, 4}, bgr)
 	v, _ := ddt.BindAt(img.Pix, img.PixOffset(crop.Min.X, crop.Max.Y-1), bottomUp, 1)
 	_, err = v.Pack(wire)
-	check(t, err)
-	equal(t, "pixels", string(wire), "ihglkj"+"cbafed")
+	check.OK(t, err)
+	check.Equal(t, "pixels", string(wire), "ihglkj"+"cbafed")
 }
 
 func TestRecipesForAudio(t *testing.T) {
@@ -164,42 +165,42 @@ func TestRecipesForAudio(t *testing.T) {
 	var err error
 	samples := []int16{1, -1, 2, -2, 3, -3}
 
-	pcm := must(binary.Append(nil, binary.LittleEndian, samples))(t)
+	pcm := check.Must(binary.Append(nil, binary.LittleEndian, samples))(t)
 	planar := make([]int16, channels*frames)
 	frame := ddt.Resized(0, 2, ddt.Vector(channels, 1, frames, ddt.Int16))
 	v, _ := ddt.Bind(planar, frame, frames)
 	_, err = v.As(ddt.LittleEndian).Unpack(pcm)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, planar, 1, 2, 3, -1, -2, -3)
 
 	left := make([]float32, frames)
 	src, _ := ddt.Bind(samples, ddt.Vector(frames, 1, channels, ddt.Int16), 1)
 	dst, _ := ddt.Bind(left, ddt.Float32, frames)
 	_, err = ddt.Convert(dst, src)
-	check(t, err)
+	check.OK(t, err)
 	sameValues(t, left, 1, 2, 3)
 }
 
 func TestRecipesForStreams(t *testing.T) {
-	v := must(ddt.Bind([]byte("123..456..789"), ddt.Vector(3, 3, 5, ddt.Byte), 1))(t)
+	v := check.Must(ddt.Bind([]byte("123..456..789"), ddt.Vector(3, 3, 5, ddt.Byte), 1))(t)
 	t.Run("checksum", func(t *testing.T) {
 		hash := crc32.New(crc32.MakeTable(crc32.Castagnoli))
 		_, err := v.WriteTo(hash)
-		check(t, err)
-		equal(t, "the check value of CRC-32C", hash.Sum32(), 0xe3069283)
+		check.OK(t, err)
+		check.Equal(t, "the check value of CRC-32C", hash.Sum32(), 0xe3069283)
 	})
 	t.Run("seek to a segment", func(t *testing.T) {
 		cursor, n := v.Cursor(), 2
 		_, err := cursor.Seek(int64(v.SegmentOffset(n)), io.SeekStart)
-		check(t, err)
-		equal(t, "the rest", string(must(io.ReadAll(cursor))(t)), "789")
+		check.OK(t, err)
+		check.Equal(t, "the rest", string(check.Must(io.ReadAll(cursor))(t)), "789")
 	})
 	t.Run("one list over two slices", func(t *testing.T) {
 		pos, vel, leaving := []float64{1, 2, 3}, []float64{4, 5, 6}, ddt.IndexedBlock(1, []int{2, 0}, ddt.Float64)
 		p, _ := ddt.Bind(pos, leaving, 1)
 		v, _ := ddt.Bind(vel, leaving, 1)
 		message, err := ddt.Concat(p, v)
-		check(t, err)
-		sameBytes(t, "message", pack(t, message), nativeFloats(t, 3, 1, 6, 4))
+		check.OK(t, err)
+		check.Bytes(t, "message", pack(t, message), nativeFloats(t, 3, 1, 6, 4))
 	})
 }

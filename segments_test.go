@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -18,16 +19,16 @@ func typeSegmentsMatchModel(tr *trial) {
 	if got, want := segmentsOf(t, count, off), s.places[off:].Segments(); !slices.Equal(got, want) {
 		tr.Fatalf("from offset %d, got the segments %v, want %v", off, got, want)
 	}
-	equal(tr, "NumSegments", must(t.NumSegments(count))(tr), len(all))
-	equal(tr, "IsContiguous", t.IsContiguous(count), len(all) <= 1)
+	check.Equal(tr, "NumSegments", check.Must(t.NumSegments(count))(tr), len(all))
+	check.Equal(tr, "IsContiguous", t.IsContiguous(count), len(all) <= 1)
 	for range 4 {
 		n, held := tr.Between(0, len(all)+1), 0
 		for _, segment := range all[:min(n, len(all))] {
 			held += segment[1]
 		}
-		equal(tr, "SegmentOffset", must(t.SegmentOffset(count, n))(tr), held)
+		check.Equal(tr, "SegmentOffset", check.Must(t.SegmentOffset(count, n))(tr), held)
 		for disp, length := range t.Segments(count, held) {
-			equal(tr, "the segment sought", pair(disp, length), all[n])
+			check.Equal(tr, "the segment sought", pair(disp, length), all[n])
 			break
 		}
 	}
@@ -63,63 +64,63 @@ func viewSegmentsMatchModel(tr *trial) {
 	}
 	list := slices.Collect(c.Segments())
 	starts := c.checkSegments(tr, list, 0)
-	equal(tr, "bytes in segments", starts[len(list)], c.Size())
-	equal(tr, "NumSegments", c.NumSegments(), len(list))
+	check.Equal(tr, "bytes in segments", starts[len(list)], c.Size())
+	check.Equal(tr, "NumSegments", c.NumSegments(), len(list))
 	if depth == 0 && c.typ != nil {
-		equal(tr, "merged segments", len(list), len(c.places.Segments()))
+		check.Equal(tr, "merged segments", len(list), len(c.places.Segments()))
 	}
 	stream, ok := c.Bytes()
-	if equal(tr, "is one slice", ok, len(list) <= 1); len(stream) > 0 {
-		equal(tr, "bytes in the slice", c.checkSegments(tr, [][]byte{stream}, 0)[1], c.Size())
+	if check.Equal(tr, "is one slice", ok, len(list) <= 1); len(stream) > 0 {
+		check.Equal(tr, "bytes in the slice", c.checkSegments(tr, [][]byte{stream}, 0)[1], c.Size())
 	}
 
 	cursor := c.Cursor()
-	defer func() { check(tr, cursor.Close()) }()
+	defer func() { check.OK(tr, cursor.Close()) }()
 	for range 4 {
 		n := tr.Between(0, len(list))
-		equal(tr, "SegmentOffset", c.SegmentOffset(n), starts[n])
+		check.Equal(tr, "SegmentOffset", c.SegmentOffset(n), starts[n])
 		off := tr.Between(starts[n], max(starts[min(n+1, len(list))]-1, starts[n]))
-		must(cursor.Seek(int64(off), io.SeekStart))(tr)
+		check.Must(cursor.Seek(int64(off), io.SeekStart))(tr)
 		for batch := make([][]byte, tr.Between(1, 70)); ; {
-			equal(tr, "the cursor's segment", cursor.Segment(), n)
+			check.Equal(tr, "the cursor's segment", cursor.Segment(), n)
 			got, err := cursor.NextSegments(batch)
-			equal(tr, "segments listed", got, min(len(batch), len(list)-n))
+			check.Equal(tr, "segments listed", got, min(len(batch), len(list)-n))
 			if got == 0 {
-				wantError(tr, err, io.EOF)
+				check.Error(tr, err, io.EOF)
 				break
 			}
-			check(tr, err)
+			check.OK(tr, err)
 			n, off = n+got, c.checkSegments(tr, batch[:got], off)[got]
-			if equal(tr, "offset after the list", off, starts[n]); tr.OneIn(3) {
+			if check.Equal(tr, "offset after the list", off, starts[n]); tr.OneIn(3) {
 				break
 			}
 		}
 	}
-	equal(tr, "SegmentOffset past the end", c.SegmentOffset(math.MaxInt), c.Size())
+	check.Equal(tr, "SegmentOffset past the end", c.SegmentOffset(math.MaxInt), c.Size())
 }
 
 func TestViewSegmentsMatchModel(t *testing.T) { forSeeds(t, viewSegmentsMatchModel) }
 
 func TestSegmentsOfEncodedViews(t *testing.T) {
-	v := must(ddt.Bind(make([]int64, 4), ddt.Vector(2, 1, 2, ddt.Long), 1))(t).As(ddt.External32)
+	v := check.Must(ddt.Bind(make([]int64, 4), ddt.Vector(2, 1, 2, ddt.Long), 1))(t).As(ddt.External32)
 	var lengths []int
 	for segment := range v.Segments() {
 		lengths = append(lengths, len(segment))
 	}
-	equal(t, "memory", [2]int(lengths), pair(8, 8))
-	equal(t, "offset", v.SegmentOffset(1), 4)
-	_, ok := must(v.Slice(0, 4))(t).Bytes()
-	equal(t, "is one slice", ok, false)
-	equal(t, "refused", errors.Is(errOf(v.Cursor().NextSegments(make([][]byte, 1))), ddt.ErrMismatch), true)
+	check.Equal(t, "memory", [2]int(lengths), pair(8, 8))
+	check.Equal(t, "offset", v.SegmentOffset(1), 4)
+	_, ok := check.Must(v.Slice(0, 4))(t).Bytes()
+	check.Equal(t, "is one slice", ok, false)
+	check.Equal(t, "refused", errors.Is(check.ErrOf(v.Cursor().NextSegments(make([][]byte, 1))), ddt.ErrMismatch), true)
 }
 
 func TestSegmentsAreLazy(t *testing.T) {
 	const n = math.MaxInt / 8
 	huge := ddt.Vector(n, 1, 2, ddt.Int32)
-	equal(t, "segments", must(huge.NumSegments(1))(t), n)
-	equal(t, "offset", must(huge.SegmentOffset(1, n-1))(t), 4*(n-1))
-	equal(t, "last two", [2][2]int(segmentsOf(huge, 1, 4*n-5)), [2][2]int{{8*(n-2) + 3, 1}, {8 * (n - 1), 4}})
-	equal(t, "leaves", len(slices.Collect(huge.Leaves(1, 0))), 1)
+	check.Equal(t, "segments", check.Must(huge.NumSegments(1))(t), n)
+	check.Equal(t, "offset", check.Must(huge.SegmentOffset(1, n-1))(t), 4*(n-1))
+	check.Equal(t, "last two", [2][2]int(segmentsOf(huge, 1, 4*n-5)), [2][2]int{{8*(n-2) + 3, 1}, {8 * (n - 1), 4}})
+	check.Equal(t, "leaves", len(slices.Collect(huge.Leaves(1, 0))), 1)
 }
 
 func TestSegmentsOfBadArguments(t *testing.T) {
@@ -130,10 +131,10 @@ func TestSegmentsOfBadArguments(t *testing.T) {
 		{nil, 1, 0}, {new(ddt.Type), 1, 0}, {ddt.Contiguous(-1, ddt.Byte), 1, 0},
 		{ddt.Int32, -1, 0}, {ddt.Int32, math.MaxInt, 0}, {ddt.Int32, 1, -1}, {ddt.Int32, 1, 4}, {ddt.Int32, 1, math.MaxInt},
 	} {
-		equal(t, "segments", len(segmentsOf(c.typ, c.count, c.off)), 0)
-		equal(t, "leaves", len(slices.Collect(c.typ.TypedLeaves(c.count, c.off))), 0)
-		equal(t, "NumSegments fails", errOf(c.typ.NumSegments(c.count)) != nil, c.off == 0)
-		equal(t, "SegmentOffset fails", errOf(c.typ.SegmentOffset(c.count, -1)) != nil, c.off == 0)
+		check.Equal(t, "segments", len(segmentsOf(c.typ, c.count, c.off)), 0)
+		check.Equal(t, "leaves", len(slices.Collect(c.typ.TypedLeaves(c.count, c.off))), 0)
+		check.Equal(t, "NumSegments fails", check.ErrOf(c.typ.NumSegments(c.count)) != nil, c.off == 0)
+		check.Equal(t, "SegmentOffset fails", check.ErrOf(c.typ.SegmentOffset(c.count, -1)) != nil, c.off == 0)
 	}
 }
 
@@ -142,7 +143,7 @@ func leafPlaces(tr *trial, leaf ddt.Leaf) typetest.Places {
 	var places typetest.Places
 	first, firstLength := leaf.Block(0)
 	kind := leaf.Kind()
-	equal(tr, "is one block", leaf.Count() == 1, kind == ddt.LeafContiguous)
+	check.Equal(tr, "is one block", leaf.Count() == 1, kind == ddt.LeafContiguous)
 	for i := range leaf.Count() {
 		disp, length := leaf.Block(i)
 		if length <= 0 || kind != ddt.LeafRagged && length != firstLength || kind == ddt.LeafStrided && disp != first+i*leaf.Stride() {
@@ -152,8 +153,8 @@ func leafPlaces(tr *trial, leaf ddt.Leaf) typetest.Places {
 			places = append(places, typetest.Place{Disp: disp + b, IsBool: leaf.Element() == ddt.Bool})
 		}
 	}
-	equal(tr, "size of the leaf", leaf.Size(), len(places))
-	equal(tr, "block past the last", pair(leaf.Block(leaf.Count())), pair(0, 0))
+	check.Equal(tr, "size of the leaf", leaf.Size(), len(places))
+	check.Equal(tr, "block past the last", pair(leaf.Block(leaf.Count())), pair(0, 0))
 	return places
 }
 
@@ -171,7 +172,7 @@ func leavesMatchModel(tr *trial) {
 	off := 0
 	for stops := 3; stops >= 0; stops-- {
 		for leaf := range walk(count, off) {
-			equal(tr, "offset", leaf.Offset(), off)
+			check.Equal(tr, "offset", leaf.Offset(), off)
 			places := leafPlaces(tr, leaf)
 			if !slices.Equal(places, s.places[off:off+len(places)]) {
 				tr.Fatalf("the leaf at offset %d is misplaced", off)
@@ -186,7 +187,7 @@ func leavesMatchModel(tr *trial) {
 			off += len(places)
 		}
 	}
-	equal(tr, "bytes walked", off, s.Size())
+	check.Equal(tr, "bytes walked", off, s.Size())
 }
 
 func TestLeavesMatchModel(t *testing.T) { forSeeds(t, leavesMatchModel) }
@@ -198,11 +199,11 @@ func TestLeavesAreWhole(t *testing.T) {
 		"indexed_block(2, [0, 5, 11, 19, 40], int32)":           ddt.LeafIndexed,
 		"indexed([1, 2, 3, 1, 4], [0, 5, 11, 19, 40], float64)": ddt.LeafRagged,
 	} {
-		leaves := slices.Collect(parse(t, text).Leaves(1, 0))
-		equal(t, text, len(leaves), 1)
-		equal(t, text, leaves[0].Kind(), kind)
+		leaves := slices.Collect(check.Parse(t, text).Leaves(1, 0))
+		check.Equal(t, text, len(leaves), 1)
+		check.Equal(t, text, leaves[0].Kind(), kind)
 	}
 	var zero ddt.Leaf
-	equal(t, "zero Leaf", [...]int{zero.Size(), zero.Count(), zero.Stride(), zero.Offset(), int(zero.Kind())}, [5]int{})
-	equal(t, "zero Leaf's element", zero.Element(), ddt.Byte)
+	check.Equal(t, "zero Leaf", [...]int{zero.Size(), zero.Count(), zero.Stride(), zero.Offset(), int(zero.Kind())}, [5]int{})
+	check.Equal(t, "zero Leaf's element", zero.Element(), ddt.Byte)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -27,7 +28,7 @@ func TestStackMovesDuringACall(t *testing.T) {
 			"vector(8, 1, 10, float64)", "vector(301, 1, 3, int16)", "strided([31, 33], [4, 124], float32)",
 			"contiguous(40, resized(0, 56, struct([3, 1, 1], [0, 32, 48], [float64, int32, uint8])))",
 		} {
-			typ := parse(t, text)
+			typ := check.Parse(t, text)
 			want := typetest.MapOf(typ, 1).Places(ddt.BigEndian).Pack(source, 0)
 			native := typetest.MapOf(typ, 1).Places(ddt.Native).Pack(source, 0)
 			onStack := func() error {
@@ -48,7 +49,7 @@ func TestStackMovesDuringACall(t *testing.T) {
 			for depth := range 600 {
 				done := make(chan error)
 				go func() { done <- atDepth(depth, onStack) }()
-				check(t, <-done)
+				check.OK(t, <-done)
 			}
 		}
 	})

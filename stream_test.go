@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 	"github.com/ddt/ddt/internal/vectored"
 )
@@ -44,7 +45,7 @@ func (tr *trial) streamed() subject {
 	element := typetest.Pick(tr.Source, ddt.Bool, ddt.Int64, ddt.Int64, ddt.Int64)
 	s := r.place(ddt.HVector(2, 40_000/element.Size(), typetest.Pick(tr.Source, 40_008, -45_000, 5000), element), 1)
 	if tr.OneIn(3) && element != ddt.Bool {
-		s.View = must(ddt.BindSeq(s.Segments()))(tr)
+		s.View = check.Must(ddt.BindSeq(s.Segments()))(tr)
 	}
 	return s
 }
@@ -54,12 +55,12 @@ func writesMatchModel(tr *trial) {
 	want := s.stream()
 	w := &fillingWriter{room: typetest.Pick(tr.Source, len(want), tr.Between(0, len(want))), err: typetest.Pick(tr.Source, nil, errMidStream)}
 	n, err := s.WriteTo(w)
-	equal(tr, "written", n, int64(w.room))
-	sameBytes(tr, "stream", w.got, want[:n])
+	check.Equal(tr, "written", n, int64(w.room))
+	check.Bytes(tr, "stream", w.got, want[:n])
 	if w.err == nil {
 		w.err = io.ErrShortWrite
 	}
-	equal(tr, "error", err, errorIf(w.room < len(want), w.err))
+	check.Equal(tr, "error", err, errorIf(w.room < len(want), w.err))
 }
 
 func TestWritesMatchModel(t *testing.T) { forSeedsAtEveryLevel(t, writesMatchModel) }
@@ -76,21 +77,21 @@ func readsMatchModel(tr *trial) {
 
 	r := open()
 	n, err := s.ReadFull(r)
-	equal(tr, "read", n, int64(wantN))
-	equal(tr, "error", err, wantErr)
-	sameBytes(tr, "memory", s.memory, want)
+	check.Equal(tr, "read", n, int64(wantN))
+	check.Equal(tr, "error", err, wantErr)
+	check.Bytes(tr, "memory", s.memory, want)
 	rest, _ := io.ReadAll(r)
-	sameBytes(tr, "left unread", rest, data[n:])
+	check.Bytes(tr, "left unread", rest, data[n:])
 }
 
 func TestReadsMatchModel(t *testing.T) { forSeedsAtEveryLevel(t, readsMatchModel) }
 
 // tcpPair returns the two ends of a loopback connection.
 func tcpPair(t *testing.T) (client, server *net.TCPConn) {
-	listener := must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
-	defer func() { check(t, listener.Close()) }()
-	client = must(net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr)))(t)
-	server = must(listener.AcceptTCP())(t)
+	listener := check.Must(net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}))(t)
+	defer func() { check.OK(t, listener.Close()) }()
+	client = check.Must(net.DialTCP("tcp", nil, listener.Addr().(*net.TCPAddr)))(t)
+	server = check.Must(listener.AcceptTCP())(t)
 	closeAtEnd(t, client, server)
 	return client, server
 }
@@ -125,7 +126,7 @@ func (c *maskedConn) Read(p []byte) (int, error) {
 // blocksOf returns count blocks with gaps between them, and their stream.
 func blocksOf(t *testing.T, count, length int) (v ddt.View, memory []byte, stream func() []byte) {
 	memory = typetest.NewSource(uint64(count)).Bytes(count * (length + 3))
-	return must(ddt.Bind(memory, ddt.Vector(count, length, length+3, ddt.Byte), 1))(t), memory, func() []byte {
+	return check.Must(ddt.Bind(memory, ddt.Vector(count, length, length+3, ddt.Byte), 1))(t), memory, func() []byte {
 		var stream []byte
 		for block := range slices.Chunk(memory, length+3) {
 			stream = append(stream, block[:length]...)
@@ -142,13 +143,13 @@ var transports = map[string]func(t *testing.T) (io.WriteCloser, io.Reader){
 	},
 	"pipe": func(t *testing.T) (io.WriteCloser, io.Reader) {
 		r, w, err := os.Pipe()
-		check(t, err)
+		check.OK(t, err)
 		closeAtEnd(t, r, w)
 		return w, r
 	},
 	"file": func(t *testing.T) (io.WriteCloser, io.Reader) {
 		name := filepath.Join(t.TempDir(), "stream")
-		w, r := must(os.Create(name))(t), must(os.Open(name))(t)
+		w, r := check.Must(os.Create(name))(t), check.Must(os.Open(name))(t)
 		closeAtEnd(t, r, w)
 		return w, r
 	},
@@ -166,7 +167,7 @@ func send(t *testing.T, transport string, w io.Closer, write func() error) {
 	}
 	t.Cleanup(func() {
 		if !t.Failed() {
-			check(t, <-sent)
+			check.OK(t, <-sent)
 		}
 	})
 }
@@ -179,26 +180,26 @@ func TestStreamsOverTransports(t *testing.T) {
 				w, r := open(t)
 				v, _, stream := blocksOf(t, count, length)
 				short, _, shortStream := blocksOf(t, 3000, 5)
-				v = must(ddt.Concat(v, short, v))(t)
+				v = check.Must(ddt.Concat(v, short, v))(t)
 				send(t, transport, w, func() error {
 					n, err := v.WriteTo(w)
 					return errors.Join(err, errorIf(n != int64(v.Size()), fmt.Errorf("WriteTo counted %d of %d", n, v.Size())))
 				})
-				sameBytes(t, "stream", must(io.ReadAll(r))(t), slices.Concat(stream(), shortStream(), stream()))
+				check.Bytes(t, "stream", check.Must(io.ReadAll(r))(t), slices.Concat(stream(), shortStream(), stream()))
 			})
 			t.Run(fmt.Sprint(transport, " in ", shape), func(t *testing.T) {
 				w, r := open(t)
 				v, memory, _ := blocksOf(t, count, length)
 				data, want := typetest.NewSource(0).Bytes(v.Size()*5/3), bytes.Clone(memory)
-				send(t, transport, w, func() error { return errOf(w.Write(data)) })
+				send(t, transport, w, func() error { return check.ErrOf(w.Write(data)) })
 				for i, arriving := range [][]byte{data[:v.Size()], data[v.Size():], nil} {
 					for at := 0; at < len(arriving); at += length {
 						copy(want[at/length*(length+3):][:length], arriving[at:])
 					}
 					n, err := v.ReadFull(r)
-					equal(t, "error", err, []error{nil, io.ErrUnexpectedEOF, io.EOF}[i])
-					equal(t, "read", n, int64(len(arriving)))
-					sameBytes(t, "memory", memory, want)
+					check.Equal(t, "error", err, []error{nil, io.ErrUnexpectedEOF, io.EOF}[i])
+					check.Equal(t, "read", n, int64(len(arriving)))
+					check.Bytes(t, "memory", memory, want)
 				}
 			})
 		}
@@ -211,58 +212,58 @@ func TestLongSegmentsShareOneSystemCall(t *testing.T) {
 		t.Skip("it needs large datagrams and vectored I/O")
 	}
 	address := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(t.TempDir(), "s")}
-	r, w := must(net.ListenUnixgram("unixgram", address))(t), must(net.DialUnix("unixgram", nil, address))(t)
+	r, w := check.Must(net.ListenUnixgram("unixgram", address))(t), check.Must(net.DialUnix("unixgram", nil, address))(t)
 	closeAtEnd(t, r, w)
-	check(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
+	check.OK(t, r.SetReadDeadline(time.Now().Add(time.Minute)))
 	v, _, stream := blocksOf(t, 2, 40_000)
-	must(v.WriteTo(w))(t)
+	check.Must(v.WriteTo(w))(t)
 	message := make([]byte, v.Size())
-	sameBytes(t, "datagram", message[:must(r.Read(message))(t)], stream())
+	check.Bytes(t, "datagram", message[:check.Must(r.Read(message))(t)], stream())
 
 	slices.Reverse(message)
-	must(w.Write(message))(t)
-	must(v.ReadFull(r))(t)
-	sameBytes(t, "received", stream(), message)
+	check.Must(w.Write(message))(t)
+	check.Must(v.ReadFull(r))(t)
+	check.Bytes(t, "received", stream(), message)
 }
 
 func TestDeadlinesGiveExactCounts(t *testing.T) {
 	for _, length := range []int{8, 4000} {
 		client, server := tcpPair(t)
 		block, _, stream := blocksOf(t, 400_000/length, length)
-		v := must(ddt.Concat(slices.Repeat([]ddt.View{block}, 2000)...))(t)
-		check(t, client.SetWriteDeadline(time.Now().Add(50*time.Millisecond)))
+		v := check.Must(ddt.Concat(slices.Repeat([]ddt.View{block}, 2000)...))(t)
+		check.OK(t, client.SetWriteDeadline(time.Now().Add(50*time.Millisecond)))
 		n, err := v.WriteTo(client)
-		wantError(t, err, os.ErrDeadlineExceeded, "write")
-		check(t, client.CloseWrite())
-		got := must(io.ReadAll(server))(t)
-		sameBytes(t, "arrived", got, bytes.Repeat(stream(), int(n)/block.Size()+1)[:n])
+		check.Error(t, err, os.ErrDeadlineExceeded, "write")
+		check.OK(t, client.CloseWrite())
+		got := check.Must(io.ReadAll(server))(t)
+		check.Bytes(t, "arrived", got, bytes.Repeat(stream(), int(n)/block.Size()+1)[:n])
 
 		sent := typetest.NewSource(0).Bytes(9001)
-		must(server.Write(sent))(t)
-		check(t, client.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
+		check.Must(server.Write(sent))(t)
+		check.OK(t, client.SetReadDeadline(time.Now().Add(50*time.Millisecond)))
 		n, err = block.ReadFull(client)
-		wantError(t, err, os.ErrDeadlineExceeded, "read")
+		check.Error(t, err, os.ErrDeadlineExceeded, "read")
 		// On a busy machine the deadline may pass before all has been read.
-		check(t, errors.Join(server.Close(), client.SetReadDeadline(time.Time{})))
-		sameBytes(t, "received", slices.Concat(stream()[:n], must(io.ReadAll(client))(t)), sent)
+		check.OK(t, errors.Join(server.Close(), client.SetReadDeadline(time.Time{})))
+		check.Bytes(t, "received", slices.Concat(stream()[:n], check.Must(io.ReadAll(client))(t)), sent)
 	}
 }
 
 func TestClosedEndsGiveTheirOwnErrors(t *testing.T) {
 	v, _, _ := blocksOf(t, 8, 4000)
-	file := must(os.Create(filepath.Join(t.TempDir(), "closed")))(t)
+	file := check.Must(os.Create(filepath.Join(t.TempDir(), "closed")))(t)
 	conn, _ := tcpPair(t)
-	check(t, errors.Join(file.Close(), conn.Close()))
+	check.OK(t, errors.Join(file.Close(), conn.Close()))
 	for end, want := range map[io.ReadWriter]error{file: os.ErrClosed, conn: net.ErrClosed, (*os.File)(nil): os.ErrInvalid} {
-		wantError(t, errOf(v.WriteTo(end)), want)
-		wantError(t, errOf(v.ReadFull(end)), want)
+		check.Error(t, check.ErrOf(v.WriteTo(end)), want)
+		check.Error(t, check.ErrOf(v.ReadFull(end)), want)
 	}
 
 	r, w, err := os.Pipe()
-	check(t, errors.Join(err, r.Close()))
+	check.OK(t, errors.Join(err, r.Close()))
 	closeAtEnd(t, w)
-	equal(t, "broken pipe", fmt.Sprint(errOf(v.WriteTo(w))), fmt.Sprint(errOf(w.Write([]byte{0}))))
-	equal(t, "reading the wrong end fails", errOf(v.ReadFull(w)) != nil, true)
+	check.Equal(t, "broken pipe", fmt.Sprint(check.ErrOf(v.WriteTo(w))), fmt.Sprint(check.ErrOf(w.Write([]byte{0}))))
+	check.Equal(t, "reading the wrong end fails", check.ErrOf(v.ReadFull(w)) != nil, true)
 }
 
 // A miscounter claims the same count whatever it is given.
@@ -275,8 +276,8 @@ func TestEndsThatMiscount(t *testing.T) {
 	for _, length := range []int{8, 40_000} {
 		v, _, _ := blocksOf(t, 2, length)
 		for _, end := range []miscounter{-1, math.MaxInt} {
-			wantError(t, errOf(v.WriteTo(end)), io.ErrShortWrite, "claims")
-			wantError(t, errOf(v.ReadFull(end)), io.ErrNoProgress, "claims")
+			check.Error(t, check.ErrOf(v.WriteTo(end)), io.ErrShortWrite, "claims")
+			check.Error(t, check.ErrOf(v.ReadFull(end)), io.ErrNoProgress, "claims")
 		}
 	}
 }
@@ -295,16 +296,16 @@ func TestOnlyLongSegmentsMoveInPlace(t *testing.T) {
 	for length, calls := range map[int]int{2000: 1, 100_000: 20} {
 		v, memory, _ := blocksOf(t, 20, length)
 		var out, in spy
-		must(v.WriteTo(&out))(t)
-		must(v.ReadFull(&in))(t)
+		check.Must(v.WriteTo(&out))(t)
+		check.Must(v.ReadFull(&in))(t)
 		for _, end := range []spy{out, in} {
-			equal(t, "calls", len(end.given), calls)
-			equal(t, "in place", &end.given[0][0] == &memory[0], calls > 1)
+			check.Equal(t, "calls", len(end.given), calls)
+			check.Equal(t, "in place", &end.given[0][0] == &memory[0], calls > 1)
 		}
 	}
 	conn, _ := tcpPair(t)
 	isUnix := runtime.GOOS == "linux" || runtime.GOOS == "darwin"
-	equal(t, "vectored", [...]bool{vectored.Supports(conn), vectored.Supports(os.Stdout), vectored.Supports(&maskedConn{conn})}, [...]bool{isUnix, isUnix, false})
+	check.Equal(t, "vectored", [...]bool{vectored.Supports(conn), vectored.Supports(os.Stdout), vectored.Supports(&maskedConn{conn})}, [...]bool{isUnix, isUnix, false})
 }
 
 func TestReadFullStoresLongsAcrossBuffers(t *testing.T) {
@@ -314,14 +315,14 @@ func TestReadFullStoresLongsAcrossBuffers(t *testing.T) {
 		want[i] = int64(7*i - 300_000)
 	}
 	encoded := func(values []int64) ddt.View {
-		return must(ddt.Concat(must(ddt.BindBuffers([][]byte{{1}}))(t), must(ddt.Bind(values, ddt.Long, len(values)))(t)))(t).As(ddt.External32)
+		return check.Must(ddt.Concat(check.Must(ddt.BindBuffers([][]byte{{1}}))(t), check.Must(ddt.Bind(values, ddt.Long, len(values)))(t)))(t).As(ddt.External32)
 	}
 	var wire bytes.Buffer
-	must(encoded(want).WriteTo(&wire))(t)
-	equal(t, "read", must(encoded(longs).ReadFull(&wire))(t), 400_001)
-	equal(t, "same longs", slices.Equal(longs, want), true)
+	check.Must(encoded(want).WriteTo(&wire))(t)
+	check.Equal(t, "read", check.Must(encoded(longs).ReadFull(&wire))(t), 400_001)
+	check.Equal(t, "same longs", slices.Equal(longs, want), true)
 
 	want[len(want)-1] = 1 << 40
-	wantError(t, errOf(encoded(want).WriteTo(&wire)), ddt.ErrRange)
-	equal(t, "written before the error", wire.Len(), 0)
+	check.Error(t, check.ErrOf(encoded(want).WriteTo(&wire)), ddt.ErrRange)
+	check.Equal(t, "written before the error", wire.Len(), 0)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -24,14 +25,14 @@ func skipOn32Bits(t *testing.T) {
 func measuresMatchModel(tr *trial) {
 	tr.Elements = everyElement
 	typ, count := tr.Layout()
-	tr.context = append(tr.context, strconv.Itoa(count)+" × "+typ.String())
+	tr.Note(strconv.Itoa(count) + " × " + typ.String())
 	one := typetest.MapOf(typ, 1)
-	equal(tr, "size", typ.Size(), one.Size())
-	equal(tr, "extent", pair(typ.Extent()), pair(one.Extent()))
-	equal(tr, "true extent", pair(typ.TrueExtent()), pair(one.TrueExtent()))
+	check.Equal(tr, "size", typ.Size(), one.Size())
+	check.Equal(tr, "extent", pair(typ.Extent()), pair(one.Extent()))
+	check.Equal(tr, "true extent", pair(typ.TrueExtent()), pair(one.TrueExtent()))
 	segments := typetest.MapOf(typ, count).Places(ddt.Native).Segments()
-	equal(tr, "segments", must(typ.NumSegments(count))(tr), len(segments))
-	equal(tr, "contiguous", typ.IsContiguous(count), len(segments) <= 1)
+	check.Equal(tr, "segments", check.Must(typ.NumSegments(count))(tr), len(segments))
+	check.Equal(tr, "contiguous", typ.IsContiguous(count), len(segments) <= 1)
 }
 
 func TestMeasuresMatchModel(t *testing.T) { forSeeds(t, measuresMatchModel) }
@@ -56,10 +57,10 @@ func TestMeasures(t *testing.T) {
 		"mpi_short_int":       {6, 0, 8, 0, 8, 4},
 		"mpi_long_double_int": {20, 0, 32, 0, 20, 16},
 	} {
-		typ := parse(t, text)
+		typ := check.Parse(t, text)
 		lb, extent := typ.Extent()
 		trueLB, trueExtent := typ.TrueExtent()
-		equal(t, text, [6]int{typ.Size(), lb, extent, trueLB, trueExtent, typ.Alignment()}, want)
+		check.Equal(t, text, [6]int{typ.Size(), lb, extent, trueLB, trueExtent, typ.Alignment()}, want)
 	}
 }
 
@@ -86,7 +87,7 @@ func TestOverflow(t *testing.T) {
 		"whole array":      ddt.Subarray([]int{most, 2}, two, []int{0, 0}, ddt.RowMajor, ddt.Byte),
 		"distributed":      ddt.Darray(2, 0, []int{most}, []ddt.Distribution{ddt.DistCyclic}, one, []int{2}, ddt.RowMajor, ddt.Int16),
 	} {
-		t.Run(name, func(t *testing.T) { wantError(t, typ.Err(), ddt.ErrOverflow, "overflow") })
+		t.Run(name, func(t *testing.T) { check.Error(t, typ.Err(), ddt.ErrOverflow, "overflow") })
 	}
 	for name, typ := range map[string]*ddt.Type{
 		"largest size":        ddt.Contiguous(most, ddt.Byte),
@@ -97,7 +98,7 @@ func TestOverflow(t *testing.T) {
 		"empty axis":          ddt.Strided([]int{most, most, 0}, []int{most, most, 1}, ddt.Float64),
 		"lowest byte":         ddt.HIndexed(one, []int{least}, ddt.Byte),
 	} {
-		t.Run(name, func(t *testing.T) { check(t, typ.Commit()) })
+		t.Run(name, func(t *testing.T) { check.OK(t, typ.Commit()) })
 	}
 }
 
@@ -130,11 +131,11 @@ func TestBadArguments(t *testing.T) {
 		"no element in the class of int8 takes 3": ddt.ElementOf(ddt.ClassInt, 3),
 		"no element class -1":                     ddt.ElementOf(-1, 4),
 	} {
-		wantError(t, typ.Err(), ddt.ErrInvalid, message)
+		check.Error(t, typ.Err(), ddt.ErrInvalid, message)
 		// The error reaches the top even through a count of zero.
 		outer := ddt.Resized(0, 8, ddt.Vector(0, 1, 1, ddt.Record(ddt.Byte, typ)))
-		wantError(t, outer.Commit(), ddt.ErrInvalid, message)
-		wantError(t, errOf(ddt.Bind([]byte{0}, outer, 0)), ddt.ErrInvalid, message)
+		check.Error(t, outer.Commit(), ddt.ErrInvalid, message)
+		check.Error(t, check.ErrOf(ddt.Bind([]byte{0}, outer, 0)), ddt.ErrInvalid, message)
 	}
 }
 
@@ -142,15 +143,15 @@ func TestInvalidTypesAnswerEveryCall(t *testing.T) {
 	for _, typ := range []*ddt.Type{nil, {}, ddt.Contiguous(-1, ddt.Byte)} {
 		_, _, elementsIn := typ.ElementsIn(1)
 		for _, err := range []error{
-			typ.Err(), typ.Commit(), elementsIn, errOf(typ.SizeOfElements(1)), errOf(typ.NumSegments(1)),
-			errOf(typ.MarshalBinary()), errOf(typ.MarshalText()), errOf(ddt.Bind([]byte{0}, typ, 1)),
+			typ.Err(), typ.Commit(), elementsIn, check.ErrOf(typ.SizeOfElements(1)), check.ErrOf(typ.NumSegments(1)),
+			check.ErrOf(typ.MarshalBinary()), check.ErrOf(typ.MarshalText()), check.ErrOf(ddt.Bind([]byte{0}, typ, 1)),
 		} {
-			wantError(t, err, ddt.ErrInvalid)
+			check.Error(t, err, ddt.ErrInvalid)
 		}
-		wantError(t, errOf(ddt.Parse(typ.String())), ddt.ErrSyntax)
-		equal(t, "measures", [3][2]int{{typ.Size(), len(typ.Elements())}, pair(typ.Extent()), pair(typ.TrueExtent())}, [3][2]int{})
-		equal(t, "names", typ.Name()+typ.Contents().Constructor, "")
-		equal(t, "claims", typ.IsContiguous(1) || typ.IsDisjoint(1) || ddt.SameElements(typ, 1, typ, 1), false)
+		check.Error(t, check.ErrOf(ddt.Parse(typ.String())), ddt.ErrSyntax)
+		check.Equal(t, "measures", [3][2]int{{typ.Size(), len(typ.Elements())}, pair(typ.Extent()), pair(typ.TrueExtent())}, [3][2]int{})
+		check.Equal(t, "names", typ.Name()+typ.Contents().Constructor, "")
+		check.Equal(t, "claims", typ.IsContiguous(1) || typ.IsDisjoint(1) || ddt.SameElements(typ, 1, typ, 1), false)
 	}
 }
 
@@ -167,8 +168,8 @@ func TestContents(t *testing.T) {
 	if got := typ.Contents(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
-	equal(t, "element", ddt.Float16.Contents().Constructor+" "+ddt.Float16.Name(), "float16 float16")
-	equal(t, "names", ddt.Named("cell", typ).Name()+typ.Name(), "cell")
+	check.Equal(t, "element", ddt.Float16.Contents().Constructor+" "+ddt.Float16.Name(), "float16 float16")
+	check.Equal(t, "names", ddt.Named("cell", typ).Name()+typ.Name(), "cell")
 }
 
 func TestListsAreCopiedBeforeTheyAreCompiled(t *testing.T) {
@@ -179,16 +180,16 @@ func TestListsAreCopiedBeforeTheyAreCompiled(t *testing.T) {
 	}
 	lengths[1], displs[0], types[0] = 9, 9, ddt.Int64
 	for i, want := range [][]byte{{5, 0, 1}, {5, 0}, {5, 0, 1}, {0, 0}, {0, 1}} {
-		sameBytes(t, built[i].String(), pack(t, must(ddt.Bind([]byte{0, 1, 2, 3, 4, 5}, built[i], 1))(t)), want)
+		check.Bytes(t, built[i].String(), pack(t, check.Must(ddt.Bind([]byte{0, 1, 2, 3, 4, 5}, built[i], 1))(t)), want)
 	}
 }
 
 func TestElementOf(t *testing.T) {
-	equal(t, "int", ddt.ElementOf(ddt.ClassInt, 2), ddt.Int16)
-	equal(t, "uint", ddt.ElementOf(ddt.ClassUint, 8), ddt.Uint64)
-	equal(t, "half", ddt.ElementOf(ddt.ClassFloat, 2), ddt.Float16)
-	equal(t, "extended", ddt.ElementOf(ddt.ClassFloat, 16), ddt.LongDouble)
-	equal(t, "complex", ddt.ElementOf(ddt.ClassComplex, 16), ddt.Complex128)
+	check.Equal(t, "int", ddt.ElementOf(ddt.ClassInt, 2), ddt.Int16)
+	check.Equal(t, "uint", ddt.ElementOf(ddt.ClassUint, 8), ddt.Uint64)
+	check.Equal(t, "half", ddt.ElementOf(ddt.ClassFloat, 2), ddt.Float16)
+	check.Equal(t, "extended", ddt.ElementOf(ddt.ClassFloat, 16), ddt.LongDouble)
+	check.Equal(t, "complex", ddt.ElementOf(ddt.ClassComplex, 16), ddt.Complex128)
 }
 
 func elementSequence(typ *ddt.Type, count int) []*ddt.Type {
@@ -202,34 +203,34 @@ func elementSequence(typ *ddt.Type, count int) []*ddt.Type {
 func talliesMatchModel(tr *trial) {
 	tr.Elements = everyElement
 	typ, _ := tr.Layout()
-	tr.context = append(tr.context, typ.String())
+	tr.Note(typ.String())
 	census := map[*ddt.Type]int{}
 	for _, e := range elementSequence(typ, 1) {
 		census[e]++
 	}
-	equal(tr, "Elements", maps.Equal(typ.Elements(), census), true)
+	check.Equal(tr, "Elements", maps.Equal(typ.Elements(), census), true)
 
 	sequence := elementSequence(typ, 2)
 	if len(sequence) == 0 {
-		wantError(tr, errOf(typ.SizeOfElements(1)), ddt.ErrInvalid)
+		check.Error(tr, check.ErrOf(typ.SizeOfElements(1)), ddt.ErrInvalid)
 		return
 	}
 	n, size := tr.Between(0, len(sequence)-1), 0
 	for _, e := range sequence[:n] {
 		size += e.Size()
 	}
-	equal(tr, "SizeOfElements", must(typ.SizeOfElements(n))(tr), size)
+	check.Equal(tr, "SizeOfElements", check.Must(typ.SizeOfElements(n))(tr), size)
 	cut := tr.Between(0, sequence[n].Size()-1)
 	whole, rest, err := typ.ElementsIn(size + cut)
-	check(tr, err)
-	equal(tr, "ElementsIn", pair(whole, rest), pair(n, cut))
+	check.OK(tr, err)
+	check.Equal(tr, "ElementsIn", pair(whole, rest), pair(n, cut))
 }
 
 func TestTalliesMatchModel(t *testing.T) { forSeeds(t, talliesMatchModel) }
 
 func TestTallyErrors(t *testing.T) {
-	wantError(t, errOf(ddt.Int16.SizeOfElements(math.MaxInt)), ddt.ErrOverflow)
-	wantError(t, errOf(ddt.Int16.SizeOfElements(-1)), ddt.ErrInvalid, "-1")
+	check.Error(t, check.ErrOf(ddt.Int16.SizeOfElements(math.MaxInt)), ddt.ErrOverflow)
+	check.Error(t, check.ErrOf(ddt.Int16.SizeOfElements(-1)), ddt.ErrInvalid, "-1")
 }
 
 func sameElementsMatchesModel(tr *trial) {
@@ -247,25 +248,25 @@ func sameElementsMatchesModel(tr *trial) {
 		fields[i], fields[j] = fields[j], fields[i]
 	}
 	b := ddt.Record(fields...)
-	tr.context = append(tr.context, a.String(), b.String())
-	equal(tr, "SameElements", ddt.SameElements(a, count, b, parts), slices.Equal(sequence, slices.Repeat(fields, parts)))
-	equal(tr, "with one more", ddt.SameElements(a, count, b, parts+1), len(sequence) == 0)
+	tr.Note(a.String(), b.String())
+	check.Equal(tr, "SameElements", ddt.SameElements(a, count, b, parts), slices.Equal(sequence, slices.Repeat(fields, parts)))
+	check.Equal(tr, "with one more", ddt.SameElements(a, count, b, parts+1), len(sequence) == 0)
 }
 
 func TestSameElementsMatchesModel(t *testing.T) { forSeeds(t, sameElementsMatchesModel) }
 
 func TestBindChecksBounds(t *testing.T) {
 	column := ddt.Named("column", ddt.Vector(3, 1, 4, ddt.Int16))
-	wantError(t, errOf(ddt.Bind(make([]int16, 8), column, 1)), ddt.ErrBounds, `"column"`, "0 to 18", "has 16")
-	wantError(t, errOf(ddt.Bind([]byte{}, column, -1)), ddt.ErrInvalid, "-1")
-	wantError(t, errOf(ddt.Bind([]byte{}, column, math.MaxInt)), ddt.ErrOverflow)
-	wantError(t, errOf(ddt.BindAt(make([]int16, 9), math.MaxInt, column, 1)), ddt.ErrOverflow)
-	wantError(t, errOf(ddt.BindAt(make([]int16, 9), math.MinInt, column, 1)), ddt.ErrBounds)
-	wantError(t, errOf(ddt.Bind(make([]struct{}, 99), ddt.Byte, 1)), ddt.ErrBounds)
+	check.Error(t, check.ErrOf(ddt.Bind(make([]int16, 8), column, 1)), ddt.ErrBounds, `"column"`, "0 to 18", "has 16")
+	check.Error(t, check.ErrOf(ddt.Bind([]byte{}, column, -1)), ddt.ErrInvalid, "-1")
+	check.Error(t, check.ErrOf(ddt.Bind([]byte{}, column, math.MaxInt)), ddt.ErrOverflow)
+	check.Error(t, check.ErrOf(ddt.BindAt(make([]int16, 9), math.MaxInt, column, 1)), ddt.ErrOverflow)
+	check.Error(t, check.ErrOf(ddt.BindAt(make([]int16, 9), math.MinInt, column, 1)), ddt.ErrBounds)
+	check.Error(t, check.ErrOf(ddt.Bind(make([]struct{}, 99), ddt.Byte, 1)), ddt.ErrBounds)
 	// An origin and a displacement whose sum wraps around to zero.
 	lowest := ddt.HIndexedBlock(1, []int{math.MinInt}, ddt.Byte)
-	wantError(t, errOf(ddt.BindAt([]byte{0}, math.MinInt, lowest, 1)), ddt.ErrOverflow)
-	equal(t, "nothing over nil", must(ddt.Bind([]byte(nil), column, 0))(t).Size(), 0)
+	check.Error(t, check.ErrOf(ddt.BindAt([]byte{0}, math.MinInt, lowest, 1)), ddt.ErrOverflow)
+	check.Equal(t, "nothing over nil", check.Must(ddt.Bind([]byte(nil), column, 0))(t).Size(), 0)
 }
 
 func bindRefusesOneByteOutside(tr *trial) {
@@ -273,9 +274,9 @@ func bindRefusesOneByteOutside(tr *trial) {
 	if s.Size() == 0 {
 		return
 	}
-	wantError(tr, errOf(ddt.BindAt(s.memory, s.origin-1, s.typ, s.count)), ddt.ErrBounds)
-	wantError(tr, errOf(ddt.BindAt(s.memory, s.origin+1, s.typ, s.count)), ddt.ErrBounds)
-	wantError(tr, errOf(ddt.BindAt(s.memory[:len(s.memory)-1], s.origin, s.typ, s.count)), ddt.ErrBounds)
+	check.Error(tr, check.ErrOf(ddt.BindAt(s.memory, s.origin-1, s.typ, s.count)), ddt.ErrBounds)
+	check.Error(tr, check.ErrOf(ddt.BindAt(s.memory, s.origin+1, s.typ, s.count)), ddt.ErrBounds)
+	check.Error(tr, check.ErrOf(ddt.BindAt(s.memory[:len(s.memory)-1], s.origin, s.typ, s.count)), ddt.ErrBounds)
 }
 
 func TestBindRefusesOneByteOutside(t *testing.T) { forSeeds(t, bindRefusesOneByteOutside) }

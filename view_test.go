@@ -17,12 +17,14 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
 func TestViewIsSmallAndNotComparable(t *testing.T) {
-	equal(t, "words", unsafe.Sizeof(ddt.View{})/unsafe.Sizeof(uintptr(0)), 4)
-	equal(t, "comparable", reflect.TypeFor[ddt.View]().Comparable(), false)
+	check.Equal(t, "words", unsafe.Sizeof(ddt.View{})/unsafe.Sizeof(uintptr(0)), 4)
+	check.Equal(t, "comparable", reflect.TypeFor[ddt.View]().Comparable(), false)
 }
 
 // movesDoNotAllocate keeps both buffers on the stack, so that it also fails if
@@ -34,18 +36,18 @@ func movesDoNotAllocate(tr *trial) {
 	if span > size || count*t.Size() > size || !tr.OneIn(4) {
 		return
 	}
-	tr.context = append(tr.context, t.String())
+	tr.Note(t.String())
 	off, n := tr.byteRange(count * t.Size())
 	var failure error
 	allocations := testing.AllocsPerRun(3, func() {
 		var memory, wire [size]byte
 		v, err := ddt.BindAt(memory[:], -lb, t, count)
 		part, sliceErr := v.Slice(off, n)
-		failure = errors.Join(err, sliceErr, errOf(v.Pack(wire[:])), errOf(v.Unpack(wire[:])),
-			errOf(part.ReadAt(wire[:n], 0)), errOf(v.WriteAt(wire[:n], int64(off))))
+		failure = errors.Join(err, sliceErr, check.ErrOf(v.Pack(wire[:])), check.ErrOf(v.Unpack(wire[:])),
+			check.ErrOf(part.ReadAt(wire[:n], 0)), check.ErrOf(v.WriteAt(wire[:n], int64(off))))
 	})
-	check(tr, failure)
-	equal(tr, "allocations", allocations, 0)
+	check.OK(tr, failure)
+	check.Equal(tr, "allocations", allocations, 0)
 }
 
 func TestMovesDoNotAllocate(t *testing.T) { forSeedsAtEveryLevel(t, movesDoNotAllocate) }
@@ -56,41 +58,41 @@ func TestOtherViewsDoNotAllocate(t *testing.T) {
 		Pos  [3]float64
 	}
 	position := ddt.Of[body]("Pos")
-	swapped := must(ddt.Bind(make([]int32, 64), ddt.Vector(9, 2, 5, ddt.Int32), 1))(t).As(ddt.BigEndian)
-	joined := must(ddt.Concat(swapped, must(ddt.Bind(make([]int64, 4), ddt.Int64, 4))(t)))(t)
+	swapped := check.Must(ddt.Bind(make([]int32, 64), ddt.Vector(9, 2, 5, ddt.Int32), 1))(t).As(ddt.BigEndian)
+	joined := check.Must(ddt.Concat(swapped, check.Must(ddt.Bind(make([]int64, 4), ddt.Int64, 4))(t)))(t)
 	var failure error
 	allocations := testing.AllocsPerRun(3, func() {
 		var bodies [4]body
 		var wire [128]byte
 		v, err := ddt.Bind(bodies[:], position, len(bodies))
-		failure = errors.Join(err, errOf(v.Pack(wire[:])), errOf(swapped.ReadAt(wire[:9], 1)), errOf(swapped.WriteAt(wire[:9], 1)),
-			errOf(joined.Pack(wire[:])), errOf(joined.Unpack(wire[:])))
+		failure = errors.Join(err, check.ErrOf(v.Pack(wire[:])), check.ErrOf(swapped.ReadAt(wire[:9], 1)), check.ErrOf(swapped.WriteAt(wire[:9], 1)),
+			check.ErrOf(joined.Pack(wire[:])), check.ErrOf(joined.Unpack(wire[:])))
 	})
-	check(t, failure)
-	equal(t, "allocations", allocations, 0)
+	check.OK(t, failure)
+	check.Equal(t, "allocations", allocations, 0)
 }
 
 // Parallel hands a caller's buffer to other goroutines behind the back of escape
 // analysis, and counts on the compiler to keep local arrays of that size off the stack.
 func TestLargeLocalArraysAreOnTheHeap(t *testing.T) {
-	v := must(ddt.Bind(make([]byte, ddt.MinParallel), ddt.Byte, ddt.MinParallel))(t)
+	v := check.Must(ddt.Bind(make([]byte, move.MinParallel), ddt.Byte, move.MinParallel))(t)
 	for name, packIntoLocal := range map[string]func(){
 		"declared": func() {
-			var wire [ddt.MinParallel]byte
-			must(v.Pack(wire[:]))(t)
+			var wire [move.MinParallel]byte
+			check.Must(v.Pack(wire[:]))(t)
 		},
-		"made": func() { must(v.Pack(make([]byte, ddt.MinParallel)))(t) },
+		"made": func() { check.Must(v.Pack(make([]byte, move.MinParallel)))(t) },
 	} {
 		packIntoLocal()
-		if used := bytesAllocated(packIntoLocal); used < ddt.MinParallel {
-			t.Errorf("an array of %d bytes that is %s locally took only %d from the heap", ddt.MinParallel, name, used)
+		if used := check.BytesAllocated(packIntoLocal); used < move.MinParallel {
+			t.Errorf("an array of %d bytes that is %s locally took only %d from the heap", move.MinParallel, name, used)
 		}
 	}
 }
 
 //go:noinline
-func packIntoResult(t *testing.T, v ddt.View) (wire [ddt.MinParallel]byte) {
-	must(v.Pack(wire[:]))(t)
+func packIntoResult(t *testing.T, v ddt.View) (wire [move.MinParallel]byte) {
+	check.Must(v.Pack(wire[:]))(t)
 	return wire
 }
 
@@ -99,8 +101,8 @@ func packIntoResult(t *testing.T, v ddt.View) (wire [ddt.MinParallel]byte) {
 func TestParallelPackIntoAnArrayOnTheStack(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	defer debug.SetGCPercent(debug.SetGCPercent(-1)) // A collection starts goroutines too.
-	memory := typetest.NewSource(1).Bytes(ddt.MinParallel)
-	v := must(ddt.Bind(memory, ddt.Byte, len(memory)))(t).Parallel(4)
+	memory := typetest.NewSource(1).Bytes(move.MinParallel)
+	v := check.Must(ddt.Bind(memory, ddt.Byte, len(memory)))(t).Parallel(4)
 	started := func(f func()) uint64 {
 		sample := []metrics.Sample{{Name: "/sched/goroutines-created:goroutines"}}
 		metrics.Read(sample)
@@ -109,9 +111,9 @@ func TestParallelPackIntoAnArrayOnTheStack(t *testing.T) {
 		metrics.Read(sample)
 		return sample[0].Value.Uint64() - before
 	}
-	equal(t, "goroutines started", started(func() {
+	check.Equal(t, "goroutines started", started(func() {
 		wire := packIntoResult(t, v)
-		sameBytes(t, "stream", wire[:], memory)
+		check.Bytes(t, "stream", wire[:], memory)
 	}), 0)
 }
 
@@ -120,61 +122,61 @@ func usesOf(v ddt.View) []error {
 	cursor := v.Cursor()
 	return []error{
 		v.Err(), v.As(ddt.BigEndian).Err(), v.Parallel(4).Err(), v.Parallel(-1).Err(),
-		errOf(v.Pack(nil)), errOf(v.Unpack(nil)), errOf(v.ReadAt(nil, 0)), errOf(v.WriteAt(nil, 0)),
-		errOf(v.WriteTo(nil)), errOf(v.ReadFull(nil)), errOf(v.Slice(0, 0)), errOf(ddt.Concat(v, v)),
-		errOf(ddt.Copy(v, ddt.View{})), errOf(ddt.Copy(ddt.View{}, v)), errOf(ddt.Accumulate(v, v, ddt.Sum)), errOf(ddt.Convert(v, v)),
-		errOf(cursor.Read(nil)), errOf(cursor.Write(nil)), errOf(cursor.Seek(0, io.SeekEnd)), errOf(cursor.NextSegments(nil)),
+		check.ErrOf(v.Pack(nil)), check.ErrOf(v.Unpack(nil)), check.ErrOf(v.ReadAt(nil, 0)), check.ErrOf(v.WriteAt(nil, 0)),
+		check.ErrOf(v.WriteTo(nil)), check.ErrOf(v.ReadFull(nil)), check.ErrOf(v.Slice(0, 0)), check.ErrOf(ddt.Concat(v, v)),
+		check.ErrOf(ddt.Copy(v, ddt.View{})), check.ErrOf(ddt.Copy(ddt.View{}, v)), check.ErrOf(ddt.Accumulate(v, v, ddt.Sum)), check.ErrOf(ddt.Convert(v, v)),
+		check.ErrOf(cursor.Read(nil)), check.ErrOf(cursor.Write(nil)), check.ErrOf(cursor.Seek(0, io.SeekEnd)), check.ErrOf(cursor.NextSegments(nil)),
 	}
 }
 
 func TestEmptyViews(t *testing.T) {
-	full := must(ddt.BindBuffers([][]byte{{1}, {2}}))(t)
+	full := check.Must(ddt.BindBuffers([][]byte{{1}, {2}}))(t)
 	for i, v := range []ddt.View{
-		{}, must(ddt.Concat())(t), must(ddt.BindBuffers(nil))(t), must(ddt.BindBuffers([][]byte{nil, {}}))(t),
-		must(ddt.BindSeq(slices.Values([][]byte{nil})))(t), must(full.Slice(1, 0))(t), must(full.Slice(2, 0))(t),
-		must(ddt.Bind([]int(nil), ddt.Long, 0))(t), must(ddt.Bind([]int(nil), ddt.Contiguous(0, ddt.Long), 5))(t).As(ddt.External32),
-		must(must(ddt.Bind([]int64{1}, ddt.Long, 1))(t).Slice(3, 0))(t),
+		{}, check.Must(ddt.Concat())(t), check.Must(ddt.BindBuffers(nil))(t), check.Must(ddt.BindBuffers([][]byte{nil, {}}))(t),
+		check.Must(ddt.BindSeq(slices.Values([][]byte{nil})))(t), check.Must(full.Slice(1, 0))(t), check.Must(full.Slice(2, 0))(t),
+		check.Must(ddt.Bind([]int(nil), ddt.Long, 0))(t), check.Must(ddt.Bind([]int(nil), ddt.Contiguous(0, ddt.Long), 5))(t).As(ddt.External32),
+		check.Must(check.Must(ddt.Bind([]int64{1}, ddt.Long, 1))(t).Slice(3, 0))(t),
 	} {
 		t.Run(strconv.Itoa(i), func(t *testing.T) {
-			check(t, errors.Join(usesOf(v)...))
+			check.OK(t, errors.Join(usesOf(v)...))
 			stream, ok := v.Bytes()
-			equal(t, "is one slice", ok, true)
-			equal(t, "text", v.String(), "0 bytes")
-			equal(t, "measures", [...]int{
+			check.Equal(t, "is one slice", ok, true)
+			check.Equal(t, "text", v.String(), "0 bytes")
+			check.Equal(t, "measures", [...]int{
 				v.Size(), len(stream), v.NumSegments(), v.SegmentOffset(1), len(slices.Collect(v.Segments())), v.Cursor().Segment(),
 			}, [6]int{})
 			p := []byte{1}
-			for _, err := range []error{errOf(v.ReadAt(p, 0)), errOf(v.Cursor().Read(p)), errOf(v.Cursor().NextSegments([][]byte{nil}))} {
-				equal(t, "reading", err, io.EOF)
+			for _, err := range []error{check.ErrOf(v.ReadAt(p, 0)), check.ErrOf(v.Cursor().Read(p)), check.ErrOf(v.Cursor().NextSegments([][]byte{nil}))} {
+				check.Equal(t, "reading", err, io.EOF)
 			}
-			wantError(t, errOf(v.WriteAt(p, math.MaxInt64)), io.ErrShortWrite)
-			wantError(t, errOf(v.Cursor().Write(p)), io.ErrShortWrite)
-			wantError(t, errOf(v.Slice(0, 1)), ddt.ErrBounds)
+			check.Error(t, check.ErrOf(v.WriteAt(p, math.MaxInt64)), io.ErrShortWrite)
+			check.Error(t, check.ErrOf(v.Cursor().Write(p)), io.ErrShortWrite)
+			check.Error(t, check.ErrOf(v.Slice(0, 1)), ddt.ErrBounds)
 		})
 	}
-	equal(t, "zero Cursor", errOf(new(ddt.Cursor).Read([]byte{0})), io.EOF)
+	check.Equal(t, "zero Cursor", check.ErrOf(new(ddt.Cursor).Read([]byte{0})), io.EOF)
 }
 
 func TestFailedViewsFailEverywhere(t *testing.T) {
-	v := must(must(ddt.Bind([]int64{1}, ddt.Int64, 1))(t).Slice(1, 2))(t).As(ddt.BigEndian)
-	for _, err := range append(usesOf(v), errOf(v.ReadAt([]byte{0}, 0)), errOf(v.WriteAt([]byte{0}, 0))) {
-		wantError(t, err, ddt.ErrSplit)
+	v := check.Must(check.Must(ddt.Bind([]int64{1}, ddt.Int64, 1))(t).Slice(1, 2))(t).As(ddt.BigEndian)
+	for _, err := range append(usesOf(v), check.ErrOf(v.ReadAt([]byte{0}, 0)), check.ErrOf(v.WriteAt([]byte{0}, 0))) {
+		check.Error(t, err, ddt.ErrSplit)
 	}
 	_, ok := v.Bytes()
-	equal(t, "is one slice", ok, false)
-	equal(t, "segments", v.NumSegments()+len(slices.Collect(v.Segments())), 0)
-	equal(t, "text", v.String()[:8], "invalid(")
+	check.Equal(t, "is one slice", ok, false)
+	check.Equal(t, "segments", v.NumSegments()+len(slices.Collect(v.Segments())), 0)
+	check.Equal(t, "text", v.String()[:8], "invalid(")
 }
 
 func TestNilArgumentsOfViews(t *testing.T) {
-	v := must(ddt.Bind([]byte{1}, ddt.Byte, 1))(t)
-	for _, err := range []error{errOf(v.WriteTo(nil)), errOf(v.ReadFull(nil)), errOf(ddt.BindSeq(nil)), errOf(ddt.Bind([]byte{1}, nil, 1))} {
-		wantError(t, err, ddt.ErrInvalid, "nil")
+	v := check.Must(ddt.Bind([]byte{1}, ddt.Byte, 1))(t)
+	for _, err := range []error{check.ErrOf(v.WriteTo(nil)), check.ErrOf(v.ReadFull(nil)), check.ErrOf(ddt.BindSeq(nil)), check.ErrOf(ddt.Bind([]byte{1}, nil, 1))} {
+		check.Error(t, err, ddt.ErrInvalid, "nil")
 	}
-	wantError(t, errOf(v.Pack(nil)), io.ErrShortBuffer)
-	wantError(t, errOf(v.Unpack(nil)), io.ErrShortBuffer)
-	wantError(t, errOf(ddt.Bind([]byte(nil), ddt.Byte, 1)), ddt.ErrBounds)
-	wantError(t, errOf(ddt.Copy(v, ddt.View{})), ddt.ErrMismatch)
+	check.Error(t, check.ErrOf(v.Pack(nil)), io.ErrShortBuffer)
+	check.Error(t, check.ErrOf(v.Unpack(nil)), io.ErrShortBuffer)
+	check.Error(t, check.ErrOf(ddt.Bind([]byte(nil), ddt.Byte, 1)), ddt.ErrBounds)
+	check.Error(t, check.ErrOf(ddt.Copy(v, ddt.View{})), ddt.ErrMismatch)
 }
 
 // atOnce runs each function on a goroutine of its own, all from one signal.
@@ -196,16 +198,18 @@ func atOnce(calls ...func() error) error {
 func readers(v func() (ddt.View, error), want []byte) []func() error {
 	var calls []func() error
 	for i, read := range []func(v ddt.View, p []byte) error{
-		func(v ddt.View, p []byte) error { return errOf(v.Pack(p)) },
-		func(v ddt.View, p []byte) error { return errOf(v.WriteTo(bytes.NewBuffer(p[:0]))) },
-		func(v ddt.View, p []byte) error { return errOf(v.As(ddt.BigEndian).As(ddt.Native).Parallel(2).Pack(p)) },
+		func(v ddt.View, p []byte) error { return check.ErrOf(v.Pack(p)) },
+		func(v ddt.View, p []byte) error { return check.ErrOf(v.WriteTo(bytes.NewBuffer(p[:0]))) },
+		func(v ddt.View, p []byte) error {
+			return check.ErrOf(v.As(ddt.BigEndian).As(ddt.Native).Parallel(2).Pack(p))
+		},
 		func(v ddt.View, p []byte) error {
 			cut := v.SegmentOffset(v.NumSegments() / 2)
-			return errors.Join(errOf(v.ReadAt(p[:cut], 0)), errOf(v.ReadAt(p[cut:], int64(cut))))
+			return errors.Join(check.ErrOf(v.ReadAt(p[:cut], 0)), check.ErrOf(v.ReadAt(p[cut:], int64(cut))))
 		},
 		func(v ddt.View, p []byte) error {
 			halves, err := ddt.BindBuffers([][]byte{p[:len(p)/2], p[len(p)/2:]})
-			return errors.Join(err, errOf(ddt.Copy(halves, v)))
+			return errors.Join(err, check.ErrOf(ddt.Copy(halves, v)))
 		},
 	} {
 		calls = append(calls, func() error {
@@ -228,8 +232,8 @@ func typesAndViewsAreShared(tr *trial) {
 	lb, span := m.TrueExtent()
 	memory := tr.Bytes(span)
 	want := m.Places(ddt.Native).Pack(memory, -lb)
-	tr.context = append(tr.context, t.String())
-	check(tr, atOnce(append(readers(func() (ddt.View, error) { return ddt.BindAt(memory, -lb, t, count) }, want),
+	tr.Note(t.String())
+	check.OK(tr, atOnce(append(readers(func() (ddt.View, error) { return ddt.BindAt(memory, -lb, t, count) }, want),
 		t.Commit,
 		func() error {
 			return errorIf(t.IsDisjoint(count) && len(want) > span, errors.New("too large to be disjoint"))
@@ -239,9 +243,9 @@ func typesAndViewsAreShared(tr *trial) {
 		},
 	)...))
 
-	v := must(ddt.BindAt(memory, -lb, ddt.Dup(t), count))(tr)
-	v = must(ddt.Concat(v, must(ddt.BindSeq(slices.Chunk(want, 50)))(tr), v))(tr)
-	check(tr, atOnce(readers(func() (ddt.View, error) { return v, nil }, bytes.Repeat(want, 3))...))
+	v := check.Must(ddt.BindAt(memory, -lb, ddt.Dup(t), count))(tr)
+	v = check.Must(ddt.Concat(v, check.Must(ddt.BindSeq(slices.Chunk(want, 50)))(tr), v))(tr)
+	check.OK(tr, atOnce(readers(func() (ddt.View, error) { return v, nil }, bytes.Repeat(want, 3))...))
 }
 
 func TestTypesAndViewsAreShared(t *testing.T) { forSeeds(t, typesAndViewsAreShared) }
@@ -259,20 +263,41 @@ func TestInterleavedUnpacksLeaveEachOtherAlone(t *testing.T) {
 			for _, layout := range []*ddt.Type{ddt.Contiguous(count, block), ddt.IndexedBlock(1, picks, block), ddt.Contiguous(count/4, record)} {
 				memory := make([]byte, 2*count*length)
 				unpacker := func(start int) func() error {
-					v := must(ddt.Bind(memory[start:], layout, 1))(t)
+					v := check.Must(ddt.Bind(memory[start:], layout, 1))(t)
 					return func() error {
 						got := make([]byte, v.Size())
 						for round := range 100 {
 							want := bytes.Repeat([]byte{byte(round)}, v.Size())
-							if err := errors.Join(errOf(v.Unpack(want)), errOf(v.Pack(got))); err != nil || !bytes.Equal(got, want) {
+							if err := errors.Join(check.ErrOf(v.Unpack(want)), check.ErrOf(v.Pack(got))); err != nil || !bytes.Equal(got, want) {
 								return errors.Join(err, errors.New("another goroutine has changed blocks of "+strconv.Itoa(length)))
 							}
 						}
 						return nil
 					}
 				}
-				check(t, atOnce(unpacker(0), unpacker(length)))
+				check.OK(t, atOnce(unpacker(0), unpacker(length)))
 			}
 		}
 	})
+}
+
+func TestAViewThatFailedCarriesItsError(t *testing.T) {
+	good := check.Must(ddt.Bind(make([]byte, 4), ddt.Byte, 4))(t)
+	huge := check.Must(ddt.Bind(make([]byte, 1), ddt.Resized(0, 0, ddt.Byte), math.MaxInt))(t)
+	carries := func(v ddt.View, err error) func(sentinel error) {
+		return func(sentinel error) {
+			t.Helper()
+			for _, err := range append(usesOf(v), err, check.ErrOf(v.Pack(make([]byte, 8))), check.ErrOf(ddt.Copy(good, v))) {
+				check.Error(t, err, sentinel)
+			}
+		}
+	}
+	carries(ddt.Bind(make([]byte, 3), ddt.Int32, 1))(ddt.ErrBounds)
+	carries(ddt.BindAt(make([]byte, 8), -1, ddt.Int32, 2))(ddt.ErrBounds)
+	carries(ddt.Bind(make([]byte, 8), ddt.Int32, -1))(ddt.ErrInvalid)
+	carries(ddt.Bind(make([]byte, 8), nil, 1))(ddt.ErrInvalid)
+	carries(ddt.Bind(make([]string, 1), ddt.Int32, 1))(ddt.ErrPointer)
+	carries(ddt.BindSeq(nil))(ddt.ErrInvalid)
+	carries(good.Slice(3, 2))(ddt.ErrBounds)
+	carries(ddt.Concat(huge, good))(ddt.ErrOverflow)
 }

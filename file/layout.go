@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -60,7 +60,7 @@ func (l Layout) place() (placement, error) {
 	if l.Encoding < ddt.Native || l.Encoding > ddt.External32 {
 		return placement{}, fmt.Errorf("file: %w: there is no encoding %d", ddt.ErrInvalid, l.Encoding)
 	}
-	p, err := inspect.Plan(l.Type, l.Count, inspect.Flavor(l.Encoding))
+	p, err := layout.Of(l.Type).Plan(l.Count, layout.Flavor(l.Encoding))
 	if err != nil || p.Root == nil {
 		return placement{}, err
 	}

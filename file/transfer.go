@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 const (
@@ -121,7 +121,7 @@ func (t *transfer) mayOverlap() bool {
 	if max(dstHi, srcHi)-min(dstLo, srcLo) > math.MaxInt {
 		return true
 	}
-	prover := plan.Prover{Budget: proofSteps}
+	prover := prove.Prover{Budget: proofSteps}
 	return !prover.Apart(t.dst.root.Whole(int(t.dst.base-t.src.base)), t.src.root.Whole(0))
 }
 
@@ -129,7 +129,7 @@ func (t *transfer) move() error {
 	if t.src.size() == 0 {
 		return nil
 	}
-	t.dst.inOrder = t.dst.inOrder || !t.dst.root.Disjoint()
+	t.dst.inOrder = t.dst.inOrder || !prove.Disjoint(t.dst.root)
 	if t.src.inOrder {
 		t.reading = newTurnstile()
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 // elements gives, for each element of a plan, a Type that lowers to it again in
@@ -80,7 +81,7 @@ func (c *typeCache) widestGap(p plan.Piece) int {
 		gap, span := c.widestGap(inner.Whole(0)), inner.Span()
 		for _, a := range axes {
 			if a.Count > 1 {
-				gap, span = max(gap, abs(a.Stride)-span), span+a.Spread().Reach
+				gap, span = max(gap, abs(a.Stride)-span), span+prove.SpreadOf(a).Reach
 			}
 		}
 		return gap

@@ -6,7 +6,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -52,7 +52,7 @@ func checkElements(to, from part, suits func(plan.Elem) error) error {
 	if err := errors.Join(to.checkWholeElements(), from.checkWholeElements()); err != nil {
 		return err
 	}
-	a, b := to.program(inspect.Typed), from.program(inspect.Typed)
+	a, b := to.program(layout.Typed), from.program(layout.Typed)
 	m, n := a.Plan.Root.Size, b.Plan.Root.Size
 	allSuit := !slices.ContainsFunc(a.Elems, func(e plan.Elem) bool { return suits(e) != nil })
 	switch whole := to.off%m == 0 && from.off%n == 0 && to.size%m == 0 && to.size%n == 0; {
@@ -85,7 +85,7 @@ func (s *Stream) sum(dst, src View) (err error) {
 	}
 	for to, from := range pairs(dst, src) {
 		// The source has been checked, so it is read as mere bytes.
-		a, b := to.operand(inspect.Typed), from.operand(inspect.Flavor(ddt.Native))
+		a, b := to.operand(layout.Typed), from.operand(layout.Flavor(ddt.Native))
 		l := program.Sum(a, b, to.size, to.isSwapped() != from.isSwapped(), to.needsOrder())
 		if err := s.launch(l, to.buffer, from.buffer, a.Program, b.Program); err != nil {
 			return err

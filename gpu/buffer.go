@@ -98,5 +98,5 @@ func (b *Buffer) check() error {
 
 // bytes returns a part that is n bytes of b, from offset off on.
 func (b *Buffer) bytes(off, n int) part {
-	return part{buffer: b, layout: layoutOf(ddt.Byte), typ: ddt.Byte, count: b.size, off: off, size: n}
+	return part{buffer: b, layout: cacheOf(ddt.Byte), typ: ddt.Byte, count: b.size, off: off, size: n}
 }

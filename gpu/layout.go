@@ -8,40 +8,40 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
 	"github.com/ddt/ddt/gpu/internal/program"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// A layout is what has been derived from one Type. It does not refer to the Type,
+// A typeCache is what has been derived from one Type. It does not refer to the Type,
 // and is dropped with it.
-type layout struct {
+type typeCache struct {
 	mu       sync.Mutex
-	programs map[inspect.Flavor]*program.Program
+	programs map[layout.Flavor]*program.Program
 	// instances is the plan of the count that was last asked for.
 	instances plan.Plan
 	count     int
 }
 
-var layouts sync.Map // of weak.Pointer[ddt.Type] to *layout
+var typeCaches sync.Map // of weak.Pointer[ddt.Type] to *typeCache
 
-func layoutOf(t *ddt.Type) *layout {
+func cacheOf(t *ddt.Type) *typeCache {
 	key := weak.Make(t)
-	l, known := layouts.Load(key)
+	l, known := typeCaches.Load(key)
 	if !known {
-		if l, known = layouts.LoadOrStore(key, &layout{programs: map[inspect.Flavor]*program.Program{}}); !known {
-			runtime.AddCleanup(t, func(key weak.Pointer[ddt.Type]) { layouts.Delete(key) }, key)
+		if l, known = typeCaches.LoadOrStore(key, &typeCache{programs: map[layout.Flavor]*program.Program{}}); !known {
+			runtime.AddCleanup(t, func(key weak.Pointer[ddt.Type]) { typeCaches.Delete(key) }, key)
 		}
 	}
-	return l.(*layout)
+	return l.(*typeCache)
 }
 
 // lower cannot fail, because Bind has checked t and the count.
-func lower(t *ddt.Type, count int, flavor inspect.Flavor) plan.Plan {
-	p, _ := inspect.Plan(t, count, flavor)
+func lower(t *ddt.Type, count int, flavor layout.Flavor) plan.Plan {
+	p, _ := layout.Of(t).Plan(count, flavor)
 	return p
 }
 
-func (l *layout) program(t *ddt.Type, flavor inspect.Flavor) *program.Program {
+func (l *typeCache) program(t *ddt.Type, flavor layout.Flavor) *program.Program {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.programs[flavor] == nil {
@@ -50,11 +50,11 @@ func (l *layout) program(t *ddt.Type, flavor inspect.Flavor) *program.Program {
 	return l.programs[flavor]
 }
 
-func (l *layout) planOf(t *ddt.Type, count int) plan.Plan {
+func (l *typeCache) planOf(t *ddt.Type, count int) plan.Plan {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.count != count {
-		l.instances, l.count = lower(t, count, inspect.Bytes), count
+		l.instances, l.count = lower(t, count, layout.Bytes), count
 	}
 	return l.instances
 }

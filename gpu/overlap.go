@@ -3,6 +3,7 @@ package gpu
 import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 const (
@@ -37,7 +38,7 @@ func (v View) checkWritable() error {
 
 // apart reports whether two Views are proved to share no byte.
 func apart(a, b View) bool {
-	prover := plan.Prover{Budget: proofBudget}
+	prover := prove.Prover{Budget: proofBudget}
 	for _, p := range a.parts {
 		for _, q := range b.parts {
 			if p.buffer.memory.Base != q.buffer.memory.Base {

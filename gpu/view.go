@@ -8,7 +8,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -23,7 +23,7 @@ type View struct {
 // A part is size stream bytes, from off on, of count instances. It is not empty.
 type part struct {
 	buffer        *Buffer
-	layout        *layout
+	layout        *typeCache
 	typ           *ddt.Type
 	origin, count int
 	encoding      ddt.Encoding
@@ -43,7 +43,7 @@ func BindAt(buf *Buffer, byteOrigin int, t *ddt.Type, count int) (View, error) {
 	if err := checkFits(t, count, byteOrigin, buf.size); err != nil || count == 0 || t.Size() == 0 {
 		return View{}, err
 	}
-	whole := part{buffer: buf, layout: layoutOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
+	whole := part{buffer: buf, layout: cacheOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
 	return whole.view(), nil
 }
 
@@ -138,7 +138,7 @@ func (v View) As(e ddt.Encoding) View {
 			return View{err: err}
 		}
 		v.parts[i].encoding = e
-		if e == ddt.External32 && slices.ContainsFunc(p.program(inspect.Flavor(e)).Elems, plan.Elem.IsConverted) {
+		if e == ddt.External32 && slices.ContainsFunc(p.program(layout.Flavor(e)).Elems, plan.Elem.IsConverted) {
 			return View{err: errorf(errors.ErrUnsupported, "a device does not convert long or long_double to %v", e)}
 		}
 	}
@@ -184,17 +184,17 @@ func (p part) checkWholeElements() error {
 // isSwapped reports whether p's stream is big-endian, as no device's memory is.
 func (p part) isSwapped() bool { return p.encoding >= ddt.BigEndian }
 
-func (p part) program(flavor inspect.Flavor) *program.Program { return p.layout.program(p.typ, flavor) }
+func (p part) program(flavor layout.Flavor) *program.Program { return p.layout.program(p.typ, flavor) }
 
 // encoded returns p for a copy, in its encoding.
 func (p part) encoded() program.Operand {
 	if p.isSwapped() {
-		return p.operand(inspect.Flavor(ddt.BigEndian))
+		return p.operand(layout.Flavor(ddt.BigEndian))
 	}
-	return p.operand(inspect.Flavor(ddt.Native))
+	return p.operand(layout.Flavor(ddt.Native))
 }
 
-func (p part) operand(flavor inspect.Flavor) program.Operand {
+func (p part) operand(flavor layout.Flavor) program.Operand {
 	_, extent := p.typ.Extent()
 	return program.Operand{Program: p.program(flavor), Count: p.count, Extent: extent, Origin: p.buffer.memory.Offset + p.origin, First: p.off}
 }

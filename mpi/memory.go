@@ -18,7 +18,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // first returns a slice as C takes it.
@@ -106,7 +106,7 @@ func (e *Exchange) unprepare() {
 // be moved in place.
 func (e *Exchange) listLongBlocks(owner int) bool {
 	t := &e.transfers[owner]
-	readable, writable := inspect.InPlace(&t.View)
+	readable, writable := move.Of(t.View).InPlace()
 	if !readable || t.action == C.DDT_RECEIVE && !writable {
 		return false
 	}

@@ -17,7 +17,8 @@ import (
 	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/cmd/ddt/internal/picture"
 	"github.com/ddt/ddt/cmd/ddt/internal/traps"
-	"github.com/ddt/ddt/internal/inspect"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 )
 
 const (
@@ -87,7 +88,7 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	if err != nil {
 		return err
 	}
-	plan, err := inspect.Explain(t, e.count, inspect.Flavor(e.encoding))
+	plan, err := move.Explain(layout.Of(t), e.count, layout.Encoding(e.encoding))
 	if err != nil {
 		return err
 	}

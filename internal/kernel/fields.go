@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/ddt/ddt/internal/plan"
+import (
+	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
+)
 
 // A field is a block of a small item, placed in memory and in the stream.
 type field struct {
@@ -48,10 +51,10 @@ func (c *compiler) mayReorder(n *plan.Node, group int) bool {
 	switch {
 	case c.dir == Pack:
 		return true
-	case item.Segments > 1 && !item.Disjoint():
+	case item.Segments > 1 && !prove.Disjoint(item):
 		return false
 	case n.Kind == plan.Loop:
-		prover := plan.Prover{Budget: maxFields * maxFields}
+		prover := prove.Prover{Budget: maxFields * maxFields}
 		return prover.Apart(n.Whole(0).Item(0), n.Whole(0).Sub(1, max(min(group, n.Count)-1, 1)))
 	case n.MinStep >= item.Span() || n.MaxStep <= -item.Span():
 		return true

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 // maxAxes lets a nest live on the stack.
@@ -33,14 +34,14 @@ type nest struct {
 }
 
 func (n *nest) disjoint() bool {
-	var storage [maxAxes]plan.Spread
+	var storage [maxAxes]prove.Spread
 	spreads := storage[:0]
 	for _, a := range n.axes[:n.rank] {
 		if a.count > 1 {
-			spreads = append(spreads, plan.Axis{Count: a.count, Stride: a.dst}.Spread())
+			spreads = append(spreads, prove.SpreadOf(plan.Axis{Count: a.count, Stride: a.dst}))
 		}
 	}
-	return plan.SpreadsNest(spreads, n.block.size)
+	return prove.SpreadsNest(spreads, n.block.size)
 }
 
 // sort orders the loops by their strides in the destination.

@@ -4,9 +4,9 @@ package kernel
 // which hold whole elements.
 
 import (
-	"runtime"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -31,25 +31,11 @@ const (
 	NumOps = iota
 )
 
-type (
-	integer interface {
-		int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
-	}
-	ordered interface{ integer | float32 | float64 }
-	numeric interface {
-		ordered | complex64 | complex128
-	}
-)
-
-// misalignedOK says that this CPU loads and stores numbers at any address.
-const misalignedOK = runtime.GOARCH == "amd64" || runtime.GOARCH == "386" || runtime.GOARCH == "arm64" ||
-	runtime.GOARCH == "s390x" || runtime.GOARCH == "ppc64" || runtime.GOARCH == "ppc64le" || runtime.GOARCH == "wasm"
-
 // elementwise gives f the two blocks as slices of T.
-func elementwise[T numeric](f func(dst, src []T)) blockFunc {
+func elementwise[T number.Numeric](f func(dst, src []T)) blockFunc {
 	return func(dst, src unsafe.Pointer, size int) {
 		step := int(unsafe.Sizeof(T(0)))
-		if misalignedOK {
+		if number.MisalignedOK {
 			f(unsafe.Slice((*T)(dst), size/step), unsafe.Slice((*T)(src), size/step))
 			return
 		}
@@ -91,11 +77,11 @@ func reduction(op Op, e plan.Elem) blockFunc {
 	case plan.Complex128:
 		return arithmetic[complex128](op)
 	default:
-		return softReduction(op, FormatOf(e))
+		return softReduction(op, convert.FormatOf(e))
 	}
 }
 
-func arithmetic[T numeric](op Op) blockFunc {
+func arithmetic[T number.Numeric](op Op) blockFunc {
 	if op == Prod {
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
@@ -110,7 +96,7 @@ func arithmetic[T numeric](op Op) blockFunc {
 	})
 }
 
-func orderedReduction[T ordered](op Op) blockFunc {
+func orderedReduction[T number.Real](op Op) blockFunc {
 	switch op {
 	case Min:
 		return elementwise(func(dst, src []T) {
@@ -129,7 +115,7 @@ func orderedReduction[T ordered](op Op) blockFunc {
 	}
 }
 
-func integerReduction[T integer](op Op) blockFunc {
+func integerReduction[T number.Integer](op Op) blockFunc {
 	switch op {
 	case LogicalAnd, LogicalOr, LogicalXor:
 		// The result, by how many operands are true.

@@ -6,8 +6,9 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/inspect"
 	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // watchUncached returns a function that reports whether strided blocks have been
@@ -30,7 +31,7 @@ func TestExplainNamesTheKernelsOfVastJobs(t *testing.T) {
 	atEachLevel(t, func(s sweeper) {
 		s.watchUncached()
 		for count, want := range map[int]bool{1: false, 1 << 10: true} {
-			text, err := inspect.Explain(ddt.HVector(100, 1000, 1100, ddt.Byte), count, inspect.Flavor(ddt.Native))
+			text, err := move.Explain(layout.Of(ddt.HVector(100, 1000, 1100, ddt.Byte)), count, layout.Encoding(ddt.Native))
 			if err != nil || strings.Contains(text, "uncached") != want {
 				s.Errorf("%d instances are explained as %q, %v", count, text, err)
 			}

@@ -3,6 +3,8 @@ package kernel
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 // Past maxMixedMoves, a straight kernel takes like moves from a source without gaps.
@@ -19,7 +21,7 @@ type straightClass struct {
 // straightRecords runs a record on one straight kernel, or else a batch of records
 // on several, each of which takes some neighbouring moves.
 func (k chooser) straightRecords(fields []field) (routine, bool) {
-	if k.dir != Pack && !k.n.Child.Disjoint() {
+	if k.dir != Pack && !prove.Disjoint(k.n.Child) {
 		return routine{}, false
 	}
 	moves := k.recordMoves(fields, windowSize)

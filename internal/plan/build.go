@@ -3,17 +3,22 @@ package plan
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/ddt/ddt/internal/arith"
 )
 
 // A Builder makes plans in normal form. Plans of different Builders must not be
 // mixed. The zero Builder is ready for use.
+//
+// Equal small nodes are one pointer, which is all that the normaliser compares.
 type Builder struct {
-	nodes    int
+	nodes int
+	free  []Node
+	// The first few nodes are found by a search, which spares a small plan the map.
+	first    [8]*Node
 	interned map[nodeKey]*Node
 }
 
-// nodeKey makes equal nodes one pointer, which is all that the normaliser
-// compares.
 type nodeKey struct {
 	kind          Kind
 	elem          Elem
@@ -22,23 +27,38 @@ type nodeKey struct {
 	list          string
 }
 
-// maxInternedList keeps long lists, which rarely recur, from being hashed.
+// maxInternedList keeps long lists, which rarely recur, from being compared.
 const maxInternedList = 64
 
 // NumNodes returns a bound on the IDs of the nodes built so far.
 func (b *Builder) NumNodes() int { return b.nodes }
 
-// Block returns count elements side by side.
-func (b *Builder) Block(e Elem, count int) Plan {
-	return b.block(e, count*e.Size())
+// Reserve makes room for the next nodes in one allocation.
+func (b *Builder) Reserve(nodes int) { b.free = make([]Node, nodes) }
+
+// draft returns the place for the next node. Only intern takes it.
+func (b *Builder) draft(kind Kind, e Elem, count int) *Node {
+	if len(b.free) == 0 {
+		b.Reserve(min(2+b.nodes/2, 64))
+	}
+	n := &b.free[0]
+	n.Kind, n.Elem, n.Count, n.Stride, n.Child, n.Items = kind, e, count, 0, nil, &noItems
+	return n
 }
 
-func (b *Builder) block(e Elem, size int) Plan {
+// Block returns count elements side by side.
+func (b *Builder) Block(e Elem, count int) Plan {
+	return b.Bytes(e, count*e.Size())
+}
+
+// Bytes returns size stream bytes of elements side by side.
+func (b *Builder) Bytes(e Elem, size int) Plan {
 	if size == 0 {
 		return Plan{}
 	}
-	end := e.MemorySize(size)
-	return Plan{0, b.intern(&Node{Kind: Block, Elem: e, Count: size, Size: size, Hi: end, End: end, Segments: 1})}
+	n, end := b.draft(Block, e, size), e.MemorySize(size)
+	n.Size, n.Lo, n.Hi, n.End, n.Segments = size, 0, end, end, 1
+	return Plan{0, b.intern(n)}
 }
 
 // Loop returns count copies of p, stride bytes apart.
@@ -50,39 +70,38 @@ func (b *Builder) Loop(count, stride int, p Plan) Plan {
 	case count == 1:
 		return p
 	case child.Kind == Block && child.Hi == stride:
-		return b.block(child.Elem, count*child.Size).Shift(p.Disp)
+		return b.Bytes(child.Elem, count*child.Size).Shift(p.Disp)
 	case child.continuesAt(stride):
 		return b.Loop(count*child.Count, child.Stride, Plan{p.Disp, child.Child})
 	}
-	n := &Node{Kind: Loop, Elem: child.Elem, Count: count, Size: count * child.Size, Stride: stride, Child: child}
+	n := b.draft(Loop, child.Elem, count)
+	n.Size, n.Stride, n.Child = count*child.Size, stride, child
 	n.Lo, n.Hi, n.End, n.Segments = child.repeated(count, stride)
 	return Plan{p.Disp, b.intern(n)}
 }
 
-// Endless returns as many copies of p, stride bytes apart, as an int can
-// measure, and their number. Any smaller count is a prefix of it, so that one
-// plan serves them all.
-func (b *Builder) Endless(stride int, p Plan) (Plan, int) {
-	n := p.Root
-	if n == nil {
-		return Plan{}, math.MaxInt
-	}
+// Endless returns as many copies of n, stride bytes apart, as an int can measure,
+// and their number. Any smaller count is a prefix of it, so that one plan serves
+// them all. If that takes a new node, it gets the given ID.
+func Endless(n *Node, stride, id int) (*Node, int) {
 	count := math.MaxInt / n.Size
 	switch stride {
 	case 0:
 	case math.MinInt:
 		count = 1
 	default:
-		count = min(count-1, (math.MaxInt-n.Span())/abs(stride)) + 1
+		count = min(count-1, (math.MaxInt-n.Span())/arith.Abs(stride)) + 1
 	}
-	return b.Loop(count, stride, p), count
+	b := Builder{nodes: id}
+	b.Reserve(1)
+	return b.Loop(count, stride, Plan{0, n}).Root, count
 }
 
 // continuesAt reports whether n is a loop whose next iteration would lie at
 // the given displacement.
 func (n *Node) continuesAt(disp int) bool {
-	// Count*Stride itself may overflow, one step past the layout's end.
-	return n.Kind == Loop && disp%n.Count == 0 && disp/n.Count == n.Stride
+	// The division rules out a product that has overflowed, one step past the layout's end.
+	return n.Kind == Loop && n.Count*n.Stride == disp && disp/n.Count == n.Stride
 }
 
 // repeated measures count copies of n.
@@ -95,19 +114,37 @@ func (n *Node) repeated(count, stride int) (lo, hi, end, segments int) {
 	return n.Lo + min(last, 0), n.Hi + max(last, 0), n.End + last, segments
 }
 
+// intern takes the draft n, or returns an earlier node that equals it.
 func (b *Builder) intern(n *Node) *Node {
 	if len(n.Offsets)+len(n.Narrow) <= maxInternedList {
-		key := nodeKey{n.Kind, n.Elem, n.Count, n.Stride, n.Child, n.listKey()}
-		if twin := b.interned[key]; twin != nil {
+		if twin := b.findOrAdd(n); twin != n {
 			return twin
 		}
-		if b.interned == nil {
-			b.interned = make(map[nodeKey]*Node)
-		}
-		b.interned[key] = n
 	}
-	n.ID = b.nodes
+	n.ID, b.free = b.nodes, b.free[1:]
 	b.nodes++
+	return n
+}
+
+func (b *Builder) findOrAdd(n *Node) *Node {
+	for i, other := range b.first {
+		if other == nil {
+			b.first[i] = n
+			return n
+		}
+		if other.Kind == n.Kind && other.Count == n.Count && other.Child == n.Child && other.Elem == n.Elem && other.Stride == n.Stride &&
+			(n.Kind <= Loop || other.listKey() == n.listKey()) {
+			return other
+		}
+	}
+	key := nodeKey{n.Kind, n.Elem, n.Count, n.Stride, n.Child, n.listKey()}
+	if twin := b.interned[key]; twin != nil {
+		return twin
+	}
+	if b.interned == nil {
+		b.interned = make(map[nodeKey]*Node)
+	}
+	b.interned[key] = n
 	return n
 }
 

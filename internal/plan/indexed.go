@@ -3,6 +3,8 @@ package plan
 import (
 	"math"
 	"slices"
+
+	"github.com/ddt/ddt/internal/arith"
 )
 
 // mergeRatio is how many blocks of an index list must merge into one, on
@@ -10,14 +12,14 @@ import (
 const mergeRatio = 4
 
 // Index returns a copy of p at each displacement of l.
-func (b *Builder) Index(l List, p Plan) Plan {
+func (b *Builder) Index(l *List, p Plan) Plan {
 	if l.Len() == 0 || p.Root == nil {
 		return Plan{}
 	}
 	if l, p = b.peelLoops(l, p); l.Len() == 1 {
 		return p
 	}
-	n := l.node(p.Root)
+	n := l.fill(b.draft(Index, 0, 0), p.Root)
 	if n.IsLeaf() && n.Segments <= n.Count/mergeRatio {
 		merged := runs{stride: p.Root.Hi, unit: p.Root}
 		for i := range n.Count {
@@ -32,13 +34,13 @@ func (b *Builder) Index(l List, p Plan) Plan {
 
 // peelLoops moves p to the first displacement, and the strides hidden in l into
 // loops around it, innermost first. It returns the list that remains.
-func (b *Builder) peelLoops(l List, p Plan) (List, Plan) {
+func (b *Builder) peelLoops(l *List, p Plan) (*List, Plan) {
 	p = p.Shift(l.first * l.scale)
 	for l.Len() > 1 {
 		step, run := l.offset(1), l.Len()
 		for i := 2; i < l.Len() && run > 1 && l.minStep != l.maxStep; i++ {
 			if l.offset(i)-l.offset(i-1) != step {
-				run = gcd(i, run)
+				run = arith.GCD(i, run)
 			}
 		}
 		if run == 1 {
@@ -62,7 +64,8 @@ func (b *Builder) Ragged(counts, displs []int, scale, stride int, p Plan) Plan {
 	if allEqual(counts) {
 		return b.Index(NewList(displs, scale), b.Loop(counts[0], stride, p))
 	}
-	r := runs{stride: stride, unit: p.Root, offsets: make([]int, 0, len(counts)), counts: make([]int, 0, len(counts)+1)}
+	room := make([]int, 2*len(counts)+1)
+	r := runs{stride: stride, unit: p.Root, offsets: room[:0:len(counts)], counts: room[len(counts):len(counts)]}
 	for i, count := range counts {
 		if count > 0 {
 			r.add(displs[i]*scale, count)
@@ -96,10 +99,10 @@ func (b *Builder) ragged(r runs) Plan {
 		return p
 	}
 	first := r.offsets[0]
-	n := &Node{Kind: Ragged, Elem: r.unit.Elem, Child: b.Loop(slices.Max(r.counts), r.stride, unit).Root}
-	// Each count gives way to the stream offset of its run.
-	r.counts = append(r.counts, 0)
-	n.Offsets, n.Starts = r.offsets, r.counts
+	longest := b.Loop(slices.Max(r.counts), r.stride, unit).Root
+	n := b.draft(Ragged, r.unit.Elem, len(r.offsets))
+	// The counts' slice is reused for the stream offsets of the runs.
+	n.Child, n.Items = longest, &Items{Offsets: r.offsets, Starts: append(r.counts, 0)}
 	m := newListMeasure()
 	for i, count := range n.Starts[:len(r.offsets)] {
 		offset := r.offsets[i] - first
@@ -123,7 +126,7 @@ func (b *Builder) regular(r runs) (Plan, bool) {
 	length, total := 0, 0
 	for _, count := range r.counts {
 		if length != 1 {
-			length = gcd(count, length)
+			length = arith.GCD(count, length)
 		}
 		total += count
 	}
@@ -196,5 +199,5 @@ func Unrolled(axes []Axis, unit *Node) *Node {
 		}
 	}
 	l := NewList(offsets, 1)
-	return l.node(unit)
+	return l.fill(new(Node), unit)
 }

@@ -3,6 +3,8 @@ package plan
 import (
 	"math"
 	"slices"
+
+	"github.com/ddt/ddt/internal/arith"
 )
 
 // A List is the displacements of an index list. Such lists change at every step
@@ -19,9 +21,16 @@ type List struct {
 }
 
 // NewList copies displacements that count scale bytes each.
-func NewList(displs []int, scale int) List {
+func NewList(displs []int, scale int) *List {
+	l := new(List)
+	l.Set(displs, scale)
+	return l
+}
+
+// Set is NewList for a List that is part of another value.
+func (l *List) Set(displs []int, scale int) {
 	if len(displs) == 0 {
-		return List{}
+		return
 	}
 	narrow := make([]int32, len(displs))
 	first := displs[0]
@@ -34,11 +43,10 @@ func NewList(displs []int, scale int) List {
 		minStep, maxStep = min(minStep, disp-previous), max(maxStep, disp-previous)
 		previous = disp
 	}
-	l := List{Min: lo, Max: hi, first: first, scale: scale, minStep: minStep, maxStep: maxStep, narrow: narrow}
-	if scale == 0 || uint(hi-lo) > math.MaxInt32/uint(abs(scale)) {
+	*l = List{Min: lo, Max: hi, first: first, scale: scale, minStep: minStep, maxStep: maxStep, narrow: narrow}
+	if scale == 0 || uint(hi-lo) > math.MaxInt32/uint(arith.Abs(scale)) {
 		l.narrow, l.given = nil, slices.Clone(displs)
 	}
-	return l
 }
 
 // Len returns the number of displacements.
@@ -66,10 +74,11 @@ func (l *List) inBytes(lo, hi int) (int, int) {
 	return min(lo*l.scale, hi*l.scale), max(lo*l.scale, hi*l.scale)
 }
 
-// node returns the Index of child at each displacement. There are at least two.
-func (l *List) node(child *Node) *Node {
+// fill makes n the Index of child at each displacement. There are at least two.
+func (l *List) fill(n, child *Node) *Node {
 	count := l.Len()
-	n := &Node{Kind: Index, Elem: child.Elem, Count: count, Size: count * child.Size, Child: child, Narrow: l.narrow}
+	*n = Node{Kind: Index, Elem: child.Elem, Count: count, Size: count * child.Size, Child: child}
+	n.Items = &Items{Narrow: l.narrow, Pitch: l.scale}
 	if l.narrow == nil {
 		n.Offsets = make([]int, count)
 		for i := range n.Offsets {

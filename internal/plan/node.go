@@ -50,9 +50,6 @@ type Node struct {
 	Kind Kind
 	// Elem is the element of every block below, or Mixed.
 	Elem Elem
-	// Ascending says that the lower and the upper bounds of a list's items
-	// never decrease.
-	Ascending bool
 	// ID is small, and unique among the nodes of one Builder.
 	ID int
 
@@ -61,6 +58,16 @@ type Node struct {
 	Stride int
 	Child  *Node
 
+	Lo, Hi   int // bounds of the bytes named
+	End      int // displacement just past the last stream byte
+	Segments int // runs of memory, with touching neighbours merged
+
+	// Items stands apart to keep blocks and loops small. They share an empty one.
+	*Items
+}
+
+// Items says where the items of an Index, a Ragged or a Seq lie.
+type Items struct {
 	// A list has Offsets, but for an Index whose offsets fit Narrow.
 	Offsets  []int
 	Narrow   []int32
@@ -68,15 +75,17 @@ type Node struct {
 	Children []*Node
 	// MinStep and MaxStep bound the differences of successive Offsets.
 	MinStep, MaxStep int
-
-	Lo, Hi   int // bounds of the bytes named
-	End      int // displacement just past the last stream byte
-	Segments int // runs of memory, with touching neighbours merged
+	// Pitch divides every offset of an Index. It need not be the greatest that does.
+	Pitch int
+	// Ascending says that the lower and the upper bounds of the items never decrease.
+	Ascending bool
 
 	// What follows is derived on demand.
 	numberOnce    sync.Once
-	firstSegments []int // of each item of a list
+	firstSegments []int // of each item
 }
+
+var noItems Items
 
 // Span is the distance from the lowest byte of n to just past its highest.
 func (n *Node) Span() int { return n.Hi - n.Lo }
@@ -141,31 +150,6 @@ func (n *Node) Nest(axes []Axis) ([]Axis, *Node) {
 		axes = append(axes, Axis{n.Count, n.Stride})
 	}
 	return axes, n
-}
-
-func abs(x int) int { return max(x, -x) }
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return abs(a)
-}
-
-// floorDiv rounds a/b down, for a positive b.
-func floorDiv(a, b int) int {
-	if a%b < 0 {
-		return a/b - 1
-	}
-	return a / b
-}
-
-// Mod returns a modulo a positive m, in [0, m).
-func Mod(a, m int) int {
-	if a %= m; a < 0 {
-		return a + m
-	}
-	return a
 }
 
 // Equal reports whether two nodes, perhaps of different Builders, are the same

@@ -33,7 +33,8 @@ func (b *Builder) Seq(parts []Plan) Plan {
 		return b.respell(b.ragged(r))
 	}
 
-	n := &Node{Kind: Seq, Elem: children[0].Elem, Offsets: offsets, Children: children, Starts: make([]int, len(parts)+1)}
+	n := b.draft(Seq, children[0].Elem, len(parts))
+	n.Items = &Items{Offsets: offsets, Children: children, Starts: make([]int, len(parts)+1)}
 	m := newListMeasure()
 	for i, c := range children {
 		offsets[i], n.Starts[i] = offsets[i]-parts[0].Disp, m.size
@@ -53,7 +54,7 @@ func (b *Builder) splice(parts []Plan) []Plan {
 		if len(out) > 0 {
 			last := &out[len(out)-1]
 			if l, r := last.Root, p.Root; l.Kind == Block && r.Kind == Block && l.Elem == r.Elem && last.Disp+l.Hi == p.Disp {
-				last.Root = b.block(l.Elem, l.Size+r.Size).Root
+				last.Root = b.Bytes(l.Elem, l.Size+r.Size).Root
 				return
 			}
 		}

@@ -76,6 +76,14 @@ func (p Piece) Item(i int) Piece {
 	return item
 }
 
+// Innermost strips the levels of p that name only the bytes of one item.
+func (p Piece) Innermost() Piece {
+	for p.Node.Kind != Block && (p.Count == 1 || p.Node.Kind == Loop && p.Node.Stride == 0) {
+		p = p.Item(0)
+	}
+	return p
+}
+
 // Sub returns count items of p, from its i-th on.
 func (p Piece) Sub(i, count int) Piece { return Piece{p.Node, p.Disp, p.First + i, count} }
 

@@ -1,0 +1,155 @@
+package layout
+
+import (
+	"slices"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A Flavor says which elements a plan keeps apart. An Encoding converts to a Flavor:
+// its plan holds plan.Byte, plan.Bool, and the swapped and converted elements that
+// the encoding needs.
+type Flavor int
+
+const (
+	// Bytes merges all elements into plan.Byte.
+	Bytes Flavor = -1 - iota
+	// Typed keeps every element as it is.
+	Typed
+)
+
+// Plan lowers count instances of t anew. It fails for a bad Type, count or encoding.
+func (t *Type) Plan(count int, flavor Flavor) (plan.Plan, error) {
+	err := t.CheckCount(count)
+	if err == nil && flavor != Bytes && flavor != Typed {
+		err = Encoding(flavor).Check()
+	}
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	p, _ := t.Lower(count, flavor)
+	return p, nil
+}
+
+// Lower is Plan without the checks. It also returns a bound on the IDs of the nodes.
+func (t *Type) Lower(count int, flavor Flavor) (p plan.Plan, numNodes int) {
+	l := lowering{flavor: flavor}
+	// Most constructors add a node to the element's, and an array one for each axis.
+	nodes := int(t.depth) + 1
+	if t.kind == subarray || t.kind == strided {
+		nodes += len(t.args[0]) - 2
+	}
+	l.Reserve(max(min(nodes, 8), 1))
+	p = l.instances(count, t)
+	return p, l.NumNodes()
+}
+
+// A lowering turns Types into plans.
+type lowering struct {
+	plan.Builder
+	flavor Flavor
+	// members holds the plans of the members of structs and records. Only through
+	// those can a subtree be reached twice.
+	members map[*Type]plan.Plan
+}
+
+func (l *lowering) instances(count int, t *Type) plan.Plan {
+	if t.kind == element {
+		return l.elements(count, t)
+	}
+	return l.Loop(count, t.extent, l.lower(t))
+}
+
+func (l *lowering) elements(count int, t *Type) plan.Plan {
+	e, _ := t.m.elems.Only()
+	switch l.flavor {
+	case Typed:
+	case Bytes:
+		e = plan.Byte
+	default:
+		e = Encoding(l.flavor).recode(e)
+	}
+	size := t.m.size
+	if e == plan.NarrowLong || e == plan.NarrowUnsignedLong {
+		size = e.Size()
+	}
+	return l.Bytes(e, count*size)
+}
+
+func (l *lowering) lower(t *Type) plan.Plan {
+	if t.m.size == 0 {
+		return plan.Plan{}
+	}
+	switch member := t.member; t.kind {
+	case element:
+		return l.elements(1, t)
+	case contiguous:
+		return l.instances(t.ints[0], member)
+	case vector, hvector:
+		return l.Loop(t.ints[0], t.ints[2]*t.unit(), l.instances(t.ints[1], member))
+	case indexed, hindexed:
+		return l.Ragged(t.args[0], t.args[1], t.unit(), member.extent, l.lower(member))
+	case indexedBlock, hindexedBlock:
+		return l.Index(t.displs, l.instances(t.ints[0], member))
+	case strided:
+		p := l.lower(member)
+		for axis, count := range slices.Backward(t.args[0]) {
+			p = l.Loop(count, t.args[1][axis], p)
+		}
+		return p
+	case subarray, darray:
+		return l.array(t)
+	case structure, record, packedRecord, valueIndex:
+		return l.sequence(t)
+	default:
+		return l.lower(member)
+	}
+}
+
+func (l *lowering) array(t *Type) plan.Plan {
+	var p plan.Plan
+	stride := t.member.extent
+	for s := range t.shares {
+		var full plan.Plan
+		switch {
+		case p.Root != nil:
+		case s.tail == 0 && s.blocks == 1:
+			p, s.blocklen = l.instances(s.blocklen, t.member), 1 // which spares the member's own node
+		default:
+			p = l.lower(t.member)
+		}
+		if s.blocks > 0 {
+			full = l.Loop(s.blocks, s.period*stride, l.Loop(s.blocklen, stride, p))
+		}
+		if s.tail > 0 {
+			full = l.Seq([]plan.Plan{full, l.Loop(s.tail, stride, p).Shift(s.blocks * s.period * stride)})
+		}
+		p, stride = full.Shift(s.start*stride), stride*s.size
+	}
+	if p.Root == nil {
+		return l.lower(t.member) // An array without axes has one element.
+	}
+	return p
+}
+
+func (l *lowering) sequence(t *Type) plan.Plan {
+	parts := make([]plan.Plan, len(t.members))
+	for i, member := range t.members {
+		parts[i] = l.member(t.repeats(i), member).Shift(t.args[memberDispls][i])
+	}
+	return l.Seq(parts)
+}
+
+func (l *lowering) member(count int, t *Type) plan.Plan {
+	if t.depth <= 1 && (t.kind == element || t.kind == contiguous) {
+		return l.instances(count, t)
+	}
+	p, ok := l.members[t]
+	if !ok {
+		if p = l.lower(t); l.members == nil {
+			l.members = map[*Type]plan.Plan{}
+		}
+		l.members[t] = p
+	}
+	return l.Loop(count, t.extent, p)
+}

@@ -1,0 +1,140 @@
+package move
+
+import (
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// An Op says what a job does to each element.
+type Op int
+
+// The operations, numbered as in the root package. Those before MinLoc are kernel.Ops.
+const (
+	Replace Op = iota
+	Sum
+	Prod
+	Min
+	Max
+	LogicalAnd
+	LogicalOr
+	LogicalXor
+	BitAnd
+	BitOr
+	BitXor
+	MinLoc
+	MaxLoc
+	convertOp
+)
+
+var opNames = []string{
+	"Replace", "Sum", "Prod", "Min", "Max", "LogicalAnd", "LogicalOr", "LogicalXor", "BitAnd", "BitOr", "BitXor", "MinLoc", "MaxLoc",
+}
+
+func (op Op) String() string { return layout.EnumName(opNames, int(op)) }
+
+// Suits returns the elements that op applies to.
+func (op Op) Suits() plan.ElemSet {
+	switch op {
+	case Sum, Prod:
+		return plan.Reals | plan.Complexes
+	case Min, Max, MinLoc, MaxLoc:
+		return plan.Reals
+	case LogicalAnd, LogicalOr, LogicalXor:
+		return plan.Integers | 1<<plan.Bool
+	case BitAnd, BitOr, BitXor:
+		return plan.Integers | 1<<plan.Byte
+	default:
+		return ^plan.ElemSet(0)
+	}
+}
+
+// Accumulate combines each element of src into its place in dst, and returns the size of dst.
+func Accumulate(dst, src Stream, op Op) (int, error) {
+	if op < Replace || op > MaxLoc {
+		return 0, errs.Errorf(errs.ErrInvalid, "there is no operation %d", op)
+	}
+	j := job{dst: dst, src: src, op: op}
+	if op < MinLoc && dst.size == src.size && dst.size > 0 && likeNative(dst, src, op) {
+		return sizeUnless(j.do(), dst.size)
+	}
+	to, from, count, err := matchElements(dst, src)
+	if err != nil || count == 0 {
+		return 0, err
+	}
+	if err := checkSameElements(to, from); err != nil {
+		return 0, err
+	}
+	if op == Replace {
+		return Copy(dst, src)
+	}
+	if err := to.checkSuits(op); err != nil {
+		return 0, err
+	}
+	j.dst = to
+	if j.src, err = decoded(from, src.backing.encoding, dst.backing.encoding); err != nil {
+		return 0, err
+	}
+	return sizeUnless(j.do(), dst.size)
+}
+
+// likeNative recognises the common case cheaply: whole, native elements of one
+// kind, which suits op.
+func likeNative(dst, src Stream, op Op) bool {
+	d, s := dst.backing, src.backing
+	if d == nil || s == nil || !d.plain || !s.plain || d.recodes || s.recodes || d.elems != s.elems {
+		return false
+	}
+	e, uniform := d.elems.Only()
+	return uniform && op.Suits().Has(e) && (dst.off|src.off|dst.size)&(e.Size()-1) == 0
+}
+
+func checkSameElements(dst, src Stream) error {
+	d, s := dst.backing, src.backing
+	if _, uniform := d.elems.Only(); uniform && d.elems == s.elems || d.typ != nil && d.typ == s.typ && dst.off == src.off {
+		return nil
+	}
+	if d.typ != nil && s.typ != nil && dst.off == 0 && src.off == 0 && dst.holdsWholeInstances() && src.holdsWholeInstances() &&
+		layout.SameElements(d.typ, dst.size/d.plan.size, s.typ, src.size/s.plan.size) {
+		return nil
+	}
+	return pairRuns(dst, src, func(a, b plan.Elem, index, _ int) error {
+		if a != b {
+			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the destination and %v in the source", index, a, b)
+		}
+		return nil
+	})
+}
+
+func (s Stream) checkSuits(op Op) error {
+	var err error
+	// A slice may leave out the elements that do not suit.
+	if s.backing.elems&^op.Suits() != 0 {
+		err = pairRuns(s, s, func(e, _ plan.Elem, index, _ int) error {
+			if !op.Suits().Has(e) {
+				return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
+			}
+			return nil
+		})
+	}
+	if err == nil && op >= MinLoc {
+		err = s.pairings(op, func(pairing) error { return nil })
+	}
+	return err
+}
+
+// decoded returns a Stream whose stream is the native values that result from
+// encoding src one way and decoding it another.
+func decoded(src Stream, encode, decode layout.Encoding) (Stream, error) {
+	if encode != mixedEncodings && decode != mixedEncodings {
+		encode, decode = encode.Effective(src.backing.elems), decode.Effective(src.backing.elems)
+		if encode == decode {
+			return src, nil
+		}
+		// A byte swap is its own inverse.
+		if min(encode, decode) == layout.Native && max(encode, decode) != layout.External32 {
+			return src.As(max(encode, decode)), nil
+		}
+	}
+	return Stream{}, errs.Errorf(errs.ErrMismatch, "the two sides' encodings differ by more than one byte swap; Copy to native elements first")
+}

@@ -1,0 +1,113 @@
+package move
+
+import (
+	"math"
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/gotype"
+	"github.com/ddt/ddt/internal/layout"
+)
+
+// Invariant of unsafe in this file: a Stream's base points at the first byte that
+// its Type names, and is made only after every byte of count instances is known to
+// lie in the slice and to hold no pointer. A Type's Cache is nil or a *typeCache.
+
+// A binder is what Bind needs to lay one Type over slices of one Go type.
+type binder struct {
+	// elem is a nil *marker[E]: asserting it is the cheapest test of E.
+	elem interface{ goType() reflect.Type }
+	// One instance fits at the origins from leastOrigin up to the slice's length
+	// less reach. There are none where the bounds are not all there is to check.
+	leastOrigin, reach int
+	guard              *gotype.Guard
+	next               atomic.Pointer[binder]
+}
+
+type marker[E any] struct{}
+
+func (*marker[E]) goType() reflect.Type { return reflect.TypeFor[E]() }
+
+// Bind lays count instances of t over buf, with displacement 0 at a byte offset.
+func Bind[E any](buf []E, origin int, t *layout.Type, count int) (Stream, error) {
+	memory, length := unsafe.Pointer(unsafe.SliceData(buf)), len(buf)*int(unsafe.Sizeof(buf[0]))
+	if t != nil {
+		if c := (*typeCache)(atomic.LoadPointer(&t.Cache)); c != nil {
+			for b := &c.binder; b != nil; b = b.next.Load() {
+				if _, ok := b.elem.(*marker[E]); !ok {
+					continue
+				}
+				if count == 1 && origin >= b.leastOrigin && origin <= length-b.reach {
+					return Stream{unsafe.Add(memory, origin+c.plan.disp), &c.native, 0, c.plan.size}, nil
+				}
+				return c.bind(b.guard, memory, length, origin, count)
+			}
+		}
+	}
+	if err := t.Err(); err != nil {
+		return failed(err)
+	}
+	c, b := addBinder(t, (*marker[E])(nil))
+	return c.bind(b.guard, memory, length, origin, count)
+}
+
+// addBinder puts a Type's first binder in its cache, if that is still to be made.
+func addBinder(t *layout.Type, elem interface{ goType() reflect.Type }) (*typeCache, *binder) {
+	if atomic.LoadPointer(&t.Cache) == nil {
+		c := newTypeCache(t)
+		if c.binder.fill(c, elem); atomic.CompareAndSwapPointer(&t.Cache, nil, unsafe.Pointer(c)) {
+			return c, &c.binder
+		}
+	}
+	c, b := cacheOf(t), new(binder)
+	b.fill(c, elem)
+	for last := &c.binder; !last.next.CompareAndSwap(nil, b); {
+		last = last.next.Load()
+	}
+	return c, b
+}
+
+func (b *binder) fill(c *typeCache, elem interface{ goType() reflect.Type }) {
+	t := c.native.typ
+	b.elem, b.guard = elem, gotype.NewGuard(elem.goType(), t, c.plan.one)
+	b.leastOrigin, b.reach = math.MaxInt, math.MaxInt
+	if lo, hi := t.TrueBounds(); b.guard == nil && t.Size() > 0 && hi >= 0 && lo > math.MinInt {
+		b.leastOrigin, b.reach = -lo, hi
+	}
+}
+
+// cacheOf takes a Type that carries no error.
+func cacheOf(t *layout.Type) *typeCache {
+	if atomic.LoadPointer(&t.Cache) == nil {
+		atomic.CompareAndSwapPointer(&t.Cache, nil, unsafe.Pointer(newTypeCache(t)))
+	}
+	return (*typeCache)(atomic.LoadPointer(&t.Cache))
+}
+
+func (c *typeCache) bind(guard *gotype.Guard, memory unsafe.Pointer, length, origin, count int) (Stream, error) {
+	t, p := c.native.typ, &c.plan
+	switch {
+	case uint(count) > 1 && uint(count) > uint(p.many().count):
+		return failed(t.CheckCount(count))
+	case count == 0 || p.one == nil:
+		return Stream{backing: &c.native}, nil
+	}
+	first := origin + p.disp
+	lo, hi := p.bounds(0, count-1)
+	if (first > origin) != (p.disp > 0) || first < -lo || first > length-hi {
+		return failed(t.CheckFits(count, origin, length))
+	}
+	if guard != nil {
+		if err := guard.Check(first, count); err != nil {
+			return failed(err)
+		}
+	}
+	return Stream{unsafe.Add(memory, first), &c.native, 0, count * p.size}, nil
+}
+
+// Unbound returns count instances of t, which can be measured, for arithmetic alone:
+// the Stream has no memory.
+func Unbound(t *layout.Type, count int) Stream {
+	return Stream{backing: &cacheOf(t).native, size: count * t.Size()}
+}

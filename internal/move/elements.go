@@ -1,0 +1,156 @@
+package move
+
+import (
+	"cmp"
+	"math/bits"
+
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// An elementRun is count elements of one kind, one after another in a stream.
+type elementRun struct {
+	elem  plan.Elem
+	count int
+}
+
+// A runReader reads the element sequence of a native Stream that cuts no element.
+type runReader struct {
+	rest    Stream
+	storage [64]elementRun
+	next, n int
+}
+
+// peek returns the current run, whose count is 0 at the end.
+func (r *runReader) peek() elementRun {
+	if r.next == r.n {
+		r.refill()
+	}
+	if r.n == 0 {
+		return elementRun{}
+	}
+	return r.storage[r.next]
+}
+
+func (r *runReader) skip(count int) {
+	if r.storage[r.next].count -= count; r.storage[r.next].count == 0 {
+		r.next++
+	}
+}
+
+func (r *runReader) refill() {
+	r.next, r.n = 0, 0
+	taken := 0
+	add := func(e plan.Elem, size int) bool {
+		r.storage[r.n] = elementRun{e, size / e.Size()}
+		r.n, taken = r.n+1, taken+size
+		return r.n < len(r.storage)
+	}
+	r.rest.borrowParts(func(part Stream, _ int) bool {
+		if e, uniform := part.backing.elems.Only(); uniform {
+			return add(e, part.size)
+		}
+		return plan.Walk(typedPlan(part.backing.typ).root(part.off+part.size), 0, part.off, part.size, func(p plan.Piece) bool { return uniformPieces(p, add) })
+	})
+	r.rest = r.rest.slice(taken, r.rest.size-taken)
+}
+
+func uniformPieces(p plan.Piece, yield func(e plan.Elem, size int) bool) bool {
+	if p.Node.Elem != plan.Mixed {
+		return yield(p.Node.Elem, p.Size())
+	}
+	for i := range p.Count {
+		if !uniformPieces(p.Item(i), yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// pairRuns walks two element sequences in step, in stretches where both keep to
+// one kind, until either ends or visit fails.
+func pairRuns(a, b Stream, visit func(a, b plan.Elem, index, count int) error) error {
+	x, y := runReader{rest: a.noEscape()}, runReader{rest: b.noEscape()}
+	for index := 0; ; {
+		p, q := x.peek(), y.peek()
+		count := min(p.count, q.count)
+		if count == 0 {
+			return nil
+		}
+		if err := visit(p.elem, q.elem, index, count); err != nil {
+			return err
+		}
+		x.skip(count)
+		y.skip(count)
+		index += count
+	}
+}
+
+// wholeElements returns s as a native Stream, and counts its elements.
+func (s Stream) wholeElements() (native Stream, count int, err error) {
+	if s = s.As(layout.Native); s.size == 0 {
+		return s, 0, s.Err()
+	}
+	if e, uniform := s.backing.elems.Only(); uniform && s.backing.typ != nil {
+		// Sizes are powers of two, which spares short calls the divisions below.
+		if size := e.Size(); (s.off|s.size)&(size-1) == 0 {
+			return s, s.size >> bits.TrailingZeros(uint(size)), nil
+		}
+	}
+	s.parts(func(part Stream, _ int) bool {
+		t := part.backing.typ
+		if t == nil {
+			count += part.size
+			return true
+		}
+		start, startCut := t.Prefix(part.off, layout.Native.StreamSize)
+		end, endCut := t.Prefix(part.off+part.size, layout.Native.StreamSize)
+		if count += end.Elements - start.Elements; startCut > 0 || endCut > 0 {
+			err = errs.Errorf(errs.ErrSplit, "bytes %d to %d of %s cut an element", part.off, part.off+part.size, t.Label())
+		}
+		return err == nil
+	})
+	return s, count, err
+}
+
+// partBefore returns the part of s that holds a stream offset, up to that offset.
+func (s Stream) partBefore(off int) Stream {
+	for s.size = off; s.backing.concat != nil; {
+		c, end := s.backing.concat, s.off+s.size
+		i := c.locate(end)
+		start := max(s.off, c.starts[i])
+		s = c.parts[i].slice(start-c.starts[i], end-start)
+	}
+	return s
+}
+
+// elementAt returns the size of the element that holds a stream offset of s, and the
+// bytes of it before that offset. Both are 0 if op can store it in parts, or if
+// a Slice has cut off its start.
+func (s Stream) elementAt(off int, op kernel.Op) (size, before int) {
+	if off == s.size || op == kernel.Replace && !s.backing.converts {
+		return 0, 0
+	}
+	part := s.partBefore(off)
+	if part.backing.plan == nil {
+		return 0, 0
+	}
+	block, rest := part.backing.planFor(op).root(part.off + part.size + 1).BlockAt(part.off + part.size)
+	size = block.Elem.Size()
+	if op == kernel.Replace && !block.Elem.IsConverted() || rest%size > part.size {
+		return 0, 0
+	}
+	return size, rest % size
+}
+
+// matchElements returns both sides as native Streams, and their common number of elements.
+func matchElements(dst, src Stream) (to, from Stream, count int, err error) {
+	to, count, dstErr := dst.wholeElements()
+	from, srcCount, srcErr := src.wholeElements()
+	if err = cmp.Or(dstErr, srcErr); err == nil && count != srcCount {
+		err = errs.Errorf(errs.ErrMismatch, "the destination has %d elements, and the source %d", count, srcCount)
+	}
+	return to, from, count, err
+}

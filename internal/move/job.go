@@ -1,0 +1,148 @@
+package move
+
+import (
+	"cmp"
+
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+)
+
+// A job is one move: a destination, a source, and what happens to each element on the
+// way. Pack is a job whose destination is a slice of bytes. Neither side is empty.
+type job struct {
+	dst, src Stream
+	op       Op
+	// elements names the source's elements for a conversion. It stays when src gives
+	// way to a copy of its bytes.
+	elements Stream
+	// paused is a cursor's place in a traversal.
+	paused *iterator
+}
+
+// do is the way of every move. Nothing is written before all checks have passed.
+func (j *job) do() error {
+	if err := j.check(); err != nil {
+		return err
+	}
+	temporary, err := j.separate()
+	defer temporary.release()
+	if err != nil {
+		return err
+	}
+	if threads := j.threads(); threads > 1 {
+		j.split(threads)
+		return nil
+	}
+	return j.run()
+}
+
+// check finds the values that the destination cannot hold.
+func (j *job) check() error {
+	if j.op == convertOp {
+		return j.checkConversion()
+	}
+	if err := j.src.checkExternal32(kernel.Pack, nil); err != nil || !j.dst.backing.converts {
+		return err
+	}
+	if p, ok := j.src.contiguous(); ok {
+		return j.dst.checkExternal32(kernel.Unpack, p)
+	}
+	return j.throughBuffer(func(part Stream, p []byte) error { return part.checkExternal32(kernel.Unpack, p) })
+}
+
+// separate replaces the source by a temporary copy of its stream, if it shares memory
+// with the destination. The caller releases that.
+func (j *job) separate() (*buffer, error) {
+	if j.apart() {
+		return nil, nil
+	}
+	temporary, err := newTemporary(j.src.size)
+	if err == nil {
+		err = j.src.move(kernel.Pack, kernel.Replace, temporary.bytes, j.paused)
+		j.src = bytesStream(temporary.bytes)
+	}
+	return temporary, err
+}
+
+// run does the job on this goroutine. Its sides share no memory.
+func (j *job) run() error {
+	switch j.op {
+	case convertOp:
+		return j.convert(true)
+	case MinLoc, MaxLoc:
+		return j.keepLocations()
+	default:
+		return j.route()
+	}
+}
+
+// Up to tinyCopy bytes, a buffer on the stack costs less than any analysis.
+const tinyCopy = 256
+
+// Copy moves the stream of src to dst, and returns its size.
+func Copy(dst, src Stream) (int, error) {
+	if dst.size == src.size && 0 < dst.size && dst.size <= tinyCopy {
+		var stream [tinyCopy]byte
+		if _, err := src.Transfer(kernel.Pack, stream[:]); err != nil {
+			return 0, err
+		}
+		return dst.Transfer(kernel.Unpack, stream[:])
+	}
+	switch err := cmp.Or(dst.Err(), src.Err()); {
+	case err != nil:
+		return 0, err
+	case dst.size != src.size:
+		return 0, errs.Errorf(errs.ErrMismatch, "the destination's stream has %d bytes, and the source's %d", dst.size, src.size)
+	case dst.size == 0:
+		return 0, nil
+	}
+	if d := dst.backing; d.recodes && !d.converts && d.plan != nil && d.plan == src.backing.plan &&
+		dst.off == src.off && dst.holdsWholeInstances() {
+		// Each swap would only be undone.
+		dst, src = dst.As(layout.Native), src.As(layout.Native)
+	}
+	j := job{dst: dst, src: src, op: Replace}
+	return sizeUnless(j.do(), dst.size)
+}
+
+func sizeUnless(err error, size int) (int, error) {
+	if err != nil {
+		return 0, err
+	}
+	return size, nil
+}
+
+// TransferAt packs or unpacks as much of p as s holds from off on.
+func (s Stream) TransferAt(dir kernel.Direction, p []byte, off int64) (int, error) {
+	return s.transferAt(dir, p, off, nil)
+}
+
+func (s Stream) transferAt(dir kernel.Direction, p []byte, off int64, paused *iterator) (int, error) {
+	if off < 0 {
+		return 0, errs.Errorf(errs.ErrInvalid, "the stream offset is negative: %d", off)
+	}
+	start := int(min(off, int64(s.size)))
+	n := min(len(p), s.size-start)
+	return s.slice(start, n).transfer(dir, p[:n], paused)
+}
+
+// transfer packs or unpacks all of s. p has its size.
+func (s Stream) transfer(dir kernel.Direction, p []byte, paused *iterator) (int, error) {
+	if len(p) == 0 {
+		return 0, s.Err()
+	}
+	bytes := bytesStream(p)
+	// Most calls have nothing to check, to separate or to split.
+	if b := s.backing; b.plain {
+		if lo, hi := s.bounds(); liesClear(s.distanceTo(bytes), len(p), lo, hi) {
+			s.runKernel(b.plan, dir, kernel.Replace, bytes)
+			return len(p), nil
+		}
+	}
+	j := job{dst: bytes, src: s, op: Replace, paused: paused}
+	if dir == kernel.Unpack {
+		j.dst, j.src = s, bytes
+	}
+	return sizeUnless(j.do(), len(p))
+}

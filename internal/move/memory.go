@@ -1,0 +1,63 @@
+package move
+
+import (
+	"io"
+	"runtime/metrics"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// Invariant of unsafe in this file: a Stream's base is as Bind made it, and callers
+// ask only for bytes that the Stream names.
+
+var byteBacking = &cacheOf(layout.Element(plan.Byte)).native
+
+// bytesStream is Bind of Byte, which cannot fail.
+func bytesStream(p []byte) Stream {
+	return Stream{unsafe.Pointer(unsafe.SliceData(p)), byteBacking, 0, len(p)}
+}
+
+// memory returns bytes that s names, by their distance from its base.
+func (s Stream) memory(disp, length int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Add(s.base, disp)), length)
+}
+
+// distanceTo subtracts two bases in one step, during which no stack can move.
+func (s Stream) distanceTo(o Stream) int { return int(uintptr(o.base) - uintptr(s.base)) }
+
+// address is for ordering memory that is on the heap, and so does not move.
+func (s Stream) address(disp int) uintptr { return uintptr(s.base) + uintptr(disp) }
+
+// noEscape hides the memory of s from escape analysis. The caller either keeps the result
+// off the heap and to this goroutine, or knows that the memory is not on a stack.
+func (s Stream) noEscape() Stream {
+	return Stream{kernel.NoEscape(s.base), (*backing)(kernel.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
+}
+
+// mayBeOnStack reports whether the memory of s may lie on this goroutine's stack. A
+// stack can move, so no other goroutine may point into it. Such memory would lie above
+// this frame, and end within the size of all stacks together.
+func (s Stream) mayBeOnStack() bool {
+	if s.backing.plan == nil || s.backing.threads > 1 {
+		return false // Concat and Parallel have made it escape.
+	}
+	var here [1]byte
+	_, hi := s.bounds()
+	end := bytesStream(here[:]).distanceTo(s) + hi
+	stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(stacks)
+	return end > 0 && uint64(end) <= stacks[0].Value.Uint64()
+}
+
+// Transfer packs or unpacks all of s. One instance that lies clear of p goes straight
+// to its kernel, since for a small layout each call on the way would show.
+func (s Stream) Transfer(dir kernel.Direction, p []byte) (int, error) {
+	if len(p) < s.size {
+		return 0, errs.Errorf(io.ErrShortBuffer, "the buffer has %d bytes, and the stream %d", len(p), s.size)
+	}
+	return s.transfer(dir, p[:s.size], nil)
+}

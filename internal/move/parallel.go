@@ -1,0 +1,127 @@
+package move
+
+import (
+	"runtime"
+	"sync/atomic"
+
+	"github.com/ddt/ddt/internal/kernel"
+)
+
+const (
+	// MinParallel is the least work worth a goroutine's wake-up.
+	MinParallel = 1 << 20
+	// parallelPiece is small, so that a thread which loses its core holds
+	// little back.
+	parallelPiece = 128 << 10
+)
+
+// Parallel returns s with leave to use up to n goroutines. It is never inlined, so
+// that the new backing, and the memory that it keeps, are on the heap.
+//
+//go:noinline
+func (s Stream) Parallel(n int) Stream {
+	if s.backing == nil || s.backing.threads == max(n, 1) {
+		return s
+	}
+	s.backing = s.backing.withThreads(max(n, 1))
+	s.backing.keep = s.base
+	return s
+}
+
+// withThreads is Parallel for a Stream whose memory is already on the heap if n > 1.
+func (s Stream) withThreads(n int) Stream {
+	if n > 1 {
+		s.backing = s.backing.withThreads(n)
+	}
+	return s
+}
+
+func (b *backing) withThreads(n int) *backing {
+	c := *b
+	c.threads, c.plain = n, c.plan != nil && c.plan.one != nil && !c.converts && n == 1
+	return &c
+}
+
+// threads returns how many goroutines may share the job.
+func (j *job) threads() int {
+	d, s := j.dst.backing, j.src.backing
+	n := max(d.threads, s.threads)
+	if n <= 1 || j.op >= MinLoc || j.dst.size < MinParallel || d.traverses || s.traverses || j.dst.mayBeOnStack() || j.src.mayBeOnStack() {
+		return 1
+	}
+	return min(n, runtime.GOMAXPROCS(0))
+}
+
+// split runs the job in pieces on several goroutines. The parts of a concat may overlap
+// each other, so they go one after another.
+func (j *job) split(threads int) {
+	src, op := j.src.noEscape(), j.op
+	j.dst.noEscape().parts(func(part Stream, at int) bool {
+		w := &sharedWork{dst: part.forPieces(), src: src.slice(at, part.size), op: op, step: part.size}
+		// Otherwise the source may be packed into a buffer, which must stay in the caches.
+		if _, ok := part.contiguous(); ok {
+			w.src = w.src.forPieces()
+		}
+		if part.size >= MinParallel && part.isDisjoint() {
+			batch := max(w.dst.batch(), w.src.batch(), 1)
+			w.step = max(parallelPiece/batch, 1) * batch
+		}
+		w.run(threads)
+		return true
+	})
+}
+
+// isDisjoint takes a bound Type.
+func (s Stream) isDisjoint() bool {
+	return s.root().Segments == 1 || s.backing.typ.IsDisjoint((s.off+s.size-1)/s.backing.plan.size+1)
+}
+
+// forPieces returns s such that its slices keep its scale.
+func (s Stream) forPieces() Stream {
+	if scale := s.scale(); scale != s.backing.scale {
+		b := *s.backing
+		b.scale, s.backing = scale, &b
+	}
+	return s
+}
+
+// sharedWork hands out the pieces of a job from a shared counter.
+type sharedWork struct {
+	dst, src    Stream
+	op          Op
+	step        int
+	taken, left atomic.Int64
+	done        chan struct{}
+}
+
+// run waits for pieces and not for goroutines, so one that never gets a core
+// costs nothing.
+func (w *sharedWork) run(threads int) {
+	pieces := (w.dst.size-1)/w.step + 1
+	w.left.Store(int64(pieces))
+	w.done = make(chan struct{})
+	for range min(threads, pieces) - 1 {
+		go w.work(pieces)
+	}
+	w.work(pieces)
+	<-w.done
+}
+
+func (w *sharedWork) work(pieces int) {
+	for i := int(w.taken.Add(1)) - 1; i < pieces; i = int(w.taken.Add(1)) - 1 {
+		start, end := w.boundary(i), w.dst.size
+		if i+1 < pieces {
+			end = w.boundary(i + 1)
+		}
+		piece := job{dst: w.dst.slice(start, end-start), src: w.src.slice(start, end-start), op: w.op}
+		_ = piece.run() // Only a traversal can fail here, and those run on one thread.
+		if w.left.Add(-1) == 0 {
+			close(w.done)
+		}
+	}
+}
+
+func (w *sharedWork) boundary(i int) int {
+	_, before := w.dst.elementAt(i*w.step, kernel.Op(w.op))
+	return i*w.step - before
+}

@@ -1,0 +1,176 @@
+package move
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A typeCache is what moves derive from one Type. All that a native Pack or Unpack
+// needs lies in it, so that the first Bind allocates only this and the plan's nodes.
+type typeCache struct {
+	// binder serves the first Go type that the Type was bound over, and lists the others.
+	binder binder
+	native backing
+	plan   typePlan
+	rare   atomic.Pointer[rareCache]
+}
+
+type rareCache struct {
+	encoded [layout.NumEncodings]atomic.Pointer[backing]
+	typed   atomic.Pointer[typePlan]
+}
+
+func newTypeCache(t *layout.Type) *typeCache {
+	c := new(typeCache)
+	c.plan.lower(t, layout.Flavor(layout.Native))
+	c.native.bindTo(t, &c.plan, layout.Native, layout.Native)
+	return c
+}
+
+// bindTo fills in a new backing. effective is the first encoding that does what e does.
+func (b *backing) bindTo(t *layout.Type, p *typePlan, e, effective layout.Encoding) {
+	b.typ, b.plan, b.encoding, b.threads = t, p, e, 1
+	b.traits = traits{elems: t.Elems(), recodes: effective != layout.Native, converts: effective == layout.External32}
+	b.plain = !b.converts && p.one != nil
+}
+
+// Commit does now what the first Bind of t would.
+func Commit(t *layout.Type) error {
+	err := t.Err()
+	if err == nil {
+		cacheOf(t)
+	}
+	return err
+}
+
+func (c *typeCache) rarely() *rareCache {
+	if r := c.rare.Load(); r != nil {
+		return r
+	}
+	return layout.Cached(&c.rare, func() *rareCache { return new(rareCache) })
+}
+
+// backing returns what the Streams of the Type in an encoding share.
+func (c *typeCache) backing(e layout.Encoding) *backing {
+	if e == layout.Native {
+		return &c.native
+	}
+	slot := &c.rarely().encoded[e]
+	if b := slot.Load(); b != nil {
+		return b
+	}
+	return layout.Cached(slot, func() *backing {
+		t, b := c.native.typ, new(backing)
+		if effective := e.Effective(t.Elems()); effective == e {
+			b.bindTo(t, newTypePlan(t, layout.Flavor(e)), e, e)
+		} else {
+			b.bindTo(t, c.backing(effective).plan, e, effective)
+		}
+		return b
+	})
+}
+
+// typedPlan returns the plan that keeps unlike elements apart.
+func typedPlan(t *layout.Type) *typePlan {
+	return layout.Cached(&cacheOf(t).rarely().typed, func() *typePlan { return newTypePlan(t, layout.Typed) })
+}
+
+// planFor returns the plan that op runs on. Arithmetic needs the typed one.
+func (b *backing) planFor(op kernel.Op) *typePlan {
+	if op == kernel.Replace {
+		return b.plan
+	}
+	return typedPlan(b.typ)
+}
+
+// A typePlan is one plan of a Type, for any count, and the programs that run it.
+type typePlan struct {
+	one    *plan.Node // one instance, or nil if the Type is empty
+	size   int        // stream bytes of one instance
+	lo, hi int        // bounds of one instance, from its first stream byte
+	disp   int        // of the first stream byte
+	extent int
+
+	numNodes int
+	endless  atomic.Pointer[endless]
+	programs [kernel.NumOps][kernel.NumDirections][kernel.NumScales]atomic.Pointer[kernel.Program]
+}
+
+// endless is as many instances as can be measured. Any count is a prefix of it.
+type endless struct {
+	root  *plan.Node
+	count int
+}
+
+func newTypePlan(t *layout.Type, flavor layout.Flavor) *typePlan {
+	p := new(typePlan)
+	p.lower(t, flavor)
+	return p
+}
+
+func (p *typePlan) lower(t *layout.Type, flavor layout.Flavor) {
+	one, numNodes := t.Lower(1, flavor)
+	p.one, p.disp, p.numNodes = one.Root, one.Disp, numNodes
+	if _, p.extent = t.Extent(); p.one != nil {
+		p.size, p.lo, p.hi = p.one.Size, p.one.Lo, p.one.Hi
+	}
+}
+
+func (p *typePlan) many() *endless {
+	if e := p.endless.Load(); e != nil {
+		return e
+	}
+	return p.newEndless()
+}
+
+func (p *typePlan) newEndless() *endless {
+	return layout.Cached(&p.endless, func() *endless {
+		if p.one == nil {
+			return &endless{nil, math.MaxInt}
+		}
+		root, count := plan.Endless(p.one, p.extent, p.numNodes)
+		return &endless{root, count}
+	})
+}
+
+// root returns a node whose stream reaches the given offset.
+func (p *typePlan) root(end int) *plan.Node {
+	if end <= p.size {
+		return p.one
+	}
+	return p.many().root
+}
+
+func (p *typePlan) program(dir kernel.Direction, op kernel.Op, scale kernel.Scale) *kernel.Program {
+	return layout.Cached(&p.programs[op][dir][scale], func() *kernel.Program {
+		return kernel.Compile(dir, op, scale, p.numNodes+1, p.one, p.many().root)
+	})
+}
+
+// bounds returns those of the instances from first to last, from the first stream byte.
+func (p *typePlan) bounds(first, last int) (lo, hi int) {
+	a, b := first*p.extent, last*p.extent
+	return p.lo + min(a, b), p.hi + max(a, b)
+}
+
+// root returns a node whose stream holds all of s, a bound Type.
+func (s Stream) root() *plan.Node { return s.backing.plan.root(s.off + s.size) }
+
+func (s Stream) holdsWholeInstances() bool {
+	each := s.backing.plan.size
+	return s.off%each == 0 && s.size%each == 0
+}
+
+// PlanOf returns a plan of t whose stream reaches the given offset, which some count
+// of instances that can be measured does. It is native, or else typed.
+func PlanOf(t *layout.Type, end int, typed bool) plan.Plan {
+	p := &cacheOf(t).plan
+	if typed {
+		p = typedPlan(t)
+	}
+	return plan.Plan{Disp: p.disp, Root: p.root(end)}
+}

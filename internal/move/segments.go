@@ -1,0 +1,91 @@
+package move
+
+import (
+	"sort"
+
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// Segments yields the memory behind s, in stream order.
+func (s Stream) Segments(yield func([]byte) bool) {
+	s.parts(func(part Stream, _ int) bool {
+		if t := part.backing.traversal; t != nil {
+			return t.each(part.off, part.size, yield)
+		}
+		return part.boundSegments(yield)
+	})
+}
+
+// boundSegments is Segments for a bound Type.
+func (s Stream) boundSegments(yield func([]byte) bool) bool {
+	return plan.Segments(s.root(), 0, s.off, s.size, func(disp, length int) bool {
+		return yield(s.memory(disp, length))
+	})
+}
+
+// Bytes returns s as a slice of its own memory, if it is one.
+func (s Stream) Bytes() (stream []byte, ok bool) {
+	if s.size == 0 {
+		return nil, s.Err() == nil
+	}
+	if s.backing.recodes || s.NumSegments() > 1 {
+		return nil, false
+	}
+	s.Segments(func(segment []byte) bool {
+		stream = segment
+		return false
+	})
+	return stream, len(stream) == s.size
+}
+
+// contiguous is Bytes for a bound Type, and false for any other Stream.
+func (s Stream) contiguous() (stream []byte, ok bool) {
+	b := s.backing
+	if b.plan == nil || b.recodes {
+		return nil, false
+	}
+	root := s.root()
+	switch {
+	case root.Segments == 1:
+		return s.memory(s.off, s.size), true
+	case s.size == root.Size || root.CountSegments(s.off, s.size) > 1:
+		return nil, false
+	}
+	plan.Segments(root, 0, s.off, 1, func(disp, _ int) bool {
+		stream = s.memory(disp, s.size)
+		return false
+	})
+	return stream, true
+}
+
+// NumSegments returns how many slices Segments yields.
+func (s Stream) NumSegments() int {
+	if s.size == 0 {
+		return 0
+	}
+	return s.segmentAt(s.size-1) + 1
+}
+
+// segmentAt returns the number of the segment that holds a stream offset.
+func (s Stream) segmentAt(off int) int {
+	segment := s.backing.segmentAt(s.off + off)
+	if s.off > 0 {
+		segment -= s.backing.segmentAt(s.off)
+	}
+	return segment
+}
+
+func (b *backing) segmentAt(off int) int {
+	switch {
+	case b.concat != nil:
+		return b.concat.segmentAt(off)
+	case b.traversal != nil:
+		return b.traversal.segmentAt(off)
+	}
+	return b.plan.root(off + 1).SegmentAt(off)
+}
+
+// SegmentOffset returns the offset at which segment n begins.
+func (s Stream) SegmentOffset(n int) int {
+	return sort.Search(s.size, func(off int) bool { return s.segmentAt(off) >= n })
+}

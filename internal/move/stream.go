@@ -1,0 +1,135 @@
+// Package move carries out the calls on Views. Each becomes a job, which is checked,
+// separated from overlapping memory, split among threads, and run on the kernels.
+// The root package's View wraps the Stream here, and documents what the calls mean.
+package move
+
+import (
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A Stream is a range of the bytes that memory packs to. Its four words stay in
+// registers. The zero Stream is empty.
+type Stream struct {
+	base      unsafe.Pointer // the first stream byte of a bound Type
+	backing   *backing
+	off, size int
+}
+
+// A backing says what is behind a Stream, and is shared by Streams of one kind. It has
+// an error, or else a Type with its plan, a concat or a traversal.
+type backing struct {
+	typ       *layout.Type
+	plan      *typePlan
+	concat    *concat
+	traversal *traversal
+	err       error
+
+	encoding layout.Encoding
+	threads  int
+	// scale is that of the whole job, if these Streams are its pieces.
+	scale kernel.Scale
+	traits
+	// plain says that a move takes only an overlap check and a kernel.
+	plain bool
+	// keep makes the memory of a parallel Stream escape to the heap.
+	keep unsafe.Pointer
+}
+
+// traits say what any part of a Stream holds.
+type traits struct {
+	elems     plan.ElemSet
+	recodes   bool // the stream's bytes differ from memory's
+	converts  bool // and by more than their order
+	traverses bool
+}
+
+// mixedEncodings marks a concat of parts with unlike encodings.
+const mixedEncodings layout.Encoding = -1
+
+// failed returns a Stream that carries err, for the caller who drops it.
+func failed(err error) (Stream, error) { return Stream{backing: &backing{err: err}}, err }
+
+// Err returns the error that every use of s gives.
+func (s Stream) Err() error {
+	if s.backing == nil {
+		return nil
+	}
+	return s.backing.err
+}
+
+// Size returns the length of s, in its encoding.
+func (s Stream) Size() int { return s.size }
+
+// Slice returns n bytes of s, from offset off on.
+func (s Stream) Slice(off, n int) (Stream, error) {
+	if err := s.Err(); err != nil {
+		return failed(err)
+	}
+	if off < 0 || n < 0 || off > s.size-n {
+		return failed(errs.Errorf(errs.ErrBounds, "a slice of %d bytes at offset %d is outside a stream of %d", n, off, s.size))
+	}
+	return s.slice(off, n), nil
+}
+
+func (s Stream) slice(off, n int) Stream { return Stream{s.base, s.backing, s.off + off, n} }
+
+// As returns s in another encoding.
+func (s Stream) As(e layout.Encoding) Stream {
+	b := s.backing
+	switch {
+	case b == nil || b.err != nil || b.encoding == e && e >= layout.Native:
+		return s
+	case e < layout.Native || e > layout.External32:
+		s, _ = failed(e.Check())
+		return s
+	case b.concat != nil:
+		return b.concat.as(e, s.off, s.size).Parallel(b.threads)
+	case b.traversal != nil:
+		recoded := *b
+		recoded.encoding = e
+		s.backing = &recoded
+		return s
+	}
+	t := b.typ
+	s.backing = cacheOf(t).backing(e)
+	if each := b.plan.size; s.off == 0 && (s.size == 0 || s.backing.plan.size == each && (s.size == each || s.size%each == 0)) {
+		return s.withThreads(b.threads)
+	}
+	start, startCut := t.Prefix(s.off, b.encoding.StreamSize)
+	end, endCut := t.Prefix(s.off+s.size, b.encoding.StreamSize)
+	if s.size > 0 && (startCut > 0 || endCut > 0) {
+		s, _ = failed(errs.Errorf(errs.ErrSplit, "bytes %d to %d of %s cut an element, and cannot be encoded as %v",
+			s.off, s.off+s.size, t.Label(), e))
+		return s
+	}
+	s.off, s.size = e.StreamSize(start), e.StreamSize(end)-e.StreamSize(start)
+	return s.withThreads(b.threads)
+}
+
+// InPlace reports whether s may be read from its segments as they lie, and whether it
+// may be written to them. Neither holds under an encoding that changes bytes, and a
+// Bool must become 0 or 1 on its way in.
+func (s Stream) InPlace() (read, write bool) {
+	read = s.backing != nil && s.backing.err == nil && !s.backing.recodes
+	return read, read && !s.backing.elems.Has(plan.Bool)
+}
+
+// A Handle is what the public View embeds. It has no exported field or method, so it
+// adds nothing to the API, yet Of lets the module's packages reach through it.
+type Handle struct{ s Stream }
+
+// Wrap returns the Handle of s.
+func Wrap(s Stream) Handle { return Handle{s} }
+
+// Unwrap is the reverse of Wrap.
+func Unwrap(h Handle) Stream { return h.s }
+
+func (h Handle) unwrap() Stream { return h.s }
+
+// Of returns the Stream behind a public View.
+func Of[View interface{ unwrap() Stream }](v View) Stream { return v.unwrap() }
