@@ -13,7 +13,10 @@ import (
 // Constructors nest, so they return no error. A bad argument gives a Type that
 // carries the error; every Type built on it carries it too, and [Type.Err],
 // [Type.Commit] and [Bind] return it. Constructors copy their arguments.
-type Type struct{ description }
+type Type struct {
+	_ [0]func() // not comparable
+	description
+}
 
 // Contents is the constructor that made a Type and its arguments: what MPI
 // calls the envelope and the contents.

@@ -9,8 +9,6 @@ import (
 	"github.com/ddt/ddt/internal/check"
 )
 
-const dupCode = 12
-
 func TestDescriptionsFollowTheFormat(t *testing.T) {
 	typ := ddt.Resized(0, 100, ddt.IndexedBlock(2, []int{10, 7}, ddt.Float64))
 	check.Bytes(t, "description", check.Must(typ.MarshalBinary())(t),
