@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,6 +20,7 @@ type catalog struct {
 	in      *input.File
 	format  format.Format
 	entries []entry
+	size    int64 // that a safetensors file must have
 }
 
 // An entry opens an array under the name that messages give it.
@@ -161,24 +163,47 @@ func (c *catalog) listSafetensors() error {
 	if err != nil {
 		return err
 	}
+	c.size = want
 	size, settled, err := c.in.Peek(want)
-	switch {
-	case err != nil:
+	if err == nil && settled {
+		err = c.checkSize(size)
+	}
+	if err != nil {
 		return err
-	case settled && size < want:
-		return fmt.Errorf("%w: it has %d bytes, and its header describes %d", archive.ErrDamaged, size, want)
-	case size > want:
-		warn("%s has %s after its last array", c.in.Name, plural(size-want, "byte"))
 	}
 	for _, t := range tensors {
 		c.entries = append(c.entries, entry{t.Name, func(label string) (*source, error) {
 			if t.DType == nil {
-				return nil, fmt.Errorf("%s: its dtype %.40q is not supported", label, t.TypeName)
+				return nil, fmt.Errorf("%s: %w: %.40q", label, errUnknownDType, t.TypeName)
 			}
 			return describedSource(label, c.in, array.Header{DType: t.DType, Shape: t.Shape, Offset: t.Offset}, format.Safetensors)
 		}})
 	}
 	return nil
+}
+
+var errUnknownDType = errors.New("its dtype is not supported")
+
+func (c *catalog) checkSize(size int64) error {
+	if size < c.size {
+		return fmt.Errorf("%w: it has %d bytes, and its header describes %d", archive.ErrDamaged, size, c.size)
+	}
+	if size > c.size {
+		warn("%s has %s after its last array", c.in.Name, plural(size-c.size, "byte"))
+	}
+	return nil
+}
+
+// verifyLength reads through a safetensors file in a pipe, to see that it is whole.
+func (c *catalog) verifyLength() error {
+	if c.format != format.Safetensors || !c.in.IsPipe() {
+		return nil
+	}
+	size, err := c.in.Skip(c.size)
+	if err == nil && size < c.size {
+		err = withName(c.in.Name, c.checkSize(size))
+	}
+	return err
 }
 
 // dataOffsetAdvice says where the data lies in a file of arrays, for a command that

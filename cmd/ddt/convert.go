@@ -26,18 +26,22 @@ func (c *converter) addFlags(cmd *cobra.Command) {
 	c.given = flags.Changed
 }
 
+// byteOrders says of each word whether it is big-endian.
+var byteOrders = map[string]bool{"native": cpu.IsBigEndian, "little": false, "little-endian": false, "big": true, "big-endian": true}
+
+// namesDType reports whether --as gives more than a byte order.
+func (c *converter) namesDType() bool {
+	_, isOrder := byteOrders[strings.ToLower(c.as)]
+	return c.given("as") && !isOrder
+}
+
 // target returns the dtype that items of a dtype are to have.
 func (c *converter) target(from *dtype.DType) (*dtype.DType, error) {
 	if !c.given("as") {
 		return from, nil
 	}
-	switch strings.TrimSuffix(strings.ToLower(c.as), "-endian") {
-	case "native":
-		return from.WithOrder(cpu.IsBigEndian), nil
-	case "little":
-		return from.WithOrder(false), nil
-	case "big":
-		return from.WithOrder(true), nil
+	if big, ok := byteOrders[strings.ToLower(c.as)]; ok {
+		return from.WithOrder(big), nil
 	}
 	to, err := dtype.Parse(c.as)
 	return to, withName("--as", err)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -115,9 +114,7 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 		}
 	}
 	if e.json {
-		encoder := json.NewEncoder(stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		return printJSON(stdout, r)
 	}
 	_, err = io.WriteString(stdout, r.text(t, grid))
 	return err

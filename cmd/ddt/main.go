@@ -1,4 +1,4 @@
-// Ddt shows data layouts, and packs, unpacks and slices files of any size.
+// Ddt shows data layouts, and looks at, cuts, changes and joins files of any size.
 //
 //	ddt explain 'vector(3, 2, 5, float64)'
 //	ddt slice volume.npy '10:20, ::2, -1' part.npy
@@ -38,12 +38,13 @@ func main() {
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "ddt",
-		Short: "See data layouts, and pack, unpack and slice files of any size",
-		Long: `See data layouts, and pack, unpack and slice files of any size.
+		Short: "See data layouts, and look at, cut, change and join files of any size",
+		Long: `See data layouts, and look at, cut, change and join files of any size.
 
 ` + typeHelp,
 		Example: `  ddt explain 'vector(3, 2, 5, float64)'
   ddt pack @face.ddt grid.bin face.bin
+  ddt show volume.npy --stats
   ddt slice volume.npy '10:20, ::2, -1' part.npy`,
 		Version:       version(),
 		SilenceErrors: true,
@@ -52,7 +53,8 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(), newSlice())
+	cobra.EnableCommandSorting = false
+	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(), newShow(), newSlice(), newPut(), newConcat())
 	return root
 }
 

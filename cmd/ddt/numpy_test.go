@@ -1,58 +1,53 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-// NumPy makes arrays, indices and the answers. Each output must be its file byte
-// for byte, and each index that it refuses must be refused.
-func TestSlicesMatchNumPy(t *testing.T) {
-	script, err := filepath.Abs("testdata/slices.py")
-	if err != nil {
-		t.Fatal(err)
-	}
-	number := "1000"
+// Each script makes files with NumPy and safetensors, has this process run the command
+// on them, and reads the results back.
+func TestAgainstNumPy(t *testing.T) {
+	interpreter := typetest.Python(t, "numpy", "safetensors")
+	dir, err := filepath.Abs("testdata/numpy")
+	check(t, err)
+	rounds := "60"
 	if testing.Short() {
-		number = "100"
+		rounds = "20"
+	} else if os.Getenv("CI") != "" {
+		rounds = "400"
 	}
-	python := exec.Command(typetest.Python(t, "numpy"), script, number)
-	t.Chdir(t.TempDir())
-	python.Stderr = os.Stderr
-	listing, err := python.Output()
-	if err != nil {
-		t.Fatal(err)
+	for _, name := range []string{"slices", "archives", "text", "show", "put", "concat"} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			serve(t, exec.Command(interpreter, "-B", filepath.Join(dir, name+".py"), rounds))
+		})
 	}
-	var cases []struct {
-		Args      []string
-		Out, Want string
-	}
-	if err := json.Unmarshal(listing, &cases); err != nil {
-		t.Fatal(err)
-	}
-	compared := 0
-	for _, c := range cases {
-		_, err := run(c.Args...)
-		switch {
-		case c.Want == "":
-			if _, missing := os.Stat(c.Out); err == nil || missing == nil {
-				t.Errorf("ddt %q succeeded or left a file, but NumPy refuses it", c.Args)
-			}
-		case err != nil:
-			t.Errorf("ddt %q: %v", c.Args, err)
-		case !bytes.Equal(read(t, c.Out), read(t, c.Want)):
-			t.Errorf("ddt %q differs from NumPy:\n%.200q\n%.200q", c.Args, read(t, c.Out), read(t, c.Want))
-		default:
-			compared++
+}
+
+func serve(t *testing.T, python *exec.Cmd) {
+	var traceback strings.Builder
+	python.Stderr = &traceback
+	requests, err := python.StdoutPipe()
+	check(t, err)
+	replies, err := python.StdinPipe()
+	check(t, err)
+	check(t, python.Start())
+	runs := 0
+	for decoder, args := json.NewDecoder(requests), []string(nil); decoder.Decode(&args) == nil; runs++ {
+		var reply struct{ Stdout, Error string }
+		if reply.Stdout, err = run(args...); err != nil {
+			reply.Error = oneLine(err)
 		}
+		check(t, json.NewEncoder(replies).Encode(reply))
 	}
-	if compared < len(cases)/2 || compared == len(cases) {
-		t.Errorf("%d of %d cases were compared; most should be, and some refused", compared, len(cases))
+	if err := python.Wait(); err != nil || runs == 0 {
+		t.Fatalf("after %d runs: %v\n%.5000s", runs, err, &traceback)
 	}
 }

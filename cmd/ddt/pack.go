@@ -52,7 +52,7 @@ func (p *packing) begin(typeArg, inPath string) (file.Layout, *input.File, error
 }
 
 const encodingHelp = `--encoding describes the packed file. The scattered file is taken to be in this
-machine's byte order.`
+machine's byte order; for an array in another, see --as in "ddt help slice".`
 
 func newPack() *cobra.Command {
 	var p packing

@@ -39,7 +39,7 @@ A TARGET that begins with the header of an array needs an --offset.
 	}
 	p.addFlags(cmd, "TARGET", "IN holds")
 	cmd.Flags().BoolVar(&p.exclusive, "exclusive", false,
-		"nothing else is writing TARGET, so small gaps may be read and written back, which is faster")
+		"nothing else is writing TARGET, so small gaps may be read and written back; faster where it cannot be mapped")
 	return cmd
 }
 

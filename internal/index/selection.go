@@ -34,13 +34,13 @@ func Whole(shape []int, order ddt.Order, itemSize int) Selection {
 	return Selection{axes: axes}
 }
 
-// Apply selects from an array that [Whole] returned, as NumPy does.
+// Apply selects from an array that has no listed axis, as NumPy does.
 func (ix Index) Apply(array Selection) (Selection, error) {
 	indexed := ix.count(position, span, list)
 	if indexed > len(array.axes) {
 		return Selection{}, ix.tooLong(indexed, len(array.axes))
 	}
-	var s Selection
+	s := Selection{offset: array.offset}
 	next, listAxis := 0, 0
 	for _, t := range ix {
 		switch t.kind {

@@ -223,7 +223,19 @@ func (s *scanner) quoted(quote byte) (Value, error) {
 }
 
 // Quote is Python's repr of a string.
-func Quote(s string) string {
+func Quote(s string) string { return quote(s, unicode.MaxRune) }
+
+// QuoteBytes is Python's repr of bytes.
+func QuoteBytes(s string) string {
+	latin1 := make([]rune, len(s))
+	for i := range len(s) {
+		latin1[i] = rune(s[i])
+	}
+	return "b" + quote(string(latin1), unicode.MaxASCII)
+}
+
+// quote escapes all characters above highest.
+func quote(s string, highest rune) string {
 	mark := '\''
 	if strings.Contains(s, "'") && !strings.Contains(s, `"`) {
 		mark = '"'
@@ -235,7 +247,7 @@ func Quote(s string) string {
 			text = append(text, '\\', byte(r))
 		case named >= 0:
 			text = append(text, '\\', "tnr"[named])
-		case unicode.IsPrint(r):
+		case r <= highest && unicode.IsPrint(r):
 			text = utf8.AppendRune(text, r)
 		case r <= unicode.MaxLatin1:
 			text = fmt.Appendf(text, `\x%02x`, r)

@@ -59,9 +59,13 @@ func (in *File) Share(s *Spool, end int64) error {
 	return err
 }
 
-// Suspend closes a file, which is then opened anew for each read. That is for a
-// job with more inputs than a process may keep open.
+// Suspend closes a file, which is then opened anew for each read. That is for a job
+// with more inputs than a process may keep open. Of a pipe, only what has been kept
+// can be read after this.
 func (in *File) Suspend() {
+	if in.pipe != nil {
+		in.pipe.r, in.pipe.ended = nil, true
+	}
 	if in.opened == os.Stdin || in.opened == nil {
 		return
 	}

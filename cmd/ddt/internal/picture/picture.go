@@ -30,7 +30,8 @@ type Picture struct {
 	blocks   []block
 	steps    []step
 	elements []*ddt.Type // in order of appearance
-	partial  bool        // the stream goes on after blocks
+	labeller labeller
+	partial  bool // the stream goes on after blocks
 
 	origin, unit, pitch int
 	numCells            int
@@ -43,6 +44,7 @@ type block struct {
 	disp, length int
 	kind         int // in Picture.elements
 	number       int // of its first element in the stream
+	offset       int // of that element in the stream
 }
 
 // A step says what covers the bytes from disp on: how many blocks, and the sum of
@@ -65,7 +67,7 @@ const (
 // New lays out count instances of t, which must be a count that t can be
 // measured at. It returns nil if they hold no data.
 func New(t *ddt.Type, count int) *Picture {
-	p := &Picture{}
+	p := &Picture{labeller: labeller{t, map[*ddt.Type]part{}}}
 	if p.collect(t, count); len(p.blocks) == 0 {
 		return nil
 	}
@@ -77,7 +79,7 @@ func New(t *ddt.Type, count int) *Picture {
 }
 
 func (p *Picture) collect(t *ddt.Type, count int) {
-	number := 0
+	number, offset := 0, 0
 	for leaf := range t.TypedLeaves(count, 0) {
 		for i := range leaf.Count() {
 			if p.partial = len(p.blocks) == maxBlocks; p.partial {
@@ -88,8 +90,8 @@ func (p *Picture) collect(t *ddt.Type, count int) {
 				p.elements = append(p.elements, element)
 			}
 			disp, length := leaf.Block(i)
-			p.blocks = append(p.blocks, block{disp, length, slices.Index(p.elements, element), number})
-			number += length / element.Size()
+			p.blocks = append(p.blocks, block{disp, length, slices.Index(p.elements, element), number, offset})
+			number, offset = number+length/element.Size(), offset+length
 		}
 	}
 }

@@ -80,8 +80,9 @@ func (p *Picture) SVG(heading ...string) string {
 	}
 	if p != nil {
 		kinds, lastNumber := p.survey()
-		numbered := lastNumber <= maxNumber
-		p.drawGrid(&d, numbered)
+		width, labelled := p.cellWidth()
+		numbered := lastNumber <= maxNumber && !labelled
+		p.drawGrid(&d, width, numbered)
 		x, y := padding, d.bottom+lineHeight
 		for _, k := range p.keys(kinds) {
 			d.box(x, y-fontSize/2, fontSize, fontSize, color(k.kind))
@@ -100,7 +101,18 @@ func (p *Picture) SVG(heading ...string) string {
 `, d.right+padding, d.bottom+padding, fontSize, escape(strings.Join(heading, ": ")), d.shapes.String())
 }
 
-func (p *Picture) drawGrid(d *drawing, numbered bool) {
+// cellWidth makes room for the labels, and reports whether there are any.
+func (p *Picture) cellWidth() (width int, labelled bool) {
+	width = cellSize
+	for _, row := range p.rows {
+		for _, r := range p.runs(row) {
+			width, labelled = max(width, (textWidth(r.label)+3*cellGap)/r.count+1), true
+		}
+	}
+	return width, labelled
+}
+
+func (p *Picture) drawGrid(d *drawing, cellWidth int, numbered bool) {
 	const side = cellSize - cellGap
 	left := 0
 	for _, row := range p.rows {
@@ -110,7 +122,7 @@ func (p *Picture) drawGrid(d *drawing, numbered bool) {
 	// Columns are labelled where a block starts or ends, if there is room.
 	edges, free := p.columnEdges(), 0
 	for i, column := range p.columns {
-		if x := left + i*cellSize; x >= free && (i == 0 || slices.Contains(edges, column.first)) {
+		if x := left + i*cellWidth; x >= free && (i == 0 || slices.Contains(edges, column.first)) {
 			text := "+" + strconv.Itoa(column.first*p.unit)
 			d.label(x, top-lineHeight/2, "start", faintColor, text)
 			free = x + textWidth(text) + 2*cellGap
@@ -125,11 +137,11 @@ func (p *Picture) drawGrid(d *drawing, numbered bool) {
 		}
 		d.label(left-3*cellGap, y+side/2, "end", faintColor, strconv.Itoa(p.disp(row.first, 0)))
 		for i := 0; i < len(p.columns); {
-			c, x, cells := p.at(row.first, p.columns[i].first), left+i*cellSize, p.cellsOfElement(row, i)
+			c, x, cells := p.at(row.first, p.columns[i].first), left+i*cellWidth, p.cellsOfElement(row, i)
 			if c.kind == outside {
 				break
 			}
-			width := cells*cellSize - cellGap
+			width := cells*cellWidth - cellGap
 			d.box(x, y, width, side, color(c.kind))
 			if p.columns[i].folded() {
 				d.label(x+width/2, y+side/2, "middle", faintColor, "…")
@@ -137,6 +149,9 @@ func (p *Picture) drawGrid(d *drawing, numbered bool) {
 				d.label(x+width/2, y+side/2, "middle", inkColor, strconv.Itoa(c.number))
 			}
 			i += cells
+		}
+		for _, r := range p.runs(row) {
+			d.label(left+r.first*cellWidth+(r.count*cellWidth-cellGap)/2, y+side/2, "middle", inkColor, r.label)
 		}
 	}
 }

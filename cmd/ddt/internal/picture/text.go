@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // maxTextWidth is the room for cells in a terminal of 80 columns.
@@ -40,7 +41,7 @@ func (p *Picture) Text() string {
 			}
 			fmt.Fprintf(&text, "%*s", width, mark)
 		}
-		text.WriteByte('\n')
+		text.WriteString(p.rowLabels(row) + "\n")
 	}
 
 	var legend []string
@@ -53,6 +54,22 @@ func (p *Picture) Text() string {
 	}
 	fmt.Fprintf(&text, "\n%s\n%s\n", strings.Join(legend, "   "), strings.Join(p.captions(numbered), "\n"))
 	return text.String()
+}
+
+// rowLabels lists the labels of a row's cells, or the first and the last of many.
+func (p *Picture) rowLabels(row track) string {
+	const maxWidth = 60
+	var labels []string
+	for _, r := range p.runs(row) {
+		labels = append(labels, r.label)
+	}
+	switch all := strings.Join(labels, "  "); {
+	case labels == nil:
+		return ""
+	case len(labels) <= 2 || utf8.RuneCountInString(all) <= maxWidth:
+		return "   " + all
+	}
+	return "   " + labels[0] + " … " + labels[len(labels)-1]
 }
 
 func (p *Picture) mark(c cell, numbered bool) string {

@@ -65,7 +65,7 @@ func Shortest(d *dtype.DType, x float64) float64 {
 		return y
 	}
 	switch size := FloatSize(d); {
-	case size == 8 || math.IsNaN(x):
+	case size == 8 || math.IsNaN(x) || math.IsInf(x, 0):
 		return x
 	case size == 4:
 		return parse(strconv.FormatFloat(x, 'e', -1, 32))
@@ -129,6 +129,22 @@ func Append(text []byte, d *dtype.DType, b []byte) []byte {
 
 // AppendFloat writes the fewest digits that are x in d.
 func AppendFloat(text []byte, d *dtype.DType, x float64) []byte {
+	// A narrow float turns to an exponent before its zeros could pass for digits.
+	switch FloatSize(d) {
+	case 2:
+		return appendFloat(text, Shortest(d, x), 64, 1e3)
+	case 4:
+		return appendFloat(text, x, 32, 1e6)
+	default:
+		return AppendFloat64(text, x)
+	}
+}
+
+// AppendFloat64 is [AppendFloat] for a float64.
+func AppendFloat64(text []byte, x float64) []byte { return appendFloat(text, x, 64, 1e16) }
+
+// appendFloat uses an exponent from limit on.
+func appendFloat(text []byte, x float64, bits int, limit float64) []byte {
 	switch {
 	case math.IsNaN(x):
 		return append(text, "nan"...)
@@ -136,14 +152,6 @@ func AppendFloat(text []byte, d *dtype.DType, x float64) []byte {
 		return append(text, "inf"...)
 	case math.IsInf(x, -1):
 		return append(text, "-inf"...)
-	}
-	// A narrow float turns to an exponent before its zeros could pass for digits.
-	bits, limit := 64, 1e16
-	switch FloatSize(d) {
-	case 2:
-		x, limit = Shortest(d, x), 1e3
-	case 4:
-		bits, limit = 32, 1e6
 	}
 	if size := math.Abs(x); size >= limit || size < 1e-4 && size > 0 {
 		return strconv.AppendFloat(text, x, 'e', -1, bits)

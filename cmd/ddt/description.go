@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/ddt/ddt/cmd/ddt/internal/render"
+	"github.com/ddt/ddt/internal/pyliteral"
+)
+
+// A description is what show prints.
+type description struct {
+	*facts                  // nil if there is only an archive to list
+	Slice    *form          `json:"slice,omitempty"`
+	Values   *render.Sample `json:"values,omitempty"`
+	Abridged bool           `json:"abridged,omitempty"`
+	Stats    allStats       `json:"stats,omitempty"`
+	Arrays   []facts        `json:"arrays,omitzero"`
+}
+
+// A form is a dtype and a shape.
+type form struct {
+	DType     string `json:"dtype,omitempty"`
+	Shape     []int  `json:"shape,omitzero"`
+	dtypeName string
+}
+
+// facts are what a header says.
+type facts struct {
+	Name string `json:"name,omitempty"`
+	form
+	Order      string `json:"order,omitempty"`
+	Offset     *int64 `json:"offset,omitempty"` // nil if the data is compressed
+	Size       *int   `json:"size,omitempty"`
+	Compressed bool   `json:"compressed,omitempty"`
+	Unreadable string `json:"unreadable,omitempty"`
+}
+
+func factsOf(s *source) facts {
+	h := s.header
+	f := facts{
+		Name: s.member, form: form{h.DType.String(), s.Shape(), h.DType.Name()}, Order: h.Order.String(),
+		Size: new(int(s.end - h.Offset)), Compressed: s.isCompressed(),
+	}
+	if !f.Compressed {
+		f.Offset = &h.Offset
+	}
+	return f
+}
+
+func (f facts) offset() string {
+	if f.Offset == nil {
+		return "compressed"
+	}
+	return strconv.FormatInt(*f.Offset, 10)
+}
+
+// allStats are one object in JSON for plain numbers, and otherwise an object of them
+// by field.
+type allStats []render.Stats
+
+func (all allStats) MarshalJSON() ([]byte, error) {
+	if len(all) == 1 && all[0].Field == "" {
+		return json.Marshal(all[0])
+	}
+	byField := map[string]render.Stats{}
+	for _, s := range all {
+		byField[s.Field] = s
+	}
+	return json.Marshal(byField)
+}
+
+func printJSON[T report | description](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false) // dtypes are full of < and >
+	return encoder.Encode(value)
+}
+
+func (d description) text() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) } // a Builder does not fail
+	if d.facts == nil {
+		row("array", "dtype", "shape", "order", "offset", "size")
+		for _, f := range d.Arrays {
+			if f.Unreadable != "" {
+				row(printable(f.Name), "", "", "", "", f.Unreadable)
+				continue
+			}
+			row(printable(f.Name), shorten(f.dtypeName, 60), pyliteral.FormatTuple(f.Shape), f.Order, f.offset(), byteCount(*f.Size))
+		}
+	} else {
+		d.arrayRows(row)
+	}
+	_ = table.Flush()
+	switch {
+	case d.Values != nil:
+		fmt.Fprintf(&text, "\n%v\n", d.Values)
+	case d.facts != nil && d.Stats == nil:
+		text.WriteString("\nThere are too many values to print; choose some with an INDEX or --fields.\n")
+	}
+	return text.String()
+}
+
+func (d description) arrayRows(row func(cells ...string)) {
+	if d.Name != "" {
+		row("array", printable(d.Name))
+	}
+	dtype := shorten(d.dtypeName, maxShownType)
+	if d.DType != d.dtypeName && !strings.HasSuffix(d.DType, d.dtypeName) {
+		dtype += " (" + d.DType + ")"
+	}
+	row("dtype", dtype)
+	row("shape", pyliteral.FormatTuple(d.Shape))
+	row("order", d.Order)
+	row("offset", d.offset())
+	row("size", byteCount(*d.Size))
+	if d.Slice != nil {
+		row("slice", pyliteral.FormatTuple(d.Slice.Shape)+" of "+shorten(d.Slice.dtypeName, maxShownType))
+	}
+	number := func(n render.Number) string { return cmp.Or(string(n), "none") }
+	if len(d.Stats) == 1 && d.Stats[0].Field == "" {
+		s := d.Stats[0]
+		row("min", number(s.Min))
+		row("max", number(s.Max))
+		row("mean", number(s.Mean))
+		row("NaNs", strconv.Itoa(s.NaNs))
+	} else if d.Stats != nil {
+		row()
+		row("field", "min", "max", "mean", "NaNs")
+		for _, s := range d.Stats {
+			row(printable(s.Field), number(s.Min), number(s.Max), number(s.Mean), strconv.Itoa(s.NaNs))
+		}
+	}
+}
+
+// printable quotes a name from a file if it could control the terminal.
+func printable(name string) string {
+	if quoted := strconv.Quote(name); name == "" || quoted[1:len(quoted)-1] != name {
+		return quoted
+	}
+	return name
+}

@@ -1,0 +1,211 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/cmd/ddt/internal/format"
+	"github.com/ddt/ddt/cmd/ddt/internal/input"
+	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/pyliteral"
+)
+
+type putting struct {
+	finder    finder
+	selector  selector
+	converter converter
+	sync      bool
+}
+
+func newPut() *cobra.Command {
+	var p putting
+	cmd := &cobra.Command{
+		Use:   "put TARGET INDEX IN",
+		Short: "Write an array into a part of another, in place",
+		Long: `Do TARGET[INDEX] = IN, as NumPy would, in bounded memory at any file size.
+
+` + indexHelp + `
+
+TARGET is a .npy or .safetensors file, and IN may also be an .npz. Either may be raw:
+--dtype and --shape describe TARGET if it has no header, and otherwise IN. A raw IN
+that they do not describe has the dtype and the shape of TARGET[INDEX].
+
+IN must broadcast to the shape of TARGET[INDEX], and have its dtype in any byte order.
+To convert it, give that dtype with --as. Shapes, dtypes and the range of each value
+are checked before the first write. After that, Ctrl-C or a failing disk leaves TARGET
+changed in part.`,
+		Example: `  ddt put volume.npy '10:20, ::2, -1' part.npy
+  ddt put volume.npy 0 doubles.npy --as float32
+  ddt put particles.npy : masses.npy --fields mass
+  ddt put scan.raw -1 last.npy --dtype '>u2' --shape 40,64,64 --offset 512`,
+		Args: operandsOfUse,
+		RunE: func(_ *cobra.Command, args []string) error { return p.run(args[0], args[1], args[2]) },
+	}
+	p.finder.addFlags(cmd)
+	p.selector.addFlags(cmd)
+	p.converter.addFlags(cmd)
+	addSync(cmd, &p.sync)
+	return cmd
+}
+
+func (p *putting) run(targetPath, indexText, inPath string) error {
+	limitMemory()
+	if err := p.selector.parse(indexText); err != nil {
+		return err
+	}
+	in, err := input.Open(inPath)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	t, err := openTarget(targetPath, theInput(in))
+	if err != nil {
+		return err
+	}
+	defer t.close()
+	part, src, err := p.find(t.contents, in)
+	if err != nil {
+		return err
+	}
+	defer src.close()
+	values, err := p.fit(src.Array, part)
+	if err != nil {
+		return err
+	}
+	if err := src.Keep(); err != nil {
+		return err
+	}
+	if err := src.verify(src.Array); err != nil {
+		return err
+	}
+	if err := checkValues(values); err != nil {
+		return fmt.Errorf("%w; %s was not changed", err, targetPath)
+	}
+	return t.change(array.Size(values), p.sync, func(ctx context.Context, w io.WriterAt, opts file.Options) error {
+		return values.Put(ctx, w, part, opts)
+	})
+}
+
+// find returns TARGET[INDEX] and IN. It decides which of them each flag is for.
+func (p *putting) find(target, in *input.File) (part array.Array, src *source, err error) {
+	targetKind, err := identify(target, input.All)
+	if err != nil {
+		return part, nil, err
+	}
+	if targetKind == format.NPZ {
+		return part, nil, fmt.Errorf("%s is %s, whose checksums a change in place would break; take the array out with ddt slice", target.Name, targetKind)
+	}
+	inKind, err := identify(in, input.All)
+	if err != nil {
+		return part, nil, err
+	}
+	if err := p.finder.checkNameUsed(targetKind, inKind); err != nil {
+		return part, nil, err
+	}
+	rawTarget := p.finder.saysRaw() && (!targetKind.HoldsArrays() || inKind.HoldsArrays())
+	bothArchives := targetKind.IsArchive() && inKind.IsArchive()
+
+	var whole *source
+	if rawTarget {
+		whole, err = p.finder.findRaw(target)
+	} else {
+		whole, err = p.findNamed(target, bothArchives)
+	}
+	if err != nil {
+		return part, nil, err
+	}
+	if part, err = p.selector.apply(whole.Array); err != nil {
+		return part, nil, err
+	}
+	switch {
+	case p.finder.saysRaw() && !rawTarget:
+		src, err = p.findRawInput(in, part)
+	case inKind != format.Raw:
+		src, err = p.findNamed(in, bothArchives)
+	default:
+		src, err = p.findBareInput(in, part)
+	}
+	if err == nil && p.finder.given("array") && bothArchives && whole.member != p.finder.name && src.member != p.finder.name {
+		err = fmt.Errorf("neither %s nor %s has an array %q", target.Name, in.Name, p.finder.name)
+	}
+	return part, src, err
+}
+
+// findNamed takes the only array of a file whatever its name, if the name may be for
+// the other file.
+func (p *putting) findNamed(in *input.File, nameIsShared bool) (*source, error) {
+	c, err := readCatalog(in)
+	if err != nil {
+		return nil, err
+	}
+	return c.open(p.finder.name, p.finder.given("array") && (!nameIsShared || len(c.entries) > 1))
+}
+
+// findRawInput gives IN the shape of the part, if no other is given and it has as many items.
+func (p *putting) findRawInput(in *input.File, part array.Array) (*source, error) {
+	src, err := p.finder.findRaw(in)
+	if err != nil || p.finder.given("shape") {
+		return src, err
+	}
+	shaped := src.header
+	shaped.Shape = part.Shape()
+	if size, err := shaped.Size(); err == nil && size == array.Size(src) {
+		return describedSource(in.Name, in, shaped, format.Raw)
+	}
+	return src, nil
+}
+
+// findBareInput takes IN as what slice would write of the part.
+func (p *putting) findBareInput(in *input.File, part array.Array) (*source, error) {
+	if promised := format.Promised(in.Name); promised != format.Raw {
+		return nil, unreadable(in, format.Raw)
+	}
+	if p.converter.given("as") {
+		return nil, fmt.Errorf("%s is raw, and --as needs its dtype; give --dtype or, if that describes TARGET, a .npy file", in.Name)
+	}
+	want := int64(array.Size(part))
+	size, err := in.Length(min(want, input.All-1) + 1)
+	if err != nil {
+		return nil, err
+	}
+	if size != want {
+		return nil, fmt.Errorf("%s is raw, and does not have the %d bytes of TARGET[INDEX], whose shape is %s and dtype %.200s",
+			in.Name, want, pyliteral.FormatTuple(part.Shape()), part.DType().Name())
+	}
+	return describedSource(in.Name, in, array.Header{DType: part.DType(), Shape: part.Shape()}, format.Raw)
+}
+
+// fit gives the values the shape and the dtype of the part that they replace.
+func (p *putting) fit(values, part array.Array) (array.Array, error) {
+	want := part.DType()
+	fitted, ok := values.Broadcast(part.Shape())
+	if !ok {
+		return fitted, fmt.Errorf("%s has the shape %s, which does not broadcast to the shape %s of TARGET[INDEX]",
+			values.Name(), pyliteral.FormatTuple(values.Shape()), pyliteral.FormatTuple(part.Shape()))
+	}
+	switch as, err := p.converter.target(values.DType()); {
+	case err != nil:
+		return fitted, err
+	case dtype.SameValues(as, want):
+	case p.converter.given("as"):
+		return fitted, fmt.Errorf("--as is %.200s, but %s holds %.200s, which put cannot change", as.Name(), part.Name(), want.Name())
+	default:
+		return fitted, fmt.Errorf("%s holds %.200s, and %s holds %.200s; to convert, give that dtype with --as", values.Name(), as.Name(), part.Name(), want.Name())
+	}
+	return fitted.As(want, p.converter.scaling)
+}
+
+// checkValues finds a value that is out of range before any is written.
+func checkValues(values array.Array) error {
+	if !values.MayFail() {
+		return nil
+	}
+	bar := newProgress(array.Size(values))
+	defer bar.clear()
+	return values.Check(context.Background(), bar.options())
+}
