@@ -82,6 +82,22 @@ func TestShortFile(t *testing.T) {
 	noError(t, layout.Check(f))
 }
 
+func TestErrorsNameTheEntry(t *testing.T) {
+	for text, want := range map[string]string{
+		"indexed_block(1, [0, 900, 2], int32)":                                     "indexed_block is displacements[1] = 900",
+		"indexed_block(1, [0, 2, -900], int32)":                                    "displacements[2] = -900",
+		"indexed_block(1, [0, -900, 2], resized(0, -4, int32))":                    "displacements[1] = -900",
+		"dup(contiguous(2, hindexed([0, 200, 1], [999, 1, 50], byte)))":            "hindexed is displacements[1] = 1",
+		"struct([1, 1, 1], [90, 0, 999], [byte, contiguous(200, byte), record()])": "displacements[1] = 0",
+		"contiguous(200, byte)":                                                    "the file has 99",
+	} {
+		err := file.Layout{Type: must(ddt.Parse(text)), Count: 1, Offset: 10}.Check(bytes.NewReader(make([]byte, 99)))
+		if !errors.Is(err, ddt.ErrBounds) || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestUnpackReadsExactlyItsStream(t *testing.T) {
 	to := file.Layout{Type: ddt.Resized(0, 12, ddt.Int64), Count: 100}
 	for _, opts := range []*file.Options{nil, {Budget: 600, Parallel: 2, ReadModifyWrite: true}} {

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -51,6 +52,7 @@ func (l Layout) Check(f io.ReaderAt) error {
 
 // A placement is a Layout that has been checked and lowered.
 type placement struct {
+	typ      *ddt.Type
 	root     *plan.Node // nil if the layout is empty
 	base     int64      // file offset of the first stream byte
 	encoding ddt.Encoding
@@ -69,9 +71,10 @@ func (l Layout) place() (placement, error) {
 		return placement{}, fmt.Errorf("file: %w: the layout ends %d bytes after offset %d", ddt.ErrOverflow, hi, l.Offset)
 	}
 	if l.Offset < 0 && lo < 0 || l.Offset+lo < 0 {
-		return placement{}, fmt.Errorf("file: %w: displacement %d at offset %d lies before the start of the file", ddt.ErrBounds, lo, l.Offset)
+		err := fmt.Errorf("file: %w: displacement %d at offset %d lies before the start of the file", ddt.ErrBounds, lo, l.Offset)
+		return placement{}, blameEntry(err, l.Type, false)
 	}
-	return placement{p.Root, l.Offset + int64(p.Disp), l.Encoding}, nil
+	return placement{l.Type, p.Root, l.Offset + int64(p.Disp), l.Encoding}, nil
 }
 
 func (p placement) size() int {
@@ -93,7 +96,11 @@ func (p placement) check(f io.ReaderAt) error {
 		return errNoFile
 	}
 	_, hi := p.bounds()
-	return checkLength(f, hi)
+	err := checkLength(f, hi)
+	if errors.Is(err, ddt.ErrBounds) {
+		return blameEntry(err, p.typ, true)
+	}
+	return err
 }
 
 var errNoFile = fmt.Errorf("file: %w: the source or the destination is nil", ddt.ErrInvalid)
