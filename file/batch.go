@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -57,7 +58,7 @@ func (b *batcher) move(axes []axis, u unit, shapes *shapeCache, disp, at int) er
 		b.byFile = append(b.byFile, &b.levels[i])
 	}
 	if !b.inOrder {
-		slices.SortStableFunc(b.byFile, func(x, y *level) int { return cmp.Compare(abs(y.file), abs(x.file)) })
+		slices.SortStableFunc(b.byFile, func(x, y *level) int { return cmp.Compare(arith.Abs(y.file), arith.Abs(x.file)) })
 	}
 	b.chooseSteps()
 	return b.eachBatch(b.byFile, disp, at)
@@ -68,7 +69,7 @@ func (b *batcher) move(axes []axis, u unit, shapes *shapeCache, disp, at int) er
 func (b *batcher) chooseSteps() {
 	span, room := b.unit.span, b.window
 	for _, l := range slices.Backward(b.byFile) {
-		stride := abs(l.file)
+		stride := arith.Abs(l.file)
 		if stride-span > b.gap {
 			break
 		}
@@ -136,7 +137,7 @@ func (b *batcher) batch(disp, at int) error {
 	for _, l := range b.byFile {
 		if l.near {
 			reach := (l.n - 1) * l.file
-			l.window, lo, span, moved = l.file, lo+min(reach, 0), span+abs(reach), moved*l.n
+			l.window, lo, span, moved = l.file, lo+min(reach, 0), span+arith.Abs(reach), moved*l.n
 		}
 	}
 	size := span
@@ -266,7 +267,7 @@ func (b *batcher) shape() shape {
 	// One side that is contiguous spares ddt.Copy a buffer between the two.
 	if !b.inOrder && !s.tile.IsContiguous(1) {
 		levels := slices.Clone(b.levels)
-		slices.SortStableFunc(levels, func(x, y level) int { return cmp.Compare(abs(y.window), abs(x.window)) })
+		slices.SortStableFunc(levels, func(x, y level) int { return cmp.Compare(arith.Abs(y.window), arith.Abs(x.window)) })
 		if other := b.newShape(levels); other.window.IsContiguous(1) {
 			s = other
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -56,7 +57,7 @@ func (t *tiling) grow(shape []int, maxSize int) []int {
 			room -= room % rowGrain
 		} else {
 			// Equal parts, as a thin last tile would cost more than the estimate.
-			room = ceilDiv(t.counts[i], ceilDiv(t.counts[i], room))
+			room = arith.CeilDiv(t.counts[i], arith.CeilDiv(t.counts[i], room))
 		}
 		if more := min(n, t.counts[i]-n, room-n); more > 0 {
 			grown := slices.Clone(shape)
@@ -82,7 +83,7 @@ func (t *tiling) cost(shape []int) float64 {
 func (g *grid) cost(shape []int) float64 {
 	var axes []axis
 	for i, stride := range g.strides {
-		axes = append(axes, axis{count: shape[i], file: abs(stride)})
+		axes = append(axes, axis{count: shape[i], file: arith.Abs(stride)})
 	}
 	slices.SortFunc(axes, func(a, b axis) int { return cmp.Compare(a.file, b.file) })
 	call := float64(readCost)
@@ -115,7 +116,7 @@ func (g *grid) cost(shape []int) float64 {
 		span *= part
 	} else if n.Kind != plan.Loop {
 		// The last tile of a list passes over all of it too, however short it is.
-		span *= part * float64(ceilDiv(n.Size, shape[len(shape)-1]))
+		span *= part * float64(arith.CeilDiv(n.Size, shape[len(shape)-1]))
 	}
 	var sorting float64
 	if len(axes) > 0 && n.Kind != plan.Loop && n.Span() > maxWindow/2 {
@@ -128,7 +129,7 @@ func (g *grid) cost(shape []int) float64 {
 func movesOn(n *plan.Node) bool {
 	switch n.Kind {
 	case plan.Loop:
-		return abs(n.Stride) >= n.Child.Span()
+		return arith.Abs(n.Stride) >= n.Child.Span()
 	case plan.Index:
 		return max(n.MinStep, -n.MaxStep) >= n.Child.Span()
 	default:

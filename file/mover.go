@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -156,7 +157,7 @@ func (m *mover) moveBlock(axes []axis, p plan.Piece, at int) error {
 // anyNear reports whether one call could cover several blocks of a size.
 func (m *mover) anyNear(axes []axis, size int) bool {
 	for _, a := range axes {
-		if abs(a.file)-size <= m.gap {
+		if arith.Abs(a.file)-size <= m.gap {
 			return true
 		}
 	}

@@ -144,7 +144,3 @@ func product(factors []int) int {
 	}
 	return p
 }
-
-func abs(x int) int { return max(x, -x) }
-
-func ceilDiv(a, b int) int { return (a-1)/b + 1 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
@@ -77,11 +78,11 @@ func (c *typeCache) widestGap(p plan.Piece) int {
 	case plan.Loop:
 		axes, inner := n.Nest(make([]plan.Axis, 0, 8))
 		axes[0].Count = p.Count
-		slices.SortFunc(axes, func(a, b plan.Axis) int { return cmp.Compare(abs(a.Stride), abs(b.Stride)) })
+		slices.SortFunc(axes, func(a, b plan.Axis) int { return cmp.Compare(arith.Abs(a.Stride), arith.Abs(b.Stride)) })
 		gap, span := c.widestGap(inner.Whole(0)), inner.Span()
 		for _, a := range axes {
 			if a.Count > 1 {
-				gap, span = max(gap, abs(a.Stride)-span), span+prove.SpreadOf(a).Reach
+				gap, span = max(gap, arith.Abs(a.Stride)-span), span+prove.SpreadOf(a).Reach
 			}
 		}
 		return gap
