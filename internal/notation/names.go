@@ -8,31 +8,81 @@ import (
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// builtinTypes holds the elements' names in the notation, and those that C and
-// MPI have for them on x86-64 Linux.
-var builtinTypes = sync.OnceValue(func() map[string]*layout.Type {
-	pair := func(value plan.Elem) *layout.Type {
-		return layout.ValueIndex(layout.Element(value), layout.Element(plan.Int32))
-	}
-	names := map[string]*layout.Type{
-		"char": layout.Element(plan.Int8), "signed_char": layout.Element(plan.Int8), "unsigned_char": layout.Element(plan.Uint8),
-		"short": layout.Element(plan.Int16), "unsigned_short": layout.Element(plan.Uint16),
-		"int": layout.Element(plan.Int32), "unsigned": layout.Element(plan.Uint32), "unsigned_int": layout.Element(plan.Uint32),
-		"long_long": layout.Element(plan.Int64), "long_long_int": layout.Element(plan.Int64), "unsigned_long_long": layout.Element(plan.Uint64),
-		"half": layout.Element(plan.Float16), "float": layout.Element(plan.Float32), "double": layout.Element(plan.Float64), "double_precision": layout.Element(plan.Float64),
-		"c_bool": layout.Element(plan.Bool), "c_float_complex": layout.Element(plan.Complex64), "c_double_complex": layout.Element(plan.Complex128), "double_complex": layout.Element(plan.Complex128),
+// aliases holds the names that C, Fortran and MPI have for the elements on x86-64
+// Linux. Those with the prefix need it, as they would be misread without:
+// Fortran's complex16 counts bytes, where complex128 counts bits.
+var aliases = map[plan.Elem]string{
+	plan.Byte:       "mpi_packed",
+	plan.Bool:       "c_bool cxx_bool",
+	plan.Int8:       "char signed_char character mpi_integer1 mpi_logical1",
+	plan.Int16:      "short mpi_integer2 mpi_logical2",
+	plan.Int32:      "int integer mpi_integer4 logical mpi_logical4 wchar",
+	plan.Int64:      "long_long long_long_int mpi_integer8 mpi_logical8 aint mpi_offset mpi_count",
+	plan.Uint8:      "unsigned_char",
+	plan.Uint16:     "unsigned_short",
+	plan.Uint32:     "unsigned unsigned_int",
+	plan.Uint64:     "unsigned_long_long",
+	plan.Float16:    "half mpi_real2",
+	plan.Float32:    "float real mpi_real4",
+	plan.Float64:    "double double_precision mpi_real8",
+	plan.Complex64:  "c_complex c_float_complex cxx_float_complex mpi_complex mpi_complex8",
+	plan.Complex128: "c_double_complex cxx_double_complex double_complex mpi_complex16",
+}
 
-		"2int": pair(plan.Int32), "short_int": pair(plan.Int16), "long_int": pair(plan.Long),
-		"float_int": pair(plan.Float32), "double_int": pair(plan.Float64),
-		"long_double_int": pair(plan.LongDouble),
+// withIndex holds the types that are a value and an int32.
+var withIndex = map[plan.Elem]string{
+	plan.Int16: "short_int", plan.Int32: "mpi_2int mpi_2integer", plan.Long: "long_int",
+	plan.Float32: "float_int", plan.Float64: "double_int", plan.LongDouble: "long_double_int",
+}
+
+// doubled holds the types that are two of one element.
+var doubled = map[plan.Elem]string{
+	plan.Float16: "mpi_complex4", plan.Float32: "mpi_2real", plan.Float64: "mpi_2double_precision",
+	plan.LongDouble: "c_long_double_complex cxx_long_double_complex",
+	plan.Complex64:  "mpi_2complex", plan.Complex128: "mpi_2double_complex",
+}
+
+// unsupported holds the rest of MPI's names, each with the reason.
+var unsupported = map[string]string{
+	"mpi_integer16":     "no element is a 128-bit integer; contiguous(16, byte) moves its bytes",
+	"mpi_logical16":     "no element is a 128-bit integer; contiguous(16, byte) moves its bytes",
+	"mpi_real16":        "no element is an IEEE binary128; contiguous(16, byte) moves its bytes",
+	"mpi_complex32":     "no element is an IEEE binary128; contiguous(32, byte) moves its bytes",
+	"mpi_lb":            "set the bounds with resized",
+	"mpi_ub":            "set the bounds with resized",
+	"mpi_datatype_null": "it names no type",
+}
+
+// defaultBlocklen is MPI's name for the blocklen 0 of a darray.
+const defaultBlocklen = "mpi_distribute_dflt_darg"
+
+var builtinTypes = sync.OnceValue(func() map[string]*layout.Type {
+	types := map[string]*layout.Type{}
+	add := func(names string, t *layout.Type) {
+		for name := range strings.FieldsSeq(names) {
+			types[name] = t
+		}
 	}
 	for e := range plan.Elem(plan.NumTyped) {
-		names[e.String()] = layout.Element(e)
+		add(e.String()+" "+aliases[e], layout.Element(e))
 	}
-	return names
+	for e, names := range withIndex {
+		add(names, layout.ValueIndex(layout.Element(e), layout.Element(plan.Int32)))
+	}
+	for e, names := range doubled {
+		add(names, layout.Contiguous(2, layout.Element(e)))
+	}
+	return types
 })
 
 // builtinType also reads a name as in MPI_DOUBLE, int32_t and MPI_INT32_T.
 func builtinType(name string) *layout.Type {
-	return builtinTypes()[strings.TrimSuffix(strings.TrimPrefix(name, "mpi_"), "_t")]
+	name = strings.TrimSuffix(name, "_t")
+	if t := builtinTypes()[name]; t != nil {
+		return t
+	}
+	if bare := strings.TrimPrefix(name, "mpi_"); !strings.HasPrefix(bare, "mpi_") {
+		return builtinTypes()[bare]
+	}
+	return nil
 }

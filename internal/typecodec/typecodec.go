@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"strconv"
 
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
@@ -198,21 +199,30 @@ func (d *decoder) call() *layout.Type {
 	return t
 }
 
+// entries reads a list up to its first bad entry, which the error then names.
+func (d *decoder) entries(n int, read func(i int)) {
+	for i := 0; i < n && d.err == nil; i++ {
+		if read(i); d.err != nil {
+			d.err = errs.At("list entry "+strconv.Itoa(i), d.err)
+		}
+	}
+}
+
 func (d *decoder) argument(kind layout.Param, args *layout.Call) {
 	switch kind {
 	case layout.ParamInt:
 		args.Ints = append(args.Ints, d.narrow(d.signed()))
 	case layout.ParamList:
 		list, value := make([]int, d.length()), int64(0)
-		for i := range list {
+		d.entries(len(list), func(i int) {
 			value += d.signed()
 			list[i] = d.narrow(value)
-		}
+		})
 		args.Lists = append(args.Lists, list)
 	case layout.ParamDistributions:
-		for range d.length() {
+		d.entries(d.length(), func(int) {
 			args.Distributions = append(args.Distributions, layout.Distribution(d.below(len(layout.DistributionNames), "a distribution")))
-		}
+		})
 	case layout.ParamOrder:
 		args.Order = layout.Order(d.below(len(layout.OrderNames), "an order"))
 	case layout.ParamName:
@@ -221,8 +231,8 @@ func (d *decoder) argument(kind layout.Param, args *layout.Call) {
 	case layout.ParamType:
 		args.Types = append(args.Types, d.reference())
 	case layout.ParamTypeList, layout.ParamFields:
-		for range d.length() {
+		d.entries(d.length(), func(int) {
 			args.Types = append(args.Types, d.reference())
-		}
+		})
 	}
 }

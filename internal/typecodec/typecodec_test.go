@@ -3,6 +3,7 @@ package typecodec_test
 import (
 	"math"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/ddt/ddt"
@@ -20,7 +21,8 @@ func TestDescriptionsFollowTheFormat(t *testing.T) {
 }
 
 func TestDecodeErrors(t *testing.T) {
-	const huge = "\xff\xff\xff\xff\x07"
+	const huge, million = "\xff\xff\xff\xff\x07", "\xc0\x84\x3d"
+	rest := strings.Repeat("\x00", 1e6)
 	for _, c := range []struct {
 		body     string
 		sentinel error
@@ -38,6 +40,10 @@ func TestDecodeErrors(t *testing.T) {
 		{"ddt\x01\x01\x0d" + huge, ddt.ErrSyntax, "for a length"},
 		{"ddt\x01\x01\x0e" + huge, ddt.ErrSyntax, "for a length"},
 		{"ddt\x01\x01\x00\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x00\x40", ddt.ErrSyntax, "too long"},
+		// The lists go on for a million entries, which are not read.
+		{"ddt\x01\x01\x0e" + million + "\x00\x00\x3f" + rest, ddt.ErrSyntax, "list entry 2: the description has the unknown element 63"},
+		{"ddt\x01\x01\x0a\x02\x00\x00" + million + "\x00\x07" + rest, ddt.ErrSyntax, "list entry 1: the description has 7 for a distribution"},
+		{"ddt\x01\x01\x05\x02\x02\x00" + strings.Repeat("\xff", 11), ddt.ErrSyntax, "list entry 1: a number"},
 		{"ddt\x01\x01\x00\x01\x00\x40", ddt.ErrInvalid, "count is negative"},
 		{"ddt\x01\x01\x00\xfe\xff\xff\xff\xff\xff\xff\xff\xff\x01\x03\x40", ddt.ErrOverflow, strconv.Itoa(strconv.IntSize) + "-bit"},
 	} {
