@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,7 +56,7 @@ func identify(in *input.File, limit int64) (format.Format, error) {
 		limit = input.All
 	}
 	head, err := in.Head(min(limit, magicSize))
-	if err == nil && len(head) > 0 && strings.HasPrefix(format.NPYMagic, string(head)) {
+	if err == nil && len(head) > 0 && string(head) == format.NPYMagic[:len(head)] {
 		head, err = in.Head(magicSize)
 	}
 	if err == nil && string(head) != format.NPYMagic {

@@ -107,7 +107,7 @@ type content struct {
 	isText  bool
 	stream  func(context.Context, io.Writer, file.Options) error
 	// save, if it is not nil, does the same as stream but is free in its order.
-	save func(context.Context, io.WriterAt, file.Options) error
+	save func(context.Context, *os.File, file.Options) error
 	// check, if it is not nil, has the last word on whether a new file appears.
 	check func() error
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -147,7 +148,7 @@ func (p *packing) packed(in *input.File, from file.Layout) (c content, err error
 	c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
 		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Pack(ctx, w, r, from, &opts) })
 	}
-	c.save = func(ctx context.Context, w io.WriterAt, opts file.Options) error {
+	c.save = func(ctx context.Context, w *os.File, opts file.Options) error {
 		to := file.Layout{Type: ddt.Byte, Count: c.size}
 		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Copy(ctx, w, to, r, from, &opts) })
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -88,19 +89,26 @@ func contentOf(a array.Source, kind format.Format, name string) (content, error)
 		}
 		return a.Stream(ctx, w, opts)
 	}
-	c.reserve = int64(len(header)) + int64(c.size)
-	if kind == format.NPZ {
-		c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
-			return archive.WriteNPZ(w, name, func(w io.Writer) error { return stream(ctx, w, opts) })
-		}
-		return c, err
-	}
-	c.stream = stream
-	c.save = func(ctx context.Context, w io.WriterAt, opts file.Options) error {
-		if _, err := w.WriteAt(header, 0); err != nil {
+	saveAt := func(ctx context.Context, f *os.File, offset int64, opts file.Options) error {
+		if _, err := f.WriteAt(header, offset); err != nil {
 			return err
 		}
-		return a.Save(ctx, w, int64(len(header)), opts)
+		return a.Save(ctx, f, offset+int64(len(header)), opts)
+	}
+	size := int64(len(header)) + int64(c.size)
+	c.reserve, c.stream = size, stream
+	if kind != format.NPZ {
+		c.save = func(ctx context.Context, f *os.File, opts file.Options) error { return saveAt(ctx, f, 0, opts) }
+		return c, err
+	}
+	c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
+		return archive.WriteNPZ(w, name, func(w io.Writer) error { return stream(ctx, w, opts) })
+	}
+	// Reading the output back costs less than the many passes of a transposition in order.
+	if !a.IsRowMajor() {
+		c.save = func(ctx context.Context, f *os.File, opts file.Options) error {
+			return archive.SaveNPZ(f, name, size, func(offset int64) error { return saveAt(ctx, f, offset, opts) })
+		}
 	}
 	return c, err
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"strings"
 	"time"
 )
@@ -114,10 +115,8 @@ func asDamage(err error) error {
 
 // WriteNPZ writes an archive of one uncompressed member, which fill writes.
 func WriteNPZ(w io.Writer, name string, fill func(io.Writer) error) error {
-	// Zip's first day, as NumPy has it, makes the same array give the same file.
-	epoch := time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 	archive := zip.NewWriter(w)
-	member, err := archive.CreateHeader(&zip.FileHeader{Name: name + memberSuffix, Modified: epoch})
+	member, err := createMember(archive, name)
 	if err != nil {
 		return err
 	}
@@ -125,4 +124,50 @@ func WriteNPZ(w io.Writer, name string, fill func(io.Writer) error) error {
 		return err
 	}
 	return archive.Close()
+}
+
+// SaveNPZ is [WriteNPZ] for a member of size bytes, which fill writes to f in any order
+// from an offset on. They are read back for their checksum.
+func SaveNPZ(f *os.File, name string, size int64, fill func(offset int64) error) error {
+	frame := &frameWriter{f: f}
+	archive := zip.NewWriter(frame)
+	member, err := createMember(archive, name)
+	if err != nil {
+		return err
+	}
+	if err := archive.Flush(); err != nil {
+		return err
+	}
+	frame.dataStart, frame.dataEnd = frame.at, frame.at+size
+	if err := fill(frame.dataStart); err != nil {
+		return err
+	}
+	if _, err := io.CopyBuffer(member, io.NewSectionReader(f, frame.dataStart, size), make([]byte, 256<<10)); err != nil {
+		return err
+	}
+	if err := archive.Flush(); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+func createMember(archive *zip.Writer, name string) (io.Writer, error) {
+	// Zip's first day, as NumPy has it, makes the same array give the same file.
+	epoch := time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
+	return archive.CreateHeader(&zip.FileHeader{Name: name + memberSuffix, Modified: epoch})
+}
+
+// A frameWriter writes an archive around a member's data, which is there already. No
+// Write may cross either end of that data.
+type frameWriter struct {
+	f                      *os.File
+	at, dataStart, dataEnd int64
+}
+
+func (w *frameWriter) Write(p []byte) (int, error) {
+	at := w.at
+	if w.at += int64(len(p)); w.dataStart <= at && at < w.dataEnd {
+		return len(p), nil
+	}
+	return w.f.WriteAt(p, at)
 }

@@ -35,6 +35,8 @@ func (h Header) Size() (int, error) { return dtype.ArraySize(h.Shape, h.DType.Si
 type Source interface {
 	DType() *dtype.DType
 	Shape() []int
+	// IsRowMajor reports whether the items are stored in about the order of Stream.
+	IsRowMajor() bool
 	// Stream writes the items in row-major order.
 	Stream(ctx context.Context, w io.Writer, opts file.Options) error
 	// Save is Stream to a file from an offset on, in whatever order is fastest.
@@ -122,6 +124,12 @@ func (a Array) Keep() error {
 }
 
 func (a Array) place() place { return place{a.whole.Offset, a.items, a.stored.Size(), a.pick} }
+
+// IsRowMajor implements [Source].
+func (a Array) IsRowMajor() bool {
+	shape := a.Shape()
+	return slices.IsSorted(slices.DeleteFunc(a.items.StorageOrder(), func(axis int) bool { return shape[axis] == 1 }))
+}
 
 // Stream implements [Source].
 func (a Array) Stream(ctx context.Context, w io.Writer, opts file.Options) error {

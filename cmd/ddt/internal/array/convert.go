@@ -83,7 +83,6 @@ type conversion struct {
 // A step converts one leaf of every item.
 type step struct {
 	to, from   side
-	name       string
 	arithmetic bool // otherwise the bytes are only moved or swapped
 }
 
@@ -131,15 +130,12 @@ func newConversion(to, from *dtype.DType, s Scaling) (*conversion, error) {
 	return c, nil
 }
 
-// halves gives the element of each half of a complex number, by its size.
-var halves = map[int]*ddt.Type{8: ddt.Float32, 16: ddt.Float64}
-
 func newStep(to, from dtype.Leaf, scales bool) (step, error) {
 	a, b := to.DType, from.DType
-	between := func(x, y *ddt.Type, arithmetic bool) (step, error) {
-		return step{side{to, to.Place(x)}, side{from, from.Place(y)}, from.Name, arithmetic}, nil
+	between := func(x, y *ddt.Type, arithmetic bool) step {
+		return step{side{to, to.Place(x)}, side{from, from.Place(y)}, arithmetic}
 	}
-	alike := func(n int, element *ddt.Type) (step, error) {
+	alike := func(n int, element *ddt.Type) step {
 		return between(ddt.Contiguous(n, element), ddt.Contiguous(n, element), false)
 	}
 	isReal := func(d *dtype.DType) bool {
@@ -152,15 +148,15 @@ func newStep(to, from dtype.Leaf, scales bool) (step, error) {
 	fromReal := isReal(b) || b.Kind() == dtype.Bool
 	switch same := dtype.SameValues(a, b); {
 	case isReal(a) && fromReal, a.Kind() == dtype.Complex && b.Kind() == dtype.Complex:
-		return between(a.Element(), source, scales || a.Element() != source)
+		return between(a.Element(), source, scales || a.Element() != source), nil
 	case a.Kind() == dtype.Complex && fromReal:
-		return between(halves[a.Size()], source, true)
+		return between(ddt.ElementOf(ddt.ClassFloat, a.Size()/2), source, true), nil
 	case same && a.IsBigEndian() == b.IsBigEndian(), a.Kind() == dtype.Bytes && b.Kind() == dtype.Bytes && a.Size() > b.Size():
-		return alike(b.Size(), ddt.Byte)
+		return alike(b.Size(), ddt.Byte), nil
 	case a.Kind() == dtype.Unicode && b.Kind() == dtype.Unicode && a.Size() >= b.Size():
-		return alike(b.Size()/4, ddt.Uint32)
+		return alike(b.Size()/4, ddt.Uint32), nil
 	case same && (a.Kind() == dtype.Date || a.Kind() == dtype.Duration):
-		return alike(1, ddt.Int64)
+		return alike(1, ddt.Int64), nil
 	}
 	return step{}, fmt.Errorf("%s%s does not convert to %s", ofField(from.Name, "the field %s: "), b.Name(), a.Name())
 }
@@ -260,7 +256,7 @@ func (st step) describe(item []byte, s Scaling) string {
 			what = "the value " + string(scalar.Append(nil, leaf.DType, value))
 		}
 	}
-	if what += ofField(st.name, " of the field %s"); s.scales() {
+	if what += ofField(leaf.Name, " of the field %s"); s.scales() {
 		what += ", once scaled,"
 	}
 	return what

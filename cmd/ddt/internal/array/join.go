@@ -103,6 +103,11 @@ func (j Joined) DType() *dtype.DType { return j.parts[0].DType() }
 // Shape implements [Source].
 func (j Joined) Shape() []int { return j.shape }
 
+// IsRowMajor implements [Source].
+func (j Joined) IsRowMajor() bool {
+	return count(j.shape[:j.axis]) == 1 && !slices.ContainsFunc(j.parts, func(a Array) bool { return !a.IsRowMajor() })
+}
+
 // Stream implements [Source].
 func (j Joined) Stream(ctx context.Context, w io.Writer, opts file.Options) error {
 	rowMajor := index.Whole(j.shape, ddt.RowMajor, 1).StorageOrder()
@@ -125,7 +130,7 @@ func (j Joined) storage() storage {
 	for _, part := range j.parts {
 		s := part.storage()
 		weight := []int{0, count(s.shape)}
-		if _, rowMajor := part.items.Contiguous(part.stored.Size()); !rowMajor && weight[1] > 0 {
+		if !part.IsRowMajor() && weight[1] > 0 {
 			weight[0] = 1
 		}
 		if itemSize = max(itemSize, s.itemSize); slices.Compare(weight, dearestWeight) > 0 {

@@ -85,8 +85,8 @@ func (t *tallyOf[N]) add(items []byte) error {
 	return t.each(items, func(values []N) {
 		least, greatest, sum, nans := t.min, t.max, 0.0, 0
 		for _, x := range values {
-			// One test passes nearly all values, and no NaN.
-			if !(least <= x && x <= greatest) {
+			// Nearly all values are within the bounds so far, and no NaN is.
+			if within := least <= x && x <= greatest; !within {
 				if math.IsNaN(float64(x)) {
 					nans++
 					continue

@@ -22,11 +22,15 @@ for _ in range(rounds):
         other[axis] = rng.choice([0, 1, 3, shape[axis]])
     check(dtype, [tuple(s) for s in shapes], axis, stack, output_name(dtype))
 
-# Many tiles, to a file and in order, and more inputs than stay open.
+# Many tiles, and more inputs than stay open.
 for out in ("out.npy", "out.npz"):
     check(np.dtype("<f8"), [(3, n) for n in (150_000, 1, 70_001)], 1, False, out)
     check(np.dtype("<f8"), [(90, 100, 110)] * 3, 3, True, out)
     check(np.dtype("<i2"), [(40, 3)] * 80, 1, True, out)
+
+parts = [random_array(np.dtype("<i8"), (n, 2)) for n in (70_000, 50_000)]
+ddt("concat", *(save(f"in{i}", a) for i, a in enumerate(parts)), "-o", "out.csv")
+assert_same(np.loadtxt("out.csv", "<i8", delimiter=","), np.concatenate(parts))
 
 np.save("a", np.zeros((2, 3), ">f4"))
 ddt("concat", "a.npy", "a.npy", "-o", "out.npy")
