@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	signedElements   = []*ddt.Type{ddt.Int8, ddt.Int16, ddt.Int32, ddt.Int64, ddt.Long}
-	integerElements  = append([]*ddt.Type{ddt.Uint8, ddt.Uint16, ddt.Uint32, ddt.Uint64, ddt.UnsignedLong}, signedElements...)
+	signedElements   = []*ddt.Type{ddt.Int8, ddt.Int16, ddt.Int24, ddt.Int32, ddt.Int64, ddt.Long}
+	integerElements  = append([]*ddt.Type{ddt.Uint8, ddt.Uint16, ddt.Uint24, ddt.Uint32, ddt.Uint64, ddt.UnsignedLong}, signedElements...)
 	orderedElements  = append([]*ddt.Type{ddt.Float16, ddt.BFloat16, ddt.Float32, ddt.Float64, ddt.LongDouble}, integerElements...)
 	floatingFormatOf = map[*ddt.Type]number.Format{
 		ddt.Float16: number.Float16, ddt.BFloat16: number.BFloat16, ddt.Float32: number.Float32, ddt.Float64: number.Float64,

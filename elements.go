@@ -27,6 +27,13 @@ var (
 	Complex128 = element(plan.Complex128)
 )
 
+// Int24 and Uint24 are integers of three bytes with an alignment of 1, as in 24-bit
+// audio. In memory they have the machine's byte order, like the other integers.
+var (
+	Int24  = element(plan.Int24)
+	Uint24 = element(plan.Uint24)
+)
+
 // C's elements as x86-64 Linux stores them, on every architecture. Long and
 // UnsignedLong are 64-bit integers that take 4 bytes in [External32].
 // LongDouble is the little-endian x87 format in 16 bytes, and IEEE binary128 in

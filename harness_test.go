@@ -51,6 +51,7 @@ func inArenas(arenas []typetest.Guarded, property func(*trial)) func(*check.Tria
 		if tr.OneIn(8) {
 			defer kernel.SetVast(0)()
 		}
+		tr.Elements = append(tr.Elements, ddt.Int24, ddt.Uint24)
 		property(&trial{Trial: tr, arenas: arenas})
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-var everyElement = append(typetest.NewSource(0).Elements, ddt.Long, ddt.UnsignedLong, ddt.LongDouble)
+var everyElement = append(typetest.NewSource(0).Elements, ddt.Long, ddt.UnsignedLong, ddt.LongDouble, ddt.Int24, ddt.Uint24)
 
 func skipOn32Bits(t *testing.T) {
 	t.Helper()
@@ -128,7 +128,7 @@ func TestBadArguments(t *testing.T) {
 		"field 0 has the negative extent -1":      ddt.Record(ddt.Resized(0, -1, ddt.Byte)),
 		"the value is complex64":                  ddt.ValueIndex(ddt.Complex64, ddt.Int32),
 		"the index is float32":                    ddt.ValueIndex(ddt.Int32, ddt.Float32),
-		"no element in the class of int8 takes 3": ddt.ElementOf(ddt.ClassInt, 3),
+		"no element in the class of int8 takes 5": ddt.ElementOf(ddt.ClassInt, 5),
 		"no element class -1":                     ddt.ElementOf(-1, 4),
 	} {
 		check.Error(t, typ.Err(), ddt.ErrInvalid, message)

@@ -14,7 +14,7 @@ import (
 // the encoding that the plan was made for.
 var elements = [plan.Mixed]*ddt.Type{
 	plan.Byte: ddt.Byte, plan.Bool: ddt.Bool,
-	plan.Swap2: ddt.Uint16, plan.Swap4: ddt.Uint32, plan.Swap8: ddt.Uint64, plan.Swap16: ddt.LongDouble,
+	plan.Swap2: ddt.Uint16, plan.Swap3: ddt.Uint24, plan.Swap4: ddt.Uint32, plan.Swap8: ddt.Uint64, plan.Swap16: ddt.LongDouble,
 	plan.NarrowLong: ddt.Long, plan.NarrowUnsignedLong: ddt.UnsignedLong, plan.Quad: ddt.LongDouble,
 }
 

@@ -20,7 +20,12 @@ func (c *compiler) contiguous(n *plan.Node) routine {
 	if n.Size > maxTouched/2 {
 		move = inGrains(dir, e, move)
 	}
-	mask := e.Size() - 1
+	unit := e.Size()
+	// The mask spares the common sizes a division. For any other it lets nothing pass.
+	mask := unit - 1
+	if unit&mask != 0 {
+		mask = -1
+	}
 	return routine{name: name, run: func(dst, src unsafe.Pointer, first, count int) {
 		if (first|count)&mask == 0 {
 			move(dst, src, count)
@@ -28,9 +33,9 @@ func (c *compiler) contiguous(n *plan.Node) routine {
 		}
 		for at, end := first, first+count; at < end; {
 			d, s := dir.between(n, first, at)
-			size := (end - at) &^ mask
-			if skip := at & mask; skip > 0 || size == 0 {
-				size = min(end-at, mask+1-skip)
+			size := (end - at) / unit * unit
+			if skip := at % unit; skip > 0 || size == 0 {
+				size = min(end-at, unit-skip)
 				movePart(dir, e, unsafe.Add(dst, d), unsafe.Add(src, s), skip, size)
 			} else {
 				move(unsafe.Add(dst, d), unsafe.Add(src, s), size)
@@ -76,7 +81,7 @@ func (s *isa) uncachedBlock(dst, src unsafe.Pointer, size int) {
 }
 
 func inGrains(dir Direction, e plan.Elem, move blockFunc) blockFunc {
-	const step = maxTouched / 2
+	step := maxTouched / 2 / e.Size() * e.Size()
 	return func(dst, src unsafe.Pointer, size int) {
 		for done := 0; done < size; done += min(step, size-done) {
 			d, s := dir.sides(e.MemorySize(done), done)
@@ -95,7 +100,7 @@ func movePart(dir Direction, e plan.Elem, dst, src unsafe.Pointer, skip, size in
 		return
 	}
 	for i, b := range bytesAt(src, size) {
-		*(*byte)(unsafe.Add(dst, ((skip+i)^(e.Size()-1))-skip)) = b
+		*(*byte)(unsafe.Add(dst, e.Size()-1-(skip+i)-skip)) = b
 	}
 }
 

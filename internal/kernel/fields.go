@@ -37,7 +37,7 @@ func (c *compiler) fieldsOf(item *plan.Node) ([]field, bool) {
 // stored as booleans, which is all that the table-driven kernels can do.
 func (c *compiler) onlyMoves(fields []field) bool {
 	for _, f := range fields {
-		if f.elem.IsConverted() {
+		if f.elem.IsConverted() || f.elem == plan.Swap3 {
 			return false
 		}
 	}

@@ -18,6 +18,8 @@ func portableBlock(dir Direction, op Op, e plan.Elem) blockFunc {
 		return storeBools
 	case plan.Swap2, plan.Swap4, plan.Swap8, plan.Swap16:
 		return swapBlocks[e-plan.Swap2]
+	case plan.Swap3:
+		return swapTriples
 	case plan.NarrowLong, plan.NarrowUnsignedLong, plan.Quad:
 		return conversions[e-plan.NarrowLong][dir]
 	default:
@@ -47,6 +49,13 @@ func swap4(dst, src unsafe.Pointer) {
 
 func swap8(dst, src unsafe.Pointer) {
 	binary.BigEndian.PutUint64((*[8]byte)(dst)[:], binary.LittleEndian.Uint64((*[8]byte)(src)[:]))
+}
+
+func swapTriples(dst, src unsafe.Pointer, size int) {
+	for at := 0; at < size; at += 3 {
+		to, from := (*[3]byte)(unsafe.Add(dst, at)), (*[3]byte)(unsafe.Add(src, at))
+		to[0], to[1], to[2] = from[2], from[1], from[0]
+	}
 }
 
 // eachElement is small enough to be inlined along with f.

@@ -56,6 +56,8 @@ func reduction(op Op, e plan.Elem) blockFunc {
 		return integerReduction[int8](op)
 	case plan.Int16:
 		return integerReduction[int16](op)
+	case plan.Int24, plan.Uint24:
+		return tripleReduction(op, e == plan.Int24)
 	case plan.Int32:
 		return integerReduction[int32](op)
 	case plan.Int64, plan.Long:
@@ -145,6 +147,32 @@ func integerReduction[T number.Integer](op Op) blockFunc {
 		})
 	default:
 		return orderedReduction[T](op)
+	}
+}
+
+// tripleReduction widens three-byte integers to int32, a batch at a time. Cutting the
+// results back to three bytes makes them wrap around as they should.
+func tripleReduction(op Op, signed bool) blockFunc {
+	combine := integerReduction[int32](op)
+	widen := func(p unsafe.Pointer, at int) int32 {
+		x := int32(number.Load24((*[3]byte)(unsafe.Add(p, at))))
+		if signed {
+			return x << 8 >> 8
+		}
+		return x
+	}
+	return func(dst, src unsafe.Pointer, size int) {
+		var held, offered [16]int32
+		for at := 0; at < size; at += 3 * len(held) {
+			n := min((size-at)/3, len(held))
+			for i := range n {
+				held[i], offered[i] = widen(dst, at+3*i), widen(src, at+3*i)
+			}
+			combine(NoEscape(unsafe.Pointer(&held)), NoEscape(unsafe.Pointer(&offered)), 4*n)
+			for i, x := range held[:n] {
+				number.Store24((*[3]byte)(unsafe.Add(dst, at+3*i)), uint32(x))
+			}
+		}
 	}
 }
 

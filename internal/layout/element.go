@@ -11,7 +11,7 @@ func init() {
 	for e := range plan.Elem(plan.NumTyped) {
 		t, size := &elements[e], e.Size()
 		t.kind, t.extent = element, size
-		t.m = measure{size: size, elements: 1, trueUB: size, align: uint8(e.Scalar().Size()), elems: 1 << e}
+		t.m = measure{size: size, elements: 1, trueUB: size, align: uint8(e.Alignment()), elems: 1 << e}
 		if e == plan.Long || e == plan.UnsignedLong {
 			t.m.longs = 1
 		}
@@ -33,8 +33,8 @@ const (
 )
 
 var classes = [...][]plan.Elem{
-	ClassInt:     {plan.Int8, plan.Int16, plan.Int32, plan.Int64},
-	ClassUint:    {plan.Uint8, plan.Uint16, plan.Uint32, plan.Uint64},
+	ClassInt:     {plan.Int8, plan.Int16, plan.Int24, plan.Int32, plan.Int64},
+	ClassUint:    {plan.Uint8, plan.Uint16, plan.Uint24, plan.Uint32, plan.Uint64},
 	ClassFloat:   {plan.Float16, plan.Float32, plan.Float64, plan.LongDouble},
 	ClassComplex: {plan.Complex64, plan.Complex128},
 }

@@ -48,6 +48,8 @@ func (e Encoding) recode(elem plan.Elem) plan.Elem {
 		return plan.NarrowLong + (elem - plan.Long)
 	case e == Native || size == 1 || (e != LittleEndian) == bigInMemory:
 		return plan.Byte
+	case size == 3:
+		return plan.Swap3
 	}
 	return plan.Swap2 + plan.Elem(bits.TrailingZeros(uint(size))-1)
 }

@@ -86,7 +86,7 @@ func likeNative(dst, src Stream, op Op) bool {
 		return false
 	}
 	e, uniform := d.elems.Only()
-	return uniform && op.Suits().Has(e) && (dst.off|src.off|dst.size)&(e.Size()-1) == 0
+	return uniform && op.Suits().Has(e) && cheaplyWhole(e, dst.off|src.off|dst.size)
 }
 
 func checkSameElements(dst, src Stream) error {

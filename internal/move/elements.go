@@ -88,15 +88,21 @@ func pairRuns(a, b Stream, visit func(a, b plan.Elem, index, count int) error) e
 	}
 }
 
+// cheaplyWhole reports whether some offsets, ORed together, all lie between elements. It
+// spares short calls a division, and so is false if e's size is no power of two.
+func cheaplyWhole(e plan.Elem, offsets int) bool { return (offsets|e.Size())&(e.Size()-1) == 0 }
+
 // wholeElements returns s as a native Stream, and counts its elements.
 func (s Stream) wholeElements() (native Stream, count int, err error) {
 	if s = s.As(layout.Native); s.size == 0 {
 		return s, 0, s.Err()
 	}
 	if e, uniform := s.backing.elems.Only(); uniform && s.backing.typ != nil {
-		// Sizes are powers of two, which spares short calls the divisions below.
-		if size := e.Size(); (s.off|s.size)&(size-1) == 0 {
+		switch size := e.Size(); {
+		case cheaplyWhole(e, s.off|s.size):
 			return s, s.size >> bits.TrailingZeros(uint(size)), nil
+		case s.off%size == 0 && s.size%size == 0:
+			return s, s.size / size, nil
 		}
 	}
 	s.parts(func(part Stream, _ int) bool {

@@ -64,6 +64,8 @@ func (f Format) loadWord(b []byte) uint64 {
 		return uint64(b[0])
 	case 2:
 		return uint64(binary.NativeEndian.Uint16(b))
+	case 3:
+		return uint64(Load24((*[3]byte)(b)))
 	case 4:
 		return uint64(binary.NativeEndian.Uint32(b))
 	default:
@@ -77,10 +79,29 @@ func (f Format) storeWord(b []byte, w uint64) {
 		b[0] = byte(w)
 	case 2:
 		binary.NativeEndian.PutUint16(b, uint16(w))
+	case 3:
+		Store24((*[3]byte)(b), uint32(w))
 	case 4:
 		binary.NativeEndian.PutUint32(b, uint32(w))
 	default:
 		binary.NativeEndian.PutUint64(b, w)
+	}
+}
+
+// Load24 reads an unsigned integer of three bytes, in the machine's order.
+func Load24(b *[3]byte) uint32 {
+	if isBigEndian() {
+		return uint32(binary.BigEndian.Uint16(b[:]))<<8 | uint32(b[2])
+	}
+	return uint32(binary.LittleEndian.Uint16(b[:])) | uint32(b[2])<<16
+}
+
+// Store24 writes the low three bytes of x, in the machine's order.
+func Store24(b *[3]byte, x uint32) {
+	if isBigEndian() {
+		b[0], b[1], b[2] = byte(x>>16), byte(x>>8), byte(x)
+	} else {
+		b[0], b[1], b[2] = byte(x), byte(x>>8), byte(x>>16)
 	}
 }
 

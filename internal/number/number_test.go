@@ -15,7 +15,7 @@ import (
 
 var (
 	floats = []Format{Float16, BFloat16, Float32, Float64, X87, Quad}
-	all    = append([]Format{Int(1), Int(2), Int(4), Int(8), Uint(1), Uint(2), Uint(4), Uint(8)}, floats...)
+	all    = append([]Format{Int(1), Int(2), Int(3), Uint(3), Int(4), Int(8), Uint(1), Uint(2), Uint(4), Uint(8)}, floats...)
 )
 
 // inOrder turns the bytes of a number from big-endian to stored order, or back.

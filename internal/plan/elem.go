@@ -24,6 +24,8 @@ const (
 	Long
 	UnsignedLong
 	LongDouble
+	Int24
+	Uint24
 
 	// NumTyped counts the elements above.
 	NumTyped = iota
@@ -36,6 +38,7 @@ const (
 	Swap4
 	Swap8
 	Swap16
+	Swap3              // no power of two, so the kernels for the other swaps do not serve it
 	NarrowLong         // int64 in memory, big-endian int32 in the stream
 	NarrowUnsignedLong // likewise, unsigned
 	Quad               // x87 in memory, big-endian binary128 in the stream
@@ -54,8 +57,9 @@ var elems = [Mixed + 1]struct {
 	Float16: {"float16", 2}, BFloat16: {"bfloat16", 2}, Float32: {"float32", 4}, Float64: {"float64", 8},
 	Complex64: {"complex64", 8}, Complex128: {"complex128", 16},
 	Long: {"long", 8}, UnsignedLong: {"unsigned_long", 8}, LongDouble: {"long_double", 16},
+	Int24: {"int24", 3}, Uint24: {"uint24", 3},
 
-	Swap2: {"swap2", 2}, Swap4: {"swap4", 4}, Swap8: {"swap8", 8}, Swap16: {"swap16", 16},
+	Swap2: {"swap2", 2}, Swap4: {"swap4", 4}, Swap8: {"swap8", 8}, Swap16: {"swap16", 16}, Swap3: {"swap3", 3},
 	NarrowLong: {"narrow_long", 4}, NarrowUnsignedLong: {"narrow_unsigned_long", 4}, Quad: {"quad", 16},
 	Mixed: {"mixed", 1},
 }
@@ -85,7 +89,13 @@ func (e Elem) Scalar() Elem {
 	}
 }
 
-// IsSwap reports whether e is one of Swap2 to Swap16.
+// Alignment returns the multiple of bytes at which C would place e.
+func (e Elem) Alignment() int {
+	size := e.Scalar().Size()
+	return size & -size
+}
+
+// IsSwap reports whether e is one of Swap2 to Swap16, which leaves out Swap3.
 func (e Elem) IsSwap() bool { return Swap2 <= e && e <= Swap16 }
 
 // IsConverted reports whether e changes more than the order of its bytes on

@@ -7,8 +7,8 @@ type ElemSet uint32
 
 // The families of elements.
 const (
-	Integers ElemSet = 1<<Int8 | 1<<Int16 | 1<<Int32 | 1<<Int64 | 1<<Long |
-		1<<Uint8 | 1<<Uint16 | 1<<Uint32 | 1<<Uint64 | 1<<UnsignedLong
+	Integers ElemSet = 1<<Int8 | 1<<Int16 | 1<<Int24 | 1<<Int32 | 1<<Int64 | 1<<Long |
+		1<<Uint8 | 1<<Uint16 | 1<<Uint24 | 1<<Uint32 | 1<<Uint64 | 1<<UnsignedLong
 	Floats    ElemSet = 1<<Float16 | 1<<BFloat16 | 1<<Float32 | 1<<Float64 | 1<<LongDouble
 	Complexes ElemSet = 1<<Complex64 | 1<<Complex128
 	Reals             = Integers | Floats

@@ -196,7 +196,9 @@ func (m Map) Extent() (lb, extent int) {
 	}
 	align := 1
 	for _, e := range m.Entries {
-		align = max(align, scalarSize(e.Elem))
+		if size := scalarSize(e.Elem); size != 3 {
+			align = max(align, size)
+		}
 	}
 	lb, extent = m.TrueExtent()
 	return lb, roundUp(extent, align)

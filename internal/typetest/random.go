@@ -16,7 +16,8 @@ type Source struct {
 }
 
 // NewSource returns a Source that follows script as long as it lasts, and then
-// the seed. Its elements are all but the three that External32 converts.
+// the seed. Its elements are those that every system has: all but the three that
+// External32 converts, and the 24-bit integers.
 func NewSource(seed uint64, script ...byte) *Source {
 	return &Source{script, rand.New(rand.NewPCG(seed, 1)), []*ddt.Type{
 		ddt.Byte, ddt.Bool, ddt.Int8, ddt.Int16, ddt.Int32, ddt.Int64, ddt.Uint8, ddt.Uint16, ddt.Uint32, ddt.Uint64,

@@ -17,6 +17,7 @@ var formats = [plan.NumTyped]number.Format{
 	plan.Byte: number.Uint(1), plan.Bool: number.Uint(1),
 	plan.Int8: number.Int(1), plan.Int16: number.Int(2), plan.Int32: number.Int(4), plan.Int64: number.Int(8),
 	plan.Uint8: number.Uint(1), plan.Uint16: number.Uint(2), plan.Uint32: number.Uint(4), plan.Uint64: number.Uint(8),
+	plan.Int24: number.Int(3), plan.Uint24: number.Uint(3),
 	plan.Long: number.Int(8), plan.UnsignedLong: number.Uint(8), plan.LongDouble: number.X87,
 	plan.Float16: number.Float16, plan.BFloat16: number.BFloat16, plan.Float32: number.Float32, plan.Float64: number.Float64,
 }
