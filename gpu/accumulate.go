@@ -1,12 +1,13 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -23,7 +24,7 @@ func (s *Stream) Accumulate(dst, src View, op ddt.Op) (int, error) {
 			return 0, err
 		}
 		for to, from := range pairs(dst, src) {
-			if err := checkElements(to, from, func(e plan.Elem) error { return s.device.checkSuits(op, e) }); err != nil {
+			if err := s.device.checkAccumulates(to, from, op); err != nil {
 				return 0, err
 			}
 		}
@@ -34,47 +35,43 @@ func (s *Stream) Accumulate(dst, src View, op ddt.Op) (int, error) {
 	}, dst, src)
 }
 
-func (d *Device) checkSuits(op ddt.Op, e plan.Elem) error {
-	switch {
-	case op == ddt.Replace:
-		return nil
-	case e == plan.LongDouble || e.Scalar() == plan.Float64 && !d.driver.Info().Float64:
-		return errorf(errors.ErrUnsupported, "%v cannot add a %v", d, e)
-	case !program.CanSum(e):
-		return errorf(ddt.ErrMismatch, "%v does not apply to a %v", op, e)
-	}
-	return nil
-}
-
-// checkElements checks that two parts of one size are the same whole elements, and
-// that all of those suit.
-func checkElements(to, from part, suits func(plan.Elem) error) error {
-	if err := errors.Join(to.checkWholeElements(), from.checkWholeElements()); err != nil {
+// checkAccumulates checks that two parts of one size are the same whole elements, and
+// that op suits them all.
+func (d *Device) checkAccumulates(to, from part, op ddt.Op) error {
+	a, toErr := to.elements()
+	b, fromErr := from.elements()
+	if err := cmp.Or(toErr, fromErr); err != nil {
 		return err
 	}
-	a, b := to.program(layout.Typed), from.program(layout.Typed)
-	m, n := a.Plan.Root.Size, b.Plan.Root.Size
-	allSuit := !slices.ContainsFunc(a.Elems, func(e plan.Elem) bool { return suits(e) != nil })
-	switch whole := to.off%m == 0 && from.off%n == 0 && to.size%m == 0 && to.size%n == 0; {
-	case !allSuit:
-	case len(a.Elems) == 1 && slices.Equal(a.Elems, b.Elems),
-		a == b && to.off%m == from.off%n,
-		whole && ddt.SameElements(to.typ, to.size/m, from.typ, to.size/n):
+	suits, unsupported := move.Op(op).Suits(), plan.ElemSet(0)
+	if op == ddt.Sum {
+		unsupported = d.withoutArithmetic()
+	}
+	m, n := to.typ.Size(), from.typ.Size()
+	whole := to.off%m == 0 && from.off%n == 0 && to.size%m == 0 && to.size%n == 0
+	if to.elems()&(unsupported|^suits) == 0 &&
+		(to.typ == from.typ && to.off%m == from.off%n || whole && ddt.SameElements(to.typ, to.size/m, from.typ, to.size/n)) {
 		return nil
 	}
-	// Sequences of periods m and n that agree on m+n bytes agree for ever.
-	for at := 0; at < to.size && at-m < n; {
-		x, i := a.Plan.Root.BlockAt((to.off + at) % m)
-		y, j := b.Plan.Root.BlockAt((from.off + at) % n)
-		if x.Elem != y.Elem {
-			return errorf(ddt.ErrMismatch, "the destination has a %v where the source has a %v", x.Elem, y.Elem)
+	return pairElements(a, b, func(x, y plan.Elem) error {
+		switch {
+		case x != y:
+			return errorf(ddt.ErrMismatch, "the destination has a %v where the source has a %v", x, y)
+		case unsupported.Has(x):
+			return errorf(errors.ErrUnsupported, "%v cannot add a %v", d, x)
+		case !suits.Has(x):
+			return errorf(ddt.ErrMismatch, "%v does not apply to a %v", op, x)
 		}
-		if err := suits(x.Elem); err != nil {
-			return err
-		}
-		at += min(x.Size-i, y.Size-j, to.size-at)
+		return nil
+	})
+}
+
+// withoutArithmetic returns the floating-point elements that d cannot add or multiply.
+func (d *Device) withoutArithmetic() plan.ElemSet {
+	if d.driver.Info().Float64 {
+		return 1 << plan.LongDouble
 	}
-	return nil
+	return 1<<plan.LongDouble | 1<<plan.Float64 | 1<<plan.Complex128
 }
 
 func (s *Stream) sum(dst, src View) (err error) {
@@ -86,8 +83,8 @@ func (s *Stream) sum(dst, src View) (err error) {
 	for to, from := range pairs(dst, src) {
 		// The source has been checked, so it is read as mere bytes.
 		a, b := to.operand(layout.Typed), from.operand(layout.Flavor(ddt.Native))
-		l := program.Sum(a, b, to.size, to.isSwapped() != from.isSwapped(), to.needsOrder())
-		if err := s.launch(l, to.buffer, from.buffer, a.Program, b.Program); err != nil {
+		l := program.Sum(a, b, to.size, to.elems(), to.isSwapped() != from.isSwapped(), to.needsOrder())
+		if err := s.launch(l, to.buffer, from.buffer, a, b, to.size); err != nil {
 			return err
 		}
 	}

@@ -27,8 +27,8 @@ func (r *rig) withoutNaNs(s site) site {
 }
 
 func TestSumMatchesTheHost(t *testing.T) {
-	onEach(t, func(r *rig) {
-		for range rounds(300) {
+	sweep(t, func(r *rig) {
+		for round := range rounds(300) {
 			// A byte that is named twice could be part of two floats, and make a NaN.
 			r.random.Elements = summable
 			typ, count := r.random.Layout()
@@ -51,7 +51,11 @@ func TestSumMatchesTheHost(t *testing.T) {
 			n := dst.view.Size() - off
 			to, from := typetest.Pick(r.random, ddt.Native, ddt.BigEndian), typetest.Pick(r.random, ddt.Native, ddt.BigEndian)
 
+			if round < r.compilations()/5 {
+				r.device.SpecializeAtOnce()
+			}
 			must(r.Accumulate(must(dst.view.As(to).Slice(off, n)), must(src.view.As(from).Slice(off, n)), ddt.Sum))
+			r.device.SpecializeNever()
 			must(ddt.Accumulate(must(dst.onHost().As(to).Slice(off, n)), must(src.onHost().As(from).Slice(off, n)), ddt.Sum))
 			r.expect(dst.buffer, dst.memory, count, typ, off, to, from)
 			r.release()
@@ -60,7 +64,7 @@ func TestSumMatchesTheHost(t *testing.T) {
 }
 
 func TestSumOfEveryHalfPrecisionNumber(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		const n = 1 << 16
 		for element, infinity := range map[*ddt.Type]uint16{ddt.Float16: 0x7c00, ddt.BFloat16: 0x7f80} {
 			for _, distance := range []int{0, 1, 0x8000, 0x8001, 0x400, 0x2c00, 0x83ff, 0x3039} {
@@ -85,7 +89,7 @@ func TestSumOfEveryHalfPrecisionNumber(t *testing.T) {
 }
 
 func TestAccumulateChecksElements(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		memory := r.random.Bytes(256)
 		a, b := r.upload(memory), r.upload(slices.Repeat([]byte{1}, 256))
 		on := func(b *gpu.Buffer, text string, count int) gpu.View {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/program"
 )
 
 // A Buffer is a range of device memory. The garbage collector does not free it.
@@ -14,6 +15,7 @@ type Buffer struct {
 	memory driver.Memory
 	handle uintptr
 	size   int
+	room   int // the bytes that may be read: a kernel loads the whole word around a byte
 	owned  bool
 	freed  atomic.Bool
 }
@@ -26,17 +28,18 @@ func (d *Device) Alloc(size int) (*Buffer, error) {
 	if size == 0 {
 		return &Buffer{device: d}, nil
 	}
-	m, err := d.driver.Alloc(size)
+	room := max(size, (size+program.WordSize-1)&^(program.WordSize-1))
+	m, err := d.driver.Alloc(room)
 	if err != nil {
 		return nil, d.blame(err)
 	}
-	return &Buffer{device: d, memory: m, handle: m.Base, size: size, owned: true}, nil
+	return &Buffer{device: d, memory: m, handle: m.Base, size: size, room: room, owned: true}, nil
 }
 
 // Wrap returns a Buffer over size bytes that another library owns, and must keep
 // until the work on them is done. For CUDA and HIP, handle points anywhere into
 // managed memory or memory of d. For OpenCL it is a cl_mem of [Device.Context].
-// The driver confirms that all size bytes lie in the allocation.
+// The driver confirms that all size bytes lie in the allocation, and are mapped.
 func (d *Device) Wrap(handle uintptr, size int) (*Buffer, error) {
 	if err := d.checkSize(size); err != nil {
 		return nil, err
@@ -44,14 +47,14 @@ func (d *Device) Wrap(handle uintptr, size int) (*Buffer, error) {
 	if size == 0 {
 		return &Buffer{device: d, handle: handle}, nil
 	}
-	m, room, err := d.driver.Adopt(handle)
+	m, room, err := d.driver.Adopt(handle, size)
 	if err != nil {
 		return nil, d.blame(err)
 	}
 	if size > room {
-		return nil, errorf(ddt.ErrBounds, "%d bytes at %#x, where the allocation has %d left", size, handle, room)
+		return nil, errorf(ddt.ErrBounds, "%d bytes at %#x, where the allocation has %d mapped", size, handle, room)
 	}
-	return &Buffer{device: d, memory: m, handle: handle, size: size}, nil
+	return &Buffer{device: d, memory: m, handle: handle, size: size, room: room}, nil
 }
 
 func (d *Device) checkSize(size int) error {
@@ -98,5 +101,5 @@ func (b *Buffer) check() error {
 
 // bytes returns a part that is n bytes of b, from offset off on.
 func (b *Buffer) bytes(off, n int) part {
-	return part{buffer: b, layout: cacheOf(ddt.Byte), typ: ddt.Byte, count: b.size, off: off, size: n}
+	return part{buffer: b, cache: byteCache, typ: ddt.Byte, count: b.size, off: off, size: n}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/program"
 )
 
 // A Backend is a vendor's interface to its devices.
@@ -40,6 +41,13 @@ type Device struct {
 	// freeing keeps memory from being freed between a check and a launch.
 	freeing sync.RWMutex
 	tables  tables
+	kernels kernels
+}
+
+func newDevice(b Backend, ordinal int, d driver.Device, mode jitMode) *Device {
+	return &Device{driver: d, backend: b, ordinal: ordinal, kernels: kernels{
+		mode: mode, general: map[program.General]driver.Kernel{}, shapes: map[program.Shape]*specialized{},
+	}}
 }
 
 var listers = []func() ([]*Device, error){
@@ -55,7 +63,7 @@ func lister(b Backend, list func() ([]driver.Device, error)) func() ([]*Device, 
 			return nil, fmt.Errorf("gpu: %v: %w", b, err)
 		}
 		for i, d := range found {
-			devices = append(devices, &Device{driver: d, backend: b, ordinal: i})
+			devices = append(devices, newDevice(b, i, d, jitFromEnvironment()))
 		}
 		return devices, nil
 	})

@@ -9,6 +9,9 @@
 //	_, err = stream.Pack(wire, face)         // one launch
 //	err = stream.Wait()
 //
+// General kernels serve every layout from its first call. A move that proves hot
+// gets a kernel of its own, which is compiled in the background.
+//
 // Transfers mean what they mean on the host, and never fall back to it. Errors
 // match the sentinels of this package, those of package ddt, [io.ErrShortBuffer] or
 // [errors.ErrUnsupported]. A call that fails on its arguments has queued nothing.

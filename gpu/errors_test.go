@@ -13,6 +13,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu"
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/gputest"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -35,7 +36,7 @@ func TestDevicesOrReasons(t *testing.T) {
 }
 
 func TestBindChecksAsTheHostDoes(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		memory := make([]byte, 200)
 		buffer := r.alloc(len(memory))
 		for range 3000 {
@@ -145,6 +146,10 @@ func TestDriverFailures(t *testing.T) {
 		if _, err := r.Pack(a, whole(b)); !errors.Is(err, gpu.ErrDevice) || !strings.Contains(err.Error(), "launching a kernel: LAUNCH_FAILED") {
 			r.Errorf("a failed launch gives %v", err)
 		}
+		r.Setenv("DDT_MOCK_FAIL", "compile")
+		r.device.SpecializeAtOnce()
+		r.fails("compiling", errorOf(r.Pack(a, must(gpu.Bind(b, ddt.HVector(2, 1, 5, ddt.Int16), 1)))), gpu.ErrDevice)
+		r.device.SpecializeNever()
 		r.Setenv("DDT_MOCK_FAIL", "run")
 		r.fails("waiting", r.Wait(), gpu.ErrDevice)
 		r.fails("downloading", errorOf(r.Download(host(memory), whole(a))), gpu.ErrDevice)
@@ -156,6 +161,10 @@ func TestDriverFailures(t *testing.T) {
 		if r.device.Backend() == gpu.CUDA {
 			r.fails("another device's stream", errorOf(r.device.WrapStream(first.Handle())), ddt.ErrMismatch)
 		}
+		r.Setenv("DDT_MOCK_RESERVED", "1")
+		mapped := r.alloc(5000).Handle()
+		r.fails("several mappings", errorOf(r.device.Wrap(mapped+1000, 4000)), nil)
+		r.fails("reserved but not mapped", errorOf(r.device.Wrap(mapped+1000, 4001)), ddt.ErrBounds)
 		r.Setenv("DDT_MOCK_MANAGED", "1")
 		managed := first.alloc(8).Handle()
 		if kind := must(r.device.KindOf(managed)); kind != gpu.ManagedMemory {
@@ -166,6 +175,9 @@ func TestDriverFailures(t *testing.T) {
 }
 
 func TestExamples(t *testing.T) {
+	if !gputest.Long() {
+		t.Skip("set DDT_GPU_LONG to run the examples")
+	}
 	if !slices.ContainsFunc(targets(), func(target string) bool { return !strings.HasPrefix(target, "mock-") && open(t, target) != nil }) {
 		t.Skip("the examples need a real back end")
 	}

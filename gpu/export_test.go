@@ -9,11 +9,23 @@ import (
 const (
 	ChunkSize  = chunkSize
 	MaxOrdered = maxOrdered
+	HotBytes   = hotBytes
 )
 
-// NewDevice returns the Device of a driver that a test has opened or wrapped.
+// NewDevice returns the Device of a driver that a test has opened or wrapped. It runs
+// the general kernels only.
 func NewDevice(b Backend, ordinal int, d driver.Device) *Device {
-	return &Device{driver: d, backend: b, ordinal: ordinal}
+	return newDevice(b, ordinal, d, jitOff)
+}
+
+func (d *Device) SpecializeNever()   { d.kernels.mode = jitOff }
+func (d *Device) SpecializeAtOnce()  { d.kernels.mode = jitEager }
+func (d *Device) SpecializeWhenHot() { d.kernels.mode = jitOn }
+
+func (d *Device) IsCompiling() bool {
+	d.kernels.mu.Lock()
+	defer d.kernels.mu.Unlock()
+	return d.kernels.compiling
 }
 
 func (d *Device) Driver() driver.Device { return d.driver }

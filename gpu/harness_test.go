@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ddt/ddt"
@@ -34,9 +35,41 @@ type spy struct {
 	allocations int
 }
 
-func (s *spy) Launch(q driver.Queue, buffers [4]uintptr, l program.Launch) error {
-	s.launched = append(s.launched, program.Kernels[l.Kernel])
-	return s.Device.Launch(q, buffers, l)
+// compiled lets the rigs on one device share their kernels.
+var compiled = struct {
+	sync.Mutex
+	kernels map[compilation]driver.Kernel
+	names   map[driver.Kernel]string
+}{kernels: map[compilation]driver.Kernel{}, names: map[driver.Kernel]string{}}
+
+type compilation struct {
+	device driver.Device
+	source string
+}
+
+func (s *spy) Compile(source, name string) (driver.Kernel, error) {
+	return sharing{s.Device}.Compile(source, name)
+}
+
+type sharing struct{ driver.Device }
+
+func (s sharing) Compile(source, name string) (k driver.Kernel, err error) {
+	compiled.Lock()
+	defer compiled.Unlock()
+	key := compilation{s.Device, source}
+	if k = compiled.kernels[key]; k == 0 {
+		if k, err = s.Device.Compile(source, name); err == nil {
+			compiled.kernels[key], compiled.names[k] = k, name
+		}
+	}
+	return k, err
+}
+
+func (s *spy) Launch(q driver.Queue, k driver.Kernel, buffers driver.Buffers, l program.Launch) error {
+	compiled.Lock()
+	s.launched = append(s.launched, compiled.names[k])
+	compiled.Unlock()
+	return s.Device.Launch(q, k, buffers, l)
 }
 
 func (s *spy) Alloc(size int) (driver.Memory, error) {
@@ -88,7 +121,7 @@ func openMock(tb testing.TB, vendor string, backend gpu.Backend) (devices []*gpu
 		devices = append(devices, gpu.NewDevice(backend, i, d))
 	}
 	// The last device is the one tested, as no thread starts with it current. It
-	// compiles now, while the environment leads to the compiler.
+	// loads its compiler now, while the environment leads there.
 	newRig(tb, devices[len(devices)-1]).upload([]byte{1})
 	return devices
 }
@@ -104,8 +137,20 @@ func newRig(tb testing.TB, d *gpu.Device) *rig {
 	return r
 }
 
-func onEach(t *testing.T, test func(r *rig)) {
-	for _, target := range targets() {
+func onEach(t *testing.T, test func(r *rig)) { on(t, targets(), test) }
+
+// sweep is onEach for a test that needs many kernels. A quick run leaves it to the target
+// that compiles fastest.
+func sweep(t *testing.T, test func(r *rig)) {
+	if gputest.Long() || os.Getenv("DDT_GPU_TEST") != "" {
+		onEach(t, test)
+	} else {
+		on(t, []string{"mock-cuda"}, test)
+	}
+}
+
+func on(t *testing.T, targets []string, test func(r *rig)) {
+	for _, target := range targets {
 		t.Run(target, func(t *testing.T) {
 			devices := openCounted(t, target)
 			if strings.HasPrefix(target, "mock-") {
@@ -240,8 +285,8 @@ func (r *rig) anyEncoding() ddt.Encoding {
 }
 
 func rounds(n int) int {
-	if testing.Short() {
-		return n / 5
+	if gputest.Long() {
+		return n
 	}
-	return n
+	return n / 5
 }

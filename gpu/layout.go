@@ -24,6 +24,8 @@ type typeCache struct {
 
 var typeCaches sync.Map // of weak.Pointer[ddt.Type] to *typeCache
 
+var byteCache = cacheOf(ddt.Byte)
+
 func cacheOf(t *ddt.Type) *typeCache {
 	key := weak.Make(t)
 	l, known := typeCaches.Load(key)

@@ -1,6 +1,7 @@
 package gpu_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -47,7 +48,11 @@ func openCounted(t *testing.T, target string) []*gpu.Device {
 }
 
 func TestMain(m *testing.M) {
+	// The mocks' code must not reach the user's cache.
+	cache := must(os.MkdirTemp("", "ddt-gpu"))
+	check(os.Setenv("DDT_GPU_CACHE", cmp.Or(os.Getenv("DDT_GPU_CACHE"), cache)))
 	status := m.Run()
+	check(os.RemoveAll(cache))
 	fmt.Print(deviceTests.summary())
 	os.Exit(status)
 }

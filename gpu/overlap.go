@@ -56,7 +56,7 @@ func apart(a, b View) bool {
 
 // pieces walks p, placed in its allocation.
 func (p part) pieces(yield func(plan.Piece) bool) bool {
-	all := p.layout.planOf(p.typ, p.count)
+	all := p.cache.planOf(p.typ, p.count)
 	return plan.Walk(all.Root, p.buffer.memory.Offset+p.origin+all.Disp, p.off, p.size, yield)
 }
 

@@ -23,6 +23,8 @@ type Stream struct {
 	closed  bool
 	scratch *Buffer // for a source that overlaps its destination
 	staging staging
+	// packedPart saves Pack and Unpack an allocation.
+	packedPart [1]part
 }
 
 // NewStream returns a new stream on d. On CUDA and HIP it is ordered with the
@@ -92,40 +94,62 @@ func (s *Stream) run(f func() (int, error), views ...View) (int, error) {
 		return 0, errorf(ddt.ErrInvalid, "the Stream is closed")
 	}
 	for _, v := range views {
-		if v.err != nil {
-			return 0, v.err
-		}
-		for _, p := range v.parts {
-			if err := p.buffer.check(); err != nil {
-				return 0, err
-			}
-			if p.buffer.device != s.device {
-				return 0, errorf(ddt.ErrMismatch, "memory of %v on a Stream of %v", p.buffer.device, s.device)
-			}
+		if err := s.checkUsable(v); err != nil {
+			return 0, err
 		}
 	}
 	return f()
 }
 
+func (s *Stream) checkUsable(v View) error {
+	if v.err != nil {
+		return v.err
+	}
+	for _, p := range v.parts {
+		if err := p.buffer.check(); err != nil {
+			return err
+		}
+		if p.buffer.device != s.device {
+			return errorf(ddt.ErrMismatch, "memory of %v on a Stream of %v", p.buffer.device, s.device)
+		}
+	}
+	return nil
+}
+
 // Pack queues a copy of the whole stream of src to the start of dst. A dst that is
 // too short gives [io.ErrShortBuffer].
 func (s *Stream) Pack(dst *Buffer, src View) (int, error) {
-	return s.Copy(packed(dst, src.size), src)
+	return s.run(func() (int, error) {
+		packed, err := s.packed(dst, src.size)
+		if err != nil {
+			return 0, err
+		}
+		return s.checkAndMove(packed, src)
+	}, src)
 }
 
 // Unpack is the reverse of [Stream.Pack]. src may be longer than the stream.
 func (s *Stream) Unpack(dst View, src *Buffer) (int, error) {
-	return s.Copy(dst, packed(src, dst.size))
+	return s.run(func() (int, error) {
+		packed, err := s.packed(src, dst.size)
+		if err != nil {
+			return 0, err
+		}
+		return s.checkAndMove(dst, packed)
+	}, dst)
 }
 
-func packed(b *Buffer, size int) View {
+// packed returns the start of b as a View, which is good until the next call.
+func (s *Stream) packed(b *Buffer, size int) (View, error) {
 	switch err := b.check(); {
 	case err != nil || size == 0:
-		return View{err: err}
+		return View{}, err
 	case size > b.size:
-		return View{err: errorf(io.ErrShortBuffer, "the stream has %d bytes, and the Buffer %d", size, b.size)}
+		return View{}, errorf(io.ErrShortBuffer, "the stream has %d bytes, and the Buffer %d", size, b.size)
 	}
-	return b.bytes(0, size).view()
+	s.packedPart[0] = b.bytes(0, size)
+	v := View{parts: s.packedPart[:], size: size}
+	return v, s.checkUsable(v)
 }
 
 // Copy queues a move of the stream of src to dst, as [ddt.Copy] does on the host.
@@ -135,12 +159,14 @@ func packed(b *Buffer, size int) View {
 // that is not proved disjoint is written in stream order by one thread, and past
 // 256 KiB refused with [ddt.ErrLimit].
 func (s *Stream) Copy(dst, src View) (int, error) {
-	return s.run(func() (int, error) {
-		if err := checkTransfer(dst, dst.size, src.size); err != nil {
-			return 0, err
-		}
-		return moved(dst.size, s.move(dst, src))
-	}, dst, src)
+	return s.run(func() (int, error) { return s.checkAndMove(dst, src) }, dst, src)
+}
+
+func (s *Stream) checkAndMove(dst, src View) (int, error) {
+	if err := checkTransfer(dst, dst.size, src.size); err != nil {
+		return 0, err
+	}
+	return moved(dst.size, s.move(dst, src))
 }
 
 // checkTransfer checks the sizes of two sides, and the one that is written on a device.
@@ -171,23 +197,24 @@ func (s *Stream) move(dst, src View) (err error) {
 func (s *Stream) copy(dst, src View) error {
 	for to, from := range pairs(dst, src) {
 		a, b := to.encoded(), from.encoded()
-		if err := s.launch(program.Copy(a, b, to.size, to.needsOrder()), to.buffer, from.buffer, a.Program, b.Program); err != nil {
+		if err := s.launch(program.Copy(a, b, to.size, to.needsOrder()), to.buffer, from.buffer, a, b, to.size); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from *program.Program) (err error) {
+func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from program.Operand, size int) error {
 	// A table is freed once its Program is dead, which must not be before the launch.
-	defer runtime.KeepAlive([...]*program.Program{to, from})
+	defer runtime.KeepAlive([...]*program.Program{to.Program, from.Program})
 	d := s.device
-	buffers := [4]uintptr{dst.memory.Base, src.memory.Base}
-	if l.Call.To.ReadsTable() {
-		buffers[2], err = s.tableOf(to)
+	kernel, err := d.kernelFor(&l, to, from, size)
+	buffers := driver.Buffers{dst.memory.Base, src.memory.Base}
+	if err == nil && l.Call.To.ReadsTable() {
+		buffers[2], err = s.tableOf(to.Program)
 	}
 	if err == nil && l.Call.From.ReadsTable() {
-		buffers[3], err = s.tableOf(from)
+		buffers[3], err = s.tableOf(from.Program)
 	}
 	if err != nil {
 		return d.blame(err)
@@ -197,5 +224,5 @@ func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from *program.Pr
 	if err := errors.Join(dst.check(), src.check()); err != nil {
 		return err
 	}
-	return d.blame(d.driver.Launch(s.queue, buffers, l))
+	return d.blame(d.driver.Launch(s.queue, kernel, buffers, l))
 }

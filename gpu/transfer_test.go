@@ -18,7 +18,7 @@ import (
 
 func TestConformance(t *testing.T) {
 	cases := typetest.Conformance(t)
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		for _, c := range cases {
 			s, places := r.place(must(ddt.Parse(c.Type)), c.Count), c.Places()
 			for i, p := range s.places(ddt.Native) {
@@ -31,7 +31,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestRandomRanges(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		for range rounds(500) {
 			s, e := r.place(r.random.Layout()), r.anyEncoding()
 			places := s.places(e)
@@ -65,7 +65,7 @@ func (r *rig) patchwork(sites []site, size int) (m mirrored) {
 
 // The two sides often share memory, and name bytes twice.
 func TestCopyBetweenPatchworks(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		for range rounds(250) {
 			sites := []site{r.place(r.random.Workload()), r.place(r.random.Workload())}
 			size := min(sites[0].view.Size(), sites[1].view.Size(), gpu.MaxOrdered/4) * r.random.Between(1, 4)
@@ -86,7 +86,7 @@ func transposed(rows, columns int, t *ddt.Type) *ddt.Type {
 }
 
 func TestTranspositions(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		for _, element := range []*ddt.Type{ddt.Bool, ddt.Int16, ddt.Float32, ddt.Float64, ddt.Complex128, ddt.Contiguous(3, ddt.Int32)} {
 			for _, shape := range [][2]int{{64, 64}, {33, 70}, {2, 700}, {700, 3}, {5, 9}} {
 				a := r.place(transposed(shape[0], shape[1], element), 2)
@@ -106,7 +106,7 @@ func TestTranspositions(t *testing.T) {
 }
 
 func TestOneLaunchOfTheWidestKernel(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		memory, packed := r.alloc(1<<17), r.alloc(1<<17)
 		for text, want := range map[string]string{
 			"contiguous(999, byte)":                                "move16",
@@ -118,7 +118,7 @@ func TestOneLaunchOfTheWidestKernel(t *testing.T) {
 			"strided([3, 40, 5, 7], [1, 3, 1000, 120], uint8)":     "transpose1",
 			"strided([4, 20, 30], [9600, 16, 320], complex128)":    "transpose16",
 			"strided([20, 30], [128, 2560], contiguous(8, int64))": "move16",
-			"indexed_block(1, [3, 0, 3], int32)":                   "ordered",
+			"indexed_block(1, [3, 0, 3], int32)":                   "ordered1",
 		} {
 			r.spy.launched = nil
 			must(r.Unpack(must(gpu.Bind(memory, must(ddt.Parse(text)), 1)), packed))
@@ -147,7 +147,7 @@ func TestPlanTravelsOnce(t *testing.T) {
 
 // The mocks run out of memory after 2048 allocations.
 func TestTablesOfDeadTypesAreFreed(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		memory, packed := r.alloc(1000), r.alloc(1000)
 		for i := range 2500 {
 			must(r.Pack(packed, must(gpu.Bind(memory, ddt.Indexed([]int{1, 3, 2}, []int{9, 0, 5}, ddt.Int32), 1))))
@@ -175,7 +175,7 @@ func TestHaloExchangeNeedsNoTemporary(t *testing.T) {
 }
 
 func TestDeepAndSharedPlans(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		deep := ddt.Int16
 		for i := range 3000 {
 			_, extent := deep.Extent()
@@ -197,7 +197,7 @@ func TestDeepAndSharedPlans(t *testing.T) {
 }
 
 func TestStreamsPast32Bits(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		rows := ddt.Strided([]int{7, 3, 5}, []int{4, 400, 56}, ddt.Int32)
 		for _, count := range []int{math.MaxInt32 / rows.Size(), math.MaxInt32/rows.Size() + 1, math.MaxInt / rows.Size()} {
 			r.packsAsTheHost(r.place(ddt.Resized(0, 0, rows), count))
@@ -218,7 +218,7 @@ func (r *rig) packsAsTheHost(s site) {
 }
 
 func TestStagingOverSeveralChunks(t *testing.T) {
-	onEach(t, func(r *rig) {
+	sweep(t, func(r *rig) {
 		const size = 3*gpu.ChunkSize + 12345
 		s := r.place(ddt.Vector(size/400+2, 50, 52, ddt.Float64), 1)
 		remote, twin := must(s.view.As(ddt.BigEndian).Slice(3, size)), must(s.onHost().As(ddt.BigEndian).Slice(3, size))
@@ -243,7 +243,7 @@ func TestStagingOverSeveralChunks(t *testing.T) {
 
 func TestStreamsInManyGoroutines(t *testing.T) {
 	onEach(t, func(r *rig) {
-		d := gpu.NewDevice(r.device.Backend(), r.device.Ordinal(), r.spy.Device)
+		d := gpu.NewDevice(r.device.Backend(), r.device.Ordinal(), sharing{r.spy.Device})
 		layout := ddt.Indexed([]int{100, 3, 20}, []int{50, 0, 7}, ddt.Int32)
 		var all sync.WaitGroup
 		for i := range 8 {

@@ -23,7 +23,7 @@ type View struct {
 // A part is size stream bytes, from off on, of count instances. It is not empty.
 type part struct {
 	buffer        *Buffer
-	layout        *typeCache
+	cache         *typeCache
 	typ           *ddt.Type
 	origin, count int
 	encoding      ddt.Encoding
@@ -40,30 +40,11 @@ func BindAt(buf *Buffer, byteOrigin int, t *ddt.Type, count int) (View, error) {
 	if err := buf.check(); err != nil {
 		return View{}, err
 	}
-	if err := checkFits(t, count, byteOrigin, buf.size); err != nil || count == 0 || t.Size() == 0 {
+	if err := layout.Of(t).CheckFits(count, byteOrigin, buf.size); err != nil || count == 0 || t.Size() == 0 {
 		return View{}, err
 	}
-	whole := part{buffer: buf, layout: cacheOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
+	whole := part{buffer: buf, cache: cacheOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
 	return whole.view(), nil
-}
-
-func checkFits(t *ddt.Type, count, origin, length int) error {
-	// Counting segments is the check that count instances can be measured.
-	if segments, err := t.NumSegments(count); err != nil || segments == 0 {
-		return err
-	}
-	_, extent := t.Extent()
-	lb, span := t.TrueExtent()
-	last := (count - 1) * extent
-	lo, hi := lb+min(last, 0), lb+span+max(last, 0)
-	start, end := origin+lo, origin+hi
-	switch {
-	case (start > origin) != (lo > 0) || (end > origin) != (hi > 0):
-		return errorf(ddt.ErrOverflow, "%d instances at origin %d reach past ±%d", count, origin, math.MaxInt)
-	case start < 0 || end > length:
-		return errorf(ddt.ErrBounds, "%d instances need bytes %d to %d, and the Buffer has %d", count, start, end, length)
-	}
-	return nil
 }
 
 // Concat returns the streams of the views one after another, as one View. Each part
@@ -126,19 +107,19 @@ func (v View) As(e ddt.Encoding) View {
 	if v.err != nil {
 		return v
 	}
-	if e < ddt.Native || e > ddt.External32 {
-		return View{err: errorf(ddt.ErrInvalid, "there is no encoding %d", e)}
+	if err := layout.Encoding(e).Check(); err != nil {
+		return View{err: err}
 	}
 	v.parts = slices.Clone(v.parts)
 	for i, p := range v.parts {
 		if p.encoding == e {
 			continue
 		}
-		if err := p.checkWholeElements(); err != nil {
+		if _, err := p.elements(); err != nil {
 			return View{err: err}
 		}
 		v.parts[i].encoding = e
-		if e == ddt.External32 && slices.ContainsFunc(p.program(layout.Flavor(e)).Elems, plan.Elem.IsConverted) {
+		if e == ddt.External32 && p.elems()&(1<<plan.Long|1<<plan.UnsignedLong|1<<plan.LongDouble) != 0 {
 			return View{err: errorf(errors.ErrUnsupported, "a device does not convert long or long_double to %v", e)}
 		}
 	}
@@ -172,19 +153,10 @@ func (p part) slice(off, n int) part {
 	return p
 }
 
-func (p part) checkWholeElements() error {
-	for _, off := range [...]int{p.off, p.off + p.size} {
-		if _, rest, _ := p.typ.ElementsIn(off); rest != 0 {
-			return errorf(ddt.ErrSplit, "stream offset %d is %d bytes into one", off, rest)
-		}
-	}
-	return nil
-}
-
 // isSwapped reports whether p's stream is big-endian, as no device's memory is.
 func (p part) isSwapped() bool { return p.encoding >= ddt.BigEndian }
 
-func (p part) program(flavor layout.Flavor) *program.Program { return p.layout.program(p.typ, flavor) }
+func (p part) program(flavor layout.Flavor) *program.Program { return p.cache.program(p.typ, flavor) }
 
 // encoded returns p for a copy, in its encoding.
 func (p part) encoded() program.Operand {
@@ -196,5 +168,9 @@ func (p part) encoded() program.Operand {
 
 func (p part) operand(flavor layout.Flavor) program.Operand {
 	_, extent := p.typ.Extent()
-	return program.Operand{Program: p.program(flavor), Count: p.count, Extent: extent, Origin: p.buffer.memory.Offset + p.origin, First: p.off}
+	offset := p.buffer.memory.Offset
+	return program.Operand{
+		Program: p.program(flavor), Count: p.count, Extent: extent,
+		Origin: offset + p.origin, First: p.off, Limit: offset + p.buffer.room,
+	}
 }

@@ -7,10 +7,9 @@ import "github.com/ebitengine/purego"
 // Supported reports whether libraries can be loaded on this platform.
 func Supported() error { return nil }
 
-func bind(function any, library uintptr, symbol string) error {
-	address, err := findSymbol(library, symbol)
-	if err == nil {
-		purego.RegisterFunc(function, address)
-	}
-	return err
+func bind(function any, address uintptr) { purego.RegisterFunc(function, address) }
+
+func callC(address uintptr, values []uintptr) int32 {
+	status, _, _ := purego.SyscallN(address, values...)
+	return int32(status)
 }

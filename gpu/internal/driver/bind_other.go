@@ -13,5 +13,9 @@ func Supported() error {
 		ErrNoLibrary, runtime.GOOS, runtime.GOARCH)
 }
 
-func openLibrary(string) (uintptr, error) { return 0, Supported() }
-func bind(any, uintptr, string) error     { return Supported() }
+func openLibrary(string) (uintptr, error)         { return 0, Supported() }
+func findSymbol(uintptr, string) (uintptr, error) { return 0, Supported() }
+
+// Without a library, nothing reaches these.
+func bind(any, uintptr)              {}
+func callC(uintptr, []uintptr) int32 { return -1 }

@@ -1,6 +1,9 @@
 package driver
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // A Box is Depth slices of Height rows of Width bytes, from Start on, in an array whose
 // rows are Pitch bytes apart and whose slices are Rows rows apart.
@@ -30,7 +33,7 @@ type (
 
 // CopyBox queues the vendor's own copy of a box of src to the start of dst, as
 // cudaMemcpyAsync, cudaMemcpy2DAsync or cudaMemcpy3DAsync would. The benchmark
-// measures the kernels against it.
+// measures the kernels against it. A pitch that the driver refuses gives [errors.ErrUnsupported].
 func CopyBox(device Device, q Queue, dst, src uintptr, b Box) error {
 	d, ok := device.(*cudaDevice)
 	if !ok || d.api.isHIP {
@@ -38,7 +41,7 @@ func CopyBox(device Device, q Queue, dst, src uintptr, b Box) error {
 	}
 	src += uintptr(b.Start)
 	width, height, pitch := uintptr(b.Width), uintptr(b.Height), uintptr(b.Pitch)
-	return d.do("copying a box", func() int32 {
+	copyBox := func() int32 {
 		switch {
 		case b.Depth > 1:
 			return d.api.Copy3D(&copy3D{
@@ -54,5 +57,12 @@ func CopyBox(device Device, q Queue, dst, src uintptr, b Box) error {
 			}, q)
 		}
 		return d.api.Copy1D(dst, src, width, q)
+	}
+	return d.within(func() error {
+		status := copyBox()
+		if status == statusInvalidValue && b.Height > 1 {
+			return fmt.Errorf("%w: the driver refuses rows of %d bytes at a pitch of %d", errors.ErrUnsupported, b.Width, b.Pitch)
+		}
+		return d.api.check("copying a box", status)
 	})
 }

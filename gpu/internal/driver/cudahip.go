@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
-	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/gpu/internal/program"
 )
 
 // A cudaDevice is a device of CUDA or of HIP.
@@ -17,8 +15,8 @@ type cudaDevice struct {
 	ordinal, handle int32
 	info            Info
 
-	context lazy[uintptr]
-	kernels lazy[[]uintptr]
+	context  lazy[uintptr]
+	compiler lazy[*Compiler]
 }
 
 // A lazy is made on first use. Unlike sync.OnceValues it tries again after an
@@ -63,28 +61,38 @@ func (d *cudaDevice) Context() (uintptr, error) {
 	})
 }
 
+// A threadFrame holds what the calls of within point at.
+type threadFrame struct {
+	arguments arguments
+	context   uintptr
+	ordinal   int32
+}
+
+var threadFrames = sync.Pool{New: func() any { return new(threadFrame) }}
+
 // within runs f with the device current. That state belongs to an OS thread, which
 // goroutines share with each other and with other libraries, so it is put back.
 func (d *cudaDevice) within(f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	api := d.api
+	api, frame := d.api, threadFrames.Get().(*threadFrame)
+	defer threadFrames.Put(frame)
+	a := &frame.arguments
 	if api.isHIP {
-		var previous int32
-		if err := api.check("selecting the device", api.GetDevice(&previous), api.SetDevice(d.ordinal)); err != nil {
+		if err := api.check("selecting the device", api.GetDevice.call(a, addressOf(&frame.ordinal)), api.SetDevice.call(a, uintptr(d.ordinal))); err != nil {
 			return err
 		}
-		defer api.SetDevice(previous)
+		defer api.SetDevice.call(a, uintptr(frame.ordinal))
 		return f()
 	}
 	context, err := d.Context()
 	if err == nil {
-		err = api.check("entering the context", api.PushContext(context))
+		err = api.check("entering the context", api.PushContext.call(a, context))
 	}
 	if err != nil {
 		return err
 	}
-	defer api.PopContext(&context)
+	defer api.PopContext.call(a, addressOf(&frame.context))
 	return f()
 }
 
@@ -99,54 +107,6 @@ func (d *cudaDevice) Alloc(size int) (m Memory, err error) {
 
 func (d *cudaDevice) Free(m Memory) error {
 	return d.within(func() error { return d.api.check("freeing memory", d.api.Synchronize(), d.api.Free(m.Base)) })
-}
-
-func (d *cudaDevice) KindOf(pointer uintptr) (kind Kind, err error) {
-	var memoryType, managed uint32
-	err = d.do("asking about a pointer", func() int32 {
-		status := d.api.PointerFact(unsafe.Pointer(&memoryType), pointerMemoryType, pointer)
-		if status == 0 {
-			status = d.api.PointerFact(unsafe.Pointer(&managed), pointerIsManaged, pointer)
-		}
-		if status == statusInvalidValue {
-			return 0 // The driver has never heard of ordinary host memory.
-		}
-		return status
-	})
-	switch {
-	case managed != 0:
-		return ManagedMemory, err
-	case memoryType == memoryTypeDevice:
-		return DeviceMemory, err
-	}
-	return HostMemory, err
-}
-
-func (d *cudaDevice) Adopt(pointer uintptr) (Memory, int, error) {
-	kind, err := d.KindOf(pointer)
-	if err != nil {
-		return Memory{}, 0, err
-	}
-	if kind == HostMemory {
-		return Memory{}, 0, fmt.Errorf("%w: %#x is not device or managed memory", ddt.ErrInvalid, pointer)
-	}
-	var start, size uintptr
-	var ordinal int32
-	err = d.within(func() error {
-		const doing = "finding a pointer's allocation"
-		api := d.api
-		owner := api.PointerFact(unsafe.Pointer(&ordinal), pointerOrdinal, pointer)
-		if api.isHIP {
-			return api.check(doing, owner, api.AddressRange(&start, &size, pointer))
-		}
-		return api.check(doing, owner, api.PointerFact(unsafe.Pointer(&start), pointerRangeStart, pointer),
-			api.PointerFact(unsafe.Pointer(&size), pointerRangeSize, pointer))
-	})
-	if err == nil && kind == DeviceMemory && ordinal != d.ordinal {
-		err = fmt.Errorf("%w: %#x is memory of device %d, not of device %d", ddt.ErrMismatch, pointer, ordinal, d.ordinal)
-	}
-	base := start &^ (program.MaxWidth - 1)
-	return Memory{base, int(pointer - base)}, int(start + size - pointer), err
 }
 
 func (d *cudaDevice) Pin(_ Queue, size int) (Pinned, error) {
@@ -220,62 +180,4 @@ func (d *cudaDevice) Read(q Queue, dst []byte, src Memory) error {
 	return d.do("copying to the host", func() int32 {
 		return d.api.CopyToHost(&dst[0], src.Base+uintptr(src.Offset), uintptr(len(dst)), q)
 	})
-}
-
-func (d *cudaDevice) Launch(q Queue, buffers [4]uintptr, l program.Launch) error {
-	parameters := [...]unsafe.Pointer{
-		unsafe.Pointer(&buffers[0]), unsafe.Pointer(&buffers[1]), unsafe.Pointer(&buffers[2]), unsafe.Pointer(&buffers[3]),
-		unsafe.Pointer(&l.Call),
-	}
-	return d.within(func() error {
-		kernels, err := d.kernels.get(d.compile)
-		if err != nil {
-			return err
-		}
-		status := d.api.Launch(kernels[l.Kernel], uint32(l.Groups), 1, 1, program.Threads, 1, 1, 0, q, &parameters[0], nil)
-		return d.api.check("launching a kernel", status)
-	})
-}
-
-// compile runs with the device current.
-func (d *cudaDevice) compile() ([]uintptr, error) {
-	compiler, options, err := d.compiler()
-	if err != nil {
-		return nil, err
-	}
-	code, _, err := compiler.Compile(program.Source(), options...)
-	if err != nil {
-		return nil, err
-	}
-	var module uintptr
-	if err := d.api.check("loading the kernels", d.api.LoadModule(&module, unsafe.SliceData(code))); err != nil {
-		return nil, err
-	}
-	kernels := make([]uintptr, len(program.Kernels))
-	for i, name := range program.Kernels {
-		if err := d.api.check("finding the kernel "+name, d.api.Function(&kernels[i], module, name)); err != nil {
-			return nil, err
-		}
-	}
-	return kernels, nil
-}
-
-func (d *cudaDevice) compiler() (c *Compiler, options []string, err error) {
-	api := d.api
-	if api.isHIP {
-		// Given no architecture, hipRTC takes the current device's.
-		c, err = LoadHIPRTC()
-		return c, nil, err
-	}
-	var version, major, minor int32
-	err = api.check("asking for the device's architecture", api.Version(&version),
-		api.DeviceFact(&major, capabilityMajor, d.handle), api.DeviceFact(&minor, capabilityMinor, d.handle))
-	if err != nil {
-		return nil, nil, err
-	}
-	if version/1000 < oldestCUDA {
-		return nil, nil, fmt.Errorf("%w: the driver is for CUDA %d, and %d is the oldest that works", ErrNoLibrary, version/1000, oldestCUDA)
-	}
-	c, err = LoadNVRTC(int(version / 1000))
-	return c, []string{fmt.Sprintf("--gpu-architecture=sm_%d%d", major, minor)}, err
 }

@@ -9,19 +9,20 @@ import (
 // cudaAPI is CUDA's driver API, and the part of HIP that copies it.
 type cudaAPI struct {
 	Init        func(flags uint32) int32                   `cuda:"cuInit" hip:"hipInit"`
+	Version     func(version *int32) int32                 `cuda:"cuDriverGetVersion" hip:"hipRuntimeGetVersion"`
 	DeviceCount func(count *int32) int32                   `cuda:"cuDeviceGetCount" hip:"hipGetDeviceCount"`
 	DeviceAt    func(device *int32, ordinal int32) int32   `cuda:"cuDeviceGet" hip:"hipDeviceGet"`
 	DeviceName  func(name *byte, size, device int32) int32 `cuda:"cuDeviceGetName" hip:"hipDeviceGetName"`
 	TotalMemory func(size *uintptr, device int32) int32    `cuda:"cuDeviceTotalMem_v2" hip:"hipDeviceTotalMem"`
 	Synchronize func() int32                               `cuda:"cuCtxSynchronize" hip:"hipDeviceSynchronize"`
 
-	Alloc        func(pointer *uintptr, size uintptr) int32                         `cuda:"cuMemAlloc_v2" hip:"hipMalloc"`
-	Free         func(pointer uintptr) int32                                        `cuda:"cuMemFree_v2" hip:"hipFree"`
-	AllocHost    func(pointer **byte, size uintptr, flags uint32) int32             `cuda:"cuMemHostAlloc" hip:"hipHostMalloc"`
-	FreeHost     func(pointer *byte) int32                                          `cuda:"cuMemFreeHost" hip:"hipHostFree"`
-	PointerFact  func(value unsafe.Pointer, attribute int32, pointer uintptr) int32 `cuda:"cuPointerGetAttribute" hip:"hipPointerGetAttribute"`
-	CopyToDevice func(dst uintptr, src *byte, size uintptr, q Queue) int32          `cuda:"cuMemcpyHtoDAsync_v2" hip:"hipMemcpyHtoDAsync"`
-	CopyToHost   func(dst *byte, src, size uintptr, q Queue) int32                  `cuda:"cuMemcpyDtoHAsync_v2" hip:"hipMemcpyDtoHAsync"`
+	Alloc        func(pointer *uintptr, size uintptr) int32                `cuda:"cuMemAlloc_v2" hip:"hipMalloc"`
+	Free         func(pointer uintptr) int32                               `cuda:"cuMemFree_v2" hip:"hipFree"`
+	AllocHost    func(pointer **byte, size uintptr, flags uint32) int32    `cuda:"cuMemHostAlloc" hip:"hipHostMalloc"`
+	FreeHost     func(pointer *byte) int32                                 `cuda:"cuMemFreeHost" hip:"hipHostFree"`
+	AddressRange func(base, size *uintptr, pointer uintptr) int32          `cuda:"cuMemGetAddressRange_v2" hip:"hipMemGetAddressRange"`
+	CopyToDevice func(dst uintptr, src *byte, size uintptr, q Queue) int32 `cuda:"cuMemcpyHtoDAsync_v2" hip:"hipMemcpyHtoDAsync"`
+	CopyToHost   func(dst *byte, src, size uintptr, q Queue) int32         `cuda:"cuMemcpyDtoHAsync_v2" hip:"hipMemcpyDtoHAsync"`
 
 	NewStream    func(q *Queue, flags uint32) int32 `cuda:"cuStreamCreate" hip:"hipStreamCreateWithFlags"`
 	CloseStream  func(q Queue) int32                `cuda:"cuStreamDestroy_v2" hip:"hipStreamDestroy"`
@@ -32,24 +33,25 @@ type cudaAPI struct {
 	DestroyEvent func(e Event) int32                `cuda:"cuEventDestroy_v2" hip:"hipEventDestroy"`
 
 	LoadModule func(module *uintptr, code *byte) int32                                                                                              `cuda:"cuModuleLoadData" hip:"hipModuleLoadData"`
-	Function   func(function *uintptr, module uintptr, name string) int32                                                                           `cuda:"cuModuleGetFunction" hip:"hipModuleGetFunction"`
-	Launch     func(function uintptr, gridX, gridY, gridZ, groupX, groupY, groupZ, shared uint32, q Queue, parameters, extra *unsafe.Pointer) int32 `cuda:"cuLaunchKernel" hip:"hipModuleLaunchKernel"`
+	Function   func(k *Kernel, module uintptr, name string) int32                                                                                   `cuda:"cuModuleGetFunction" hip:"hipModuleGetFunction"`
+	Launch     direct[func(k Kernel, gridX, gridY, gridZ, groupX, groupY, groupZ, shared uint32, q Queue, parameters, extra *unsafe.Pointer) int32] `cuda:"cuLaunchKernel" hip:"hipModuleLaunchKernel"`
 
-	Version       func(version *int32) int32                        `cuda:"cuDriverGetVersion"`
-	DeviceFact    func(value *int32, attribute, device int32) int32 `cuda:"cuDeviceGetAttribute"`
-	RetainPrimary func(context *uintptr, device int32) int32        `cuda:"cuDevicePrimaryCtxRetain"`
-	PushContext   func(context uintptr) int32                       `cuda:"cuCtxPushCurrent_v2"`
-	PopContext    func(context *uintptr) int32                      `cuda:"cuCtxPopCurrent_v2"`
-	StreamContext func(q Queue, context *uintptr) int32             `cuda:"cuStreamGetCtx"`
-	CUDAErrorName func(status int32, name **byte) int32             `cuda:"cuGetErrorName"`
-	Copy1D        func(dst, src, size uintptr, q Queue) int32       `cuda:"cuMemcpyDtoDAsync_v2"`
-	Copy2D        func(c *copy2D, q Queue) int32                    `cuda:"cuMemcpy2DAsync_v2"`
-	Copy3D        func(c *copy3D, q Queue) int32                    `cuda:"cuMemcpy3DAsync_v2"`
+	PointerFact   func(value unsafe.Pointer, attribute int32, pointer uintptr) int32 `cuda:"cuPointerGetAttribute"`
+	DeviceFact    func(value *int32, attribute, device int32) int32                  `cuda:"cuDeviceGetAttribute"`
+	RetainPrimary func(context *uintptr, device int32) int32                         `cuda:"cuDevicePrimaryCtxRetain"`
+	PushContext   direct[func(context uintptr) int32]                                `cuda:"cuCtxPushCurrent_v2"`
+	PopContext    direct[func(context *uintptr) int32]                               `cuda:"cuCtxPopCurrent_v2"`
+	StreamContext func(q Queue, context *uintptr) int32                              `cuda:"cuStreamGetCtx"`
+	CUDAErrorName func(status int32, name **byte) int32                              `cuda:"cuGetErrorName"`
+	Copy1D        func(dst, src, size uintptr, q Queue) int32                        `cuda:"cuMemcpyDtoDAsync_v2"`
+	Copy2D        func(c *copy2D, q Queue) int32                                     `cuda:"cuMemcpy2DAsync_v2"`
+	Copy3D        func(c *copy3D, q Queue) int32                                     `cuda:"cuMemcpy3DAsync_v2"`
 
-	GetDevice    func(ordinal *int32) int32                       `hip:"hipGetDevice"`
-	SetDevice    func(ordinal int32) int32                        `hip:"hipSetDevice"`
-	AddressRange func(base, size *uintptr, pointer uintptr) int32 `hip:"hipMemGetAddressRange"`
-	HIPErrorName func(status int32) string                        `hip:"hipGetErrorName"`
+	GetDevice       direct[func(ordinal *int32) int32]             `hip:"hipGetDevice"`
+	SetDevice       direct[func(ordinal int32) int32]              `hip:"hipSetDevice"`
+	Properties      func(p *hipProperties, ordinal int32) int32    `hip:"hipGetDeviceProperties"`
+	DescribePointer func(info *pointerInfo, pointer uintptr) int32 `hip:"hipPointerGetAttributes"`
+	HIPErrorName    func(status int32) string                      `hip:"hipGetErrorName"`
 
 	isHIP bool
 }
@@ -94,7 +96,7 @@ func CUDA(paths ...string) ([]Device, error) {
 // HIP lists AMD's devices. If paths are given, they replace the usual ones.
 func HIP(paths ...string) ([]Device, error) {
 	if paths == nil {
-		paths = inROCm("libamdhip64")
+		paths = rocmPaths("libamdhip64")
 	}
 	api := &cudaAPI{isHIP: true}
 	if err := load(api, "hip", "ROCm 6 or later, or set ROCM_PATH", paths); err != nil {

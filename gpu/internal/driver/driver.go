@@ -27,6 +27,13 @@ type Memory struct {
 // A Queue is a stream or an in-order command queue.
 type Queue uintptr
 
+// A Kernel is compiled and loaded until the program ends.
+type Kernel uintptr
+
+// Buffers are the Bases of a kernel's pointer parameters, or 0: the destination, the
+// source, the table of each, and the scales of a conversion.
+type Buffers [5]uintptr
+
 // An Event marks a point in a Queue.
 type Event uintptr
 
@@ -53,8 +60,7 @@ type Pinned struct {
 	object uintptr
 }
 
-// A Device is safe for concurrent use. It makes its context and compiles the
-// kernels when they are first needed.
+// A Device is safe for concurrent use. It makes its context when that is first needed.
 type Device interface {
 	Info() Info
 	Context() (uintptr, error)
@@ -62,8 +68,9 @@ type Device interface {
 	Alloc(size int) (Memory, error)
 	// Free is safe while queued work still uses m.
 	Free(m Memory) error
-	// Adopt finds another library's memory, and the bytes from there to its end.
-	Adopt(handle uintptr) (m Memory, room int, err error)
+	// Adopt finds another library's memory, and the bytes that can be used from there
+	// on. It may stop counting once it has found those wanted.
+	Adopt(handle uintptr, wanted int) (m Memory, room int, err error)
 	KindOf(pointer uintptr) (Kind, error)
 	Pin(q Queue, size int) (Pinned, error)
 	Unpin(q Queue, p Pinned) error
@@ -77,9 +84,12 @@ type Device interface {
 	// Await waits for e and destroys it.
 	Await(e Event) error
 
+	// Compile returns the kernel of the given name in source.
+	Compile(source, name string) (Kernel, error)
+
 	// Write, Read and Launch queue their work. The bytes must stay until it is done.
 	Write(q Queue, dst Memory, src []byte) error
 	Read(q Queue, dst []byte, src Memory) error
-	// The buffers are the Bases of the kernel's first four parameters, or 0.
-	Launch(q Queue, buffers [4]uintptr, l program.Launch) error
+	// Launch does not allocate.
+	Launch(q Queue, k Kernel, buffers Buffers, l program.Launch) error
 }

@@ -1,9 +1,18 @@
 package driver
 
-import "reflect"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // Bindings are the structs whose tags name the vendors' functions.
-var Bindings = []reflect.Type{reflect.TypeFor[cudaAPI](), reflect.TypeFor[Compiler](), reflect.TypeFor[clAPI]()}
+var Bindings = []reflect.Type{reflect.TypeFor[cudaAPI](), reflect.TypeFor[rtcAPI](), reflect.TypeFor[clAPI]()}
+
+const MaxCached = maxCached
+
+func Cached(key string, compile func() ([]byte, error)) ([]byte, error) {
+	return userCache().get(key, compile)
+}
 
 // Constants gives, for each vendor, the value that is assumed of a C expression.
 var Constants = map[string]map[string]int64{
@@ -22,8 +31,9 @@ var Constants = map[string]map[string]int64{
 		"hipErrorInvalidValue": statusInvalidValue, "hipErrorOutOfMemory": statusOutOfMemory,
 		"hipErrorNoDevice": statusNoDevice, "hipErrorInvalidDevice": statusInvalidDevice,
 		"hipEventDisableTiming": eventWithoutTiming, "hipStreamPerThread": perThreadStream,
-		"HIP_POINTER_ATTRIBUTE_MEMORY_TYPE": pointerMemoryType, "HIP_POINTER_ATTRIBUTE_IS_MANAGED": pointerIsManaged,
-		"HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL": pointerOrdinal,
+		"__builtin_offsetof(hipDeviceProp_t, gcnArchName)":     int64(unsafe.Offsetof(hipProperties{}.arch)),
+		"__builtin_offsetof(hipPointerAttribute_t, device)":    int64(unsafe.Offsetof(pointerInfo{}.ordinal)),
+		"__builtin_offsetof(hipPointerAttribute_t, isManaged)": int64(unsafe.Offsetof(pointerInfo{}.managed)),
 		// ROCm 6 put hipMemoryTypeUnregistered in front.
 		"hipMemoryTypeDevice + (HIP_VERSION_MAJOR < 6)": memoryTypeDevice,
 	},

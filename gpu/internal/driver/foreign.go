@@ -17,6 +17,9 @@ func goString(text *byte) string {
 
 func foreignBytes(first *byte, size int) []byte { return unsafe.Slice(first, size) }
 
+// addressOf is for a variable on the heap that the caller keeps alive.
+func addressOf[T any](variable *T) uintptr { return uintptr(unsafe.Pointer(variable)) }
+
 // sized returns a variable as C's untyped parameters take it.
 func sized[T any](variable *T) (uintptr, unsafe.Pointer) {
 	return unsafe.Sizeof(*variable), unsafe.Pointer(variable)

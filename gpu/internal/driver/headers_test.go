@@ -93,7 +93,11 @@ func TestBindingsMatchHeaders(t *testing.T) {
 			for _, binding := range driver.Bindings {
 				for field := range binding.Fields() {
 					if symbol := field.Tag.Get(vendor); symbol != "" {
-						conditions[symbol] = h.signature(symbol, field.Type)
+						function := field.Type
+						if function.Kind() == reflect.Struct { // a direct call
+							function = function.Field(0).Type.Elem()
+						}
+						conditions[symbol] = h.signature(symbol, function)
 					}
 				}
 			}

@@ -3,24 +3,18 @@ package driver
 import (
 	"bytes"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 )
 
-// load opens the first of the libraries that it can, and fills in each function
-// of the struct that api points at from the symbol in its tag of the given key.
+// load binds api to the first of the libraries that has all of it.
 func load(api any, key, what string, paths []string) error {
 	if err := Supported(); err != nil {
 		return err
 	}
 	var reasons []string
 	for _, path := range paths {
-		library, err := openLibrary(path)
-		if err == nil {
-			err = bindAll(reflect.ValueOf(api).Elem(), key, library)
-		}
+		err := bindLibrary(api, key, path)
 		if err == nil {
 			return nil
 		}
@@ -29,32 +23,43 @@ func load(api any, key, what string, paths []string) error {
 	return fmt.Errorf("%w: install %s (%s)", ErrNoLibrary, what, strings.Join(reasons, "; "))
 }
 
-func bindAll(api reflect.Value, key string, library uintptr) error {
-	for i := range api.NumField() {
-		if symbol := api.Type().Field(i).Tag.Get(key); symbol != "" {
-			if err := bind(api.Field(i).Addr().Interface(), library, symbol); err != nil {
-				return err
-			}
+// bindLibrary fills in each function of the struct that api points at from the symbol
+// in its tag of the given key.
+func bindLibrary(api any, key, path string) error {
+	library, err := openLibrary(path)
+	if err != nil {
+		return err
+	}
+	for field, value := range reflect.ValueOf(api).Elem().Fields() {
+		symbol := field.Tag.Get(key)
+		if symbol == "" {
+			continue
+		}
+		address, err := findSymbol(library, symbol)
+		switch {
+		case err != nil:
+			return err
+		case value.Kind() == reflect.Func:
+			bind(value.Addr().Interface(), address)
+		default:
+			value.FieldByName("Address").SetUint(uint64(address))
 		}
 	}
 	return nil
 }
 
-// inToolkit lists where to look for a library: in the toolkit that an environment
-// variable names, wherever the system's loader looks, and in the usual toolkit.
-func inToolkit(variable, usual string, names ...string) []string {
-	under := func(root string) (paths []string) {
-		for _, name := range names {
-			for _, dir := range []string{"lib64", "lib", "bin", "bin/x64"} {
-				path := filepath.Join(root, dir, name)
-				if _, err := os.Stat(path); root != "" && err == nil {
-					paths = append(paths, path)
-				}
-			}
-		}
-		return paths
-	}
-	return append(append(under(os.Getenv(variable)), names...), under(usual)...)
+// A direct is a C function of type F on the path of a launch. Calling it does not
+// allocate, as calling a bound Go function does.
+type direct[F any] struct {
+	_       [0]F
+	Address uintptr
+}
+
+// arguments is room on the heap for those of one call.
+type arguments [11]uintptr
+
+func (f direct[F]) call(room *arguments, values ...uintptr) int32 {
+	return callC(f.Address, room[:copy(room[:], values)])
 }
 
 func cString(text []byte) string {

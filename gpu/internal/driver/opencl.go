@@ -15,9 +15,17 @@ type clDevice struct {
 	info         Info
 
 	context lazy[uintptr]
-	kernels lazy[[]uintptr]
-	// launching guards the kernels' arguments, which OpenCL keeps in the kernels.
+	// launching guards frame and the kernels' arguments, which OpenCL keeps in the kernels.
 	launching sync.Mutex
+	frame     clFrame
+}
+
+// A clFrame holds what the calls of a launch point at.
+type clFrame struct {
+	arguments      arguments
+	buffers        Buffers
+	call           program.Call
+	threads, group uintptr
 }
 
 func (d *clDevice) Info() Info { return d.info }
@@ -53,7 +61,7 @@ func (d *clDevice) KindOf(uintptr) (Kind, error) {
 }
 
 // Adopt places a sub-buffer in its parent, so that an overlap is seen.
-func (d *clDevice) Adopt(buffer uintptr) (Memory, int, error) {
+func (d *clDevice) Adopt(buffer uintptr, _ int) (Memory, int, error) {
 	var context, parent, offset, size uintptr
 	query := d.api.BufferFact
 	err := clCheck("asking about a buffer", ask(query, buffer, clBufferContext, &context), ask(query, buffer, clBufferParent, &parent),
@@ -122,7 +130,7 @@ func (d *clDevice) CloseQueue(q Queue) error {
 func (d *clDevice) Wait(q Queue) error { return clCheck("waiting for a queue", d.api.Finish(q)) }
 
 func (d *clDevice) Mark(q Queue) (e Event, err error) {
-	err = clCheck("recording an event", d.api.Mark(q, 0, nil, &e), d.api.Flush(q))
+	err = clCheck("recording an event", d.api.Mark(q, 0, nil, &e), d.api.Flush.call(new(arguments), uintptr(q)))
 	return e, err
 }
 
@@ -138,53 +146,45 @@ func (d *clDevice) Read(q Queue, dst []byte, src Memory) error {
 	return clCheck("copying to the host", d.api.Read(q, src.Base, 0, uintptr(src.Offset), uintptr(len(dst)), &dst[0], 0, nil, nil))
 }
 
-func (d *clDevice) Launch(q Queue, buffers [4]uintptr, l program.Launch) error {
-	kernels, err := d.kernels.get(d.compile)
-	if err != nil {
-		return err
-	}
-	kernel := kernels[l.Kernel]
+func (d *clDevice) Launch(q Queue, k Kernel, buffers Buffers, l program.Launch) error {
 	d.launching.Lock()
 	defer d.launching.Unlock()
+	api, f := d.api, &d.frame
+	f.buffers, f.call, f.threads, f.group = buffers, l.Call, uintptr(l.Groups*program.Threads), program.Threads
 	var statuses [len(buffers) + 1]int32
 	for i := range buffers {
-		size, value := sized(&buffers[i])
-		statuses[i] = d.api.SetArgument(kernel, uint32(i), size, value)
+		size, value := sized(&f.buffers[i])
+		statuses[i] = api.SetArgument.call(&f.arguments, uintptr(k), uintptr(i), size, uintptr(value))
 	}
-	size, value := sized(&l.Call)
-	statuses[len(buffers)] = d.api.SetArgument(kernel, uint32(len(buffers)), size, value)
+	size, value := sized(&f.call)
+	statuses[len(buffers)] = api.SetArgument.call(&f.arguments, uintptr(k), uintptr(len(buffers)), size, uintptr(value))
 	if err := clCheck("passing a kernel its arguments", statuses[:]...); err != nil {
 		return err
 	}
-	threads, group := uintptr(l.Groups*program.Threads), uintptr(program.Threads)
-	return clCheck("launching a kernel", d.api.Launch(q, kernel, 1, nil, &threads, &group, 0, nil, nil), d.api.Flush(q))
+	return clCheck("launching a kernel",
+		api.Launch.call(&f.arguments, uintptr(q), uintptr(k), 1, 0, addressOf(&f.threads), addressOf(&f.group), 0, 0, 0),
+		api.Flush.call(&f.arguments, uintptr(q)))
 }
 
-func (d *clDevice) compile() ([]uintptr, error) {
+func (d *clDevice) Compile(source, name string) (Kernel, error) {
 	context, err := d.Context()
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	var status int32
-	source := terminated(program.Source())
-	built := d.api.NewProgram(context, 1, &source, nil, &status)
-	if err := clCheck("reading the kernels", status); err != nil {
-		return nil, err
+	text := terminated(source)
+	built := d.api.NewProgram(context, 1, &text, nil, &status)
+	if err := clCheck("reading the kernel "+name, status); err != nil {
+		return 0, err
 	}
-	defer d.api.FreeProgram(built) // Its kernels keep it alive.
+	defer d.api.FreeProgram(built) // Its kernel keeps it alive.
 	keepingSignals(func() { status = d.api.Build(built, 1, &d.id, "-cl-std=CL1.2", 0, 0) })
-	if err := clCheck("compiling the kernels", status); err != nil {
+	if err := clCheck("compiling the kernel "+name, status); err != nil {
 		log := new([1 << 20]byte)
 		size, value := sized(log)
 		d.api.BuildFact(built, d.id, clBuildLog, size, value, nil)
-		return nil, fmt.Errorf("%w: %s", err, cString(log[:]))
+		return 0, fmt.Errorf("%w: %s", err, cString(log[:]))
 	}
-	kernels := make([]uintptr, len(program.Kernels))
-	for i, name := range program.Kernels {
-		kernels[i] = d.api.NewKernel(built, name, &status)
-		if err := clCheck("finding the kernel "+name, status); err != nil {
-			return nil, err
-		}
-	}
-	return kernels, nil
+	k := d.api.NewKernel(built, name, &status)
+	return k, clCheck("finding the kernel "+name, status)
 }

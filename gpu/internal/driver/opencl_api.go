@@ -27,19 +27,19 @@ type clAPI struct {
 	NewQueue   func(context, device uintptr, properties uint64, status *int32) Queue `opencl:"clCreateCommandQueue"`
 	CloseQueue func(q Queue) int32                                                   `opencl:"clReleaseCommandQueue"`
 	QueueFact  clQuery                                                               `opencl:"clGetCommandQueueInfo"`
-	Flush      func(q Queue) int32                                                   `opencl:"clFlush"`
+	Flush      direct[func(q Queue) int32]                                           `opencl:"clFlush"`
 	Finish     func(q Queue) int32                                                   `opencl:"clFinish"`
 	Mark       func(q Queue, count uint32, after, e *Event) int32                    `opencl:"clEnqueueMarkerWithWaitList"`
 	WaitEvents func(count uint32, events *Event) int32                               `opencl:"clWaitForEvents"`
 	FreeEvent  func(e Event) int32                                                   `opencl:"clReleaseEvent"`
 
-	NewProgram  func(context uintptr, count uint32, texts **byte, sizes *uintptr, status *int32) uintptr                               `opencl:"clCreateProgramWithSource"`
-	Build       func(program uintptr, count uint32, devices *uintptr, options string, notify, data uintptr) int32                      `opencl:"clBuildProgram"`
-	BuildFact   func(program, device uintptr, name uint32, size uintptr, value unsafe.Pointer, needed *uintptr) int32                  `opencl:"clGetProgramBuildInfo"`
-	FreeProgram func(program uintptr) int32                                                                                            `opencl:"clReleaseProgram"`
-	NewKernel   func(program uintptr, name string, status *int32) uintptr                                                              `opencl:"clCreateKernel"`
-	SetArgument func(kernel uintptr, index uint32, size uintptr, value unsafe.Pointer) int32                                           `opencl:"clSetKernelArg"`
-	Launch      func(q Queue, kernel uintptr, dimensions uint32, offset, threads, group *uintptr, count uint32, after, e *Event) int32 `opencl:"clEnqueueNDRangeKernel"`
+	NewProgram  func(context uintptr, count uint32, texts **byte, sizes *uintptr, status *int32) uintptr                                 `opencl:"clCreateProgramWithSource"`
+	Build       func(program uintptr, count uint32, devices *uintptr, options string, notify, data uintptr) int32                        `opencl:"clBuildProgram"`
+	BuildFact   func(program, device uintptr, name uint32, size uintptr, value unsafe.Pointer, needed *uintptr) int32                    `opencl:"clGetProgramBuildInfo"`
+	FreeProgram func(program uintptr) int32                                                                                              `opencl:"clReleaseProgram"`
+	NewKernel   func(program uintptr, name string, status *int32) Kernel                                                                 `opencl:"clCreateKernel"`
+	SetArgument direct[func(k Kernel, index uint32, size uintptr, value unsafe.Pointer) int32]                                           `opencl:"clSetKernelArg"`
+	Launch      direct[func(q Queue, k Kernel, dimensions uint32, offset, threads, group *uintptr, count uint32, after, e *Event) int32] `opencl:"clEnqueueNDRangeKernel"`
 }
 
 const (

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"testing"
 
@@ -16,8 +17,12 @@ import (
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-//go:embed testdata/mock.c
-var mock string
+var (
+	//go:embed testdata/driver.c
+	mockDriver string
+	//go:embed testdata/compiler.c
+	mockCompiler string
+)
 
 // Installer is what to run for anything that these tests miss.
 const Installer = "it with .ci/gpu install"
@@ -55,16 +60,17 @@ func Flags(tb testing.TB, vendor string) []string {
 	return []string{"-isystem", Tool(tb, "opencl-headers/include"), "-DCL_TARGET_OPENCL_VERSION=120"}
 }
 
-// GCC compiles source in dir, where it can include "kernels.cl".
+// Long reports whether the long sweeps run, as they do in .ci/gpu.
+func Long() bool { return os.Getenv("DDT_GPU_LONG") != "" && !testing.Short() }
+
+// GCC compiles source in dir.
 func GCC(tb testing.TB, dir, source string, flags ...string) error {
 	tb.Helper()
 	if _, err := exec.LookPath("gcc"); err != nil {
 		typetest.Missing(tb, "gcc", "gcc")
 	}
-	for name, text := range map[string]string{"source.c": source, "kernels.cl": program.Source()} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			tb.Fatal(err)
-		}
+	if err := os.WriteFile(filepath.Join(dir, "source.c"), []byte(source), 0o600); err != nil {
+		tb.Fatal(err)
 	}
 	gcc := exec.Command("gcc", append(flags, "source.c")...)
 	gcc.Dir = dir
@@ -75,24 +81,36 @@ func GCC(tb testing.TB, dir, source string, flags ...string) error {
 }
 
 // Mock builds the mock driver of "cuda" or "hip", and returns its path. Until the
-// test ends, the environment leads to the compiler that goes with it.
+// test ends, the environment leads to the mock compiler that goes with it.
 func Mock(tb testing.TB, vendor string) string {
 	tb.Helper()
-	flags, root := Flags(tb, vendor), tb.TempDir()
-	library := filepath.Join(root, "lib", "libhiprtc.so.6")
+	root := tb.TempDir()
 	if vendor == "cuda" {
-		library = filepath.Join(root, "lib", "libcuda.so.1")
-		tb.Setenv("CUDA_PATH", Tool(tb, "cuda"))
+		MockCompiler(tb, vendor, filepath.Join(root, "lib", "libnvrtc.so.12"))
+		tb.Setenv("CUDA_PATH", root)
 	} else {
+		MockCompiler(tb, vendor, filepath.Join(root, "lib", "libhiprtc.so.6"))
 		tb.Setenv("ROCM_PATH", root)
 	}
-	if err := os.Mkdir(filepath.Dir(library), 0o700); err != nil {
+	path := filepath.Join(root, "driver.so")
+	buildLibrary(tb, vendor, mockDriver, path)
+	return path
+}
+
+// MockCompiler builds the mock of NVRTC or hipRTC at path.
+func MockCompiler(tb testing.TB, vendor, path string) {
+	tb.Helper()
+	buildLibrary(tb, vendor, mockCompiler, path)
+}
+
+func buildLibrary(tb testing.TB, vendor, source, path string) {
+	tb.Helper()
+	flags := append(Flags(tb, vendor), "-shared", "-fPIC", "-pthread", "-Wl,-Bsymbolic", "-o", path,
+		fmt.Sprint("-DTHREADS=", program.Threads), fmt.Sprint("-DCALL_BYTES=", reflect.TypeFor[program.Call]().Size()))
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		tb.Fatal(err)
 	}
-	// A misaligned access, which a CPU would let pass, traps as it does on a GPU.
-	if err := GCC(tb, root, mock, append(flags, "-shared", "-fPIC", "-O1", "-fno-strict-aliasing", "-pthread", "-Wl,-Bsymbolic",
-		"-fsanitize=alignment,shift", "-fsanitize-undefined-trap-on-error", "-o", library)...); err != nil {
+	if err := GCC(tb, tb.TempDir(), source, flags...); err != nil {
 		tb.Fatal(err)
 	}
-	return library
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -28,33 +29,40 @@ type Operand struct {
 	// Origin is the distance from an aligned address to displacement 0.
 	Origin int
 	First  int
+	// Limit is the distance from that address to the end of what may be read.
+	Limit int
 }
 
-// A Launch is one run of a kernel.
+// A Launch is one run of a general kernel.
 type Launch struct {
-	Kernel int // in Kernels
-	Groups int
-	Call   Call
+	General General
+	Groups  int
+	Call    Call
 }
 
 // A Call is the parameter that every kernel takes by value.
 type Call struct {
 	To, From Side
 
-	head, units, tail uint64 // bytes, whole units, and bytes again
-	lanes, swap       uint64
-	pitch, skew       uint64
-	tiles, logColumns uint64
-	tilesWide         divisor
+	head, units, tail    uint64 // bytes, whole units, and bytes again
+	lanes, swap, aligned uint64
+	pitch, skew          uint64
+	tiles, logColumns    uint64
+	outer                uint64 // the count of a jointNest's outermost axis
+	tilesWide            divisor
 }
 
 // A Side is an Operand as the kernels read it.
 type Side struct {
 	origin                         int64
 	first, narrow, across, element uint64
-	node                           int64
-	depth                          uint64
-	axes                           [maxAxes]axis
+	// Below the axes lies a node of the table, or a list there of the offsets of like
+	// blocks, or one block. What is absent is -1.
+	node, list int64
+	corner     int64   // where a jointNest starts
+	entry      divisor // the size of a block of the list
+	depth      uint64
+	axes       [maxAxes]axis
 }
 
 type axis struct {
@@ -63,7 +71,7 @@ type axis struct {
 }
 
 // ReadsTable reports whether the side needs its Program's Table on the device.
-func (s *Side) ReadsTable() bool { return s.node >= 0 }
+func (s *Side) ReadsTable() bool { return s.node >= 0 || s.list >= 0 }
 
 // A nest is an Operand with its instances as one more loop, unless they merely
 // continue the outermost loop or block.
@@ -75,13 +83,15 @@ type nest struct {
 
 func (o Operand) nest() nest {
 	switch {
-	case o.Count == 1, len(o.axes) == 0 && o.core.Kind == plan.Block && o.Extent == o.core.Size:
+	case o.Count == 1, len(o.axes) == 0 && o.core.Kind == plan.Block && o.Extent == o.core.Hi:
 		return nest{Operand: o, scale: 1}
 	case len(o.axes) > 0 && o.Extent%o.axes[0].Count == 0 && o.Extent/o.axes[0].Count == o.axes[0].Stride:
 		return nest{Operand: o, scale: o.Count}
 	}
 	return nest{o, plan.Axis{Count: o.Count, Stride: o.Extent}, 1}
 }
+
+func (n nest) isDense() bool { return n.instances.Count == 0 && n.Plan.Root.Kind == plan.Block }
 
 // loops yields each loop from the outermost in, and the size of its iterations.
 func (n nest) loops(yield func(a plan.Axis, size int) bool) {
@@ -100,7 +110,7 @@ func (n nest) loops(yield func(a plan.Axis, size int) bool) {
 }
 
 func (n nest) side() Side {
-	s := Side{origin: int64(n.Origin + n.Plan.Disp), first: uint64(n.First), node: -1}
+	s := Side{origin: int64(n.Origin + n.Plan.Disp), first: uint64(n.First), node: -1, list: -1}
 	room := 1
 	if n.Count*n.Plan.Root.Size <= math.MaxInt32 {
 		s.narrow, room = 1, maxAxes
@@ -112,28 +122,36 @@ func (n nest) side() Side {
 		}
 	}
 	taken := int(s.depth) - min(n.instances.Count, 1)
-	if taken == len(n.axes) && n.core.Kind == plan.Block {
+	switch {
+	case taken == len(n.axes) && n.core.Kind == plan.Block:
 		s.element = elementCode(n.core.Elem)
-	} else {
+	case taken == len(n.axes) && n.core.Kind == plan.Index && n.core.Child.Kind == plan.Block:
+		s.element, s.list, s.entry = elementCode(n.core.Elem), n.offsets, newDivisor(uint64(n.core.Child.Size))
+	default:
 		s.node = n.entries[taken]
 	}
 	return s
 }
 
-// alignment returns the widest unit that n allows, and its phase: stream byte i
-// of the call starts a unit where phase+i is a multiple of the width.
-func (n nest) alignment() (width, phase int) {
-	start := n.Origin + n.Plan.Disp
-	all := MaxWidth | start
-	if n.instances.Count > 0 || n.Plan.Root.Kind != plan.Block {
-		all |= n.coreBits
-	} else if !n.core.Elem.IsSwap() {
-		return MaxWidth, start + n.First
-	}
+// placeAlignment returns the alignment of the start of every block.
+func (n nest) placeAlignment() int {
+	all := MaxWidth | (n.Origin + n.Plan.Disp) | n.placeBits
 	for a := range n.loops {
 		all |= a.Stride
 	}
-	return all & -all, n.First
+	return lowestBit(all)
+}
+
+// alignment returns the widest unit that n allows, and its phase: stream byte i
+// of the call starts a unit where phase+i is a multiple of the width.
+func (n nest) alignment() (width, phase int) {
+	switch e := n.core.Elem; {
+	case !n.isDense():
+		return lowestBit(n.placeAlignment() | n.sizeBits), n.First
+	case isSwap(e):
+		return lowestBit(n.placeAlignment() | e.Size()&1), n.First
+	}
+	return MaxWidth, n.Origin + n.Plan.Disp + n.First
 }
 
 // Phase returns an offset at which a packed copy of o is best aligned with it.
@@ -150,7 +168,7 @@ func (n nest) transposed() (rows, pitch int) {
 	}
 	finest := tiledBelow
 	for a, size := range n.loops {
-		if step := max(a.Stride, -a.Stride); step > 0 && step <= finest {
+		if step := arith.Abs(a.Stride); step > 0 && step <= finest {
 			finest, rows, pitch = step, a.Count, size
 		}
 	}
@@ -165,19 +183,18 @@ func Copy(dst, src Operand, size int, ordered bool) Launch {
 	to, from := dst.nest(), src.nest()
 	l := Launch{Call: Call{To: to.side(), From: from.side()}}
 	if ordered {
-		l.Kernel, l.Groups, l.Call.units = orderedKernel, 1, uint64(size)
+		l.General, l.Groups, l.Call.units = General{inOrder, 1}, 1, uint64(size)
 		return l
 	}
 	toWidth, toPhase := to.alignment()
 	fromWidth, fromPhase := from.alignment()
-	logWidth := bits.TrailingZeros(uint(toWidth | fromWidth | (toPhase - fromPhase)))
-	width := 1 << logWidth
+	width := lowestBit(toWidth | fromWidth | (toPhase - fromPhase))
 	head := min(size, -toPhase&(width-1))
 	units := (size - head) / width
 	l.Call.head, l.Call.units, l.Call.tail = uint64(head), uint64(units), uint64((size-head)%width)
-	l.Kernel, l.Groups = moveKernels+logWidth, groupsFor(units, batch)
+	l.General, l.Groups = General{move, width}, groupsFor(units, batch)
 	if l.Call.tile(to, from, width) {
-		l.Kernel, l.Groups = transposeKernels+logWidth, int(min(l.Call.tiles, maxGroups))
+		l.General, l.Groups = General{transpose, width}, int(min(l.Call.tiles, maxGroups))
 	}
 	return l
 }
@@ -200,20 +217,24 @@ func (c *Call) tile(to, from nest, width int) bool {
 	// A matrix that is short one way gets tiles that are long the other way.
 	logRows := min(logTileSide, ceilLog2(min(rows, int(c.units)/columns)))
 	logColumns := max(minLogColumns, min(logBatch-logRows, ceilLog2(columns)))
-	wide := ceilDiv(c.pitch, 1<<logColumns)
-	high := ceilDiv(ceilDiv(c.skew+c.units, c.pitch), batch>>logColumns)
-	c.logColumns, c.tiles, c.tilesWide = uint64(logColumns), wide*high, newDivisor(wide)
+	wide := arith.CeilDiv(columns, 1<<logColumns)
+	high := arith.CeilDiv(arith.CeilDiv(int(c.skew+c.units), columns), batch>>logColumns)
+	c.logColumns, c.tiles, c.tilesWide = uint64(logColumns), uint64(wide*high), newDivisor(uint64(wide))
 	return true
 }
 
-// Sum returns the launch that adds size bytes of whole, like elements, whose
-// Programs are typed. If swap is set, the source's bytes are reversed first.
-func Sum(dst, src Operand, size int, swap, ordered bool) Launch {
-	step := MaxWidth
-	for _, e := range dst.Elems {
-		step = min(step, e.Scalar().Size())
+// Sum returns the launch that adds size bytes of whole, like elements. The Program of dst
+// is typed, and has no others than elems. If swap is set, the source's bytes are reversed first.
+func Sum(dst, src Operand, size int, elems plan.ElemSet, swap, ordered bool) Launch {
+	step, largest := MaxWidth, 1
+	for e := range elems.All {
+		step, largest = arith.GCD(step, e.Scalar().Size()), max(largest, e.Scalar().Size())
 	}
-	l := Launch{sumKernel, 1, Call{To: dst.nest().side(), From: src.nest().side()}}
+	to, from := dst.nest(), src.nest()
+	l := Launch{General{sum, 1}, 1, Call{To: to.side(), From: from.side()}}
+	toWidth, toPhase := to.alignment()
+	fromWidth, fromPhase := from.alignment()
+	l.Call.aligned = flag(step == largest && (toWidth|toPhase|fromWidth|fromPhase)%step == 0)
 	l.Call.units, l.Call.pitch, l.Call.swap, l.Call.lanes = uint64(size/step), uint64(step), flag(swap), 1
 	if !ordered {
 		l.Groups = groupsFor(size/step, Threads)
@@ -222,12 +243,11 @@ func Sum(dst, src Operand, size int, swap, ordered bool) Launch {
 	return l
 }
 
-func groupsFor(units int, each uint64) int {
-	return int(max(1, min(maxGroups, ceilDiv(uint64(units), each))))
-}
+func groupsFor(units, each int) int { return max(1, min(maxGroups, arith.CeilDiv(units, each))) }
 
-func ceilDiv(a, b uint64) uint64 { return (a + b - 1) / b }
-func ceilLog2(n int) int         { return bits.Len(uint(n - 1)) }
+func ceilLog2(n int) int        { return bits.Len(uint(n - 1)) }
+func floorPowerOfTwo(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
+func lowestBit(n int) int       { return n & -n }
 
 func flag(set bool) uint64 {
 	if set {

@@ -5,6 +5,7 @@ package program
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
 
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -15,16 +16,18 @@ type Program struct {
 	// Table holds each node once, however often the plan shares it, in
 	// little-endian words of 64 bits. Places in it count words.
 	Table []byte
-	// Elems lists the elements of the plan's blocks.
-	Elems []plan.Elem
 
 	axes []plan.Axis // the loops at the top of the plan
 	core *plan.Node  // what they repeat
 	// entries[i] is where the node below i of those loops lies in Table.
 	entries []int64
-	// coreBits is the OR of every size and displacement in the core, so its
-	// lowest bit is their common alignment.
-	coreBits int
+	// placeBits is the OR of every displacement in the core, so its lowest bit is their
+	// common alignment. sizeBits is that of every size.
+	placeBits, sizeBits int
+	// offsets is where the list of the core lies in Table, if it has one.
+	offsets int64
+	// fields describes a small core that is not a block.
+	fields fields
 }
 
 // New encodes a plan that is not empty.
@@ -32,8 +35,9 @@ func New(p plan.Plan) *Program {
 	e := encoder{places: map[*plan.Node]int64{}}
 	pr := &Program{Plan: p}
 	pr.axes, pr.core = p.Root.Nest(nil)
-	e.encode(pr.core)
-	pr.coreBits = e.bits
+	core := e.encode(pr.core)
+	pr.offsets = e.table[core+offsetsWord]
+	pr.placeBits, pr.sizeBits, pr.fields = e.placeBits, e.sizeBits, fieldsOf(pr.core)
 	for n := p.Root; len(pr.entries) <= min(maxAxes, len(pr.axes)); n = n.Child {
 		pr.entries = append(pr.entries, e.encode(n))
 	}
@@ -41,19 +45,16 @@ func New(p plan.Plan) *Program {
 	for _, word := range e.table {
 		pr.Table = binary.LittleEndian.AppendUint64(pr.Table, uint64(word))
 	}
-	for elem, seen := range e.elems {
-		if seen {
-			pr.Elems = append(pr.Elems, plan.Elem(elem))
-		}
-	}
 	return pr
 }
 
+// offsetsWord is the word of a node that says where its offsets lie.
+const offsetsWord = 4
+
 type encoder struct {
-	table  []int64
-	places map[*plan.Node]int64
-	bits   int
-	elems  [plan.Mixed]bool
+	table               []int64
+	places              map[*plan.Node]int64
+	placeBits, sizeBits int
 }
 
 // encode appends n after its children and lists, and returns its place.
@@ -65,7 +66,10 @@ func (e *encoder) encode(n *plan.Node) int64 {
 	var size divisor
 	switch {
 	case n.Kind == plan.Block:
-		element, e.elems[n.Elem] = int64(elementCode(n.Elem)), true
+		element = int64(elementCode(n.Elem))
+		if isSwap(n.Elem) {
+			e.sizeBits |= n.Elem.Size() & 1 // No wider unit mirrors three bytes.
+		}
 	case n.Child != nil:
 		child, size = e.encode(n.Child), newDivisor(uint64(n.Child.Size))
 	}
@@ -73,8 +77,9 @@ func (e *encoder) encode(n *plan.Node) int64 {
 	for i, c := range n.Children {
 		places[i] = e.encode(c)
 	}
-	e.bits |= n.Size | n.Stride
-	offsets, starts := e.list(n.AllOffsets()), e.list(n.Starts)
+	e.sizeBits |= n.Size
+	e.placeBits |= n.Stride
+	offsets, starts := e.list(n.AllOffsets(), &e.placeBits), e.list(n.Starts, &e.sizeBits)
 	children := int64(len(e.table))
 	e.table = append(e.table, places...)
 
@@ -84,11 +89,11 @@ func (e *encoder) encode(n *plan.Node) int64 {
 	return e.places[n]
 }
 
-func (e *encoder) list(values []int) int64 {
+func (e *encoder) list(values []int, bits *int) int64 {
 	place := int64(len(e.table))
 	for _, v := range values {
 		e.table = append(e.table, int64(v))
-		e.bits |= v
+		*bits |= v
 	}
 	return place
 }
@@ -98,16 +103,18 @@ const (
 	opaque = iota
 	boolean
 	swapped
-	integer
+	signed
+	unsigned
 	float
 	bfloat
 )
 
-// elementCode holds the class of e above the size of one of its numbers.
+// elementCode holds the size of one of e's numbers, its class from bit 8 on, and in bit 12
+// whether it has two.
 func elementCode(e plan.Elem) uint64 {
-	class := integer
-	switch e = e.Scalar(); {
-	case e.IsSwap():
+	class, number := signed, e.Scalar()
+	switch {
+	case isSwap(e):
 		class = swapped
 	case e == plan.Byte || e == plan.LongDouble:
 		class = opaque
@@ -115,14 +122,16 @@ func elementCode(e plan.Elem) uint64 {
 		class = boolean
 	case e == plan.BFloat16:
 		class = bfloat
-	case e == plan.Float16 || e == plan.Float32 || e == plan.Float64:
+	case plan.Floats.Has(number):
 		class = float
+	case strings.HasPrefix(e.String(), "u"):
+		class = unsigned
 	}
-	return uint64(class<<8 | e.Size())
+	return flag(number != e)<<12 | uint64(class<<8|number.Size())
 }
 
-// CanSum reports whether the sum kernel adds e.
-func CanSum(e plan.Elem) bool { return elementCode(e)>>8 >= integer }
+// isSwap includes the swap of three bytes.
+func isSwap(e plan.Elem) bool { return plan.NumTyped <= e && e < plan.Mixed && !e.IsConverted() }
 
 // A divisor divides by multiplying, after Granlund and Montgomery: for n below
 // 2^63, n/value is the high word of 2n × magic, shifted right.

@@ -1,21 +1,21 @@
 package program
 
 import (
-	_ "embed"
+	"embed"
 	"fmt"
 	"strings"
 
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 )
 
-//go:embed kernels.cl
-var kernels string
+//go:embed kernels/*.cl
+var files embed.FS
 
 const (
 	// Threads is the size of every group.
 	Threads = 256
-	// A group moves a batch of units at a time: four for each thread, so that
-	// enough loads are in flight to fill the memory bus.
+	// A group of a general kernel moves a batch of units at a time: four for each thread.
 	logBatch = 10
 	batch    = 1 << logBatch
 	// maxAxes is how many loops of a side travel with the call.
@@ -24,34 +24,100 @@ const (
 	minLogColumns = 2
 )
 
-// Kernels names the entry points of Source. Each takes the memory of the
-// destination and of the source, their tables, and a Call.
-var Kernels = []string{
-	"move1", "move2", "move4", "move8", "move16",
-	"transpose1", "transpose2", "transpose4", "transpose8", "transpose16",
-	"ordered", "sum",
+// A Kernel is the text that a back end compiles. Its entry point takes the memory of the
+// destination and of the source, their tables, the scales of a conversion, and a Call.
+type Kernel struct {
+	Name, Source string
+	// groups is nil where the general kernel's number of groups holds.
+	groups func(c Call) int
 }
 
-// The places in Kernels of each family. Widths follow in powers of two.
+// Groups returns how many groups of k do the work of l. It fails where a kernel that has a
+// group for each tile would need too many; those that loop never do.
+func (k *Kernel) Groups(l *Launch) (groups int, ok bool) {
+	if k.groups == nil {
+		return l.Groups, true
+	}
+	groups = k.groups(l.Call)
+	return groups, groups <= maxGroups
+}
+
+// A source collects the parts of a Kernel.
+type source struct {
+	defines strings.Builder
+	// constants are statements that overwrite fields of the call, so that the compiler
+	// can fold them.
+	constants   strings.Builder
+	sharedBytes int
+}
+
+func newSource(width int) *source {
+	s := new(source)
+	s.define("THREADS", Threads).define("WIDTH", width).define("MAX_AXES", maxAxes)
+	s.define("BLOCK", int(plan.Block)).define("LOOP", int(plan.Loop)).define("INDEX", int(plan.Index)).define("SEQ", int(plan.Seq))
+	s.define("BOOLEAN", boolean).define("SWAPPED", swapped).define("SIGNED", signed).define("UNSIGNED", unsigned).define("FLOAT", float).define("BFLOAT", bfloat)
+	return s
+}
+
+func (s *source) define(name string, value int) *source {
+	return s.defineText(name, fmt.Sprintf("(%d)", value))
+}
+
+func (s *source) defineText(name, text string) *source {
+	fmt.Fprintf(&s.defines, "#define %s %s\n", name, text)
+	return s
+}
+
+func (s *source) fix(field string, value uint64) {
+	fmt.Fprintf(&s.constants, "\tc.%s = %#xUL;\n", field, value)
+}
+
+// kernel joins the named files of directory kernels. The last has the function run.
+func (s *source) kernel(name string, parts ...string) Kernel {
+	var text strings.Builder
+	text.WriteString(s.defines.String())
+	for _, part := range append([]string{"common"}, parts...) {
+		code, _ := files.ReadFile("kernels/" + part + ".cl") // A wrong name fails to compile.
+		fmt.Fprintf(&text, "#line 1 \"%s.cl\"\n%s", part, code)
+	}
+	shared := "LOCAL u8 *shared = 0;"
+	if s.sharedBytes > 0 {
+		shared = fmt.Sprintf("SHARED unit shared[%d];", arith.CeilDiv(s.sharedBytes, MaxWidth))
+	}
+	fmt.Fprintf(&text, "KERNEL %s(PARAMETERS, call c) {\n\t%s\n%s\trun(ARGUMENTS, &c, (LOCAL u8 *)shared);\n}\n", name, shared, &s.constants)
+	return Kernel{Name: name, Source: text.String()}
+}
+
+// A General names one of the kernels that take any layout.
+type General struct {
+	operation operation
+	width     int // of a unit
+}
+
+// An operation is also the name of its file.
+type operation string
+
 const (
-	moveKernels      = 0
-	transposeKernels = 5
-	orderedKernel    = 10
-	sumKernel        = 11
+	move      operation = "move"
+	transpose operation = "transpose"
+	inOrder   operation = "ordered"
+	sum       operation = "sum"
 )
 
-// Source returns the text that every back end compiles.
-func Source() string {
-	var text strings.Builder
-	for _, constant := range []struct {
-		name  string
-		value int
-	}{
-		{"THREADS", Threads}, {"BATCH", batch}, {"LOG_BATCH", logBatch}, {"MAX_AXES", maxAxes}, {"MIN_LOG_COLUMNS", minLogColumns},
-		{"BLOCK", int(plan.Block)}, {"LOOP", int(plan.Loop)}, {"INDEX", int(plan.Index)}, {"SEQ", int(plan.Seq)},
-		{"BOOLEAN", boolean}, {"SWAPPED", swapped}, {"INTEGER", integer}, {"BFLOAT", bfloat},
-	} {
-		fmt.Fprintf(&text, "#define %s %d\n", constant.name, constant.value)
+func (g General) String() string { return fmt.Sprint(g.operation, g.width) }
+
+// Kernel returns the source of g.
+func (g General) Kernel() Kernel { return g.kernel(newSource(g.width), g.String(), batch/Threads) }
+
+func (g General) kernel(s *source, name string, perThread int) Kernel {
+	switch g.operation {
+	case move:
+		s.define("PER_THREAD", perThread)
+	case sum:
+		return s.kernel(name, "numbers", "sum")
+	case transpose:
+		s.define("BATCH", batch).define("LOG_BATCH", logBatch)
+		s.sharedBytes = (batch + batch>>minLogColumns) * g.width
 	}
-	return text.String() + "#line 1\n" + kernels
+	return s.kernel(name, string(g.operation))
 }

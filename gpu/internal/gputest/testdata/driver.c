@@ -1,15 +1,20 @@
-// A stand-in for the CUDA driver or, with -DHIP, for the HIP runtime and hipRTC. It
-// is compiled against the vendor's header, and runs the real kernels on the CPU.
+// A stand-in for the CUDA driver or, with -DHIP, for the HIP runtime. It is compiled
+// against the vendor's header, and runs the kernels that compiler.c builds on the CPU.
 //
 // It is as strict as a driver may be: a call fails unless the right device is
 // current on its thread, queued work is put off until somebody waits for it, and
 // memory ends at a guard page. Environment variables, read at each call, steer it:
 //
-//	DDT_MOCK_FAIL     init, launch, run or pin: where to fail
-//	DDT_MOCK_MANAGED  if set, allocations are managed memory
+//	DDT_MOCK_FAIL      init, launch, run, pin or pitch: where to fail
+//	DDT_MOCK_MANAGED   if set, allocations are managed memory
+//	DDT_MOCK_RESERVED  if set, an allocation is pieces of 1 KiB, mapped into a longer range
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <elf.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,7 +23,6 @@
 
 #ifdef HIP
 #include <hip/hip_runtime_api.h>
-#include <hip/hiprtc.h>
 #define API(cuda, hip) hipError_t hip
 #define EITHER(cuda, hip) hip
 #else
@@ -39,57 +43,54 @@ typedef EITHER(CUfunction, hipFunction_t) function;
 // The kernels. Each thread of a group that has barriers is a coroutine.
 
 typedef unsigned long long u64;
-typedef long long i64;
-static unsigned thread, group, groups;
-static ucontext_t scheduler, *running;
-#define KERNEL void
-#define INLINE static inline
-#define GLOBAL
-#define LOCAL
-#define SHARED static
-#define THREAD thread
-#define GROUP ((u64)group)
-#define GROUPS ((u64)groups)
-#define BARRIER() swapcontext(running, &scheduler)
-#define MUL_HIGH32(a, b) ((u32)((u64)(a) * (b) >> 32))
-#define MUL_HIGH64(a, b) ((u64)((unsigned __int128)(a) * (b) >> 64))
-#include "kernels.cl"
+typedef struct { u64 words[CALL_BYTES / 8]; } call;
+enum { BUFFERS = 5 };
 
-typedef struct { const char *name; void (*run)(PARAMETERS, call); } kernel;
-#define ENTRY(name) {#name, name}
-#define ENTRIES(width) ENTRY(move##width), ENTRY(transpose##width)
-static const kernel kernels[] = {ENTRIES(1), ENTRIES(2), ENTRIES(4), ENTRIES(8), ENTRIES(16), ENTRY(ordered), ENTRY(sum)};
+typedef struct {
+	void (*run)(void *, void *, void *, void *, void *, call);
+	struct { unsigned thread, group, groups; void (*barrier)(void); } *place;
+	bool loops; // over its work, whatever the number of groups
+} kernel;
 
 typedef struct work {
 	struct work *next;
 	stream on;
 	u64 number;
 	const kernel *kernel; // or else a copy of size bytes from buffers[1] to buffers[0]
-	void *buffers[4];
+	void *buffers[BUFFERS];
 	size_t size;
 	call call;
 } work;
 
 static const work *launched;
-static bool finished[THREADS];
+static ucontext_t scheduler, threads[THREADS];
+static bool finished;
+
+static void barrier(void) { swapcontext(&threads[launched->kernel->place->thread], &scheduler); }
 
 static void run_thread(void) {
 	void *const *b = launched->buffers;
-	launched->kernel->run(b[0], b[1], b[2], b[3], launched->call);
-	finished[thread] = true;
+	launched->kernel->run(b[0], b[1], b[2], b[3], b[4], launched->call);
+	finished = true;
 }
 
-static void run_group_with_barriers(void) {
-	static ucontext_t threads[THREADS];
+static void start_thread(unsigned i) {
 	static char stacks[THREADS][32 << 10];
-	for (int i = 0; i < THREADS; i++) {
-		getcontext(&threads[i]);
-		threads[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
-		threads[i].uc_link = &scheduler;
-		makecontext(&threads[i], run_thread, 0);
-	}
-	for (finished[0] = false; !finished[0];)
-		for (thread = THREADS; thread-- > 0;) swapcontext(&scheduler, running = &threads[thread]);
+	getcontext(&threads[i]);
+	threads[i].uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
+	threads[i].uc_link = &scheduler;
+	makecontext(&threads[i], run_thread, 0);
+	swapcontext(&scheduler, &threads[i]);
+}
+
+// The first thread to run shows whether the group has barriers.
+static void run_group(unsigned *thread) {
+	finished = false;
+	start_thread(*thread = THREADS - 1);
+	bool barriers = !finished;
+	while ((*thread)-- > 0) barriers ? start_thread(*thread) : run_thread();
+	while (!finished)
+		for (*thread = THREADS; (*thread)-- > 0;) swapcontext(&scheduler, &threads[*thread]);
 }
 
 // Threads run backwards, so that nothing can count on their order.
@@ -99,10 +100,9 @@ static void run(const work *w) {
 		return;
 	}
 	launched = w;
-	for (group = groups = w->size; group-- > 0;) {
-		if (w->kernel->name[0] == 't') run_group_with_barriers();
-		else for (thread = THREADS; thread-- > 0;) run_thread();
-	}
+	__auto_type place = w->kernel->place;
+	place->barrier = barrier;
+	for (place->group = place->groups = w->size; place->group-- > 0;) run_group(&place->thread);
 }
 
 // Devices, and the state of the calling thread.
@@ -131,6 +131,8 @@ static const char *error_name(int status) { return status == LAUNCH_FAILED ? "LA
 #ifdef HIP
 hipError_t hipGetDevice(int *device) { return *device = current, 0; }
 hipError_t hipSetDevice(int device) { return current = device, 0; }
+hipError_t hipRuntimeGetVersion(int *version) { return *version = 1, 0; }
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *p, int device) { return *p = (hipDeviceProp_t){.gcnArchName = "gfx90a:xnack-"}, 0; }
 const char *hipGetErrorName(hipError_t status) { return error_name(status); }
 #else
 static CUcontext context_of(int device) { return (CUcontext)(uintptr_t)(0x1000 + device); }
@@ -196,7 +198,7 @@ API(cuEventDestroy, hipEventDestroy)(event e) { ENTER(); return free(e), 0; }
 
 // Memory.
 
-typedef struct { char *start, *mapping; size_t size, mapped; int device; bool host, managed; } allocation;
+typedef struct { char *start, *mapping; size_t size, mapped; int device; bool host, managed, reserved; } allocation;
 static allocation allocations[ALLOCATIONS];
 static size_t allocated;
 
@@ -220,7 +222,7 @@ static int allocate(void **p, size_t size, bool host) {
 	char *mapping = mmap(NULL, usable + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	mprotect(mapping + page, usable, PROT_READ | PROT_WRITE);
 	*p = mapping + page + ((usable - size) & ~(size_t)15);
-	*a = (allocation){*p, mapping, size, usable + 2 * page, current, host, !host && getenv("DDT_MOCK_MANAGED")};
+	*a = (allocation){*p, mapping, size, usable + 2 * page, current, host, !host && getenv("DDT_MOCK_MANAGED"), getenv("DDT_MOCK_RESERVED")};
 	allocated += size;
 	return 0;
 }
@@ -263,6 +265,7 @@ CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *c, CUstream s) {
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *c, CUstream s) {
+	if (fails("pitch")) return INVALID;
 	return cuMemcpy3DAsync(&(CUDA_MEMCPY3D){
 		.srcMemoryType = c->srcMemoryType, .srcDevice = c->srcDevice, .srcPitch = c->srcPitch,
 		.dstMemoryType = c->dstMemoryType, .dstDevice = c->dstDevice, .dstPitch = c->dstPitch,
@@ -275,42 +278,63 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr dst, CUdeviceptr src, size_t size, CUstre
 }
 #endif
 
-#define ATTRIBUTE(name) EITHER(CU_POINTER_ATTRIBUTE_##name, HIP_POINTER_ATTRIBUTE_##name)
-API(cuPointerGetAttribute, hipPointerGetAttribute)(void *value, EITHER(CUpointer_attribute, hipPointer_attribute) attribute, pointer p) {
+#ifdef HIP
+// The numbers of the memory types are those of ROCm 6.
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t *info, const void *p) {
 	ENTER();
-	allocation *a = find((void *)p, 1);
-	if (!a) return INVALID;
-	switch (attribute) {
-	// HIP's numbers are those of ROCm 6, which are CUDA's.
-	case ATTRIBUTE(MEMORY_TYPE): return *(unsigned *)value = a->host ? EITHER(CU_MEMORYTYPE_HOST, 1) : EITHER(CU_MEMORYTYPE_DEVICE, 2), 0;
-	case ATTRIBUTE(IS_MANAGED): return *(unsigned *)value = a->managed, 0;
-	case ATTRIBUTE(DEVICE_ORDINAL): return *(int *)value = a->device, 0;
-	case ATTRIBUTE(RANGE_START_ADDR): return *(void **)value = a->start, 0;
-	case ATTRIBUTE(RANGE_SIZE): return *(size_t *)value = a->size, 0;
-	default: return INVALID;
-	}
+	allocation *a = find(p, 1);
+	*info = (hipPointerAttribute_t){.device = -2};
+	if (a) *info = (hipPointerAttribute_t){a->managed ? 3 : a->host ? 1 : 2, a->device, .isManaged = a->managed};
+	return p ? 0 : INVALID;
 }
 
-#ifdef HIP
 hipError_t hipMemGetAddressRange(void **start, size_t *size, void *p) {
 	ENTER();
 	allocation *a = find(p, 1);
 	return a ? (*start = a->start, *size = a->size, 0) : INVALID;
 }
+#else
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr p) {
+	ENTER();
+	allocation *a = find((void *)p, 1);
+	if (!a) return INVALID;
+	switch (attribute) {
+	case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: return *(unsigned *)value = a->host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE, 0;
+	case CU_POINTER_ATTRIBUTE_IS_MANAGED: return *(unsigned *)value = a->managed, 0;
+	case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return *(int *)value = a->device, 0;
+	case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return *(void **)value = a->start, 0;
+	case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return *(size_t *)value = a->reserved ? 2 * a->size : a->size, 0;
+	default: return INVALID;
+	}
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr *start, size_t *size, CUdeviceptr p) {
+	ENTER();
+	allocation *a = find((void *)p, 1);
+	if (!a) return CUDA_ERROR_NOT_FOUND;
+	size_t piece = a->reserved ? 1024 : a->size, before = ((char *)p - a->start) / piece * piece;
+	*start = (CUdeviceptr)a->start + before;
+	return *size = a->size - before < piece ? a->size - before : piece, 0;
+}
 #endif
 
-// Modules. The code is only looked at: what runs is the source included above.
+// Modules. The file stays open, because dlopen tells libraries apart by their paths.
 
 API(cuModuleLoadData, hipModuleLoadData)(module *m, const void *code) {
 	ENTER();
-	return *m = (module)kernels, memcmp(code, "\177ELF", 4) ? INVALID : 0;
+	const Elf64_Ehdr *header = code;
+	if (memcmp(code, ELFMAG, SELFMAG)) return INVALID;
+	int file = memfd_create("kernel", MFD_CLOEXEC);
+	char path[32];
+	sprintf(path, "/proc/self/fd/%d", file);
+	if (write(file, code, header->e_shoff + header->e_shnum * header->e_shentsize) < 0) return INVALID;
+	return (*m = dlopen(path, RTLD_NOW)) ? 0 : INVALID;
 }
 
 API(cuModuleGetFunction, hipModuleGetFunction)(function *f, module m, const char *name) {
 	ENTER();
-	for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
-		if (!strcmp(kernels[i].name, name)) return *f = (function)&kernels[i], 0;
-	return INVALID;
+	kernel k = {dlsym(m, name), dlsym(m, "mock_place"), strstr(name, "move") || strstr(name, "transpose")};
+	return k.run ? (*f = memcpy(malloc(sizeof k), &k, sizeof k), 0) : INVALID;
 }
 
 API(cuLaunchKernel, hipModuleLaunchKernel)(function f, unsigned x, unsigned y, unsigned z, unsigned threads_x, unsigned threads_y,
@@ -320,22 +344,10 @@ API(cuLaunchKernel, hipModuleLaunchKernel)(function f, unsigned x, unsigned y, u
 	if (x == 0 || y != 1 || z != 1 || threads_x != THREADS || threads_y != 1 || threads_z != 1 || shared || extra) return INVALID;
 	// A small grid makes the groups loop, as they do in the largest calls.
 	const kernel *k = (const kernel *)f;
-	work w = {.on = s, .kernel = k, .size = x > 3 && k->run != sum ? 3 : x, .call = *(call *)parameters[4]};
-	for (int i = 0; i < 4; i++) {
+	work w = {.on = s, .kernel = k, .size = x > 3 && k->loops ? 3 : x, .call = *(call *)parameters[BUFFERS]};
+	for (int i = 0; i < BUFFERS; i++) {
 		w.buffers[i] = *(void **)parameters[i];
 		if ((i < 2 || w.buffers[i]) && !on_device(w.buffers[i], 1)) return INVALID;
 	}
 	return enqueue(w);
 }
-
-#ifdef HIP
-// The real hipRTC asks the real runtime for the device's architecture.
-hiprtcResult hiprtcCreateProgram(hiprtcProgram *p, const char *source, const char *name, int count, const char **texts, const char **names) { return 0; }
-hiprtcResult hiprtcCompileProgram(hiprtcProgram p, int count, const char **options) { return 0; }
-hiprtcResult hiprtcGetProgramLogSize(hiprtcProgram p, size_t *size) { return *size = 0, 0; }
-hiprtcResult hiprtcGetProgramLog(hiprtcProgram p, char *log) { return 0; }
-hiprtcResult hiprtcGetCodeSize(hiprtcProgram p, size_t *size) { return *size = 4, 0; }
-hiprtcResult hiprtcGetCode(hiprtcProgram p, char *code) { return memcpy(code, "\177ELF", 4), 0; }
-hiprtcResult hiprtcDestroyProgram(hiprtcProgram *p) { return 0; }
-const char *hiprtcGetErrorString(hiprtcResult status) { return error_name(status); }
-#endif
