@@ -8,62 +8,102 @@
 
 #include <mpi.h>
 
+// A ddt_handle is any handle of MPI, which is an int or a pointer. 0 is none.
+typedef uintptr_t ddt_handle;
+
 // library.c
 
-typedef enum { DDT_READY, DDT_NOT_STARTED, DDT_STOPPED, DDT_WRONG_THREAD } ddt_readiness;
+typedef enum { DDT_READY, DDT_NOT_STARTED, DDT_STOPPED, DDT_WRONG_THREAD, DDT_PENDING } ddt_state;
 
 // ddt_ready says whether this thread may call MPI now.
-ddt_readiness ddt_ready(void);
+ddt_state ddt_ready(void);
 int ddt_init(void);
-MPI_Comm ddt_world(void);
-MPI_Comm ddt_self(void);
-MPI_Fint ddt_comm_handle(MPI_Comm comm);
+ddt_handle ddt_world(void);
+ddt_handle ddt_self(void);
 // ddt_find_comm returns 0 for the null handle, and for one that is known to be stale.
-int ddt_find_comm(MPI_Fint handle, MPI_Comm *comm);
-// ddt_describe_comm counts the ranks that messages can go to as peers.
-int ddt_describe_comm(MPI_Comm comm, int *rank, int *size, int *peers, int *max_tag);
-int ddt_borrow_handler(MPI_Comm comm, MPI_Errhandler *saved);
-int ddt_return_handler(MPI_Comm comm, MPI_Errhandler saved);
+ddt_handle ddt_find_comm(MPI_Fint handle);
+
+typedef struct {
+	int rank, size, max_tag;
+	int inter, peers; // whether it joins two groups, and the ranks that messages can go to
+	MPI_Fint handle;
+} ddt_comm_info;
+
+int ddt_describe_comm(ddt_handle comm, ddt_comm_info *info);
+// ddt_split_comm leaves a rank with a negative color out.
+int ddt_split_comm(ddt_handle comm, int color, int key, ddt_handle *part);
+int ddt_dup_comm(ddt_handle comm, ddt_handle *copy);
+int ddt_free_comm(ddt_handle comm);
+void ddt_abort(ddt_handle comm, int status);
+int ddt_borrow_handler(ddt_handle comm, ddt_handle *saved);
+int ddt_return_handler(ddt_handle comm, ddt_handle saved);
 
 // finalize.c
 
 int ddt_finalize(void);
 
-// transfer.c
+// request.c
 
-typedef enum { DDT_NOTHING, DDT_SEND, DDT_RECEIVE, DDT_BARRIER } ddt_action;
-typedef enum { DDT_DONE, DDT_UNMATCHED, DDT_MOVING } ddt_stage;
+// These have twins in request.go.
+enum { DDT_ANY_SOURCE = -2, DDT_NO_RANK = -3, DDT_ANY_TAG = -4 };
+enum {
+	DDT_SEND, DDT_RECEIVE, DDT_PROBE,
+	DDT_BARRIER, DDT_BCAST, DDT_REDUCE, DDT_ALLREDUCE, DDT_GATHER, DDT_SCATTER, DDT_ALLGATHER, DDT_ALLTOALL
+};
 
-// DDT_MAX_BLOCK is a length that fits the int counts of MPI.
-enum { DDT_MAX_BLOCK = 1 << 30 };
+// DDT_REPORTS_FULL_LENGTH says that the status of a truncated message has its whole length.
+#ifdef OPEN_MPI
+enum { DDT_REPORTS_FULL_LENGTH = 1 };
+#else
+enum { DDT_REPORTS_FULL_LENGTH = 0 };
+#endif
 
-// A transfer is one message. It lives in C memory.
-typedef struct ddt_transfer {
-	// Go sets these. memory is pinned. Where has_blocks is set, blocks says where
-	// the bytes lie relative to it; otherwise they follow one another.
-	ddt_action action;
-	MPI_Comm comm;
-	int peer, tag;
-	void *memory;
-	int64_t size;
-	int has_blocks;
-	MPI_Datatype blocks;
+// A ddt_request is one message or collective. It lives in C memory.
+typedef struct ddt_request {
+	// Go shares these, and request.go describes them.
+	int64_t action, peer, tag, size;
+	ddt_handle comm, type, op;
+	uintptr_t memory, result, counts;
+	void *buffer;
+	intptr_t capacity;
+	int64_t error, source, received_tag, received, in_buffer, truncated;
 
-	// The outcome. A message that passes size is dropped, with no error here.
-	int error;
-	int source, received_tag;
-	int64_t received;
-
-	ddt_stage stage;
+	enum { DDT_DONE, DDT_UNMATCHED, DDT_MOVING, DDT_POSTED } stage;
 	MPI_Request request;
-	void *dropped;
-	struct ddt_transfer *next; // among the unmatched
-} ddt_transfer;
+	ddt_handle buffer_type;   // all of the buffer, for a posted receive
+	struct ddt_request *next; // among the unmatched
+} ddt_request;
 
-int ddt_set_blocks(ddt_transfer *t, int count, const int *lengths, const MPI_Aint *displacements);
-void ddt_start(ddt_transfer *transfers, int count);
-// ddt_poll works for a short while, and returns whether all the transfers are done.
-int ddt_poll(ddt_transfer *transfers, int count);
+// ddt_reserve makes the buffer hold size bytes, and may drop its contents. It
+// returns 0 if there is no memory.
+int ddt_reserve(ddt_request *r, int64_t size);
+void ddt_release(ddt_request *r);
+
+// These take the address of the requests as a number, which spares cgo a check of
+// the pointers in them. ddt_poll works for a short while, and returns DDT_READY once
+// all are done. ddt_run is both. None does anything unless MPI is ready.
+ddt_state ddt_start(uintptr_t requests, int count, int post);
+ddt_state ddt_poll(uintptr_t requests, int count);
+ddt_state ddt_run(uintptr_t requests, int count, int post);
+
+// A ddt_vector is count blocks at one stride. All else is in bytes.
+typedef struct {
+	int64_t displacement, count, length, stride;
+} ddt_vector;
+
+// ddt_commit_vectors describes the blocks in words of a size that divides all their measures.
+int ddt_commit_vectors(const ddt_vector *vectors, int count, int word, ddt_handle *type);
+void ddt_free_type(ddt_handle type);
+
+// collective.c
+
+int ddt_start_collective(ddt_request *r);
+int ddt_commit_bytes(int size, ddt_handle *type);
+// ddt_builtin_reduction finds an element and an operation by the names that ddt gives them.
+int ddt_builtin_reduction(const char *element, const char *operation, ddt_handle *type, ddt_handle *op);
+// ddt_create_op makes an operation that calls ddtCombine, in Go.
+int ddt_create_op(ddt_handle *op);
+void ddt_free_op(ddt_handle op);
 
 // datatype.c
 

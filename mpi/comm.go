@@ -1,48 +1,34 @@
-//go:build mpi
-
-//nolint:gocritic // It finds a 0 == 0 in the code that cgo generates for pointer arguments.
 package mpi
-
-// #include "bridge.h"
-import "C"
 
 import (
 	"errors"
+	"math"
 	"os"
-	"runtime"
-	"strconv"
-
-	"github.com/ddt/ddt"
-)
-
-// Ranks and tags with a meaning of their own. The values are this package's, not
-// the library's; -1 is left out, since it is what a faulty rank-1 gives.
-const (
-	AnySource = -2 // receive from any rank
-	NoRank    = -3 // the neighbour past an edge: nothing is sent or received
-	AnyTag    = -4 // receive a message with any tag
-)
-
-// defaultLongBlock is the mean length of blocks, in bytes, from which MPI is given
-// them as they lie. Shorter ones are packed. longBlockVariable overrides it.
-const (
-	defaultLongBlock  = 4096
-	longBlockVariable = "DDT_MPI_LONG_BLOCK"
+	"slices"
 )
 
 // A Comm is an MPI communicator. It is safe for concurrent use, within the rules
 // for threads in the package's documentation.
 type Comm struct {
-	comm              C.MPI_Comm
-	handle            int
-	rank, size, peers int
-	maxTag            int
-	longBlock         int
+	comm handle
+	commInfo
+	policy policy
+	owned  bool // Close frees the communicator
 
 	// exchanges are all that hold C memory, and nil once c is closed. They also
 	// keep the collector from finding a forgotten Pinner, which would panic.
 	exchanges map[*Exchange]bool
-	spare     []*Exchange // for Send, Recv and Barrier
+	spare     []*Exchange // of one request each, for all calls that are not an Exchange's
+
+	inCollective bool
+	reductions   reductions
+}
+
+type commInfo struct {
+	rank, size, maxTag int
+	fortran            int  // what MPI_Comm_c2f returns
+	inter              bool // it joins two groups
+	peers              int  // the ranks that messages can go to
 }
 
 // Adopt returns a Comm for a communicator that other code made, such as a C host
@@ -56,31 +42,31 @@ func Adopt(handle int) (*Comm, error) {
 		return nil, err
 	}
 	defer leave()
-	var comm C.MPI_Comm
-	if int(C.MPI_Fint(handle)) != handle || C.ddt_find_comm(C.MPI_Fint(handle), &comm) == 0 {
+	comm := findComm(handle)
+	if comm == 0 {
 		return nil, invalid("%d is not the handle of a communicator", handle)
 	}
-	return newComm(comm)
+	return adopt(comm)
 }
 
-func newComm(comm C.MPI_Comm) (*Comm, error) {
-	c := &Comm{comm: comm, longBlock: defaultLongBlock, exchanges: map[*Exchange]bool{}}
-	if text := os.Getenv(longBlockVariable); text != "" {
-		var err error
-		if c.longBlock, err = strconv.Atoi(text); err != nil || c.longBlock < 1 {
-			return nil, invalid("%s is %q, not a positive number of bytes", longBlockVariable, text)
-		}
-	}
-	if err := borrowHandlers(append(fallbackComms(), comm)...); err != nil {
+func adopt(comm handle) (*Comm, error) {
+	p, err := policyFromEnvironment()
+	if err != nil {
 		return nil, err
 	}
-	var rank, size, peers, maxTag C.int
-	if err := check("adopt", C.ddt_describe_comm(comm, &rank, &size, &peers, &maxTag)); err != nil {
+	return open(&Comm{comm: comm, policy: p})
+}
+
+func open(c *Comm) (*Comm, error) {
+	if err := borrowHandlers(append(fallbackComms(), c.comm)...); err != nil {
+		return nil, err
+	}
+	info, code := describeComm(c.comm)
+	if err := check("adopt", code); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
-	c.rank, c.size, c.peers, c.maxTag = int(rank), int(size), int(peers), int(maxTag)
-	c.handle = int(C.ddt_comm_handle(comm))
-	library.comms[c] = true
+	c.commInfo, c.exchanges = info, map[*Exchange]bool{}
+	library.comms = append(library.comms, c)
 	return c, nil
 }
 
@@ -92,22 +78,76 @@ func (c *Comm) Size() int { return c.size }
 
 // Handle returns the integer that MPI_Comm_f2c turns into the communicator, for
 // the parts of MPI that this package leaves out.
-func (c *Comm) Handle() int { return c.handle }
+func (c *Comm) Handle() int { return c.fortran }
+
+// Split divides c into a new Comm for each color, in which the ranks are numbered by
+// their keys, and on a tie by their ranks in c. A color is not negative, except that
+// [NoRank] leaves this rank out, with a nil Comm.
+//
+// Every rank of c calls Split, or MPI_Comm_split. MPI has no way to do it without
+// blocking, so other goroutines' calls of this package wait until it returns.
+func (c *Comm) Split(color, key int) (*Comm, error) {
+	if err := c.enter(); err != nil {
+		return nil, err
+	}
+	defer leave()
+	var bad error
+	switch {
+	case color < 0 && color != NoRank || color > math.MaxInt32:
+		bad = invalid("split: the color is %d, and colors run from 0 to %d", color, math.MaxInt32)
+	case key < math.MinInt32 || key > math.MaxInt32:
+		bad = invalid("split: the key %d does not fit a C int", key)
+	}
+	if bad != nil {
+		color = NoRank // it still takes part, or the other ranks would wait for ever
+	}
+	part, code := splitComm(c.comm, color, key)
+	if err := errors.Join(bad, check("split", code)); err != nil || part == 0 {
+		return nil, err
+	}
+	return open(&Comm{comm: part, policy: c.policy, owned: true})
+}
+
+// Dup returns a new Comm of the same ranks, whose messages and collectives never mix
+// with those of c. Every rank of c calls it, or MPI_Comm_dup. It blocks as
+// [Comm.Split] does.
+func (c *Comm) Dup() (*Comm, error) {
+	if err := c.enter(); err != nil {
+		return nil, err
+	}
+	defer leave()
+	dup, code := dupComm(c.comm)
+	if err := check("dup", code); err != nil {
+		return nil, err
+	}
+	return open(&Comm{comm: dup, policy: c.policy, owned: true})
+}
 
 // enter is the package's enter, for an open Comm.
 func (c *Comm) enter() error {
 	if err := enter(); err != nil {
 		return err
 	}
-	if c == nil || c.exchanges == nil {
+	err := c.checkOpen()
+	if err != nil {
 		leave()
-		return invalid("the Comm is not open")
 	}
-	return nil
+	return err
 }
 
-// Close closes the Exchanges of c and puts the error handlers back. It does not
-// free the communicator. It fails if a message is in flight.
+func (c *Comm) checkOpen() error {
+	if c != nil && c.exchanges != nil {
+		return nil
+	}
+	if err := readiness().err(); err != nil {
+		return err
+	}
+	return invalid("the Comm is not open")
+}
+
+// Close closes the Exchanges of c and puts the error handlers back. It frees a
+// communicator that [Comm.Split] or [Comm.Dup] made, and no other. It fails if a
+// message is in flight.
 func (c *Comm) Close() error {
 	if err := c.enter(); err != nil {
 		return err
@@ -115,6 +155,9 @@ func (c *Comm) Close() error {
 	defer leave()
 	if err := c.checkIdle(); err != nil {
 		return err
+	}
+	if c.owned && library.handlers[c.comm].users > 1 {
+		return invalid("another Comm has adopted the communicator; close that one first")
 	}
 	return c.close()
 }
@@ -132,74 +175,55 @@ func (c *Comm) close() error {
 	for e := range c.exchanges {
 		e.close()
 	}
+	c.reductions.free()
 	c.exchanges, c.spare = nil, nil
-	delete(library.comms, c)
-	return returnHandlers(append(fallbackComms(), c.comm)...)
-}
-
-// Send sends the stream of v to a rank, as one message. It returns once the memory
-// may be changed, which can be only after the message is received.
-func (c *Comm) Send(v ddt.View, rank, tag int) error {
-	_, err := c.once(C.DDT_SEND, Message{v, rank, tag})
-	return err
-}
-
-// Recv receives one message into v. A short message fills the start of v's stream.
-// A long one fails with [ErrTooLong]. Either way the Status has its size.
-func (c *Comm) Recv(v ddt.View, rank, tag int) (Status, error) {
-	return c.once(C.DDT_RECEIVE, Message{v, rank, tag})
-}
-
-// Barrier returns once every rank of c has called it or MPI_Ibarrier.
-func (c *Comm) Barrier() error {
-	_, err := c.once(C.DDT_BARRIER, Message{})
-	return err
+	library.comms = slices.DeleteFunc(library.comms, func(other *Comm) bool { return other == c })
+	err := returnHandlers(c.comm)
+	if c.owned {
+		err = errors.Join(err, check("close", freeComm(c.comm)))
+	}
+	return errors.Join(err, returnHandlers(fallbackComms()...))
 }
 
 // Abort ends every rank of c with an exit status. It is the way out after an
 // error that would leave the others waiting. It does not return.
 func (c *Comm) Abort(status int) {
 	if c.enter() == nil {
-		C.MPI_Abort(c.comm, C.int(status))
+		abort(c.comm, status)
 	}
 	os.Exit(status)
 }
 
-// maxSpareBuffer bounds the buffer that is kept from one Send or Recv for the next.
-const maxSpareBuffer = 16 << 20
+// maxSpareBuffer bounds the buffer that is kept from one call for the next.
+const maxSpareBuffer = 64 << 20
 
-// once runs an exchange of one transfer.
-func (c *Comm) once(action C.ddt_action, m Message) (Status, error) {
-	runtime.LockOSThread() // as in Exchange.claim
-	defer runtime.UnlockOSThread()
-	if err := c.enter(); err != nil {
-		return Status{}, err
+// borrow holds the library and returns an Exchange of one request, until giveBack.
+// It leaves asking whether MPI is ready to the request, which saves a call into C.
+func (c *Comm) borrow() (e *Exchange, err error) {
+	hold()
+	if err = c.checkOpen(); err == nil {
+		if n := len(c.spare); n > 0 {
+			e, c.spare = c.spare[n-1], c.spare[:n-1]
+		} else {
+			e, err = c.newExchange(1)
+		}
 	}
-	var e *Exchange
-	if n := len(c.spare); n > 0 {
-		e, c.spare = c.spare[n-1], c.spare[:n-1]
-	} else {
-		e = c.newExchange(1)
+	if err != nil {
+		leave()
+		return nil, err
 	}
 	e.state = busy
-	leave()
+	return e, nil
+}
 
+func (c *Comm) giveBack(e *Exchange) {
 	t := &e.transfers[0]
-	t.action, t.Message = action, m
-	err := e.prepare()
-	if err == nil {
-		err = e.run()
+	t.View = noView
+	t.request.datatype = 0 // a collective's, which is not e's to free
+	t.useBuffer()
+	if t.request.capacity > maxSpareBuffer {
+		t.request.release()
 	}
-	status := t.status
-
-	lock()
-	defer library.Unlock()
-	if e.state != started {
-		e.unprepare()
-		if t.Message = (Message{}); cap(t.buffer) > maxSpareBuffer {
-			t.buffer = nil
-		}
-		e.state, c.spare = idle, append(c.spare, e)
-	}
-	return status, err
+	e.state, c.spare = idle, append(c.spare, e)
+	leave()
 }

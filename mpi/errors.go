@@ -1,12 +1,8 @@
-//go:build mpi
-
 package mpi
-
-// #include "bridge.h"
-import "C"
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/ddt/ddt"
 )
@@ -14,7 +10,8 @@ import (
 // Errors match one of these, or one of package ddt's, through [errors.Is], unless
 // they come from the library as an [*Error].
 var (
-	// ErrNotRunning is a call before MPI has started, or after it has stopped.
+	// ErrNotRunning is a call before MPI has started, after it has stopped, or in a
+	// program that was built without it.
 	ErrNotRunning = errors.New("mpi: MPI is not running")
 	// ErrThread is a call from a thread that MPI's thread level does not allow.
 	ErrThread = errors.New("mpi: wrong thread")
@@ -34,22 +31,20 @@ type Error struct {
 func (e *Error) Error() string { return "mpi: " + e.Op + ": " + e.Text }
 
 // Is serves [errors.Is].
-func (e *Error) Is(target error) bool {
-	switch e.Class {
-	case C.MPI_ERR_ARG, C.MPI_ERR_COMM, C.MPI_ERR_COUNT, C.MPI_ERR_RANK, C.MPI_ERR_TAG, C.MPI_ERR_TYPE:
-		return target == ddt.ErrInvalid
-	}
-	return false
-}
+func (e *Error) Is(target error) bool { return target == ddt.ErrInvalid && blamesArgument(e.Class) }
 
 // check turns a return code into an error. The caller has entered the library.
-func check(op string, code C.int) error {
-	if code == C.MPI_SUCCESS {
+func check(op string, c code) error {
+	if c == 0 {
 		return nil
 	}
-	var class, length C.int
-	var text [C.MPI_MAX_ERROR_STRING]C.char
-	C.MPI_Error_class(code, &class)
-	C.MPI_Error_string(code, &text[0], &length)
-	return &Error{Op: op, Class: int(class), Text: C.GoStringN(&text[0], length)}
+	class, text := describeError(c)
+	return &Error{Op: op, Class: class, Text: text}
 }
+
+// errorf returns an error that matches kind.
+func errorf(kind error, format string, args ...any) error {
+	return fmt.Errorf("mpi: %w: %s", kind, fmt.Sprintf(format, args...))
+}
+
+func invalid(format string, args ...any) error { return errorf(ddt.ErrInvalid, format, args...) }

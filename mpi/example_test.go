@@ -3,6 +3,7 @@
 package mpi_test
 
 import (
+	"errors"
 	"fmt"
 	"log"
 
@@ -69,12 +70,71 @@ func ExampleComm_NewExchange() {
 	// [3 100 2 3 100]
 }
 
+// A solver swaps two grids at every step, and stops when no rank's values change much.
+func ExampleExchange_Rebind() {
+	line := mpi.Cart{Grid: []int{world.Size()}, Periodic: []bool{true}}
+	left, right := must(line.Neighbor(world.Rank(), -1)), must(line.Neighbor(world.Rank(), +1))
+
+	// Each grid is one cell and a ghost of the cell to its left.
+	grids := [2][]float64{{0, 16}, {0, 0}}
+	var sends, receives [2][]mpi.Message
+	for i, grid := range grids {
+		sends[i] = []mpi.Message{{View: must(ddt.Bind(grid[1:], ddt.Float64, 1)), Rank: right}}
+		receives[i] = []mpi.Message{{View: must(ddt.Bind(grid, ddt.Float64, 1)), Rank: left}}
+	}
+	halo := must(world.NewExchange(sends[0], receives[0]))
+	for step, change := 0, 2.0; change > 1; step++ {
+		now, next := grids[step%2], grids[1-step%2]
+		if err := errors.Join(halo.Rebind(sends[step%2], receives[step%2]), halo.Run()); err != nil {
+			log.Fatal(err)
+		}
+		next[1] = (now[0] + now[1]) / 4
+		change = must(mpi.AllreduceValue(world, now[1]-next[1], ddt.Max))
+		fmt.Println(next[1])
+	}
+	fmt.Println(halo.Close())
+	// Output:
+	// 8
+	// 4
+	// 2
+	// 1
+	// <nil>
+}
+
+// Particles migrate to the next rank, which does not know how many to expect.
+func ExampleComm_Probe() {
+	next, previous := (world.Rank()+1)%world.Size(), (world.Rank()+world.Size()-1)%world.Size()
+	type particle struct{ X, Y float32 }
+	leaving := must(ddt.Bind([]particle{{1, 2}, {3, 4}}, ddt.Of[particle](), 2))
+	sent := make(chan error)
+	go func() { sent <- world.Send(leaving, next, 0) }()
+
+	status := must(world.Probe(previous, 0))
+	arrived := make([]particle, status.Size/ddt.Of[particle]().Size())
+	must(world.Recv(must(ddt.Bind(arrived, ddt.Of[particle](), len(arrived))), status.Rank, status.Tag))
+	fmt.Println(arrived, <-sent)
+	// Output: [{1 2} {3 4}] <nil>
+}
+
+// Every rank's share of an array goes straight to its place in the whole, on every rank.
+func ExampleComm_Allgather() {
+	d := mpi.Decomposition{Sizes: []int{5}, Grid: []int{world.Size()}, Distributions: []ddt.Distribution{ddt.DistCyclic}}
+	share, all := must(d.Indices(world.Rank()))[0], make([]int, 5)
+	places := make([]ddt.View, world.Size())
+	for rank := range places {
+		places[rank] = must(ddt.Bind(all, d.Type(rank, ddt.Of[int]()), 1))
+	}
+	err := world.Allgather(places, must(ddt.Bind(share, ddt.Of[int](), len(share))))
+	fmt.Println(all, err)
+	// Output: [0 1 2 3 4] <nil>
+}
+
 // Between two passes of an FFT, whole rows give way to whole columns, which the
 // column-major order makes contiguous.
 func ExampleNewRedistribution() {
 	const n = 4
 	rows := mpi.Decomposition{Sizes: []int{n, n}, Grid: []int{world.Size(), 1}}
-	columns := mpi.Decomposition{Sizes: []int{n, n}, Grid: []int{1, world.Size()}, Order: ddt.ColumnMajor}
+	columns := mpi.Decomposition{Sizes: []int{n, n}, Grid: []int{1, world.Size()}, Order: ddt.ColumnMajor}.Balanced()
 
 	var src []complex128
 	mine := must(rows.Indices(world.Rank()))

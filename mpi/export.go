@@ -7,6 +7,7 @@ package mpi
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -16,20 +17,7 @@ import (
 	"github.com/ddt/ddt"
 )
 
-// A Datatype is an MPI_Datatype as the integer that MPI_Type_c2f returns and
-// MPI_Type_f2c takes. Unlike a C type, it can pass between Go packages.
-type Datatype int
-
-// Export returns t as a new, committed datatype, which the caller frees. It has
-// exactly the bounds of t, also where the library's own rules would give others.
-//
-// MPI has no 16-bit floating point, so Float16 and BFloat16 become MPI_UINT16_T.
-// LongDouble is refused where C's long double has another format. Under Open MPI 5,
-// which would misplace them, complex numbers at odd offsets become pairs of reals.
-func Export(t *ddt.Type) (d Datatype, err error) {
-	if err := t.Err(); err != nil {
-		return 0, err
-	}
+func exportType(t *ddt.Type) (d Datatype, err error) {
 	err = withDatatypes(func() error {
 		x := exporter{done: map[*ddt.Type]C.MPI_Datatype{}}
 		defer func() { freeAll(x.made) }()
@@ -57,9 +45,21 @@ func Export(t *ddt.Type) (d Datatype, err error) {
 	return d, err
 }
 
-// Free releases a datatype, as MPI_Type_free does. It must not be used again.
-func (d Datatype) Free() error {
+func (d Datatype) free() error {
 	return d.with(func(datatype C.MPI_Datatype) error { return check("free", C.MPI_Type_free(&datatype)) })
+}
+
+// withDatatypes runs calls that involve no communicator.
+func withDatatypes(calls func() error) error {
+	if err := enter(); err != nil {
+		return err
+	}
+	defer leave()
+	if err := borrowHandlers(fallbackComms()...); err != nil {
+		return err
+	}
+	err := calls()
+	return errors.Join(err, returnHandlers(fallbackComms()...))
 }
 
 func (d Datatype) with(calls func(C.MPI_Datatype) error) error {
@@ -152,7 +152,7 @@ func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
 			return x.export(ddt.Contiguous(2, ddt.ElementOf(ddt.ClassFloat, t.Size()/2)))
 		}
 	}
-	if C.ddt_predefined(first(convert[C.char](append([]byte(t.Name()), 0))), &datatype) == 0 {
+	if C.ddt_predefined(cString(t.Name()), &datatype) == 0 {
 		x.err = fmt.Errorf("mpi: %w: MPI has no datatype for %v on this machine", ddt.ErrMismatch, t)
 	}
 	return datatype

@@ -12,13 +12,7 @@ import (
 	"github.com/ddt/ddt"
 )
 
-// Import returns the Type that a datatype describes, read through its envelope and
-// contents. The datatype need not be committed, and stays the caller's.
-//
-// The Type lays data out as the library does: where that gives a datatype other
-// bounds than the standard would, they are kept, through [ddt.Resized]. Elements
-// that ddt lacks, such as a 128-bit Fortran real, become so many of [ddt.Byte].
-func Import(d Datatype) (t *ddt.Type, err error) {
+func importType(d Datatype) (t *ddt.Type, err error) {
 	err = d.with(func(datatype C.MPI_Datatype) error {
 		im := importer{done: map[C.MPI_Datatype]*ddt.Type{}}
 		defer func() { freeAll(im.held) }()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/arith"
 )
 
 // intersections yields each rank of theirs that holds part of a rank's share of
@@ -16,14 +17,14 @@ import (
 func intersections(ours Decomposition, rank int, theirs Decomposition, order ddt.Order, elem *ddt.Type) iter.Seq2[int, *ddt.Type] {
 	return func(yield func(int, *ddt.Type) bool) {
 		shares, others := ours.shares(rank), theirs.shares(0)
-		if slices.ContainsFunc(shares, func(s share) bool { return s.length() == 0 }) {
+		if slices.ContainsFunc(shares, share.isEmpty) {
 			return
 		}
 		splits := make([]split, len(shares))
 		_, stride := elem.Extent()
 		for _, axis := range fastestFirst(len(shares), ours.Order) {
 			splits[axis] = newSplit(shares[axis], others[axis], stride)
-			stride *= shares[axis].length()
+			stride *= shares[axis].padded()
 		}
 		axes := fastestFirst(len(shares), order)
 	peers:
@@ -49,18 +50,19 @@ func intersections(ours Decomposition, rank int, theirs Decomposition, order ddt
 // The pattern repeats, so only its first period is listed.
 type split struct {
 	length, period int
-	stride         int           // in bytes
+	stride, offset int           // in bytes; offset passes the ghost cells
 	runs           map[int][]run // by the other's position
 }
 
 type run struct{ start, length int }
 
 func newSplit(ours, theirs share, stride int) split {
-	s := split{length: ours.length(), period: period(ours, theirs), stride: stride, runs: map[int][]run{}}
+	s := split{length: ours.length(), period: period(ours, theirs), stride: stride, offset: ours.ghosts * stride, runs: map[int][]run{}}
 	for at := 0; at < s.period; {
 		global := ours.global(at)
-		length := min(ours.blocklen-at%ours.blocklen, theirs.blocklen-global%theirs.blocklen, s.period-at)
-		position := global / theirs.blocklen % theirs.procs
+		_, ourRest := ours.locate(global)
+		position, theirRest := theirs.locate(global)
+		length := min(ourRest, theirRest, s.period-at)
 		if runs := s.runs[position]; runs != nil && runs[len(runs)-1].start+runs[len(runs)-1].length == at {
 			runs[len(runs)-1].length += length
 		} else {
@@ -75,26 +77,19 @@ func newSplit(ours, theirs share, stride int) split {
 // the length of ours if they never do.
 func period(ours, theirs share) int {
 	length := ours.length()
-	if theirs.procs == 1 || theirs.blocklen > theirs.size/theirs.procs {
+	if theirs.procs == 1 || theirs.cuts != nil || theirs.blocklen > theirs.size/theirs.procs {
 		return length
 	}
 	round := theirs.blocklen * theirs.procs
-	if length <= ours.blocklen {
+	if ours.cuts != nil || length <= ours.blocklen {
 		return min(round, length)
 	}
 	// ours has a second block, so its own round is within the axis and cannot overflow.
-	blocks := round / gcd(round, ours.blocklen*ours.procs)
+	blocks := round / arith.GCD(round, ours.blocklen*ours.procs)
 	if blocks > length/ours.blocklen {
 		return length
 	}
 	return blocks * ours.blocklen
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // part returns the indices that a position holds, each an instance of inner.
@@ -111,5 +106,5 @@ func (s split) part(position int, inner *ddt.Type) *ddt.Type {
 	}
 	periods, tail := s.length/s.period, s.length%s.period
 	whole := ddt.HVector(periods, 1, s.period*s.stride, before(s.period))
-	return ddt.Struct([]int{1, 1}, []int{0, (s.length - tail) * s.stride}, []*ddt.Type{whole, before(tail)})
+	return ddt.Struct([]int{1, 1}, []int{s.offset, s.offset + (s.length-tail)*s.stride}, []*ddt.Type{whole, before(tail)})
 }

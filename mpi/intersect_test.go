@@ -3,6 +3,7 @@ package mpi
 import (
 	"errors"
 	"maps"
+	"math"
 	"runtime"
 	"slices"
 	"testing"
@@ -16,12 +17,24 @@ import (
 // RandomDecomposition uses up to maxRanks ranks.
 func RandomDecomposition(s *typetest.Source, sizes []int, maxRanks int) Decomposition {
 	n := len(sizes)
-	d := Decomposition{sizes, make([]int, n), make([]ddt.Distribution, n), s.Ints(n, 0, 4), typetest.Pick(s, ddt.RowMajor, ddt.ColumnMajor)}
+	d := Decomposition{
+		Sizes: sizes, Grid: make([]int, n), Distributions: make([]ddt.Distribution, n), Blocklens: s.Ints(n, 0, 4),
+		Order: typetest.Pick(s, ddt.RowMajor, ddt.ColumnMajor),
+	}
+	if s.OneIn(2) {
+		d.Cuts = make([][]int, n)
+	}
+	if s.OneIn(2) {
+		d.Ghosts = s.Ints(n, 0, 2)
+	}
 	for _, axis := range s.Perm(n) {
 		d.Grid[axis] = min(s.Between(1, 5), maxRanks)
 		switch d.Distributions[axis] = typetest.Pick(s, ddt.DistNone, ddt.DistBlock, ddt.DistBlock, ddt.DistCyclic, ddt.DistCyclic); {
 		case d.Distributions[axis] == ddt.DistNone:
 			d.Grid[axis] = 1
+		case d.Distributions[axis] == ddt.DistBlock && d.Cuts != nil && !s.OneIn(4):
+			d.Blocklens[axis], d.Cuts[axis] = 0, append(s.Ints(d.Grid[axis]-1, 0, sizes[axis]), 0, sizes[axis])
+			slices.Sort(d.Cuts[axis])
 		case d.Distributions[axis] == ddt.DistBlock && d.Blocklens[axis] > 0:
 			d.Blocklens[axis] += sizes[axis] / d.Grid[axis]
 		}
@@ -31,8 +44,8 @@ func RandomDecomposition(s *typetest.Source, sizes []int, maxRanks int) Decompos
 }
 
 // NumberedShare returns a share whose elements are their row-major places in the
-// whole array. It goes by the naive type map.
-func NumberedShare(d Decomposition, rank int) []int32 {
+// whole array, and whose ghost cells hold a value of their own. It goes by the naive type map.
+func NumberedShare(d Decomposition, rank int, ghost int32) []int32 {
 	share := []int32{}
 	for _, entry := range typetest.MapOf(d.Type(rank, ddt.Byte), 1).Entries {
 		place := entry.Disp
@@ -44,7 +57,20 @@ func NumberedShare(d Decomposition, rank int) []int32 {
 		}
 		share = append(share, int32(place))
 	}
-	return share
+	if d.Ghosts == nil || len(share) == 0 {
+		return share
+	}
+	shape, _ := d.Shape(rank)
+	sizes, total := make([]int, len(shape)), 1
+	for axis := range sizes {
+		sizes[axis] = shape[axis] + 2*d.Ghosts[axis]
+		total *= sizes[axis]
+	}
+	padded := slices.Repeat([]int32{ghost}, total)
+	for i, entry := range typetest.MapOf(ddt.Subarray(sizes, shape, d.Ghosts, d.Order, ddt.Byte), 1).Entries {
+		padded[entry.Disp] = share[i]
+	}
+	return padded
 }
 
 func TestIntersectionsMoveEveryElementOnce(t *testing.T) {
@@ -57,10 +83,10 @@ func TestIntersectionsMoveEveryElementOnce(t *testing.T) {
 		var shares [ranks][]int32
 		var sends [ranks]map[int]*ddt.Type
 		for rank := range ranks {
-			shares[rank], sends[rank] = NumberedShare(from, rank), maps.Collect(intersections(from, rank, to, to.Order, ddt.Int32))
+			shares[rank], sends[rank] = NumberedShare(from, rank, -2), maps.Collect(intersections(from, rank, to, to.Order, ddt.Int32))
 		}
 		for rank := range ranks {
-			want := NumberedShare(to, rank)
+			want := NumberedShare(to, rank, -1)
 			got, moved := slices.Repeat([]int32{-1}, len(want)), 0
 			for sender, part := range intersections(to, rank, from, to.Order, ddt.Int32) {
 				dst, dstErr := ddt.Bind(got, part, 1)
@@ -72,7 +98,7 @@ func TestIntersectionsMoveEveryElementOnce(t *testing.T) {
 				moved += size / 4
 				delete(sends[sender], rank)
 			}
-			if !slices.Equal(got, want) || moved != len(want) {
+			if !slices.Equal(got, want) || moved != to.Type(rank, ddt.Byte).Size() {
 				t.Fatalf("%+v to %+v, rank %d: got %v in %d moves, want %v", from, to, rank, got, moved, want)
 			}
 		}
@@ -88,7 +114,7 @@ func TestIntersectionsDoNotGrowWithTheArray(t *testing.T) {
 	line := func(dist ddt.Distribution, blocklen int) Decomposition {
 		return Decomposition{Sizes: []int{1 << 30}, Grid: []int{64}, Distributions: []ddt.Distribution{dist}, Blocklens: []int{blocklen}}
 	}
-	all := []Decomposition{line(ddt.DistBlock, 0), line(ddt.DistCyclic, 1), line(ddt.DistCyclic, 7)}
+	all := []Decomposition{line(ddt.DistBlock, 0), line(ddt.DistCyclic, 1), line(ddt.DistCyclic, 7), line(ddt.DistBlock, 0).Balanced()}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	for _, from := range all {
@@ -104,6 +130,30 @@ func TestIntersectionsDoNotGrowWithTheArray(t *testing.T) {
 	}
 	if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 4<<20 {
 		t.Errorf("planning allocated %d bytes", after.TotalAlloc-before.TotalAlloc)
+	}
+}
+
+func TestCuts(t *testing.T) {
+	line := Decomposition{Sizes: []int{130}, Grid: []int{64}}.Balanced()
+	next := 0
+	for rank := range 64 {
+		want := []int{next, next + 1, next + 2}[:2+max(0, min(1, 2-rank))]
+		if got, err := line.Indices(rank); err != nil || !slices.Equal(got[0], want) {
+			t.Errorf("rank %d: got %v, %v; want %v", rank, got, err, want)
+		}
+		next += len(want)
+	}
+
+	given := [][]int{{0, 1, 3}, nil, nil}
+	d := Decomposition{
+		Sizes: []int{3, 4, 2}, Grid: []int{2, 3, 2}, Cuts: given,
+		Distributions: []ddt.Distribution{ddt.DistBlock, ddt.DistBlock, ddt.DistCyclic},
+	}.Balanced()
+	if !slices.EqualFunc(d.Cuts, [][]int{{0, 1, 3}, {0, 2, 3, 4}, nil}, slices.Equal) || given[1] != nil {
+		t.Errorf("the cuts are %v, and those given have become %v", d.Cuts, given)
+	}
+	if got := NumberedShare(d, 7, 0); !slices.Equal(got, []int32{9, 11, 17, 19}) {
+		t.Errorf("rank 7 holds %v", got)
 	}
 }
 
@@ -123,8 +173,18 @@ func TestIndicesAndShape(t *testing.T) {
 		{Sizes: []int{-4}, Grid: []int{1}},
 		{Sizes: []int{9}, Grid: []int{2}, Blocklens: []int{4}},
 		{Sizes: []int{4}, Grid: []int{2}, Distributions: []ddt.Distribution{ddt.DistNone}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{0, 4}}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{1, 2, 4}}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{0, 2, 3}}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{0, 5, 4}}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{0, 2, 4}}, Blocklens: []int{2}},
+		{Sizes: []int{4}, Grid: []int{2}, Cuts: [][]int{{0, 2, 4}}, Distributions: []ddt.Distribution{ddt.DistCyclic}},
+		{Sizes: []int{4}, Grid: []int{2}, Ghosts: []int{1, 1}},
+		{Sizes: []int{4}, Grid: []int{2}, Ghosts: []int{-1}},
+		{Sizes: []int{4}, Grid: []int{2}, Ghosts: []int{math.MaxInt / 2}},
 	} {
-		if _, err := bad.Shape(3); !errors.Is(err, ddt.ErrInvalid) {
+		if _, err := bad.Balanced().Shape(3); !errors.Is(err, ddt.ErrInvalid) || bad.Sizes != nil && !errors.Is(bad.Type(0, ddt.Byte).Err(), ddt.ErrInvalid) {
 			t.Errorf("%+v: got %v", bad, err)
 		}
 	}

@@ -4,7 +4,7 @@
 
 #include "bridge.h"
 
-ddt_readiness ddt_ready(void) {
+ddt_state ddt_ready(void) {
 	int yes, level;
 	MPI_Finalized(&yes);
 	if (yes) return DDT_STOPPED;
@@ -36,34 +36,55 @@ int ddt_init(void) {
 	return error;
 }
 
-MPI_Comm ddt_world(void) { return MPI_COMM_WORLD; }
+ddt_handle ddt_world(void) { return (ddt_handle)MPI_COMM_WORLD; }
 
-MPI_Comm ddt_self(void) { return MPI_COMM_SELF; }
+ddt_handle ddt_self(void) { return (ddt_handle)MPI_COMM_SELF; }
 
-MPI_Fint ddt_comm_handle(MPI_Comm comm) { return MPI_Comm_c2f(comm); }
+static ddt_handle unless_null(MPI_Comm comm) { return comm == MPI_COMM_NULL ? 0 : (ddt_handle)comm; }
 
-int ddt_find_comm(MPI_Fint handle, MPI_Comm *comm) {
-	*comm = MPI_Comm_f2c(handle);
-	return *comm != MPI_COMM_NULL && *comm != (MPI_Comm)0;
-}
+ddt_handle ddt_find_comm(MPI_Fint handle) { return unless_null(MPI_Comm_f2c(handle)); }
 
-int ddt_describe_comm(MPI_Comm comm, int *rank, int *size, int *peers, int *max_tag) {
-	int error, inter, found, *bound;
-	if ((error = MPI_Comm_rank(comm, rank)) || (error = MPI_Comm_size(comm, size)) ||
-	    (error = MPI_Comm_test_inter(comm, &inter)) ||
+int ddt_describe_comm(ddt_handle handle, ddt_comm_info *info) {
+	MPI_Comm comm = (MPI_Comm)handle;
+	int error, found, *bound;
+	if ((error = MPI_Comm_rank(comm, &info->rank)) || (error = MPI_Comm_size(comm, &info->size)) ||
+	    (error = MPI_Comm_test_inter(comm, &info->inter)) ||
 	    (error = MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found)))
 		return error;
-	*max_tag = found ? *bound : 32767; // the least that the standard allows
-	*peers = *size;
-	return inter ? MPI_Comm_remote_size(comm, peers) : MPI_SUCCESS;
+	info->handle = MPI_Comm_c2f(comm);
+	info->max_tag = found ? *bound : 32767; // the least that the standard allows
+	info->peers = info->size;
+	return info->inter ? MPI_Comm_remote_size(comm, &info->peers) : MPI_SUCCESS;
 }
 
-int ddt_borrow_handler(MPI_Comm comm, MPI_Errhandler *saved) {
-	int error = MPI_Comm_get_errhandler(comm, saved);
-	return error ? error : MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+int ddt_split_comm(ddt_handle comm, int color, int key, ddt_handle *part) {
+	MPI_Comm made = MPI_COMM_NULL;
+	int error = MPI_Comm_split((MPI_Comm)comm, color < 0 ? MPI_UNDEFINED : color, key, &made);
+	*part = unless_null(made);
+	return error;
 }
 
-int ddt_return_handler(MPI_Comm comm, MPI_Errhandler saved) {
-	int error = MPI_Comm_set_errhandler(comm, saved);
-	return error ? error : MPI_Errhandler_free(&saved);
+int ddt_dup_comm(ddt_handle comm, ddt_handle *copy) {
+	MPI_Comm made = MPI_COMM_NULL;
+	int error = MPI_Comm_dup((MPI_Comm)comm, &made);
+	*copy = unless_null(made);
+	return error;
+}
+
+int ddt_free_comm(ddt_handle comm) { return MPI_Comm_free(&(MPI_Comm){(MPI_Comm)comm}); }
+
+void ddt_abort(ddt_handle comm, int status) { MPI_Abort((MPI_Comm)comm, status); }
+
+int ddt_borrow_handler(ddt_handle comm, ddt_handle *saved) {
+	MPI_Errhandler handler;
+	int error = MPI_Comm_get_errhandler((MPI_Comm)comm, &handler);
+	if (error) return error;
+	*saved = (ddt_handle)handler;
+	return MPI_Comm_set_errhandler((MPI_Comm)comm, MPI_ERRORS_RETURN);
+}
+
+int ddt_return_handler(ddt_handle comm, ddt_handle saved) {
+	MPI_Errhandler handler = (MPI_Errhandler)saved;
+	int error = MPI_Comm_set_errhandler((MPI_Comm)comm, handler);
+	return error ? error : MPI_Errhandler_free(&handler);
 }

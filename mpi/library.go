@@ -1,29 +1,53 @@
-//go:build mpi
-
-//nolint:gocritic // It finds a 0 == 0 in the code that cgo generates for pointer arguments.
 package mpi
-
-// #include "bridge.h"
-import "C"
 
 import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
 
+// A handle is any handle of MPI, or 0 for none.
+type handle uintptr
+
 // library is the state that MPI has once in a process. Its lock is held around
-// every call of MPI, and guards the bookkeeping of all Comms.
+// every call of MPI, and guards the bookkeeping of all Comms and Exchanges.
 var library = struct {
 	sync.Mutex
 	queued   atomic.Int32 // goroutines waiting for the lock
-	comms    map[*Comm]bool
-	handlers map[C.MPI_Comm]*loan
+	comms    []*Comm      // the open ones, oldest first
+	handlers map[handle]*savedHandler
 	// finalize stops MPI on the thread that started it. It is nil under a host.
-	finalize func() C.int
-}{comms: map[*Comm]bool{}, handlers: map[C.MPI_Comm]*loan{}}
+	finalize func() code
+}{handlers: map[handle]*savedHandler{}}
+
+// A libraryState is the answer of a call into C. All but the last are ddt_state.
+type libraryState int
+
+const (
+	ready libraryState = iota
+	notStarted
+	stopped
+	wrongThread
+	pending // ready, but the requests are not all done
+	notBuilt
+)
+
+func (s libraryState) err() error {
+	switch s {
+	case notStarted:
+		return fmt.Errorf("%w: call Init first", ErrNotRunning)
+	case stopped:
+		return fmt.Errorf("%w: it has been finalized, and cannot start again", ErrNotRunning)
+	case wrongThread:
+		return fmt.Errorf("%w: below MPI_THREAD_SERIALIZED, only the thread that started MPI may call it; see runtime.LockOSThread", ErrThread)
+	case notBuilt:
+		return fmt.Errorf("%w: this program was built without it; install Open MPI or MPICH, and build with CGO_ENABLED=1 go build -tags mpi", ErrNotRunning)
+	}
+	return nil
+}
 
 func lock() {
 	if !library.TryLock() {
@@ -33,28 +57,39 @@ func lock() {
 	}
 }
 
-// enter makes it legal for this goroutine to call MPI, until leave.
-func enter() error {
+// hold takes the lock until leave. The goroutine stays on its thread, so that MPI's
+// thread level allows all of a call or none of it.
+func hold() {
 	lock()
 	runtime.LockOSThread()
-	var err error
-	switch C.ddt_ready() {
-	case C.DDT_READY:
-		return nil
-	case C.DDT_NOT_STARTED:
-		err = fmt.Errorf("%w: call Init first", ErrNotRunning)
-	case C.DDT_STOPPED:
-		err = fmt.Errorf("%w: it has been finalized", ErrNotRunning)
-	default:
-		err = fmt.Errorf("%w: below MPI_THREAD_SERIALIZED, only the thread that started MPI may call it; see runtime.LockOSThread", ErrThread)
+}
+
+// enter is hold, if this goroutine may call MPI.
+func enter() error {
+	hold()
+	err := readiness().err()
+	if err != nil {
+		leave()
 	}
-	leave()
 	return err
 }
 
 func leave() {
 	runtime.UnlockOSThread()
 	library.Unlock()
+}
+
+// maxLockedCopy is the most bytes that are copied with the lock held. For so few,
+// dropping the lock and taking it again would show.
+const maxLockedCopy = 16 << 10
+
+// copying runs a copy of size bytes, and lets other goroutines into MPI during a long one.
+func copying(size int, work func() error) error {
+	if size > maxLockedCopy {
+		library.Unlock()
+		defer lock()
+	}
+	return work()
 }
 
 // Init starts MPI and returns the communicator of all ranks. It works once in a
@@ -67,32 +102,32 @@ func Init() (*Comm, error) {
 		return nil, err
 	}
 	defer leave()
-	return newComm(C.ddt_world())
+	return adopt(worldComm())
 }
 
 func start() error {
 	lock()
 	defer library.Unlock()
-	switch C.ddt_ready() {
-	case C.DDT_NOT_STARTED:
-	case C.DDT_STOPPED:
-		return fmt.Errorf("%w: it has been finalized, and cannot start again", ErrNotRunning)
-	default:
+	switch state := readiness(); state {
+	case notStarted:
+	case ready, wrongThread:
 		return invalid("MPI is already running; use Adopt")
+	default:
+		return state.err()
 	}
 	// MPI must stop on the thread that started it, so one thread is kept for both.
-	codes, stop := make(chan C.int), make(chan struct{})
+	codes, stop := make(chan code), make(chan struct{})
 	go func() {
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		codes <- C.ddt_init()
+		codes <- initLibrary()
 		<-stop
-		codes <- C.ddt_finalize()
+		codes <- finalizeLibrary()
 	}()
-	if code := <-codes; code != C.MPI_SUCCESS {
-		return &Error{Op: "init", Class: C.MPI_ERR_OTHER, Text: fmt.Sprint("error code ", code)}
+	if c := <-codes; c != 0 {
+		return &Error{Op: "init", Class: otherErrorClass, Text: fmt.Sprint("error code ", c)}
 	}
-	library.finalize = func() C.int {
+	library.finalize = func() code {
 		close(stop)
 		return <-codes
 	}
@@ -110,48 +145,49 @@ func Finalize() error {
 	if library.finalize == nil {
 		return invalid("MPI was started by other code, which must also finalize it")
 	}
-	for c := range library.comms {
+	for _, c := range library.comms {
 		if err := c.checkIdle(); err != nil {
 			return err
 		}
 	}
+	// Freeing a communicator is collective, so all ranks keep one order.
 	var err error
-	for c := range library.comms {
+	for _, c := range slices.Backward(slices.Clone(library.comms)) {
 		err = errors.Join(err, c.close())
 	}
-	if code := library.finalize(); code != C.MPI_SUCCESS {
-		return &Error{Op: "finalize", Class: C.MPI_ERR_OTHER, Text: fmt.Sprint("error code ", code)}
+	if c := library.finalize(); c != 0 {
+		return &Error{Op: "finalize", Class: otherErrorClass, Text: fmt.Sprint("error code ", c)}
 	}
 	return err
 }
 
-// A loan is an error handler that is set aside, so that MPI returns its errors.
-type loan struct {
-	saved     C.MPI_Errhandler
-	borrowers int
+// A savedHandler is an error handler that is set aside, so that MPI returns its errors.
+type savedHandler struct {
+	handler handle
+	users   int
 }
 
 // borrowHandlers makes errors on the communicators come back as codes.
-func borrowHandlers(comms ...C.MPI_Comm) error {
+func borrowHandlers(comms ...handle) error {
 	for i, comm := range comms {
 		if library.handlers[comm] == nil {
-			l := new(loan)
-			if err := check("set the error handler", C.ddt_borrow_handler(comm, &l.saved)); err != nil {
+			handler, c := borrowHandler(comm)
+			if err := check("set the error handler", c); err != nil {
 				return errors.Join(err, returnHandlers(comms[:i]...))
 			}
-			library.handlers[comm] = l
+			library.handlers[comm] = &savedHandler{handler: handler}
 		}
-		library.handlers[comm].borrowers++
+		library.handlers[comm].users++
 	}
 	return nil
 }
 
-func returnHandlers(comms ...C.MPI_Comm) (err error) {
+func returnHandlers(comms ...handle) (err error) {
 	for _, comm := range comms {
-		l := library.handlers[comm]
-		if l.borrowers--; l.borrowers == 0 {
+		saved := library.handlers[comm]
+		if saved.users--; saved.users == 0 {
 			delete(library.handlers, comm)
-			err = errors.Join(err, check("restore the error handler", C.ddt_return_handler(comm, l.saved)))
+			err = errors.Join(err, check("restore the error handler", returnHandler(comm, saved.handler)))
 		}
 	}
 	return err
@@ -159,17 +195,4 @@ func returnHandlers(comms ...C.MPI_Comm) (err error) {
 
 // fallbackComms get the errors that belong to no communicator: the first up to
 // MPI 3, and the second since.
-func fallbackComms() []C.MPI_Comm { return []C.MPI_Comm{C.ddt_world(), C.ddt_self()} }
-
-// withDatatypes runs calls that involve no communicator.
-func withDatatypes(calls func() error) error {
-	if err := enter(); err != nil {
-		return err
-	}
-	defer leave()
-	if err := borrowHandlers(fallbackComms()...); err != nil {
-		return err
-	}
-	err := calls()
-	return errors.Join(err, returnHandlers(fallbackComms()...))
-}
+func fallbackComms() []handle { return []handle{worldComm(), selfComm()} }

@@ -90,19 +90,30 @@ func whole[E any](t *testing.T, memory []E) ddt.View {
 // shift sends one View to the next rank and receives another from the previous.
 func shift(t *testing.T, c *mpi.Comm, out, in ddt.View) (mpi.Status, error) {
 	t.Helper()
+	return shiftBy((*mpi.Exchange).Run, t, c, out, in)
+}
+
+func startAndWait(e *mpi.Exchange) error { return errors.Join(e.Start(), e.Wait()) }
+
+// runners are the two ways to run an Exchange: with probed receives, and with posted ones.
+var runners = []func(*mpi.Exchange) error{(*mpi.Exchange).Run, startAndWait}
+
+func shiftBy(run func(*mpi.Exchange) error, t *testing.T, c *mpi.Comm, out, in ddt.View) (mpi.Status, error) {
+	t.Helper()
 	next, previous := ring(c)
 	e, err := c.NewExchange([]mpi.Message{{View: out, Rank: next, Tag: 1}}, []mpi.Message{{View: in, Rank: previous, Tag: 1}})
 	check(t, err)
-	err = e.Run()
+	err = run(e)
 	check(t, e.Close())
 	return e.Status(0), err
 }
 
 // bothWays runs a test with blocks packed, and with blocks handed to MPI.
 func bothWays(t *testing.T, test func(*testing.T, *mpi.Comm)) {
-	for _, way := range []struct{ name, longBlock string }{{"packed", "2000000000"}, {"in place", "1"}} {
+	for _, way := range []struct{ name, longBlock, zeroCopy string }{{"packed", "2000000000", "0"}, {"in place", "1", "1"}} {
 		t.Run(way.name, func(t *testing.T) {
 			t.Setenv("DDT_MPI_LONG_BLOCK", way.longBlock)
+			t.Setenv("DDT_MPI_ZERO_COPY", way.zeroCopy)
 			c, err := mpi.Adopt(world.Handle())
 			check(t, err)
 			test(t, c)

@@ -18,17 +18,31 @@ func TestRedistribution(t *testing.T) {
 			n := s.Between(1, 3)
 			sizes := s.Ints(n, 1, []int{1: 5000, 2: 70, 3: 16}[n])
 			from, to := mpi.RandomDecomposition(s, sizes, c.Size()), mpi.RandomDecomposition(s, sizes, c.Size())
-			share, want := mpi.NumberedShare(from, c.Rank()), mpi.NumberedShare(to, c.Rank())
-			src, dst := make([]int32, max(len(share), len(want))), make([]int32, len(want))
-			if s.OneIn(3) {
-				dst = src[:len(want)]
-			}
-			e, err := mpi.NewRedistribution(c, dst, to, src, from, 9)
-			check(t, err)
-			for range 2 {
-				clear(dst)
-				copy(src, share)
-				if check(t, e.Run()); !slices.Equal(dst, want) {
+			share := mpi.NumberedShare(from, c.Rank(), -2)
+			var e *mpi.Exchange
+			for range 3 {
+				want := mpi.NumberedShare(to, c.Rank(), -1)
+				src, dst := slices.Clone(share), slices.Repeat([]int32{-1}, len(want))
+				if s.OneIn(3) {
+					src = append(src, dst...)
+					dst = src[:len(want)]
+					for i := range want {
+						if want[i] == -1 {
+							want[i] = dst[i]
+						}
+					}
+					if len(dst) == 0 {
+						src = src[:len(share)]
+					}
+				}
+				var err error
+				if e == nil {
+					e, err = mpi.NewRedistribution(c, dst, to, src, from, 9)
+				} else {
+					err = mpi.RebindRedistribution(e, dst, src)
+				}
+				check(t, err)
+				if check(t, typetest.Pick(s, runners...)(e)); !slices.Equal(dst, want) {
 					t.Errorf("%+v to %+v: rank %d has wrong values", from, to, c.Rank())
 				}
 			}
@@ -42,13 +56,21 @@ func TestSlabsToPencilsWithoutAllocating(t *testing.T) {
 	slabs := mpi.Decomposition{Sizes: sizes, Grid: []int{world.Size(), 1, 1}}
 	for _, order := range []ddt.Order{ddt.RowMajor, ddt.ColumnMajor} {
 		pencils := mpi.Decomposition{Sizes: sizes, Grid: []int{1, across, world.Size() / across}, Order: order}
-		want := mpi.NumberedShare(pencils, world.Rank())
-		got := make([]int32, len(want))
-		e, err := mpi.NewRedistribution(world, got, pencils, mpi.NumberedShare(slabs, world.Rank()), slabs, 0)
+		src, want := mpi.NumberedShare(slabs, world.Rank(), 0), mpi.NumberedShare(pencils, world.Rank(), 0)
+		got, other := make([]int32, len(want)), make([]int32, len(want))
+		e, err := mpi.NewRedistribution(world, got, pencils, src, slabs, 0)
 		check(t, err)
-		if allocations := testing.AllocsPerRun(10, func() { check(t, e.Run()) }); allocations > 0 || !slices.Equal(got, want) {
-			t.Errorf("order %v: %v allocations a run; the values are right: %v", order, allocations, slices.Equal(got, want))
+		allocations := testing.AllocsPerRun(10, func() {
+			got, other = other, got
+			check(t, mpi.RebindRedistribution(e, got, src))
+			check(t, e.Run())
+		})
+		if right := slices.Equal(got, want) && slices.Equal(other, want); allocations > 0 || !right {
+			t.Errorf("order %v: %v allocations a run; the values are right: %v", order, allocations, right)
 		}
+		wantError(t, mpi.RebindRedistribution(e, got[1:], src), ddt.ErrBounds, "dst has")
+		wantError(t, mpi.RebindRedistribution(e, []float32{}, nil), ddt.ErrMismatch, "moves int32")
+		wantError(t, e.Rebind(nil, nil), ddt.ErrInvalid, "RebindRedistribution")
 		check(t, e.Close())
 	}
 }
@@ -66,6 +88,10 @@ func TestBadRedistributions(t *testing.T) {
 	wantError(t, err, ddt.ErrBounds, "dst has 1 elements")
 	_, err = mpi.NewRedistribution(world, make([]string, 64), even, make([]string, 64), even, 0)
 	wantError(t, err, ddt.ErrPointer, "string")
+	ghosted := even
+	ghosted.Ghosts = []int{1}
+	_, err = mpi.NewRedistribution(world, memory, even, make([]byte, 68), ghosted, 0)
+	wantError(t, err, ddt.ErrMismatch, "with its ghost cells")
 
 	if world.Size() == 2 {
 		size := 64 - 2*world.Rank()

@@ -1,7 +1,8 @@
 //go:build mpi
 
 // Exchange races package mpi against the same library with its own datatypes. Two
-// ranks each send a layout to the other, and receive into the same layout.
+// ranks each send a layout to the other, and receive into the same layout. Then they
+// pass 8 bytes back and forth.
 //
 //	go build -tags mpi -o /tmp/exchange ./exchange && mpirun -n 2 /tmp/exchange
 package main
@@ -25,6 +26,7 @@ import (
 var (
 	only   = flag.String("rows", "", "run only the rows that match this `regexp`")
 	blocks = flag.Bool("blocks", false, "sweep the length of blocks, packed and in place, to choose DDT_MPI_LONG_BLOCK")
+	both   = flag.Bool("both", false, "also race each row packed and in place, whatever package mpi would choose")
 	rounds = flag.Int("rounds", 21, "turns of each entrant, of which the best counts")
 	round  = flag.Duration("round", 2*time.Millisecond, "what a turn should take")
 )
@@ -63,11 +65,13 @@ func run(world *mpi.Comm) error {
 	rows, ways := workload.Cache(), []way{{"ddt", world}}
 	if *blocks {
 		rows = blockSweep()
+	}
+	if *blocks || *both {
 		for _, forced := range []struct {
 			name      string
 			longBlock int
 		}{{"packed", math.MaxInt}, {"in place", 1}} {
-			err := os.Setenv("DDT_MPI_LONG_BLOCK", fmt.Sprint(forced.longBlock))
+			err := errors.Join(os.Setenv("DDT_MPI_LONG_BLOCK", fmt.Sprint(forced.longBlock)), os.Setenv("DDT_MPI_ZERO_COPY", "1"))
 			c, adoptErr := mpi.Adopt(world.Handle())
 			if err := errors.Join(err, adoptErr); err != nil {
 				return err
@@ -91,15 +95,18 @@ func run(world *mpi.Comm) error {
 			table.Lines = append(table.Lines, race.Line{Name: row.Name, Results: []race.Result{result}})
 		}
 	}
-	if world.Rank() == 0 {
-		fmt.Print(table.Markdown())
+	trips, err := roundTrips(world, wanted)
+	for _, t := range []race.Table{table, trips} {
+		if world.Rank() == 0 && len(t.Lines) > 0 {
+			fmt.Print(t.Markdown())
+		}
 	}
-	return nil
+	return err
 }
 
 func blockSweep() (rows []workload.Row) {
 	for _, size := range []int{32 << 10, 256 << 10, 4 << 20} {
-		for block := 64; block < size && block <= 64<<10; block *= 2 {
+		for block := 8; block < size && block <= 64<<10; block *= 2 {
 			rows = append(rows, workload.Row{
 				Name: fmt.Sprintf("%dK/%d", size>>10, block), Count: 1,
 				Type: ddt.Vector(size/block, block/8, block/4+8, ddt.Float64),

@@ -1,10 +1,9 @@
-//go:build mpi
-
 package main
 
 import (
 	"fmt"
 	"iter"
+	"math"
 
 	"github.com/ddt/ddt"
 )
@@ -31,8 +30,8 @@ func newBlock(start, size [3]int) *block {
 func (b *block) all() iter.Seq[[3]int] {
 	return func(yield func([3]int) bool) {
 		for i := range b.size[0] * b.size[1] * b.size[2] {
-			at := position(i, b.size)
-			if !yield([3]int{b.start[0] + at[0], b.start[1] + at[1], b.start[2] + at[2]}) {
+			x, y, z := i/b.size[2]/b.size[1], i/b.size[2]%b.size[1], i%b.size[2]
+			if !yield([3]int{b.start[0] + x, b.start[1] + y, b.start[2] + z}) {
 				return
 			}
 		}
@@ -56,8 +55,9 @@ func (b *block) face(axis, layer int) (ddt.View, error) {
 	return b.box(size, start)
 }
 
-// diffuse sets b to one step of the heat equation after old.
-func (b *block) diffuse(old *block) {
+// diffuse sets b to one step of the heat equation after old, and returns the largest
+// change of a cell.
+func (b *block) diffuse(old *block) (change float64) {
 	const rate = 0.125
 	u, row, plane := old.cells, b.padded[2], b.padded[1]*b.padded[2]
 	for x := 1; x <= b.size[0]; x++ {
@@ -65,19 +65,22 @@ func (b *block) diffuse(old *block) {
 			first := x*plane + y*row + 1
 			for i := first; i < first+b.size[2]; i++ {
 				b.cells[i] = u[i] + rate*(u[i-plane]+u[i+plane]+u[i-row]+u[i+row]+u[i-1]+u[i+1]-6*u[i])
+				change = max(change, math.Abs(b.cells[i]-u[i]))
 			}
 		}
 	}
+	return change
 }
 
 // undivided computes the whole grid as one block, with no messages.
-func undivided(n, steps int) *block {
-	now, next := newBlock([3]int{}, [3]int{n, n, n}), newBlock([3]int{}, [3]int{n, n, n})
-	for range steps {
-		next.diffuse(now)
+func undivided(p problem) (result *block, steps int) {
+	size := [3]int{p.n, p.n, p.n}
+	now, next := newBlock([3]int{}, size), newBlock([3]int{}, size)
+	for change := math.Inf(1); !p.isSolved(steps, change); steps++ {
+		change = next.diffuse(now)
 		now, next = next, now
 	}
-	return now
+	return now, steps
 }
 
 // compare demands equality, since both ran the same arithmetic.

@@ -7,6 +7,7 @@
 package plain
 
 /*
+#include <stdint.h>
 #include <string.h>
 #include <mpi.h>
 
@@ -33,6 +34,32 @@ static MPI_Datatype named(const char *name) {
 	NAMED(MPI_2INT) NAMED(MPI_SHORT_INT) NAMED(MPI_LONG_INT) NAMED(MPI_FLOAT_INT) NAMED(MPI_DOUBLE_INT)
 	NAMED(MPI_LONG_DOUBLE_INT) NAMED(MPI_INTEGER) NAMED(MPI_DOUBLE_PRECISION) NAMED(MPI_2REAL) NAMED(MPI_REAL16)
 	return MPI_DATATYPE_NULL;
+}
+
+static int allreduce(void) { return MPI_Allreduce(MPI_IN_PLACE, &(int){1}, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); }
+
+// Through the profiling interface, these count the messages that MPI is given in a range of memory.
+static const char *watched;
+static long watched_size, seen;
+
+static long watch(const void *memory, long size) {
+	long before = seen;
+	watched = memory, watched_size = size, seen = 0;
+	return before;
+}
+
+static void see(const void *memory) { seen += (uintptr_t)memory - (uintptr_t)watched < (uintptr_t)watched_size; }
+
+int MPI_Isend(const void *memory, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request) {
+	return see(memory), PMPI_Isend(memory, count, type, rank, tag, comm, request);
+}
+
+int MPI_Irecv(void *memory, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request) {
+	return see(memory), PMPI_Irecv(memory, count, type, rank, tag, comm, request);
+}
+
+int MPI_Imrecv(void *memory, int count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
+	return see(memory), PMPI_Imrecv(memory, count, type, message, request);
 }
 
 static void widen(const void *in, void *out) {
@@ -93,6 +120,16 @@ func InitFunneled() {
 
 // Finalize stops MPI.
 func Finalize() { must(C.MPI_Finalize()) }
+
+// Allreduce is a blocking collective of all ranks.
+func Allreduce() { must(C.allreduce()) }
+
+// InPlace returns how many of the sends and receives during calls lay in memory.
+func InPlace(memory []byte, calls func()) int {
+	C.watch(unsafe.Pointer(&memory[0]), C.long(len(memory)))
+	calls()
+	return int(C.watch(nil, 0))
+}
 
 // Reversed returns the handle of a new communicator of all ranks, in reverse order.
 func Reversed() int {

@@ -1,0 +1,97 @@
+//go:build mpi
+
+package mpi_test
+
+import (
+	"bytes"
+	"math"
+	"testing"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/mpi"
+	"github.com/ddt/ddt/mpi/internal/plain"
+)
+
+// A network may register a contiguous message, or a long block.
+func TestOnlyAllocatedMemoryCanBeRegistered(t *testing.T) {
+	const half = 1 << 20
+	allocated, err := mpi.Alloc[byte](2 * half)
+	check(t, err)
+	defer func() { check(t, mpi.Free(allocated)) }()
+	t.Setenv("DDT_MPI_ZERO_COPY", "1")
+	trusting, err := mpi.Adopt(world.Handle())
+	check(t, err)
+	defer func() { check(t, trusting.Close()) }()
+
+	layout := func(layout *ddt.Type) func([]byte) ddt.View {
+		return func(memory []byte) ddt.View { return bind(t, memory, layout, 1) }
+	}
+	touchingParts := func(memory []byte) ddt.View {
+		v, err := ddt.BindBuffers([][]byte{memory[:3000], memory[3000:6000], memory[6000:9000]})
+		check(t, err)
+		return v
+	}
+	next, previous := ring(world)
+	for _, test := range []struct {
+		name             string
+		view             func([]byte) ddt.View
+		goMemory, orElse int // how many of a send and a receive go in place
+	}{
+		{"one block", layout(ddt.Contiguous(half, ddt.Byte)), 0, 2},
+		{"touching parts", touchingParts, 0, 2},
+		{"long blocks", layout(ddt.Vector(8, 65536, 100_000, ddt.Byte)), 0, 2},
+		{"one long block", layout(ddt.Struct([]int{1, 50_000}, []int{0, 500_000}, []*ddt.Type{ddt.Vector(500, 100, 200, ddt.Byte), ddt.Byte})), 0, 2},
+		{"short blocks", layout(ddt.Vector(64, 2048, 4000, ddt.Byte)), 2, 2},
+		{"single bytes", layout(ddt.Vector(8000, 1, 2, ddt.Byte)), 0, 0},
+	} {
+		for _, run := range []struct {
+			c      *mpi.Comm
+			memory []byte
+			want   int
+		}{{world, make([]byte, 2*half), test.goMemory}, {world, allocated, test.orElse}, {trusting, make([]byte, 2*half), test.orElse}} {
+			clear(run.memory)
+			copy(run.memory, noise(world.Rank(), half))
+			want := make([]byte, half)
+			_, err := ddt.Copy(test.view(want), test.view(noise(previous, half)))
+			check(t, err)
+			got := plain.InPlace(run.memory, func() { _, err = shift(t, run.c, test.view(run.memory), test.view(run.memory[half:])) })
+			if err != nil || got != run.want || !bytes.Equal(run.memory[half:], want) {
+				t.Errorf("%s: %d messages went in place, want %d; or wrong bytes, or %v", test.name, got, run.want, err)
+			}
+		}
+	}
+
+	for i, memory := range [][]byte{make([]byte, 2*half), allocated} {
+		want := 2 * i
+		copy(memory, noise(world.Rank(), half))
+		got := plain.InPlace(memory, func() {
+			sent := make(chan error)
+			go func() { sent <- world.Send(whole(t, memory[:half]), next, 0) }()
+			_, err := world.Recv(whole(t, memory[half:]), previous, 0)
+			check(t, err)
+			check(t, <-sent)
+		})
+		if got != want || !bytes.Equal(memory[half:], noise(previous, half)) {
+			t.Errorf("%d of Send and Recv went in place, want %d; or wrong bytes", got, want)
+		}
+	}
+}
+
+func TestAllocAndFree(t *testing.T) {
+	_, err := mpi.Alloc[*int](1)
+	wantError(t, err, ddt.ErrPointer, "*int")
+	_, err = mpi.Alloc[int](-1)
+	wantError(t, err, ddt.ErrInvalid, "-1")
+	_, err = mpi.Alloc[float64](math.MaxInt)
+	wantError(t, err, ddt.ErrLimit, "no memory")
+	empty, err := mpi.Alloc[float64](0)
+	check(t, err)
+	check(t, mpi.Free(empty))
+
+	s, err := mpi.Alloc[float64](100)
+	check(t, err)
+	wantError(t, mpi.Free(s[1:]), ddt.ErrInvalid, "did not come from Alloc")
+	wantError(t, mpi.Free(make([]int, 1)), ddt.ErrInvalid, "did not come from Alloc")
+	check(t, mpi.Free(s[:0]))
+	wantError(t, mpi.Free(s), ddt.ErrInvalid, "freed")
+}
