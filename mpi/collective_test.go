@@ -127,7 +127,7 @@ func TestReductionsEqualAccumulate(t *testing.T) {
 	const count = numOperands
 	elements := []*ddt.Type{
 		ddt.Bool, ddt.Byte, ddt.Int8, ddt.Uint8, ddt.Int16, ddt.Uint16, ddt.Int32, ddt.Uint32, ddt.Int64, ddt.Uint64, ddt.Long, ddt.UnsignedLong,
-		ddt.Float16, ddt.BFloat16, ddt.Float32, ddt.Float64, ddt.Complex64, ddt.Complex128,
+		ddt.Float16, ddt.BFloat16, ddt.Float32, ddt.Float64, ddt.Complex64, ddt.Complex128, ddt.Int24, ddt.Uint24,
 	}
 	smallAndLarge(t, func(t *testing.T) {
 		for i, element := range elements {

@@ -10,6 +10,7 @@ type Datatype int
 // exactly the bounds of t, also where the library's own rules would give others.
 //
 // MPI has no 16-bit floating point, so Float16 and BFloat16 become MPI_UINT16_T.
+// Int24 and Uint24 become three of MPI_BYTE, and are imported as such.
 // LongDouble is refused where C's long double has another format. Under Open MPI 5,
 // which would misplace them, complex numbers at odd offsets become pairs of reals.
 func Export(t *ddt.Type) (Datatype, error) {

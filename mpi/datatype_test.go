@@ -64,7 +64,7 @@ func roundTrip(t *testing.T, layout *ddt.Type, count int) {
 // No departure of the library's is allowed for here: Export steers round them all.
 func TestExportAndImportRandomLayouts(t *testing.T) {
 	s := typetest.NewSource(uint64(world.Size()*100 + world.Rank()))
-	s.Elements = append(s.Elements, ddt.Long, ddt.UnsignedLong)
+	s.Elements = append(s.Elements, ddt.Long, ddt.UnsignedLong, ddt.Int24, ddt.Uint24)
 	for range *numLayouts {
 		layout, count := s.Layout()
 		roundTrip(t, layout, count)

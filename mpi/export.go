@@ -147,6 +147,9 @@ func (x *exporter) call(constructor func(out *C.MPI_Datatype) C.int) (datatype C
 }
 
 func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
+	if t == ddt.Int24 || t == ddt.Uint24 {
+		return x.export(ddt.Contiguous(t.Size(), ddt.Byte))
+	}
 	if t == ddt.Complex64 || t == ddt.Complex128 {
 		if x.complexSize = max(x.complexSize, t.Size()); x.splitComplex {
 			return x.export(ddt.Contiguous(2, ddt.ElementOf(ddt.ClassFloat, t.Size()/2)))

@@ -109,6 +109,7 @@ func copyElements(dst, src ddt.View) error {
 var scalars = []*ddt.Type{
 	ddt.Float64, ddt.Int64, ddt.Float32, ddt.Int32, ddt.Complex128, ddt.Complex64, ddt.Uint64, ddt.Uint32, ddt.Bool,
 	ddt.Int16, ddt.Uint16, ddt.Int8, ddt.Uint8, ddt.Byte, ddt.Float16, ddt.BFloat16, ddt.Long, ddt.UnsignedLong, ddt.LongDouble,
+	ddt.Int24, ddt.Uint24,
 }
 
 // maxElement is the size of the largest pair.
