@@ -4,46 +4,96 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-// checkConvert holds Convert against package number, which has tests of its own.
+// scalars returns the numbers of a subject's stream, each as the places of its bytes.
+func (s subject) scalars() (numbers []scalar) {
+	places := s.places
+	for i, c := range s.cells() {
+		format := scalarFormat(c.elem)
+		for part := range c.elem.Size() / format.Size() {
+			numbers = append(numbers, scalar{format, places[:format.Size()], i, part > 0})
+			places = places[format.Size():]
+		}
+	}
+	return numbers
+}
+
+// A scalar is a real element, or half of a complex one.
+type scalar struct {
+	format number.Format
+	typetest.Places
+	element   int
+	imaginary bool
+}
+
+// channelOf returns what a Conversion does to one number.
+func channelOf(c ddt.Conversion, s scalar) (one typetest.Channel) {
+	if len(c.Scale) > 0 {
+		one.Scale = &c.Scale[s.element%len(c.Scale)]
+	}
+	if len(c.Offset) > 0 && !s.imaginary {
+		one.Offset = &c.Offset[s.element%len(c.Offset)]
+	}
+	one.Rounded = len(c.Scale)+len(c.Offset) > 0
+	return one
+}
+
+func (tr *trial) conversion(elements int) ddt.Conversion {
+	channels := func(choices ...float64) []float64 {
+		n := typetest.Pick(tr.Source, 0, 1, 3, tr.Between(1, 70), elements)
+		for n > 0 && elements%n != 0 {
+			n--
+		}
+		values := make([]float64, n)
+		for i := range values {
+			values[i] = typetest.Pick(tr.Source, choices...)
+		}
+		return values
+	}
+	c := ddt.Conversion{Saturate: tr.OneIn(2)}
+	if tr.OneIn(2) {
+		c.Scale, c.Offset = channels(1, 0.5, 1.0/255, 0.1, 1.1, 0), channels(0, 0.5, 0.1, 3, -0.25)
+	}
+	tr.Note(fmt.Sprintf("%+.40v", c))
+	return c
+}
+
+// checkConvert holds ConvertWith against the model, one number at a time.
 func checkConvert(tr *trial, dst, src subject) {
-	to, from := dst.cells(), src.cells()
-	want, scratch, misfit := bytes.Clone(dst.memory), make([]byte, 16), -1
+	to, from := dst.scalars(), src.scalars()
+	c := tr.conversion(len(src.cells()))
+	want, misfit := bytes.Clone(dst.memory), -1
 	// Most cases fit throughout, so that the later elements are reached.
 	allowed := typetest.Pick(tr.Source, -1, -1, tr.Between(0, len(from)))
-	for i, c := range from {
-		in, out := scalarFormat(c.elem), scalarFormat(to[i].elem)
-		for p := range slices.Chunk(c.in(src.memory), in.Size()) {
-			if tr.OneIn(2) {
-				edge := math.Ldexp(typetest.Pick(tr.Source, 1., -1), typetest.Pick(tr.Source, 0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64))
-				storeFloat(in, p, edge+float64(tr.Between(-4, 4))/2)
-			}
-			if x := in.Load(p); x.IsNaN() || i != allowed && !out.Store(scratch, x) {
-				storeFloat(in, p, float64(tr.Between(0, 200))/2)
-			}
+	for i, s := range from {
+		p, channel := s.Pack(src.memory, src.origin), channelOf(c, s)
+		if tr.OneIn(2) {
+			edge := math.Ldexp(typetest.Pick(tr.Source, 1., -1), typetest.Pick(tr.Source, 0, 7, 8, 15, 16, 23, 24, 31, 32, 53, 63, 64, 1024))
+			storeFloat(s.format, p, edge+float64(tr.Between(-4, 4))/2)
 		}
+		result, fits := typetest.Convert(to[i].format, s.format, p, channel)
+		if !fits && !c.Saturate && i != allowed || to[i].format.Load(result).IsNaN() {
+			storeFloat(s.format, p, float64(tr.Between(0, 200))/2)
+			result, fits = typetest.Convert(to[i].format, s.format, p, channel)
+		}
+		if !fits && !c.Saturate && misfit < 0 {
+			misfit = s.element
+		}
+		s.Unpack(src.memory, src.origin, p)
+		to[i].Unpack(want, dst.origin, result)
 	}
-	for i, c := range from {
-		in, out := scalarFormat(c.elem), scalarFormat(to[i].elem)
-		p, q := c.in(src.memory), to[i].in(want)
-		for k := range len(p) / in.Size() {
-			if x := in.Load(p[k*in.Size():]); !out.Store(q[k*out.Size():], x) && misfit < 0 {
-				misfit = i
-			}
-		}
-		if c.elem == to[i].elem {
-			copy(q, p)
-		}
-	}
-	before := bytes.Clone(dst.memory)
-	n, err := ddt.Convert(dst.View, src.View)
+	before, source := bytes.Clone(dst.memory), bytes.Clone(src.memory)
+	n, err := ddt.ConvertWith(dst.View, src.View, c)
+	check.Bytes(tr, "the source", src.memory, source)
 	if misfit >= 0 {
 		check.Error(tr, err, ddt.ErrRange, fmt.Sprintf("element %d,", misfit))
 		check.Bytes(tr, "memory after an error", dst.memory, before)
@@ -51,15 +101,19 @@ func checkConvert(tr *trial, dst, src subject) {
 	}
 	check.OK(tr, err)
 	check.Equal(tr, "size", n, dst.Size())
-	check.Bytes(tr, "Convert", dst.memory, want)
+	check.Bytes(tr, "ConvertWith", dst.memory, want)
+}
+
+func (tr *trial) byteOrder() ddt.Encoding {
+	return typetest.Pick(tr.Source, ddt.Native, ddt.Native, ddt.LittleEndian, ddt.BigEndian)
 }
 
 func conversionsMatchModel(tr *trial) {
-	kinds := typetest.Pick(tr.Source, orderedElements, orderedElements, orderedElements, []*ddt.Type{ddt.Complex64, ddt.Complex128})
+	kinds := typetest.Pick(tr.Source, orderedElements, orderedElements, orderedElements, orderedElements, []*ddt.Type{ddt.Complex64, ddt.Complex128})
 	n := tr.elementCount()
 	to, count := tr.arrangement(typetest.Pick(tr.Source, kinds...), n)
-	from := ddt.Vector(n, 1, typetest.Pick(tr.Source, 1, 2, -1), typetest.Pick(tr.Source, kinds...))
-	checkConvert(tr, tr.bind(to, count, ddt.Native), tr.bind(from, 1, ddt.Native))
+	from := ddt.Vector(n, 1, typetest.Pick(tr.Source, 1, 1, 2, -1), typetest.Pick(tr.Source, kinds...))
+	checkConvert(tr, tr.bind(to, count, tr.byteOrder()), tr.bind(from, 1, tr.byteOrder()))
 }
 
 func recordConversionsMatchModel(tr *trial) {
@@ -68,19 +122,41 @@ func recordConversionsMatchModel(tr *trial) {
 		for i := range fields {
 			fields[i] = typetest.Pick(tr.Source, orderedElements...)
 		}
-		return ddt.Record(fields...)
+		return typetest.Pick(tr.Source, ddt.Record, ddt.PackedRecord)(fields...)
 	}
 	a, b, n := tr.Between(1, 5), tr.Between(1, 5), 1+tr.elementCount()/10
-	checkConvert(tr, tr.bind(record(a), b*n, ddt.Native), tr.bind(record(b), a*n, ddt.Native))
+	checkConvert(tr, tr.bind(record(a), b*n, tr.byteOrder()), tr.bind(record(b), a*n, tr.byteOrder()))
 }
 
-func TestConversionsMatchModel(t *testing.T)       { forSeeds(t, conversionsMatchModel) }
-func TestRecordConversionsMatchModel(t *testing.T) { forSeeds(t, recordConversionsMatchModel) }
+// imageConversionsMatchModel goes between pixels and planes, with the stream in either order.
+func imageConversionsMatchModel(tr *trial) {
+	channels, pixels := tr.Between(2, 5), tr.Between(1, 6000)
+	sides := [2]*ddt.Type{typetest.Pick(tr.Source, ddt.Uint8, ddt.Int24, ddt.Uint16), typetest.Pick(tr.Source, ddt.Float32, ddt.Float16)}
+	if tr.OneIn(2) {
+		sides[0], sides[1] = sides[1], sides[0]
+	}
+	shape, turned := typetest.Pick(tr.Source, []int{channels, pixels}, []int{pixels, channels}), tr.Between(0, 1)
+	size := sides[turned].Size()
+	sides[turned], sides[1-turned] = ddt.Strided(shape, []int{size, shape[0] * size}, sides[turned]), ddt.Contiguous(channels*pixels, sides[1-turned])
+	checkConvert(tr, tr.bind(sides[0], 1, tr.byteOrder()), tr.bind(sides[1], 1, tr.byteOrder()))
+}
+
+func TestConversionsMatchModel(t *testing.T) {
+	arenas := newArenas(t)
+	check.ForFewerSeeds(t, 2, inArenas(arenas, conversionsMatchModel))
+	check.ForFewerSeeds(t, 4, inArenas(arenas, recordConversionsMatchModel))
+	check.ForFewerSeeds(t, 50, inArenas(arenas, imageConversionsMatchModel))
+}
 
 func convertTo[D, S any](tb testing.TB, element *ddt.Type, values ...S) string {
 	tb.Helper()
+	return convertWith[D](tb, element, ddt.Conversion{}, values...)
+}
+
+func convertWith[D, S any](tb testing.TB, element *ddt.Type, c ddt.Conversion, values ...S) string {
+	tb.Helper()
 	out := make([]D, len(values))
-	if _, err := ddt.Convert(check.Must(ddt.Bind(out, element, len(out)))(tb), viewOf(tb, values...)); err != nil {
+	if _, err := ddt.ConvertWith(check.Must(ddt.Bind(out, element, len(out)))(tb), viewOf(tb, values...), c); err != nil {
 		return err.Error()
 	}
 	return fmt.Sprint(out)
@@ -105,8 +181,6 @@ func TestConvertRounding(t *testing.T) {
 	} {
 		check.Equal(t, "converted", c[0], c[1])
 	}
-	swapped := check.Must(ddt.Concat(viewOf(t, 1.0).As(ddt.BigEndian), viewOf(t, 1.0).As(ddt.LittleEndian)))(t)
-	check.Error(t, check.ErrOf(ddt.Convert(viewOf(t, 1, 2), swapped)), ddt.ErrMismatch, "native")
 	check.Error(t, check.ErrOf(ddt.Convert(viewOf(t, 1, 2), ddt.View{})), ddt.ErrMismatch, "2 elements")
 }
 
@@ -121,5 +195,86 @@ func TestConvertInPlace(t *testing.T) {
 	check.OK(t, check.ErrOf(ddt.Copy(viewOf(t, got...), wide)))
 	for i, x := range got {
 		check.Equal(t, "element", x, float32(i))
+	}
+}
+
+func TestConvertWithRules(t *testing.T) {
+	nan, inf := math.NaN(), math.Inf(1)
+	saturate := ddt.Conversion{Saturate: true}
+	scale := func(values ...float64) ddt.Conversion { return ddt.Conversion{Scale: values} }
+	offset := func(values ...float64) ddt.Conversion { return ddt.Conversion{Offset: values} }
+	for _, c := range [][2]string{
+		{convertWith[int8](t, ddt.Int8, saturate, 127.5, -1e9, nan, inf, 2.5), "[127 -128 0 127 2]"},
+		{convertWith[uint64](t, ddt.Uint64, saturate, -1, 0x1p64), "[0 18446744073709551615]"},
+		{convertWith[float32](t, ddt.Float32, saturate, 1e39, -1e39, nan), "[+Inf -Inf NaN]"},
+		{convertWith[float32, uint8](t, ddt.Float32, ddt.Conversion{Scale: []float64{1, 2}, Offset: []float64{0, 10, 20}}, 1, 1, 1, 1, 1, 1), "[1 12 21 2 11 22]"},
+		{convertWith[float64](t, ddt.Float64, scale(2), math.Copysign(0, -1), inf), "[-0 +Inf]"},
+		{convertWith[complex64](t, ddt.Complex64, ddt.Conversion{Scale: []float64{2}, Offset: []float64{1}}, 1+1i), "[(3+2i)]"},
+		// Fused, these would leave 2^-24 and 2^-60.
+		{convertWith[float32, float32](t, ddt.Float32, ddt.Conversion{Scale: []float64{1 + 0x1p-12}, Offset: []float64{-1 - 0x1p-11}}, 1+0x1p-12), "[0]"},
+		{convertWith[float64](t, ddt.Float64, ddt.Conversion{Scale: []float64{1 + 0x1p-30}, Offset: []float64{-1 - 0x1p-29}}, 1+0x1p-30), "[0]"},
+		// The arithmetic is float32 for an int16, and float64 for an int32.
+		{convertWith[int16, int16](t, ddt.Int16, offset(0.5+0x1p-30), 2), "[2]"},
+		{convertWith[int16, int32](t, ddt.Int16, offset(0.5+0x1p-30), 2), "[3]"},
+
+		{convertWith[int16, float32](t, ddt.Int16, scale(32768), 0.5, 1), "ddt: element 1, the float32 1, is out of range for int16 once it is scaled"},
+		{convertWith[float32, float32](t, ddt.Float32, scale(1e38), 1, 4), "ddt: element 1, the float32 4, is out of range for float32 once it is scaled"},
+		{convertWith[float32](t, ddt.Float32, scale(1, 2), 1., 2, 3), "ddt: Scale has 2 values, which do not divide the 3 elements"},
+		{convertWith[float32](t, ddt.Float32, offset(1, 2), 1.), "ddt: Offset has 2 values, which do not divide the 1 elements"},
+		{convertWith[float32](t, ddt.Float32, scale(1, nan), 1., 2), "ddt: Scale[1] is NaN, and must be finite"},
+		{convertWith[float32](t, ddt.Float32, offset(-inf), 1.), "ddt: Offset[0] is -Inf, and must be finite"},
+		{convertWith[float32, int8](t, ddt.Float32, scale(1e39), 0), "ddt: a Scale or an Offset is not finite as a float32, the arithmetic from int8 to float32"},
+		{convertWith[bool](t, ddt.Bool, scale(1), true), "ddt: element 0 is a bool, which cannot be scaled"},
+	} {
+		check.Equal(t, "converted", c[0], c[1])
+	}
+}
+
+func TestConvertEncodedViews(t *testing.T) {
+	wire := []byte{0xff, 0xff, 0xfe, 1, 2}
+	big, little := check.Must(ddt.Bind(wire, ddt.Int24, 1))(t), check.Must(ddt.Bind(wire[3:], ddt.Uint16, 1))(t)
+	both, values := check.Must(ddt.Concat(big.As(ddt.External32), little.As(ddt.LittleEndian)))(t), make([]float64, 2)
+	check.OK(t, check.ErrOf(ddt.Convert(viewOf(t, values...), both)))
+	check.Equal(t, "read", fmt.Sprint(values), "[-2 513]")
+	check.OK(t, check.ErrOf(ddt.Convert(both, viewOf(t, 0x010203, 0x0405))))
+	check.Bytes(t, "written", wire, []byte{1, 2, 3, 5, 4})
+
+	long := check.Must(ddt.Bind(make([]int64, 2), ddt.Long, 2))(t)
+	check.Error(t, check.ErrOf(ddt.Convert(long.As(ddt.External32), both)), ddt.ErrMismatch, "external32")
+}
+
+func TestParallelConversionsMatchSerial(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	const n = 3 * 100_001
+	c := ddt.Conversion{Scale: []float64{1, 0.5, 0.25}, Offset: []float64{1}}
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = float64(i % 9973)
+	}
+	src := viewOf(t, values...)
+	for name, bind := range map[string]func([]byte) (ddt.View, error){
+		"dense": func(p []byte) (ddt.View, error) { return ddt.Bind(p, ddt.Int24, n) },
+		"planes": func(p []byte) (ddt.View, error) {
+			return ddt.Bind(p, ddt.Strided([]int{n / 3, 3}, []int{4, 4 * n / 3}, ddt.Float32), 1)
+		},
+		"records": func(p []byte) (ddt.View, error) {
+			return ddt.Bind(p, ddt.Record(ddt.Int16, ddt.Float32, ddt.Int24), n/3)
+		},
+		"twice": func(p []byte) (ddt.View, error) { return ddt.Bind(p, ddt.Vector(3, n/3, 1, ddt.Int32), 1) },
+		"joined": func(p []byte) (ddt.View, error) {
+			head := check.Must(ddt.Bind(p, ddt.Record(ddt.Int16, ddt.Int32), n/3))(t)
+			return ddt.Concat(check.Must(head.Slice(2, head.Size()-2))(t), check.Must(ddt.Bind(p[3*n:], ddt.Int16, n/3+1))(t))
+		},
+	} {
+		got, want := make([]byte, 4*n), make([]byte, 4*n)
+		dst := check.Must(bind(got))(t).As(ddt.BigEndian).Parallel(4)
+		check.OK(t, check.ErrOf(ddt.ConvertWith(check.Must(bind(want))(t).As(ddt.BigEndian), src, c)))
+		check.OK(t, check.ErrOf(ddt.ConvertWith(dst, src, c)))
+		check.Bytes(t, name, got, want)
+
+		misfits := slices.Clone(values)
+		misfits[0], misfits[n/2], misfits[n-1] = 5, 1e300, 1e300
+		check.Error(t, check.ErrOf(ddt.ConvertWith(dst, viewOf(t, misfits...), c)), ddt.ErrRange, fmt.Sprintf("element %d,", n/2))
+		check.Bytes(t, name+" after an error", got, want)
 	}
 }

@@ -208,7 +208,13 @@ func (c *concat) as(e layout.Encoding, off, size int) Stream {
 	encode := func() *Stream {
 		var parts []Stream
 		c.children(off, size, func(part Stream, _ int) bool {
-			parts = append(parts, part.As(e))
+			// A call of As from here would make the memory of all its callers escape.
+			if b := part.backing; b.concat != nil && b.encoding != e {
+				part = b.concat.as(e, part.off, part.size).Parallel(b.threads)
+			} else if b.encoding != e {
+				part = part.leafAs(e)
+			}
+			parts = append(parts, part)
 			return true
 		})
 		all, _ := Concat(len(parts), func(i int) Stream { return parts[i] }) // It carries its error.

@@ -1,106 +1,202 @@
 package move
 
 import (
+	"math"
+	"slices"
+	"sync/atomic"
+
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/plan"
 )
 
+// Rules say how a conversion scales and saturates.
+type Rules = convert.Rules
+
+// A conversion is what a job needs to turn elements into others.
+type conversion struct {
+	convert.Converter
+	// to and from are the job's sides as native Streams without memory, which name their
+	// elements. They stay when the source gives way to a copy of its bytes.
+	to, from Stream
+	// first and count say which elements these are, if the job is a piece of another.
+	first, count int
+}
+
 // Convert stores each element of src in dst as the kind of element that dst has there,
 // and returns the size of dst.
-func Convert(dst, src Stream) (int, error) {
+func Convert(dst, src Stream, rules Rules) (int, error) {
 	to, from, count, err := matchElements(dst, src)
+	if err == nil {
+		err = checkChannels("Scale", rules.Scale, count)
+	}
+	if err == nil {
+		err = checkChannels("Offset", rules.Offset, count)
+	}
 	switch {
 	case err != nil || count == 0:
 		return 0, err
-	case dst.backing.recodes || src.backing.recodes:
-		return 0, errs.Errorf(errs.ErrMismatch, "Convert takes native Views; Copy to or from the encoded one in a step of its own")
+	case dst.backing.converts || src.backing.converts:
+		return 0, errs.Errorf(errs.ErrMismatch, "external32 gives longs and long doubles another format; Copy them to or from native ones in a step of its own")
 	}
-	j := job{dst: to, src: from, elements: from, op: convertOp}
-	return sizeUnless(j.do(), to.size)
+	to.base, from.base = nil, nil
+	c := conversion{Converter: convert.New(kernel.Level(), rules), to: to, from: from, count: count}
+	j := job{dst: dst, src: src, op: convertOp, conversion: c.noEscape()}
+	defer j.conversion.Release()
+	return sizeUnless(j.do(), dst.size)
 }
 
-// checkConversion finds the elements that do not convert, and the values that do not fit.
-func (j *job) checkConversion() error {
-	mayFail := false
-	err := pairRuns(j.dst, j.elements, func(a, b plan.Elem, index, _ int) error {
-		pair := plan.ElemSet(1<<a | 1<<b)
-		if a != b && pair&^plan.Reals != 0 && pair&^plan.Complexes != 0 {
-			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the source, which does not convert to %v", index, b, a)
-		}
-		mayFail = mayFail || !convert.AlwaysFits(a, b)
-		return nil
-	})
-	// What fits one buffer is stored only after all of it has been converted.
-	if err == nil && mayFail && j.dst.size > stepSize {
-		err = j.convert(false)
+func checkChannels(name string, values []float64, count int) error {
+	if len(values) > 0 && count%len(values) != 0 {
+		return errs.Errorf(errs.ErrInvalid, "%s has %d values, which do not divide the %d elements", name, len(values), count)
 	}
-	return err
-}
-
-// A converter streams values through two small buffers.
-type converter struct {
-	unread, unwritten   Stream
-	pausedIn, pausedOut iterator
-	in, inBuffer        []byte
-	out                 []byte
-	store               bool
-}
-
-// convert converts every element, and stores the results if told to.
-func (j *job) convert(store bool) error {
-	b := newBuffer(2 * stepSize)
-	defer b.release()
-	c := converter{unread: j.src.noEscape(), unwritten: j.dst.noEscape(), inBuffer: b.bytes[:stepSize], out: b.bytes[stepSize:stepSize:len(b.bytes)], store: store}
-	defer c.pausedIn.stop()
-	defer c.pausedOut.stop()
-	if err := pairRuns(j.dst, j.elements, c.convert); err != nil {
-		return err
-	}
-	return c.flush()
-}
-
-func (c *converter) convert(to, from plan.Elem, index, count int) error {
-	for count > 0 {
-		if len(c.in) < from.Size() {
-			if err := c.fill(); err != nil {
-				return err
-			}
+	for i, x := range values {
+		if math.IsNaN(x) || math.IsInf(x, 0) {
+			return errs.Errorf(errs.ErrInvalid, "%s[%d] is %v, and must be finite", name, i, x)
 		}
-		if cap(c.out)-len(c.out) < to.Size() {
-			if err := c.flush(); err != nil {
-				return err
-			}
-		}
-		n := min(count, len(c.in)/from.Size(), (cap(c.out)-len(c.out))/to.Size())
-		end := len(c.out) + n*to.Size()
-		if bad := convert.Convert(c.out[len(c.out):end], to, c.in[:n*from.Size()], from); bad >= 0 {
-			if from.Scalar() != from {
-				return errs.Errorf(errs.ErrRange, "element %d, a %v, is out of range for %v", index+bad, from, to)
-			}
-			value := convert.FormatOf(from).Load(c.in[bad*from.Size():])
-			return errs.Errorf(errs.ErrRange, "element %d, the %v %v, is out of range for %v", index+bad, from, value, to)
-		}
-		c.in, c.out = c.in[n*from.Size():], c.out[:end]
-		index, count = index+n, count-n
 	}
 	return nil
 }
 
-func (c *converter) fill() error {
-	kept := copy(c.inBuffer, c.in)
-	n := min(len(c.inBuffer)-kept, c.unread.size)
-	next := c.unread.slice(0, n)
-	c.in, c.unread = c.inBuffer[:kept+n], c.unread.slice(n, c.unread.size-n)
-	return next.move(kernel.Pack, kernel.Replace, c.in[kept:], &c.pausedIn)
-}
-
-func (c *converter) flush() error {
-	out, next := c.out, c.unwritten.slice(0, len(c.out))
-	c.out, c.unwritten = out[:0], c.unwritten.slice(len(out), c.unwritten.size-len(out))
-	if !c.store {
+// checkConversion finds the elements that do not convert, and the values that do not fit.
+func (j *job) checkConversion() error {
+	c, mayFail := j.conversion, false
+	var checked [plan.NumTyped]plan.ElemSet
+	err := pairRuns(c.to, c.from, func(to, from plan.Elem, index, _ int) error {
+		if checked[to].Has(from) {
+			return nil
+		}
+		checked[to] |= 1 << from
+		run, pair := convert.Run{To: to, From: from}, plan.ElemSet(1<<to|1<<from)
+		switch numeric := pair&^plan.Reals == 0 || pair&^plan.Complexes == 0; {
+		case !numeric && to != from:
+			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the source, which does not convert to %v", index, from, to)
+		case !numeric && c.Scales():
+			return errs.Errorf(errs.ErrMismatch, "element %d is a %v, which cannot be scaled", index, from)
+		case !c.RulesFit(run):
+			return errs.Errorf(errs.ErrInvalid, "a Scale or an Offset is not finite as a float32, the arithmetic from %v to %v", from, to)
+		}
+		mayFail = mayFail || c.MayFail(run)
+		return nil
+	})
+	if err != nil || !mayFail {
+		return err
+	}
+	// A misfit that a thread has found may not be the first.
+	if threads := j.conversionThreads(); threads > 1 && j.inPieces(threads, (*job).findMisfit) {
 		return nil
 	}
-	return next.move(kernel.Unpack, kernel.Replace, out, &c.pausedOut)
+	return j.findMisfit()
+}
+
+// findMisfit looks at every value of the source, and stores nothing.
+func (j *job) findMisfit() error {
+	c := j.conversion.noEscape()
+	var in elementReader
+	in.open(j.src.noEscape(), &c.Converter)
+	defer in.close()
+	return pairRuns(c.to, c.from, func(to, from plan.Elem, index, count int) error {
+		run := convert.Run{To: to, From: from, First: c.first + index}
+		for mayFail := c.MayFail(run); count > 0; {
+			values, n, err := in.read(from, count)
+			if err != nil {
+				return err
+			}
+			if mayFail {
+				if bad := c.FirstMisfit(values, run); bad >= 0 {
+					return c.misfitError(run, bad, values[bad*from.Size():])
+				}
+			}
+			run.First, count = run.First+n, count-n
+		}
+		return nil
+	})
+}
+
+func (c *conversion) misfitError(run convert.Run, i int, value []byte) error {
+	when := ""
+	if c.Scales() {
+		when = " once it is scaled"
+	}
+	if plan.Complexes.Has(run.From) {
+		return errs.Errorf(errs.ErrRange, "element %d, a %v, is out of range for %v%s", run.First+i, run.From, run.To, when)
+	}
+	return errs.Errorf(errs.ErrRange, "element %d, the %v %v, is out of range for %v%s",
+		run.First+i, run.From, convert.FormatOf(run.From).Load(value), run.To, when)
+}
+
+// convert stores every element, on several goroutines if it may.
+func (j *job) convert() error {
+	if threads := j.conversionThreads(); threads > 1 && j.dst.isProvedDisjoint() {
+		j.inPieces(threads, (*job).convertHere) // Only a traversal can fail, and those run on one thread.
+		return nil
+	}
+	return j.convertHere()
+}
+
+func (j *job) convertHere() error {
+	c := j.conversion.noEscape()
+	var in elementReader
+	var out elementWriter
+	in.open(j.src.noEscape(), &c.Converter)
+	defer in.close()
+	out.open(j.dst.noEscape(), &c.Converter)
+	defer out.close()
+	err := pairRuns(c.to, c.from, func(to, from plan.Elem, index, count int) error {
+		for run := (convert.Run{To: to, From: from, First: c.first + index}); count > 0; {
+			room, err := out.room(to, count)
+			if err != nil {
+				return err
+			}
+			values, n, err := in.read(from, room)
+			if err != nil {
+				return err
+			}
+			c.Convert(out.extend(n*to.Size()), values, run)
+			run.First, count = run.First+n, count-n
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return out.flush()
+}
+
+// conversionThreads is threads for sides of unlike sizes, of which the larger counts.
+func (j *job) conversionThreads() int {
+	if j.conversion.from.backing.traverses {
+		return 1 // even if the source has given way to a copy
+	}
+	larger := job{dst: j.dst, src: j.src}
+	if j.src.size > j.dst.size {
+		larger.dst, larger.src = j.src, j.dst
+	}
+	return larger.threads()
+}
+
+// inPieces shares a conversion out among goroutines, and reports whether work succeeded
+// on all of it.
+func (j *job) inPieces(threads int, work func(*job) error) bool {
+	c, dst, src := j.conversion, j.dst.noEscape(), j.src.noEscape()
+	// The caller's Rules may be on its stack, which other goroutines must not point into.
+	converter := convert.New(kernel.Level(), Rules{Scale: slices.Clone(c.Scale), Offset: slices.Clone(c.Offset), Saturate: c.Saturate})
+	to, from, count := indexElements(c.to.noEscape()), indexElements(c.from.noEscape()), c.count
+	dstEach, srcEach := dst.size/count, src.size/count
+	unit := max(dst.pieceSize()/dstEach, src.pieceSize()/srcEach)
+	step := max(parallelPiece/max(dstEach, srcEach)/unit, 1) * unit
+
+	var failed atomic.Bool
+	shareOut(threads, (count-1)/step+1, func(i int) {
+		first, n := i*step, min(step, count-i*step)
+		dstOff, dstSize := to.byteRange(first, n)
+		srcOff, srcSize := from.byteRange(first, n)
+		piece := conversion{converter, to.all.slice(dstOff, dstSize), from.all.slice(srcOff, srcSize), first, n}
+		defer piece.Release()
+		if !failed.Load() && work(&job{dst: dst.slice(dstOff, dstSize), src: src.slice(srcOff, srcSize), op: convertOp, conversion: &piece}) != nil {
+			failed.Store(true)
+		}
+	})
+	return !failed.Load()
 }

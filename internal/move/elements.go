@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"math/bits"
+	"sort"
 
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
@@ -69,9 +70,14 @@ func uniformPieces(p plan.Piece, yield func(e plan.Elem, size int) bool) bool {
 	return true
 }
 
-// pairRuns walks two element sequences in step, in stretches where both keep to
-// one kind, until either ends or visit fails.
+// pairRuns walks two element sequences of one length in step, in stretches where both
+// keep to one kind, until they end or visit fails. They are not empty.
 func pairRuns(a, b Stream, visit func(a, b plan.Elem, index, count int) error) error {
+	if p, uniform := a.backing.elems.Only(); uniform {
+		if q, uniform := b.backing.elems.Only(); uniform {
+			return visit(p, q, 0, a.size/p.Size())
+		}
+	}
 	x, y := runReader{rest: a.noEscape()}, runReader{rest: b.noEscape()}
 	for index := 0; ; {
 		p, q := x.peek(), y.peek()
@@ -105,7 +111,7 @@ func (s Stream) wholeElements() (native Stream, count int, err error) {
 			return s, s.size / size, nil
 		}
 	}
-	s.parts(func(part Stream, _ int) bool {
+	s.borrowParts(func(part Stream, _ int) bool {
 		t := part.backing.typ
 		if t == nil {
 			count += part.size
@@ -119,6 +125,44 @@ func (s Stream) wholeElements() (native Stream, count int, err error) {
 		return err == nil
 	})
 	return s, count, err
+}
+
+// An elementIndex finds elements by their number in a native Stream that cuts none.
+type elementIndex struct {
+	all   Stream
+	parts []indexedPart
+}
+
+// An indexedPart is a bound Type within a Stream.
+type indexedPart struct {
+	typ *layout.Type
+	// The part begins at element first and byte at of the Stream, and at element skipped
+	// and byte off of the Type's own stream.
+	first, at, skipped, off int
+}
+
+// indexElements takes any Stream but one with a traversal.
+func indexElements(s Stream) elementIndex {
+	index, first := elementIndex{all: s}, 0
+	s.parts(func(part Stream, at int) bool {
+		t := part.backing.typ
+		before, _ := t.Prefix(part.off, layout.Native.StreamSize)
+		_, count, _ := part.wholeElements()
+		index.parts, first = append(index.parts, indexedPart{t, first, at, before.Elements, part.off}), first+count
+		return true
+	})
+	return index
+}
+
+// byteRange returns where n elements lie in the stream, from element first on.
+func (x elementIndex) byteRange(first, n int) (off, size int) {
+	return x.offset(first), x.offset(first+n) - x.offset(first)
+}
+
+func (x elementIndex) offset(element int) int {
+	part := x.parts[sort.Search(len(x.parts), func(i int) bool { return x.parts[i].first > element })-1]
+	size, _ := part.typ.SizeOfElements(part.skipped + element - part.first) // Bind has measured them.
+	return part.at + size - part.off
 }
 
 // partBefore returns the part of s that holds a stream offset, up to that offset.

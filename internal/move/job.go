@@ -13,9 +13,8 @@ import (
 type job struct {
 	dst, src Stream
 	op       Op
-	// elements names the source's elements for a conversion. It stays when src gives
-	// way to a copy of its bytes.
-	elements Stream
+	// conversion is set for convertOp.
+	conversion *conversion
 	// paused is a cursor's place in a traversal.
 	paused *iterator
 }
@@ -69,7 +68,7 @@ func (j *job) separate() (*buffer, error) {
 func (j *job) run() error {
 	switch j.op {
 	case convertOp:
-		return j.convert(true)
+		return j.convert()
 	case MinLoc, MaxLoc:
 		return j.keepLocations()
 	default:

@@ -38,6 +38,9 @@ func (s Stream) noEscape() Stream {
 	return Stream{kernel.NoEscape(s.base), (*backing)(kernel.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
 }
 
+// noEscape hides c from escape analysis, on the same terms.
+func (c *conversion) noEscape() *conversion { return (*conversion)(kernel.NoEscape(unsafe.Pointer(c))) }
+
 // mayBeOnStack reports whether the memory of s may lie on this goroutine's stack. A
 // stack can move, so no other goroutine may point into it. Such memory would lie above
 // this frame, and end within the size of all stacks together.

@@ -76,6 +76,20 @@ func (s Stream) isDisjoint() bool {
 	return s.root().Segments == 1 || s.backing.typ.IsDisjoint((s.off+s.size-1)/s.backing.plan.size+1)
 }
 
+// isProvedDisjoint takes any Stream but one with a traversal.
+func (s Stream) isProvedDisjoint() bool {
+	if s.backing.plan != nil {
+		return s.isDisjoint()
+	}
+	parts := s.sortedParts()
+	for i, part := range parts {
+		if i > 0 && part.lo < parts[i-1].reach || !part.isDisjoint() {
+			return false
+		}
+	}
+	return parts != nil
+}
+
 // forPieces returns s such that its slices keep its scale.
 func (s Stream) forPieces() Stream {
 	if scale := s.scale(); scale != s.backing.scale {
@@ -85,40 +99,42 @@ func (s Stream) forPieces() Stream {
 	return s
 }
 
-// sharedWork hands out the pieces of a job from a shared counter.
-type sharedWork struct {
-	dst, src    Stream
-	op          Op
-	step        int
-	taken, left atomic.Int64
-	done        chan struct{}
+// shareOut hands out pieces of work from a shared counter. It waits for pieces and not
+// for goroutines, so one that never gets a core costs nothing.
+func shareOut(threads, pieces int, do func(i int)) {
+	var shared struct{ taken, finished atomic.Int64 }
+	done := make(chan struct{})
+	work := func() {
+		for i := int(shared.taken.Add(1)) - 1; i < pieces; i = int(shared.taken.Add(1)) - 1 {
+			if do(i); int(shared.finished.Add(1)) == pieces {
+				close(done)
+			}
+		}
+	}
+	for range min(threads, pieces) - 1 {
+		go work()
+	}
+	work()
+	<-done
 }
 
-// run waits for pieces and not for goroutines, so one that never gets a core
-// costs nothing.
+// sharedWork is a job whose sides are of one size, cut into steps.
+type sharedWork struct {
+	dst, src Stream
+	op       Op
+	step     int
+}
+
 func (w *sharedWork) run(threads int) {
 	pieces := (w.dst.size-1)/w.step + 1
-	w.left.Store(int64(pieces))
-	w.done = make(chan struct{})
-	for range min(threads, pieces) - 1 {
-		go w.work(pieces)
-	}
-	w.work(pieces)
-	<-w.done
-}
-
-func (w *sharedWork) work(pieces int) {
-	for i := int(w.taken.Add(1)) - 1; i < pieces; i = int(w.taken.Add(1)) - 1 {
+	shareOut(threads, pieces, func(i int) {
 		start, end := w.boundary(i), w.dst.size
 		if i+1 < pieces {
 			end = w.boundary(i + 1)
 		}
 		piece := job{dst: w.dst.slice(start, end-start), src: w.src.slice(start, end-start), op: w.op}
 		_ = piece.run() // Only a traversal can fail here, and those run on one thread.
-		if w.left.Add(-1) == 0 {
-			close(w.done)
-		}
-	}
+	})
 }
 
 func (w *sharedWork) boundary(i int) int {

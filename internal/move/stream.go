@@ -89,7 +89,14 @@ func (s Stream) As(e layout.Encoding) Stream {
 		return s
 	case b.concat != nil:
 		return b.concat.as(e, s.off, s.size).Parallel(b.threads)
-	case b.traversal != nil:
+	}
+	return s.leafAs(e)
+}
+
+// leafAs is As for a bound Type or a traversal.
+func (s Stream) leafAs(e layout.Encoding) Stream {
+	b := s.backing
+	if b.traversal != nil {
 		recoded := *b
 		recoded.encoding = e
 		s.backing = &recoded

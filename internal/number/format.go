@@ -34,14 +34,16 @@ func Uint(size uint8) Format { return Format{size: size} }
 // Size returns the bytes that a number takes.
 func (f Format) Size() int { return int(f.size) }
 
-func (f Format) isInteger() bool { return f.precision == 0 }
-func (f Format) bias() int       { return 1<<(f.exponentBits-1) - 1 }
-func (f Format) allOnes() int    { return 1<<f.exponentBits - 1 }
+// IsInteger reports whether f is a format of integers.
+func (f Format) IsInteger() bool { return f.precision == 0 }
+
+func (f Format) bias() int    { return 1<<(f.exponentBits-1) - 1 }
+func (f Format) allOnes() int { return 1<<f.exponentBits - 1 }
 
 // magnitudeBits bounds the numbers of f by a power of two.
 func (f Format) magnitudeBits() int {
 	switch {
-	case !f.isInteger():
+	case !f.IsInteger():
 		return f.bias() + 1
 	case f.signed:
 		return 8*f.Size() - 1
@@ -52,13 +54,14 @@ func (f Format) magnitudeBits() int {
 // Holds reports whether every number of g is within the range of f.
 func (f Format) Holds(g Format) bool {
 	more := f.magnitudeBits() - g.magnitudeBits()
-	if f.isInteger() {
-		return g.isInteger() && more >= 0 && (f.signed || !g.signed)
+	if f.IsInteger() {
+		return g.IsInteger() && more >= 0 && (f.signed || !g.signed)
 	}
-	return more > 0 || more == 0 && !g.isInteger() && f.precision >= g.precision
+	return more > 0 || more == 0 && !g.IsInteger() && f.precision >= g.precision
 }
 
-func (f Format) loadWord(b []byte) uint64 {
+// Bits returns the bit pattern of the number at the start of b, which has at most eight bytes.
+func (f Format) Bits(b []byte) uint64 {
 	switch f.size {
 	case 1:
 		return uint64(b[0])
@@ -115,14 +118,14 @@ func (f Format) Load(b []byte) Value {
 		hi, lo := binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:])
 		biased := int(hi>>48) & f.allOnes()
 		return f.decode(hi>>63 == 1, biased, uint64(min(biased, 1)), hi<<16>>1|lo>>49, lo<<15)
-	case f.isInteger():
-		w, unused := f.loadWord(b), 64-8*f.size
+	case f.IsInteger():
+		w, unused := f.Bits(b), 64-8*f.size
 		if n := int64(w<<unused) >> unused; f.signed && n < 0 {
 			return scaled(true, 0, -uint64(n), 0)
 		}
 		return scaled(false, 0, w, 0)
 	}
-	return f.decodeWord(f.loadWord(b))
+	return f.decodeWord(f.Bits(b))
 }
 
 func (f Format) decodeWord(w uint64) Value {
@@ -150,7 +153,7 @@ func (f Format) Store(b []byte, v Value) bool {
 		sign = 1
 	}
 	switch {
-	case f.isInteger():
+	case f.IsInteger():
 		return f.storeInteger(b, v)
 	case f == Quad:
 		storeQuad(b, sign, v)

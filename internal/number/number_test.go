@@ -41,7 +41,7 @@ func storedBits(f Format) int {
 func exact(f Format, b []byte) *big.Float {
 	word := new(big.Int).SetBytes(inOrder(f, b))
 	x := new(big.Float).SetPrec(128)
-	if f.isInteger() {
+	if f.IsInteger() {
 		if f.signed && word.Bit(8*len(b)-1) == 1 {
 			word.Sub(word, power(8*len(b)))
 		}
@@ -69,10 +69,10 @@ func exact(f Format, b []byte) *big.Float {
 // nearest rounds x to a format, and reports whether it fits.
 func nearest(f Format, x *big.Float) (*big.Float, bool) {
 	if x == nil || x.IsInf() {
-		return x, !f.isInteger()
+		return x, !f.IsInteger()
 	}
 	quantum := 0
-	if !f.isInteger() {
+	if !f.IsInteger() {
 		quantum = max(x.MantExp(nil)-1, 1-f.bias()) - int(f.precision) + 1
 	}
 	// Adding a large power of two pushes the bits below the quantum out.
@@ -86,11 +86,11 @@ func nearest(f Format, x *big.Float) (*big.Float, bool) {
 	order := y.Cmp(new(big.Float).SetMantExp(big.NewFloat(1), f.magnitudeBits()))
 	fits := order < 0
 	switch {
-	case !f.isInteger() && !fits:
+	case !f.IsInteger() && !fits:
 		y.SetInf(false)
-	case f.isInteger() && y.Sign() == 0:
+	case f.IsInteger() && y.Sign() == 0:
 		return y, true
-	case f.isInteger() && x.Signbit():
+	case f.IsInteger() && x.Signbit():
 		fits = f.signed && order <= 0
 	}
 	if x.Signbit() {
@@ -110,7 +110,7 @@ func same(a, b *big.Float) bool {
 // exponents at which some format ends.
 func draw(r *rand.Rand, f Format) []byte {
 	word, width := new(big.Int), 8*f.Size()
-	if !f.isInteger() {
+	if !f.IsInteger() {
 		width = storedBits(f)
 	}
 	bit, change := uint(r.IntN(2)), []int{2, 12, 60}[r.IntN(3)]
@@ -120,7 +120,7 @@ func draw(r *rand.Rand, f Format) []byte {
 		}
 		word.SetBit(word, i, bit)
 	}
-	if !f.isInteger() {
+	if !f.IsInteger() {
 		edges := []int{0, 0, 7, 15, 31, 63, 127, 1023, 16383, -14, -24, -126, -133, -149, -1022, -1074, -16382, r.IntN(140) - 70}
 		biased := min(max(edges[r.IntN(len(edges))]+r.IntN(5)-2+f.bias(), 0), f.allOnes())
 		if f == X87 {
@@ -136,7 +136,7 @@ func checkStore(t *testing.T, f Format, v Value, x *big.Float, operands ...any) 
 	got := make([]byte, f.Size())
 	fits := f.Store(got, v)
 	want, wantFits := nearest(f, x)
-	if fits != wantFits || (fits || !f.isInteger()) && !same(exact(f, got), want) {
+	if fits != wantFits || (fits || !f.IsInteger()) && !same(exact(f, got), want) {
 		t.Fatalf("%x in %v: got %x (fits: %v), want %x (%v)", operands, f, got, fits, want, wantFits)
 	}
 }
@@ -184,15 +184,11 @@ func TestArithmeticRoundsAsMathBig(t *testing.T) {
 	}
 }
 
-func valueOf(x float64) Value {
-	return Float64.Load(binary.NativeEndian.AppendUint64(nil, math.Float64bits(x)))
-}
-
 func TestSpecialValuesFollowGo(t *testing.T) {
 	specials := []float64{math.NaN(), math.Inf(-1), -1.5, math.Copysign(0, -1), 0, 1.5, 3, math.Inf(1)}
 	for _, x := range specials {
 		for _, y := range specials {
-			a, b := valueOf(x), valueOf(y)
+			a, b := ValueOf(x), ValueOf(y)
 			got, want := fmt.Sprint(Min(a, b), Max(a, b), Add(a, b), Mul(a, b)), fmt.Sprint(min(x, y), max(x, y), x+y, x*y)
 			if got != want {
 				t.Errorf("%v and %v: got %s, want %s", x, y, got, want)
@@ -213,7 +209,7 @@ func TestShortWaysMatchStore(t *testing.T) {
 			}
 			tie := (x + f.Widen(uint16(w+1))) / 2
 			for _, y := range []float64{x, tie, math.Nextafter(tie, 0), math.Nextafter(tie, 2*tie), 2 * x} {
-				if f.Store(want, valueOf(y)); f.Narrow(y) != binary.NativeEndian.Uint16(want) {
+				if f.Store(want, ValueOf(y)); f.Narrow(y) != binary.NativeEndian.Uint16(want) {
 					t.Fatalf("narrowing %x: got %#x, want %x", y, f.Narrow(y), want[:2])
 				}
 			}

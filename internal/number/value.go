@@ -4,6 +4,7 @@ package number
 
 import (
 	"cmp"
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -57,6 +58,19 @@ func (v Value) rounded(keep int) (result, carry uint64) {
 
 // IsNaN reports whether v is not a number.
 func (v Value) IsNaN() bool { return v.class == nan }
+
+// IsFinite reports whether v is neither an infinity nor a NaN.
+func (v Value) IsFinite() bool { return v.class <= finite }
+
+// ValueOf returns x as a Value.
+func ValueOf(x float64) Value { return Float64.decodeWord(math.Float64bits(x)) }
+
+// Float64 rounds v to a float64.
+func (v Value) Float64() float64 {
+	var b [8]byte
+	Float64.Store(b[:], v)
+	return math.Float64frombits(Float64.Bits(b[:]))
+}
 
 // Compare orders two values that are not NaN. The two zeros are equal.
 func Compare(a, b Value) int {

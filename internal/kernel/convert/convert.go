@@ -1,8 +1,13 @@
 // Package convert turns dense runs of one kind of number into another.
+//
+// A few kernels serve all pairs: a route chains them through buffers that stay in the
+// first cache level, by way of formats that lose nothing. Every kernel saturates, so a
+// caller that wants an error looks for misfits first, which takes only a scan for two
+// ranges of bit patterns. Package number does the rare cases in software.
 package convert
 
-// Invariant of unsafe in this file: a conversion is given the starts of two
-// slices, and a count of numbers that both hold.
+// Invariant of unsafe in this file: a kernel is given the starts of slices, and a
+// count of numbers that all of them hold.
 
 import (
 	"math"
@@ -13,141 +18,192 @@ import (
 	"github.com/ddt/ddt/internal/plan"
 )
 
-var formats = [plan.NumTyped]number.Format{
-	plan.Byte: number.Uint(1), plan.Bool: number.Uint(1),
-	plan.Int8: number.Int(1), plan.Int16: number.Int(2), plan.Int32: number.Int(4), plan.Int64: number.Int(8),
-	plan.Uint8: number.Uint(1), plan.Uint16: number.Uint(2), plan.Uint32: number.Uint(4), plan.Uint64: number.Uint(8),
-	plan.Int24: number.Int(3), plan.Uint24: number.Uint(3),
-	plan.Long: number.Int(8), plan.UnsignedLong: number.Uint(8), plan.LongDouble: number.X87,
-	plan.Float16: number.Float16, plan.BFloat16: number.BFloat16, plan.Float32: number.Float32, plan.Float64: number.Float64,
+// Rules say what happens to values on their way. The root package's Conversion
+// documents them.
+type Rules struct {
+	Scale, Offset []float64
+	Saturate      bool
 }
 
-// FormatOf returns how e, or each half of a complex e, is stored.
-func FormatOf(e plan.Elem) number.Format { return formats[e.Scalar()] }
+// Scales reports whether the rules call for any arithmetic.
+func (r *Rules) Scales() bool { return len(r.Scale)+len(r.Offset) > 0 }
 
-// Convert stores the elements of src in dst as elements of another kind, rounded
-// to the nearest. It returns the index of the first that does not fit, or -1.
-func Convert(dst []byte, to plan.Elem, src []byte, from plan.Elem) int {
-	if to == from || len(src) == 0 {
-		copy(dst, src)
-		return -1
+// A Run is elements of one kind that are to become another.
+type Run struct {
+	To, From plan.Elem
+	// First is the index of the first in the whole stream, which decides its channel.
+	First int
+}
+
+// A Converter applies Rules on one goroutine. It may be copied before its first use.
+type Converter struct {
+	Rules
+	level *level
+	// These bound the magnitudes in the Rules.
+	leastScale, largestScale, largestOffset float64
+	scratch                                 *scratch
+}
+
+// New returns a Converter that uses the kernels of a CPU level. The Rules are finite.
+func New(level string, r Rules) Converter {
+	c := Converter{Rules: r, level: levelNamed(level), leastScale: 1, largestScale: 1}
+	if len(r.Scale) > 0 {
+		c.leastScale, c.largestScale = math.Inf(1), 0
 	}
-	in, out := FormatOf(from), FormatOf(to)
-	count := len(src) / in.Size()
-	dst = dst[:count*out.Size()]
-	stored := 0
-	if fast := conversionsByCPU()[from.Scalar()][to.Scalar()]; fast != nil && number.MisalignedOK {
-		stored = fast(unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), count)
+	for _, x := range r.Scale {
+		c.leastScale, c.largestScale = min(c.leastScale, math.Abs(x)), max(c.largestScale, math.Abs(x))
 	}
-	for i := stored; i < count; i++ {
-		if !out.Store(dst[i*out.Size():], in.Load(src[i*in.Size():])) {
-			return i * in.Size() / from.Size()
+	for _, x := range r.Offset {
+		c.largestOffset = max(c.largestOffset, math.Abs(x))
+	}
+	return c
+}
+
+const (
+	// block divides the count that a vector kernel is given.
+	block = 64
+	// longChunk keeps a call into assembly, which Go cannot preempt, to 192 KiB.
+	longChunk = 12 << 10
+	// bufferSize lets two buffers and the channels' values fit the first cache level.
+	// As a multiple of three blocks, it keeps an RGB image's channels aligned.
+	bufferSize = 6 << 10
+)
+
+// scratch is the memory that a Converter borrows.
+type scratch struct {
+	buffers [2][bufferSize]byte
+	single  channels[float32]
+	double  channels[float64]
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (c *Converter) borrow() *scratch {
+	if c.scratch == nil {
+		c.scratch = scratches.Get().(*scratch)
+		c.scratch.single.reset()
+		c.scratch.double.reset()
+	}
+	return c.scratch
+}
+
+// Release gives back the memory that c has borrowed.
+func (c *Converter) Release() {
+	if c.scratch != nil {
+		scratches.Put(c.scratch)
+		c.scratch = nil
+	}
+}
+
+// Convert stores the elements of src in dst, which shares no memory with it. Values
+// that do not fit saturate, whatever the Rules say.
+func (c *Converter) Convert(dst, src []byte, run Run) {
+	to, from := kindOf(run.To), kindOf(run.From)
+	in, out := from.size(), to.size()
+	n := len(src) / in
+	l := c.levelFor(n)
+	switch {
+	case to == from && !c.Scales():
+		for at := 0; at < len(src); at += longChunk {
+			copy(dst[at:], src[at:min(at+longChunk, len(src))])
 		}
-	}
-	return -1
-}
-
-// AlwaysFits reports whether no element of one kind is out of another's range.
-func AlwaysFits(to, from plan.Elem) bool { return FormatOf(to).Holds(FormatOf(from)) }
-
-// A conversion stops at the first number that does not fit, and returns how many
-// it has stored.
-type conversion func(dst, src unsafe.Pointer, count int) int
-
-type conversionsTo = [plan.NumTyped]conversion
-
-func conversionOf[D, S number.Real](f func(dst []D, src []S) int) conversion {
-	return func(dst, src unsafe.Pointer, count int) int {
-		return f(unsafe.Slice((*D)(dst), count), unsafe.Slice((*S)(src), count))
-	}
-}
-
-// conversionsByCPU holds, by source and target, the conversions that need no
-// arithmetic in software.
-var conversionsByCPU = sync.OnceValue(func() *[plan.NumTyped]conversionsTo {
-	all := &[plan.NumTyped]conversionsTo{
-		plan.Int8: conversionsFrom[int8](), plan.Int16: conversionsFrom[int16](),
-		plan.Int32: conversionsFrom[int32](), plan.Int64: conversionsFrom[int64](),
-		plan.Uint8: conversionsFrom[uint8](), plan.Uint16: conversionsFrom[uint16](),
-		plan.Uint32: conversionsFrom[uint32](), plan.Uint64: conversionsFrom[uint64](),
-		plan.Long: conversionsFrom[int64](), plan.UnsignedLong: conversionsFrom[uint64](),
-		plan.Float32: conversionsFrom[float32](), plan.Float64: conversionsFrom[float64](),
-	}
-	for _, e := range []plan.Elem{plan.Float16, plan.BFloat16} {
-		all[plan.Float32][e], all[plan.Float64][e] = toHalves[float32](formats[e]), toHalves[float64](formats[e])
-		all[e][plan.Float32], all[e][plan.Float64] = fromHalves[float32](formats[e]), fromHalves[float64](formats[e])
-	}
-	return all
-})
-
-func conversionsFrom[S number.Real]() conversionsTo {
-	return conversionsTo{
-		plan.Int8: toIntegers[int8, S](), plan.Int16: toIntegers[int16, S](),
-		plan.Int32: toIntegers[int32, S](), plan.Int64: toIntegers[int64, S](),
-		plan.Uint8: toIntegers[uint8, S](), plan.Uint16: toIntegers[uint16, S](),
-		plan.Uint32: toIntegers[uint32, S](), plan.Uint64: toIntegers[uint64, S](),
-		plan.Long: toIntegers[int64, S](), plan.UnsignedLong: toIntegers[uint64, S](),
-		plan.Float32: conversionOf(toFloats[float32, S]), plan.Float64: conversionOf(toFloats[float64, S]),
-	}
-}
-
-func toFloats[D float32 | float64, S number.Real](dst []D, src []S) int {
-	for i, x := range src {
-		y := D(x)
-		if unsafe.Sizeof(y) < unsafe.Sizeof(x) && math.IsInf(float64(y), 0) && !math.IsInf(float64(x), 0) {
-			return i
+	case needsSoftware(to, from):
+		for i := range n {
+			c.inSoftware(dst[i*out:], src[i*in:], run, i)
 		}
-		dst[i] = y
-	}
-	return len(src)
-}
-
-func toIntegers[D number.Integer, S number.Real]() conversion {
-	if isFloat := S(1)/2 != 0; isFloat {
-		return conversionOf(roundFloats[D, S])
-	}
-	return conversionOf(func(dst []D, src []S) int {
-		for i, x := range src {
-			if dst[i] = D(x); S(dst[i]) != x || (dst[i] < 0) != (x < 0) {
-				return i
+	case c.Scales():
+		arithmetic := arithmeticOf(to, from)
+		finish := l.route(to, arithmetic)
+		for at, end := range l.chunks(n, bufferSize/arithmetic.size()) {
+			if to == arithmetic {
+				c.scale(l, dst[at*out:end*out], src[at*in:end*in], run, at)
+				continue
+			}
+			// A route's first step writes to the other buffer.
+			scaled := c.borrow().buffers[1][:(end-at)*arithmetic.size()]
+			c.scale(l, scaled, src[at*in:end*in], run, at)
+			c.follow(finish, dst[at*out:end*out], scaled, end-at)
+		}
+	default:
+		r := l.route(to, from)
+		for at, end := range l.chunks(n, r.chunk) {
+			d, s := dst[at*out:end*out], src[at*in:end*in]
+			c.follow(r, d, s, end-at)
+			if r.keepsSignalling {
+				for i := range l.find(&r.signalling, s, from) {
+					c.inSoftware(d[i*out:], s[i*in:], run, at+i)
+				}
 			}
 		}
-		return len(src)
-	})
-}
-
-func roundFloats[D number.Integer, S number.Real](dst []D, src []S) int {
-	least, beyond := 0.0, math.Ldexp(1, 8*int(unsafe.Sizeof(D(0))))
-	if isSigned := ^D(0) < 0; isSigned {
-		least, beyond = -beyond/2, beyond/2
 	}
-	for i, x := range src {
-		rounded := math.RoundToEven(float64(x))
-		if fits := least <= rounded && rounded < beyond; !fits {
-			return i
-		}
-		dst[i] = D(rounded)
+}
+
+// follow takes n numbers along a route.
+func (c *Converter) follow(r *route, dst, src []byte, n int) {
+	last := len(r.steps) - 1
+	for i, step := range r.steps[:last] {
+		buffer := c.borrow().buffers[i%2][:]
+		step(start(buffer), start(src), n)
+		src = buffer
 	}
-	return len(src)
+	r.steps[last](start(dst), start(src), n)
 }
 
-func toHalves[S float32 | float64](format number.Format) conversion {
-	infinity := format.Narrow(math.Inf(1))
-	return conversionOf(func(dst []uint16, src []S) int {
-		for i, x := range src {
-			if dst[i] = format.Narrow(float64(x)); dst[i]&math.MaxInt16 == infinity && !math.IsInf(float64(x), 0) {
-				return i
-			}
-		}
-		return len(src)
-	})
+// scale stores src in dst as scaled numbers in the arithmetic's format. src begins at
+// number at of the run. dst may be the second buffer.
+func (c *Converter) scale(l *level, dst, src []byte, run Run, at int) {
+	from, s := kindOf(run.From), c.borrow()
+	arithmetic, n := arithmeticOf(kindOf(run.To), from), len(src)/from.size()
+	kernel := l.scale[arithmetic-f32][from]
+	if kernel == nil {
+		c.follow(l.route(arithmetic, from), dst, src, n)
+		kernel, src = l.scale[arithmetic-f32][arithmetic], dst
+	}
+	if arithmetic == f32 {
+		scaleWith(kernel, c, &s.single, dst, src, n, run, at)
+	} else {
+		scaleWith(kernel, c, &s.double, dst, src, n, run, at)
+	}
 }
 
-func fromHalves[D float32 | float64](format number.Format) conversion {
-	return conversionOf(func(dst []D, src []uint16) int {
-		for i, x := range src {
-			dst[i] = D(format.Widen(x))
+func scaleWith[F float](kernel scaleKernel, c *Converter, values *channels[F], dst, src []byte, n int, run Run, at int) {
+	scale, offset := values.take(&c.Rules, run, at, n)
+	kernel(start(dst), start(src), n, unsafe.Pointer(&scale[0]), unsafe.Pointer(&offset[0]))
+	if F(c.leastScale) == 0 && !FormatOf(run.From).IsInteger() {
+		results := unsafe.Slice((*F)(start(dst)), n)
+		for i, x := range results {
+			results[i] = settled(x)
 		}
-		return len(src)
-	})
+	}
 }
+
+// settled makes every NaN the same one. CPUs disagree on the NaN that zero times
+// infinity gives, so this is done wherever a scale is zero.
+func settled[F float](x F) F {
+	if math.IsNaN(float64(x)) {
+		return F(math.Float64frombits(0x7ff8 << 48))
+	}
+	return x
+}
+
+// SwapTriples reverses the bytes of each 24-bit integer in p.
+func (c *Converter) SwapTriples(p []byte) {
+	for len(p) > 0 {
+		n := min(len(p)/3, longChunk)
+		l := c.levelFor(n)
+		n &= -l.block
+		l.swapTriples(start(p), start(p), n)
+		p = p[3*n:]
+	}
+}
+
+func (c *Converter) levelFor(n int) *level {
+	if n < block {
+		return portable()
+	}
+	return c.level
+}
+
+func needsSoftware(to, from kind) bool { return to == x87 || from == x87 || !number.MisalignedOK }
+
+func start(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }

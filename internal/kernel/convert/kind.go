@@ -1,0 +1,75 @@
+package convert
+
+import (
+	"github.com/ddt/ddt/internal/number"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// A kind is a format that kernels read or write.
+type kind uint8
+
+const (
+	i8 kind = iota
+	u8
+	i16
+	u16
+	i24
+	u24
+	i32
+	u32
+	i64
+	u64
+	f16
+	bf16
+	f32
+	f64
+	// These two are f32 and f64 rounded to odd: a result that is not exact has its last
+	// bit set. Rounding that to a much shorter format gives what rounding once would.
+	oddF32
+	oddF64
+	x87
+
+	numKinds = iota
+)
+
+type float interface{ float32 | float64 }
+
+var kinds = [plan.NumTyped]kind{
+	plan.Byte: u8, plan.Bool: u8,
+	plan.Int8: i8, plan.Int16: i16, plan.Int24: i24, plan.Int32: i32, plan.Int64: i64, plan.Long: i64,
+	plan.Uint8: u8, plan.Uint16: u16, plan.Uint24: u24, plan.Uint32: u32, plan.Uint64: u64, plan.UnsignedLong: u64,
+	plan.Float16: f16, plan.BFloat16: bf16, plan.Float32: f32, plan.Float64: f64, plan.LongDouble: x87,
+	plan.Complex64: f32, plan.Complex128: f64,
+}
+
+var formats = [numKinds]number.Format{
+	i8: number.Int(1), i16: number.Int(2), i24: number.Int(3), i32: number.Int(4), i64: number.Int(8),
+	u8: number.Uint(1), u16: number.Uint(2), u24: number.Uint(3), u32: number.Uint(4), u64: number.Uint(8),
+	f16: number.Float16, bf16: number.BFloat16, f32: number.Float32, f64: number.Float64, x87: number.X87,
+}
+
+func kindOf(e plan.Elem) kind { return kinds[e] }
+
+// FormatOf returns how e, or each half of a complex e, is stored.
+func FormatOf(e plan.Elem) number.Format { return formats[kinds[e]] }
+
+func (k kind) size() int         { return formats[k].Size() }
+func (k kind) isShortInt() bool  { return k <= u24 }
+func (k kind) isHalf() bool      { return k == f16 || k == bf16 }
+func (k kind) fitsFloat32() bool { return k.isShortInt() || k.isHalf() || k == f32 }
+
+// arithmeticOf returns the format in which values are scaled.
+func arithmeticOf(to, from kind) kind {
+	if to.fitsFloat32() && from.fitsFloat32() {
+		return f32
+	}
+	return f64
+}
+
+// parts returns how many numbers make one of the run's elements.
+func (r Run) parts() int {
+	if plan.Complexes.Has(r.From) {
+		return 2
+	}
+	return 1
+}
