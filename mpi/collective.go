@@ -198,20 +198,6 @@ const cacheLine = 64
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }
 
-func packInto(stream []byte, v ddt.View) error {
-	return copying(v.Size(), func() error {
-		_, err := v.Pack(stream)
-		return err
-	})
-}
-
-func unpackFrom(stream []byte, v ddt.View) error {
-	return copying(v.Size(), func() error {
-		_, err := v.Unpack(stream)
-		return err
-	})
-}
-
 // A collective is one collective call in progress. It holds the library.
 type collective struct {
 	comm     *Comm

@@ -251,6 +251,21 @@ func TestRanksThatDisagreeAllGetAnError(t *testing.T) {
 	}
 }
 
+// The root's two parts are together past what a C int counts.
+func TestCollectivePast2GiB(t *testing.T) {
+	if !*huge || world.Size() != 2 {
+		t.Skip("needs -huge and two ranks")
+	}
+	const repeats = 1_100_000
+	part := func(rank int) []byte { return noise(rank, 1001) }
+	got := [][]byte{make([]byte, 1001), make([]byte, 1001)}
+	again := ddt.HVector(repeats, 1001, 0, ddt.Byte)
+	err := world.Gather([]ddt.View{bind(t, got[0], again, 1), bind(t, got[1], again, 1)}, bind(t, part(world.Rank()), again, 1), 0)
+	if err != nil || world.Rank() == 0 && !slices.EqualFunc(got, [][]byte{part(0), part(1)}, bytes.Equal) {
+		t.Errorf("wrong bytes, or %v", err)
+	}
+}
+
 func TestSplitAndDup(t *testing.T) {
 	me, n := world.Rank(), world.Size()
 	half, err := world.Split(me%2, -me)

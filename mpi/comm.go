@@ -5,6 +5,8 @@ import (
 	"math"
 	"os"
 	"slices"
+
+	"github.com/ddt/ddt"
 )
 
 // A Comm is an MPI communicator. It is safe for concurrent use, within the rules
@@ -218,9 +220,11 @@ func (c *Comm) borrow() (e *Exchange, err error) {
 
 func (c *Comm) giveBack(e *Exchange) {
 	t := &e.transfers[0]
-	t.View = noView
+	t.View = ddt.View{}
 	t.request.datatype = 0 // a collective's, which is not e's to free
-	t.useBuffer()
+	if t.request.memory != 0 {
+		t.useBuffer()
+	}
 	if t.request.capacity > maxSpareBuffer {
 		t.request.release()
 	}

@@ -377,7 +377,7 @@ func TestMisuse(t *testing.T) {
 	wantError(t, err, ddt.ErrInvalid, "DDT_MPI_LONG_BLOCK")
 }
 
-// One end of each message is packed, and the other is handed to MPI.
+// One end of each message is packed, and the other can go in place.
 func TestMessagesPast2GiB(t *testing.T) {
 	if !*huge || world.Size() != 2 {
 		t.Skip("needs -huge and two ranks")

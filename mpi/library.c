@@ -4,14 +4,37 @@
 
 #include "bridge.h"
 
+// Asking MPI whether it runs takes locks, which would show in a short message. So once
+// any thread may call, the answer is kept. An attribute of MPI_COMM_SELF ends that,
+// since MPI deletes those first of all, whoever finalizes it.
+static enum { UNKNOWN, RUNNING, ASK_EACH_TIME } known;
+
+static int forget(MPI_Comm comm, int key, void *value, void *state) {
+	(void)comm, (void)key, (void)value, (void)state;
+	known = ASK_EACH_TIME;
+	return MPI_SUCCESS;
+}
+
+static void remember(void) {
+	int key;
+	known = ASK_EACH_TIME;
+	if (MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, NULL) != MPI_SUCCESS) return;
+	if (MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL) == MPI_SUCCESS) known = RUNNING;
+	MPI_Comm_free_keyval(&key); // MPI keeps it as long as the attribute
+}
+
 ddt_state ddt_ready(void) {
+	if (known == RUNNING) return DDT_READY;
 	int yes, level;
 	MPI_Finalized(&yes);
 	if (yes) return DDT_STOPPED;
 	MPI_Initialized(&yes);
 	if (!yes) return DDT_NOT_STARTED;
 	MPI_Query_thread(&level);
-	if (level >= MPI_THREAD_SERIALIZED) return DDT_READY;
+	if (level >= MPI_THREAD_SERIALIZED) {
+		if (known == UNKNOWN) remember();
+		return DDT_READY;
+	}
 	MPI_Is_thread_main(&yes);
 	return yes ? DDT_READY : DDT_WRONG_THREAD;
 }

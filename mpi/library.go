@@ -83,13 +83,13 @@ func leave() {
 // dropping the lock and taking it again would show.
 const maxLockedCopy = 16 << 10
 
-// copying runs a copy of size bytes, and lets other goroutines into MPI during a long one.
-func copying(size int, work func() error) error {
-	if size > maxLockedCopy {
+// unlockFor lets other goroutines into MPI during a long copy. It reports whether the
+// caller must take the lock again.
+func unlockFor(copySize int) bool {
+	if copySize > maxLockedCopy {
 		library.Unlock()
-		defer lock()
 	}
-	return work()
+	return copySize > maxLockedCopy
 }
 
 // Init starts MPI and returns the communicator of all ranks. It works once in a

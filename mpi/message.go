@@ -28,10 +28,7 @@ type Status struct {
 	Size int // in bytes of the stream
 }
 
-var (
-	noMessage = Status{Rank: NoRank, Tag: AnyTag}
-	noView    ddt.View
-)
+var noMessage = Status{Rank: NoRank, Tag: AnyTag}
 
 // Send sends the stream of v to a rank, as one message. It returns once the memory
 // may be changed, which can be only after the message is received.

@@ -100,10 +100,11 @@ type redistribution struct {
 }
 
 func (r *redistribution) copyLocal() error {
-	return copying(r.localSrc.Size(), func() error {
-		_, err := ddt.Copy(r.localDst, r.localSrc)
-		return err
-	})
+	if unlockFor(r.localSrc.Size()) {
+		defer lock()
+	}
+	_, err := ddt.Copy(r.localDst, r.localSrc)
+	return err
 }
 
 // A side is this rank's share of one decomposition, in a part for each rank that

@@ -99,10 +99,11 @@ func (k *collective) stageReduction(dst, src ddt.View, op ddt.Op) (r reduction, 
 
 // copyElements is Copy, but fails unless both sides hold the same elements.
 func copyElements(dst, src ddt.View) error {
-	return copying(src.Size(), func() error {
-		_, err := ddt.Accumulate(dst, src, ddt.Replace)
-		return err
-	})
+	if unlockFor(src.Size()) {
+		defer lock()
+	}
+	_, err := ddt.Accumulate(dst, src, ddt.Replace)
+	return err
 }
 
 // scalars are ddt's elements, the usual ones first.

@@ -40,10 +40,7 @@ func (t *transfer) pack() error {
 	}
 	buffer, err := r.reserve(t.View.Size())
 	if err == nil {
-		err = copying(len(buffer), func() error {
-			_, err := t.View.Pack(buffer)
-			return err
-		})
+		err = packInto(buffer, t.View)
 	}
 	if err != nil {
 		return fmt.Errorf("mpi: %v: %w", t, err)
@@ -79,17 +76,36 @@ func (t *transfer) finish(exact bool) error {
 	case r.inBuffer == 0:
 		return nil
 	}
-	if err := copying(t.status.Size, t.unpack); err != nil {
+	if err := t.unpack(); err != nil {
 		return fmt.Errorf("mpi: %v: %w", t, err)
 	}
 	return nil
 }
 
-func (t *transfer) unpack() (err error) {
-	if stream := t.request.bytes(t.status.Size); len(stream) == t.View.Size() {
-		_, err = t.View.Unpack(stream)
-	} else {
-		_, err = t.View.WriteAt(stream, 0)
+func (t *transfer) unpack() error {
+	stream := t.request.bytes(t.status.Size)
+	if len(stream) == t.View.Size() {
+		return unpackFrom(stream, t.View)
 	}
+	if unlockFor(len(stream)) {
+		defer lock()
+	}
+	_, err := t.View.WriteAt(stream, 0)
+	return err
+}
+
+func packInto(stream []byte, v ddt.View) error {
+	if unlockFor(v.Size()) {
+		defer lock()
+	}
+	_, err := v.Pack(stream)
+	return err
+}
+
+func unpackFrom(stream []byte, v ddt.View) error {
+	if unlockFor(v.Size()) {
+		defer lock()
+	}
+	_, err := v.Unpack(stream)
 	return err
 }
