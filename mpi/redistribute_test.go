@@ -31,7 +31,7 @@ func TestRedistribution(t *testing.T) {
 							want[i] = dst[i]
 						}
 					}
-					if len(dst) == 0 {
+					if len(dst) == 0 { // it shares no memory, so src must have its own length
 						src = src[:len(share)]
 					}
 				}
@@ -92,6 +92,12 @@ func TestBadRedistributions(t *testing.T) {
 	ghosted.Ghosts = []int{1}
 	_, err = mpi.NewRedistribution(world, memory, even, make([]byte, 68), ghosted, 0)
 	wantError(t, err, ddt.ErrMismatch, "with its ghost cells")
+	rows := mpi.Decomposition{Sizes: []int{5 * world.Size(), 7}, Grid: []int{world.Size(), 1}}
+	_, err = mpi.NewRedistribution(world, make([]byte, 5*7), rows, make([]byte, 7*9), rows, 0)
+	wantError(t, err, ddt.ErrMismatch, "state them in Ghosts")
+	roomy, err := mpi.NewRedistribution(world, make([]byte, 5*7), rows, make([]byte, 7*9+1), rows, 0)
+	check(t, err)
+	check(t, roomy.Close())
 
 	if world.Size() == 2 {
 		size := 64 - 2*world.Rank()
