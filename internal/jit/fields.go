@@ -1,0 +1,136 @@
+package jit
+
+import "github.com/ddt/ddt/internal/jit/step"
+
+// wordSize is the most that a general register holds.
+const wordSize = 8
+
+// A tail says how the end of a field is moved, if its size is no power of two.
+type tail uint8
+
+const (
+	// overlapped ends with a move that goes back over bytes that are done.
+	overlapped tail = iota
+	// widened ends with a move that runs on, where that is harmless.
+	widened
+	// masked ends with a masked move.
+	masked
+)
+
+// byFields moves each field with loads and stores of its own. It can do any group.
+func (b *builder) byFields(how tail) bool {
+	for _, p := range b.pieces {
+		for done := 0; done < p.Size; {
+			left := p.Size - done
+			width, up := min(floorPow2(left), b.width), ceilPow2(left)
+			var mask uint64
+			switch {
+			case left >= b.width || width == left:
+			case how == masked && left > 4:
+				width, mask = max(up, 16), firstBytes(left)
+			case how == widened && b.disjoint && p.Swap == 0 && !p.Bool && b.mayWiden(p, done, up):
+				width = up
+			case up <= p.Size && b.Add == step.NoNumber:
+				width, done = up, p.Size-up
+			}
+			if p.Bool && width < 4 {
+				width = 1
+			}
+			b.moveBytes(p, done, width, mask)
+			done += width
+		}
+	}
+	return true
+}
+
+func (b *builder) mayWiden(p Field, done, width int) bool {
+	spare := b.spare
+	if b.mayRead(p.Src, p.Src+done, width) && b.maySpoil(p.Dst+done+width) {
+		return true
+	}
+	b.spare = spare
+	return false
+}
+
+// moveBytes moves width bytes of a field, from an offset into it.
+func (b *builder) moveBytes(p Field, offset, width int, mask uint64) {
+	from, to := b.address(step.Src, p.Src+offset), b.address(step.Dst, p.Dst+offset)
+	size := uint8(width)
+	if width <= wordSize && b.Add == step.NoNumber && (p.Swap == 0 || p.Swap == width) && (!p.Bool || width == 1) {
+		b.emit(step.Step{Op: step.LoadWord, Size: size, At: from})
+		if p.Swap != 0 {
+			b.emit(step.Step{Op: step.ReverseWord, Size: size})
+		} else if p.Bool {
+			b.emit(step.Step{Op: step.TestWord, Size: size})
+		}
+		b.emit(step.Step{Op: step.StoreWord, Size: size, At: to})
+		return
+	}
+	b.emit(step.Step{Op: step.Load, Width: size, At: from, Mask: mask})
+	if p.Swap != 0 {
+		b.emit(step.Step{Op: step.Shuffle, Width: max(size, 16), Table: &swapTables[p.Swap]})
+	} else if p.Bool {
+		b.capBooleans(max(width, 16), firstBytes(step.MaxWidth))
+	}
+	b.store(to, width, mask)
+}
+
+var swapTables = func() (tables [17]step.Table) {
+	for swap := 2; swap <= 16; swap *= 2 {
+		for i := range tables[swap] {
+			tables[swap][i] = byte(i%16 ^ (swap - 1))
+		}
+	}
+	return tables
+}()
+
+// capBooleans makes the marked bytes of vector 0 either 0 or 1.
+func (b *builder) capBooleans(width int, marked uint64) {
+	limits := new(step.Table)
+	for i := range limits {
+		if limits[i] = 0xff; marked>>i&1 != 0 {
+			limits[i] = 1
+		}
+	}
+	b.emit(step.Step{Op: step.Min, Width: uint8(width), Table: limits})
+}
+
+// store puts vector 0 in the destination, or adds it there.
+func (b *builder) store(to step.Address, width int, mask uint64) {
+	s := step.Step{Op: step.Store, Width: uint8(width), At: to, Mask: mask}
+	if b.Add != step.NoNumber {
+		s.In = 1
+		b.emit(step.Step{Op: step.Load, Out: 1, Width: s.Width, At: to, Mask: mask})
+		b.emit(step.Step{Op: step.Add, Out: 1, Width: max(s.Width, 16), Number: b.Add})
+	}
+	b.emit(s)
+}
+
+// byShifts stores narrow fields that are neighbours in the source from one word, which it
+// shifts along. That pays where loads and stores compete for the same ports.
+func (b *builder) byShifts() bool {
+	var word span // the source that the word holds
+	for _, p := range b.pieces {
+		if p.Size >= wordSize || p.Swap != 0 || p.Bool || b.Add != step.NoNumber {
+			return false
+		}
+		for done := 0; done < p.Size; {
+			at, width := p.Src+done, floorPow2(p.Size-done)
+			if !word.holds(at, width) {
+				start, ok := b.windowAt(at, wordSize)
+				if !ok {
+					return false
+				}
+				word = span{start, start + wordSize}
+				b.emit(step.Step{Op: step.LoadWord, Size: wordSize, At: b.address(step.Src, start)})
+			}
+			if at > word.lo {
+				b.emit(step.Step{Op: step.ShiftWord, Size: uint8(at - word.lo)})
+				word.lo = at
+			}
+			b.emit(step.Step{Op: step.StoreWord, Size: uint8(width), At: b.address(step.Dst, p.Dst+done)})
+			done += width
+		}
+	}
+	return true
+}

@@ -1,0 +1,163 @@
+package jit
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/ddt/ddt/internal/jit/step"
+)
+
+// A machine runs steps in plain Go, so that any computer can test the lowering for every
+// back end. It panics on a step that the ISA lacks, and reports every byte that is touched.
+type machine struct {
+	features
+	memory  [2][]byte
+	pointer [2]int
+	list    []int32
+	left    int
+	word    []byte
+	vectors [step.NumVectors][step.MaxWidth]byte
+	touch   func(side step.Side, at int, writes bool)
+}
+
+// undefined fills what a step leaves undefined.
+const undefined = 0xd5
+
+func (m *machine) run(steps []step.Step) {
+	for i := range steps {
+		s := &steps[i]
+		switch size := int(s.Size); s.Op {
+		case step.LoadWord:
+			m.word = m.load(s.At, size, 0)
+		case step.ShiftWord:
+			m.word = m.word[size:]
+		case step.ReverseWord:
+			slices.Reverse(m.word[:size])
+		case step.TestWord:
+			m.word[0] = min(m.word[0], 1)
+		case step.StoreWord:
+			m.store(s.At, m.word[:size:len(m.word)], 0)
+		case step.Store:
+			m.require(int(s.Width) <= m.width && (s.Mask == 0 || m.masks && s.Width >= 16), s)
+			m.store(s.At, m.vectors[s.In][:s.Width], s.Mask)
+		case step.Prefetch:
+			m.address(s.At) // which reads the list
+		case step.Advance:
+			m.pointer[step.Dst], m.pointer[step.Src], m.list = m.pointer[step.Dst]+s.Dst, m.pointer[step.Src]+s.Src, m.list[s.Count:]
+		case step.Repeat:
+			m.require(s.Count > 0, s)
+			for range s.Count {
+				m.run(s.Body)
+			}
+		case step.While:
+			for m.require(s.Need <= step.MaxImmediate, s); m.left >= s.Need; m.left -= s.Count {
+				m.run(s.Body)
+			}
+		default:
+			m.require(int(s.Width) <= m.width, s)
+			result := m.vector(s)
+			copy(m.vectors[s.Out][:], append(result, bytes.Repeat([]byte{undefined}, step.MaxWidth)...))
+		}
+	}
+}
+
+func (m *machine) require(ok bool, s *step.Step) {
+	if !ok {
+		panic("the back end cannot encode " + step.Dump([]step.Step{*s}))
+	}
+}
+
+func (m *machine) vector(s *step.Step) []byte {
+	width, size := int(s.Width), int(s.Size)
+	out, in := slices.Clone(m.vectors[s.Out][:width]), m.vectors[s.In][:width]
+	m.require(width >= 16 || s.Op == step.Load && width >= 4 && s.Mask == 0, s)
+	switch s.Op {
+	case step.Load:
+		m.require(s.Mask == 0 || m.masks, s)
+		return m.load(s.At, width, s.Mask)
+	case step.Broadcast:
+		m.require(size == 16 || size >= 4 && width <= 32, s)
+		return bytes.Repeat(m.load(s.At, size, 0), width/size)
+	case step.Insert:
+		m.require(int(s.Slot)%size == 0 && size < width && (size == 16 || width == 16 || size >= 4 && width == 32), s)
+		copy(out[s.Slot:], m.load(s.At, size, 0))
+	case step.Shuffle:
+		for i := range out {
+			if out[i] = 0; s.Table[i] != step.Zero {
+				out[i] = in[i&^15:][:16][s.Table[i]]
+			}
+		}
+	case step.Permute, step.PermutePair:
+		m.require(m.leastUnit > 0 && size >= m.leastUnit && width >= 8*size && (s.Op == step.Permute || m.masks), s)
+		if s.Op == step.PermutePair {
+			in = slices.Concat(out, in)
+		}
+		for i := range out {
+			if s.Mask == 0 || s.Mask>>i&1 != 0 {
+				out[i] = in[int(s.Table[i&-size])*size+i%size]
+			}
+		}
+	case step.Or:
+		for i := range out {
+			out[i] |= in[i]
+		}
+	case step.Min:
+		for i := range out {
+			out[i] = min(out[i], s.Table[i])
+		}
+	case step.Add:
+		add(s.Number, out, in)
+	default:
+		panic(fmt.Sprint("there is no step ", s.Op))
+	}
+	return out
+}
+
+// add adds little-endian numbers, as all the back ends have them.
+func add(n step.Number, to, from []byte) {
+	le := binary.LittleEndian
+	for ; len(to) > 0; to, from = to[n.Size():], from[n.Size():] {
+		switch n {
+		case step.Float32:
+			le.PutUint32(to, math.Float32bits(math.Float32frombits(le.Uint32(to))+math.Float32frombits(le.Uint32(from))))
+		case step.Float64:
+			le.PutUint64(to, math.Float64bits(math.Float64frombits(le.Uint64(to))+math.Float64frombits(le.Uint64(from))))
+		case step.Int32:
+			le.PutUint32(to, le.Uint32(to)+le.Uint32(from))
+		default:
+			le.PutUint64(to, le.Uint64(to)+le.Uint64(from))
+		}
+	}
+}
+
+func (m *machine) address(a step.Address) int {
+	at := m.pointer[a.Side] + a.Disp
+	if a.Listed {
+		at += int(m.list[a.Entry])
+	}
+	return at
+}
+
+func (m *machine) load(a step.Address, size int, mask uint64) []byte {
+	data, at := make([]byte, size), m.address(a)
+	for i := range data {
+		if mask == 0 || mask>>i&1 != 0 {
+			m.touch(a.Side, at+i, false)
+			data[i] = m.memory[a.Side][at+i]
+		}
+	}
+	return data
+}
+
+func (m *machine) store(a step.Address, data []byte, mask uint64) {
+	at := m.address(a)
+	for i, b := range data {
+		if mask == 0 || mask>>i&1 != 0 {
+			m.touch(a.Side, at+i, true)
+			m.memory[a.Side][at+i] = b
+		}
+	}
+}

@@ -1,0 +1,126 @@
+package jit
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"runtime"
+	"sync"
+	"unsafe"
+	"weak"
+
+	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/jit/execmem"
+)
+
+// Invariant of unsafe in this file: the caller of Run has proved that every byte which the
+// move names lies in live, pointer-free memory, and that the two sides do not overlap.
+
+// A Kernel is the code for one shape of move. Its pages are freed when it is collected.
+type Kernel struct {
+	// The assembly reads these two.
+	entry, constants *byte
+
+	// Method and Cost are those of its Lowering.
+	Method string
+	Cost   float32
+}
+
+// Run moves count turns of the first axis. On a listed side the pointer is the one that the
+// offsets from list on are added to. On any other it is to the first turn.
+func (k *Kernel) Run(dst, src unsafe.Pointer, count int, list *int32) {
+	call(k, dst, src, count, list)
+	runtime.KeepAlive(k)
+}
+
+const (
+	// maxMapped bounds the executable memory. Past it, moves stay in the prebuilt tier.
+	maxMapped = 16 << 20
+	// numRecent kernels are kept even without a user, so that a Type which is built anew
+	// at every step of a simulation finds its code again.
+	numRecent = 256
+)
+
+type shape struct {
+	target Target
+	move   string
+}
+
+var cache struct {
+	sync.Mutex
+	kernels map[shape]weak.Pointer[Kernel]
+	recent  [numRecent]*Kernel
+	next    int
+	mapped  int
+	refused bool // the system allows no executable memory
+}
+
+// Compile returns the kernel for m, if its cost is under limit. It returns nil if it is not,
+// if m is past the limits, or if there is no executable memory to be had.
+func Compile(m *Move, t Target, limit float32) *Kernel {
+	key := shape{t, string(m.appendShape(make([]byte, 0, 128)))}
+	k, hasRoom := lookUp(key)
+	if k == nil && hasRoom {
+		if l, ok := Lower(m, t); ok && l.Cost < limit {
+			k = load(key, l)
+		}
+	}
+	if k == nil || k.Cost >= limit {
+		return nil
+	}
+	return k
+}
+
+func lookUp(key shape) (k *Kernel, hasRoom bool) {
+	cache.Lock()
+	defer cache.Unlock()
+	if k = cache.kernels[key].Value(); k != nil {
+		keepRecent(k)
+	}
+	return k, !cache.refused && cache.mapped < maxMapped
+}
+
+func keepRecent(k *Kernel) { cache.recent[cache.next], cache.next = k, (cache.next+1)%numRecent }
+
+func load(key shape, l Lowering) *Kernel {
+	code, constants := key.target.ISA.encode(l.Steps)
+	cache.Lock()
+	defer cache.Unlock()
+	if k := cache.kernels[key].Value(); k != nil {
+		return k // Another goroutine was faster.
+	}
+	region, err := execmem.Load(code)
+	if err != nil {
+		cache.refused = errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported)
+		return nil
+	}
+	k := &Kernel{entry: &region[0], constants: unsafe.SliceData(constants), Method: l.Method, Cost: l.Cost}
+	if cache.kernels == nil {
+		cache.kernels = map[shape]weak.Pointer[Kernel]{}
+	}
+	cache.kernels[key] = weak.Make(k)
+	cache.mapped += pagesOf(region)
+	keepRecent(k)
+	runtime.AddCleanup(k, func(region execmem.Region) { unload(key, region) }, region)
+	return k
+}
+
+func unload(key shape, region execmem.Region) {
+	cache.Lock()
+	defer cache.Unlock()
+	if cache.kernels[key].Value() == nil {
+		delete(cache.kernels, key)
+	}
+	if region.Free() == nil {
+		cache.mapped -= pagesOf(region)
+	}
+}
+
+func pagesOf(r execmem.Region) int { return arith.CeilDiv(len(r), os.Getpagesize()) * os.Getpagesize() }
+
+// Mapped returns the bytes of executable memory in use.
+func Mapped() int {
+	cache.Lock()
+	defer cache.Unlock()
+	return cache.mapped
+}

@@ -1,0 +1,186 @@
+package jit
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/ddt/ddt/internal/jit/step"
+)
+
+var isaNames = map[ISA]string{AVX2: "avx2", AVX512: "avx512", AVX512VBMI: "vbmi", NEON: "neon"}
+
+// A trial is a random move with the arguments of one call, and a target whose costs are
+// random too, so that every method gets its turn.
+type trial struct {
+	*rand.Rand
+	Move
+	target Target
+	count  int
+	list   []int32
+}
+
+func (tr *trial) String() string {
+	return fmt.Sprintf("%+v, count %d, list %v, on %s", tr.Move, tr.count, tr.list, isaNames[tr.target.ISA])
+}
+
+func pick[T any](tr *trial, choices ...T) T { return choices[tr.IntN(len(choices))] }
+
+func (tr *trial) between(lo, hi int) int { return lo + tr.IntN(hi-lo+1) }
+
+func newTrial(seed uint64, isa ISA) *trial {
+	tr := &trial{Rand: rand.New(rand.NewPCG(seed, 0))}
+	cost := func() float32 { return pick[float32](tr, 0.01, 0.3, 1, 5) }
+	three := func() [3]float32 { return [3]float32{cost(), cost(), cost()} }
+	tr.target = Target{isa, &Costs{
+		Issue: pick[float32](tr, 0.01, 0.2), Load: three(), Store: three(), MaskedStore: cost(), SplitStore: cost(),
+		Vector: [2]float32{0.1, 0.1}, Shuffle: [2]float32{cost(), cost()}, Permute: three(), PermutePair: three(),
+	}}
+	if tr.IntN(6) == 0 {
+		tr.Add = pick(tr, step.Float32, step.Float64, step.Int32, step.Int64)
+	}
+	tr.Prefetch = [2]bool{tr.IntN(6) == 0, tr.IntN(6) == 0}
+	tr.randomLayout()
+	return tr
+}
+
+// randomLayout draws one side as memory, and the other as its stream or as the same memory.
+func (tr *trial) randomLayout() {
+	unit, size, span := tr.Add.Size(), 0, 0
+	gap, swaps := pick(tr, 0, 1, 3, 12, 70), tr.Add == step.NoNumber && tr.IntN(4) == 0
+	// Floats that overlap in part would make NaNs, whose bits differ between CPUs.
+	aligned := func(n int) int {
+		if tr.Add == step.Float32 || tr.Add == step.Float64 {
+			return n / unit * unit
+		}
+		return n
+	}
+	for range pick(tr, 1, 1, 1, 2, 3, 5, 12) {
+		f := Field{Size: unit * pick(tr, 1, 1, 2, 4, 8, tr.between(1, 9), tr.between(1, 150/unit))}
+		if swaps {
+			f.Swap = pick(tr, 0, 2, 4, 8, 16)
+			f.Size = max(f.Swap, 1) * pick(tr, 1, 1, tr.between(1, 9))
+		}
+		f.Bool = f.Swap == 0 && tr.Add == step.NoNumber && tr.IntN(12) == 0
+		f.Src = aligned(span + pick(tr, 0, tr.between(0, gap), gap, pick(tr, 0, 0, 0, -tr.between(0, span), 9000)))
+		span, tr.Fields = max(span, f.Src+f.Size), append(tr.Fields, f)
+	}
+	if tr.IntN(4) == 0 {
+		tr.Shuffle(len(tr.Fields), func(i, j int) { tr.Fields[i], tr.Fields[j] = tr.Fields[j], tr.Fields[i] })
+	}
+	for i := range tr.Fields {
+		tr.Fields[i].Dst, size = size, size+tr.Fields[i].Size
+	}
+	tr.count = 1
+	for range pick(tr, 0, 1, 1, 1, 1, 2, 2, 3, 4) {
+		tr.count = tr.between(1, max(min(pick(tr, 4, 40, 300), 20_000/size, 400_000/span), 1))
+		stride := aligned(pick(tr, span, span+tr.between(0, gap), 2*span, 3*span, -span, -span-gap, tr.between(-span, span), span+pick(tr, 0, 4095, 4096)))
+		tr.Axes = slices.Insert(tr.Axes, 0, Axis{tr.count, size, stride})
+		size, span = size*tr.count, span+(tr.count-1)*max(stride, -stride)
+	}
+	memory := []step.Side{step.Src}
+	switch tr.IntN(5) {
+	case 0, 1:
+		memory[0] = step.Dst
+		for i, f := range tr.Fields {
+			tr.Fields[i].Dst, tr.Fields[i].Src = f.Src, f.Dst
+		}
+		for i, a := range tr.Axes {
+			tr.Axes[i].Dst, tr.Axes[i].Src = a.Src, a.Dst
+		}
+	case 2:
+		memory = append(memory, step.Dst)
+		for i := range tr.Fields {
+			tr.Fields[i].Dst = tr.Fields[i].Src
+		}
+		for i := range tr.Axes {
+			tr.Axes[i].Dst = tr.Axes[i].Src
+		}
+	}
+	switch {
+	case len(tr.Axes) > 1 && tr.IntN(3) == 0:
+		tr.Axes[0], tr.Axes[1] = tr.Axes[1], tr.Axes[0] // as for channels
+		tr.count = tr.Axes[0].Count
+	case len(tr.Axes) > 0 && tr.IntN(3) == 0:
+		step := max(tr.Axes[0].stride(memory[0]), unit)
+		for _, side := range memory {
+			tr.Listed[side] = true
+		}
+		for _, i := range tr.Perm(2 * tr.count)[:tr.count] {
+			tr.list = append(tr.list, int32((i-tr.count)*step))
+		}
+		if tr.IntN(2) == 0 && (tr.count+1)*step <= pageSize {
+			slices.Sort(tr.list)
+			tr.ListStep = step
+		}
+	}
+}
+
+// eachField visits the fields of the whole call in order, with their places.
+func (tr *trial) eachField(visit func(f Field, dst, src int)) {
+	var nest func(axes []Axis, at [2]int)
+	nest = func(axes []Axis, at [2]int) {
+		if len(axes) == 0 {
+			for _, f := range tr.Fields {
+				visit(f, at[step.Dst]+f.Dst, at[step.Src]+f.Src)
+			}
+			return
+		}
+		for i := range axes[0].Count {
+			next := at
+			for side := range next {
+				if len(axes) == len(tr.Axes) && tr.Listed[side] {
+					next[side] += int(tr.list[i])
+				} else {
+					next[side] += i * axes[0].stride(step.Side(side))
+				}
+			}
+			nest(axes[1:], next)
+		}
+	}
+	nest(tr.Axes, [2]int{})
+}
+
+// named returns, for each side, the lowest displacement, and from there on which bytes the
+// call names.
+func (tr *trial) named() (lo [2]int, named [2][]bool) {
+	lo, hi := [2]int{math.MaxInt, math.MaxInt}, [2]int{math.MinInt, math.MinInt}
+	tr.eachField(func(f Field, dst, src int) {
+		lo, hi = [2]int{min(lo[0], dst), min(lo[1], src)}, [2]int{max(hi[0], dst+f.Size), max(hi[1], src+f.Size)}
+	})
+	named = [2][]bool{make([]bool, hi[0]-lo[0]), make([]bool, hi[1]-lo[1])}
+	tr.eachField(func(f Field, dst, src int) {
+		for i := range f.Size {
+			named[step.Dst][dst-lo[0]+i], named[step.Src][src-lo[1]+i] = true, true
+		}
+	})
+	return lo, named
+}
+
+// fill writes noise. For floats every fourth byte is small, so that no sum overflows or is a NaN.
+func (tr *trial) fill(p []byte) {
+	for i := range p {
+		if p[i] = byte(tr.Uint32() * uint32(tr.IntN(4))); i%4 == 3 && (tr.Add == step.Float32 || tr.Add == step.Float64) {
+			p[i] &= 0x3f
+		}
+	}
+}
+
+// model returns what the destination should become.
+func (tr *trial) model(memory [2][]byte, lo [2]int) []byte {
+	want := slices.Clone(memory[step.Dst])
+	tr.eachField(func(f Field, dst, src int) {
+		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.Size]
+		if tr.Add != step.NoNumber {
+			add(tr.Add, to, from)
+			return
+		}
+		for i := range to {
+			if to[i] = from[i^max(f.Swap-1, 0)]; f.Bool {
+				to[i] = min(to[i], 1)
+			}
+		}
+	})
+	return want
+}

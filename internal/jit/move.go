@@ -1,0 +1,79 @@
+// Package jit is the generated tier. It lowers a move to steps, has a back end encode
+// them for this CPU, and keeps the code.
+//
+// Generated code is a leaf that touches neither the stack nor the goroutine's register,
+// and the runtime cannot preempt it, so callers bound the work of one call. It writes no
+// byte that the move does not name. It may read a gap of less than a page between
+// bytes that the move names.
+package jit
+
+import (
+	"encoding/binary"
+
+	"github.com/ddt/ddt/internal/jit/step"
+)
+
+// These bound the time of lowering and the size of the code, whatever the description.
+const (
+	// MaxFields bounds the fields of an item.
+	MaxFields = 256
+	// MaxItemSize bounds the bytes of an item.
+	MaxItemSize = 2048
+	// MaxAxes bounds the loops around it.
+	MaxAxes = 8
+)
+
+// A Move is the whole problem that one piece of code solves: loops around an item that is
+// made of fields. Where bytes are named twice, the last field of the last item wins.
+type Move struct {
+	Fields []Field
+	// Axes are the loops, outermost first. The count of the first is an argument of each
+	// call. Without any, a call moves one item.
+	Axes []Axis
+	// Listed marks, by step.Side, where the first axis follows a list of offsets.
+	Listed [2]bool
+	// ListStep is the least step of that list, if all steps go up by a page or less.
+	ListStep int
+	// Add, if set, adds the source to the destination.
+	Add step.Number
+	// Prefetch marks the sides whose cache lines are asked for ahead.
+	Prefetch [2]bool
+}
+
+// A Field is Size bytes that are moved alike, at a displacement on each side.
+type Field struct {
+	Dst, Src, Size int
+	// Swap, if not 0, reverses the bytes in groups of 2, 4, 8 or 16.
+	Swap int
+	// Bool stores each byte as 0 or 1.
+	Bool bool
+}
+
+// An Axis is a loop, with its stride on each side.
+type Axis struct{ Count, Dst, Src int }
+
+func (a Axis) stride(side step.Side) int { return [...]int{step.Dst: a.Dst, step.Src: a.Src}[side] }
+
+// appendShape appends all that the code for m depends on.
+func (m *Move) appendShape(key []byte) []byte {
+	ints := func(values ...int) {
+		for _, v := range values {
+			key = binary.AppendVarint(key, int64(v))
+		}
+	}
+	ints(len(m.Fields), m.ListStep, int(m.Add), bit(m.Listed[0]), bit(m.Listed[1]), bit(m.Prefetch[0]), bit(m.Prefetch[1]))
+	for _, f := range m.Fields {
+		ints(f.Dst, f.Src, f.Size, f.Swap, bit(f.Bool))
+	}
+	for i, a := range m.Axes {
+		ints(min(i, 1)*a.Count, a.Dst, a.Src)
+	}
+	return key
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,152 @@
+// Package step is the portable form of generated code: a short list of loads, permutes,
+// stores and loops. Package jit lowers a move to it, and each back end encodes it.
+//
+// Steps run on a destination pointer, a source pointer, a pointer into a list of
+// offsets, a count of items left, one word register and a few vector registers.
+package step
+
+// MaxWidth is the size of the widest vector.
+const MaxWidth = 64
+
+// NumVectors is how many vector registers steps may name.
+const NumVectors = 3
+
+// MaxRepeats is how deeply Repeat steps may nest.
+const MaxRepeats = 3
+
+// An Op is a kind of step.
+type Op uint8
+
+// The steps. A vector step leaves the bytes past its Width undefined.
+const (
+	// LoadWord loads Size bytes into the word, with zeros above them.
+	LoadWord Op = iota
+	// ShiftWord drops the first Size bytes of the word.
+	ShiftWord
+	// ReverseWord reverses the first Size bytes of the word.
+	ReverseWord
+	// TestWord makes the word, which holds one byte, 0 or 1.
+	TestWord
+	// StoreWord stores the first Size bytes of the word.
+	StoreWord
+
+	// Load loads Width bytes, 4 or more, into Out. With a Mask it touches only those
+	// bytes, and zeroes the others.
+	Load
+	// Broadcast fills Out with copies of Size bytes: 4, 8 or 16.
+	Broadcast
+	// Insert loads Size bytes into Out at byte Slot, a multiple of Size. Width is
+	// 16 if Size is under 4, and at most 32 if it is under 16.
+	Insert
+	// Shuffle sets each byte of Out to the byte of the same 16-byte lane of In that
+	// the Table names, or to zero for Zero.
+	Shuffle
+	// Permute sets each unit of Size bytes in Out to the unit of In that the Table
+	// names, in units of the same size. With a Mask, the other bytes of Out stay.
+	Permute
+	// PermutePair is Permute from Out followed by In.
+	PermutePair
+	// Or sets Out to the union of Out and In.
+	Or
+	// Min caps each byte of Out at that of the Table.
+	Min
+	// Add sets Out to the sum of Out and In, as vectors of Number.
+	Add
+	// Store stores Width bytes of In, which may be 1 or 2. With a Mask it touches
+	// only those bytes.
+	Store
+	// Prefetch asks for the cache line at an address, which need not be mapped.
+	Prefetch
+
+	// Advance moves the pointers by Dst and Src bytes, and the list by Count entries.
+	Advance
+	// Repeat runs its Body Count times.
+	Repeat
+	// While runs its Body as long as Need items are left, and takes off Count each
+	// time. It stands only at the top level.
+	While
+)
+
+// Zero is the entry of a Shuffle's Table that selects no byte.
+const Zero = 0x80
+
+// A Number is an element that Add can add.
+type Number uint8
+
+// The numbers.
+const (
+	NoNumber Number = iota
+	Float32
+	Float64
+	Int32
+	Int64
+)
+
+// Size returns the bytes of n.
+func (n Number) Size() int {
+	return [...]int{NoNumber: 1, Float32: 4, Float64: 8, Int32: 4, Int64: 8}[n]
+}
+
+// A Side is the destination or the source.
+type Side uint8
+
+// The sides.
+const (
+	Dst Side = iota
+	Src
+)
+
+// An Address is Disp bytes from the pointer of a side. If it is Listed, the offset
+// at that Entry of the list is added too.
+type Address struct {
+	Side   Side
+	Listed bool
+	Entry  uint8
+	Disp   int
+}
+
+// A Table is a constant vector.
+type Table [MaxWidth]byte
+
+// A Step is one operation. Each Op says which fields it uses.
+type Step struct {
+	Op          Op
+	Out, In     uint8
+	Width, Size uint8
+	Slot        uint8
+	Number      Number
+	At          Address
+	Mask        uint64 // a bit for each byte; zero for no mask
+	Table       *Table
+	*Loop
+}
+
+// A Loop holds the operands of Advance, Repeat and While.
+type Loop struct {
+	Count, Need int
+	Dst, Src    int
+	Body        []Step
+}
+
+// Accesses reports whether s has an address, and how many bytes it covers there.
+func (s *Step) Accesses() (size int, ok bool) {
+	switch s.Op {
+	case LoadWord, StoreWord, Broadcast, Insert:
+		return int(s.Size), true
+	case Load, Store:
+		return int(s.Width), true
+	case Prefetch:
+		return 1, true
+	default:
+		return 0, false
+	}
+}
+
+// Visit calls f on each step, with those of a loop's body after the loop.
+func Visit(steps []Step, f func(*Step)) {
+	for i := range steps {
+		if f(&steps[i]); steps[i].Loop != nil {
+			Visit(steps[i].Body, f)
+		}
+	}
+}
