@@ -21,18 +21,18 @@ var fuzzedProperties = []func(*trial){
 	cursorsCarrySplitElements, slicesChangeEncoding, swappedRangesArriveInAnyOrder, pointerProofMatchesModel,
 }
 
-// FuzzOperations lets the fuzzer choose a property, a CPU level, and then each
+// FuzzOperations lets the fuzzer choose a property, a CPU level and tier, and then each
 // choice that the property makes.
 func FuzzOperations(f *testing.F) {
-	levels, arenas := kernel.Levels(), newArenas(f)
+	levels, arenas := kernel.Settings(), newArenas(f)
 	for i := range len(fuzzedProperties) * len(levels) {
 		f.Add(uint8(i/len(levels)), uint8(i%len(levels)), uint64(i), typetest.NewSource(uint64(i)).Bytes(64))
 	}
 	f.Fuzz(func(t *testing.T, property, level uint8, seed uint64, script []byte) {
-		defer kernel.SetLevel(kernel.Level())
-		kernel.SetLevel(levels[int(level)%len(levels)])
+		setting := levels[int(level)%len(levels)]
+		defer setting.Apply()()
 		i := int(property) % len(fuzzedProperties)
-		name := fmt.Sprintf("of property %d on %s kernels", i, kernel.Level())
+		name := fmt.Sprintf("of property %d with %v", i, setting)
 		check.Run(t, name, typetest.NewSource(seed, script...), inArenas(arenas, fuzzedProperties[i]))
 	})
 }

@@ -3,29 +3,23 @@ package ddt_test
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/move"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-// atEveryLevel runs a test with each set of kernels that the CPU has, or with
-// the one that DDT_CPU names. Types keep the kernels that they were compiled with.
+// atEveryLevel runs a test at each level that the CPU has, or at the one that DDT_CPU
+// names, and in each tier. Types keep the kernels that they have warmed up with.
 func atEveryLevel(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	levels := kernel.Levels()
-	defer kernel.SetLevel(kernel.Level())
-	if os.Getenv("DDT_CPU") != "" {
-		levels = []string{kernel.Level()}
-	}
-	for _, level := range levels {
-		kernel.SetLevel(level)
-		t.Run(level, test)
+	for _, setting := range kernel.Settings() {
+		t.Run(setting.String(), func(t *testing.T) {
+			defer setting.Apply()()
+			test(t)
+		})
 	}
 }
 
@@ -49,7 +43,7 @@ func newArenas(tb testing.TB) []typetest.Guarded {
 func inArenas(arenas []typetest.Guarded, property func(*trial)) func(*check.Trial) {
 	return func(tr *check.Trial) {
 		if tr.OneIn(8) {
-			defer kernel.SetVast(0)()
+			defer kernel.SetLarge(0)()
 		}
 		tr.Elements = append(tr.Elements, ddt.Int24, ddt.Uint24)
 		property(&trial{Trial: tr, arenas: arenas})
@@ -89,8 +83,7 @@ func (tr *trial) bind(t *ddt.Type, count int, encoding ddt.Encoding) subject {
 }
 
 func (tr *trial) bindOver(memory []byte, origin int, t *ddt.Type, count int, encoding ddt.Encoding, m typetest.Map) subject {
-	dump, _ := move.Explain(layout.Of(t), count, layout.Encoding(encoding))
-	tr.Note(fmt.Sprintf("%d × %.2000v, %v\n%s", count, t, encoding, dump))
+	tr.Note(fmt.Sprintf("%d × %.2000v, %v", count, t, encoding))
 	tr.bound++
 	v, err := ddt.BindAt(memory, origin, t, count)
 	check.OK(tr, err)

@@ -25,7 +25,7 @@ type table struct {
 
 var tables = []table{
 	{"cache", cacheTable}, {"large", largeTable}, {"parallel", parallelTable}, {"tiny", tinyTable},
-	{"swap", swapTable}, {"sweep", sweepTable}, {"build", buildTable}, {"pieces", piecesTable},
+	{"swap", swapTable}, {"sweep", sweepTable}, {"once", onceTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
 	{"sum", sumTable}, {"latency", latencyTable},
 }

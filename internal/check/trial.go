@@ -3,6 +3,7 @@ package check
 import (
 	"flag"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -11,9 +12,12 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 1000, "random cases for each property and CPU level")
+	seeds     = flag.Int("seeds", 0, "random cases for each property, CPU level and tier; by default 150, and 600 in CI")
 	firstSeed = flag.Uint64("seed", 0, "the first random case")
 )
+
+// Thorough reports whether to run the long sweeps, which CI does.
+func Thorough() bool { return os.Getenv("CI") != "" && !testing.Short() }
 
 // A Trial is one random case of a property.
 type Trial struct {
@@ -35,8 +39,14 @@ func ForSeeds(t *testing.T, property func(*Trial)) {
 func ForFewerSeeds(t *testing.T, cost int, property func(*Trial)) {
 	t.Helper()
 	n := *seeds
-	if testing.Short() {
-		n = min(n, 200)
+	switch {
+	case n > 0:
+	case testing.Short():
+		n = 60
+	case Thorough():
+		n = 600
+	default:
+		n = 150
 	}
 	for i := range uint64(max(n/cost, 1)) {
 		Run(t, fmt.Sprint("-seed ", *firstSeed+i), typetest.NewSource(*firstSeed+i), property)

@@ -3,161 +3,135 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
 
-type compiler struct {
-	*Program
-	op    Op
-	scale Scale
-	isa   *isa
-	// footprint estimates the bytes of cache lines that the first root touches.
-	footprint int
-}
-
-func (c *compiler) compile(n *plan.Node) {
-	if n == nil || c.routines[n.ID].run != nil {
-		return
-	}
-	c.compile(n.Child)
-	for _, child := range n.Children {
-		c.compile(child)
-	}
-	c.routines[n.ID] = c.choose(n)
-}
-
-// choose is the one place where a node gets its kernel. It begins with a routine
-// that can run anything, and offers the node to ever more special ones. Each
-// returns the routine so far if it does not suit, and keeps it for the counts
-// and the edges that it cannot do.
-func (c *compiler) choose(n *plan.Node) routine {
-	if n.Kind == plan.Block {
-		return c.contiguous(n)
-	}
-	r := c.eachItem(n)
-	if grain(n) > 0 {
-		r = c.bounded(n, func(ahead bool) routine {
-			k := chooser{c, n, ahead}
-			return k.shuffled(k.shortRows(k.records(k.tabled(k.blocks(r)))))
-		})
-	}
-	return c.transposed(n, r)
-}
-
-// A chooser picks among the kernels that run many items of n in one call.
+// A chooser finds the routine for one node. The routine must take any count, but it may
+// be made for the count that was asked for when the node proved hot.
 type chooser struct {
-	*compiler
-	n *plan.Node
-	// ahead asks for the kernels that prefetch.
-	ahead bool
+	call
+	config *config
+	n      *plan.Node
+	count  int
+	// jumps is the cycles that an item loses if it is walked in stream order, where that
+	// goes against the grain of memory.
+	jumps float32
 }
 
-// eachItem leaves the work to the routines of n's children.
-func (c *compiler) eachItem(n *plan.Node) routine {
-	dir, routines := c.dir, c.routines
-	if n.Kind == plan.Loop {
-		child, items := routines[n.Child.ID], n.Child.Count
-		dstStep, srcStep := dir.sides(n.Stride, n.Child.Size)
-		return routine{batch: child.batch, run: func(dst, src unsafe.Pointer, _, count int) {
-			for i := range count {
-				child.run(unsafe.Add(dst, i*dstStep), unsafe.Add(src, i*srcStep), 0, items)
+// A candidate returns its routine for the node, or nil if it does not suit. It may leave
+// edges and odd counts to rest, which is the best so far.
+type candidate func(k *chooser, rest *routine) *routine
+
+// choose is the one place where a node gets its routine. It begins with one that can run
+// anything, and takes each candidate that costs less.
+func (c call) choose(n *plan.Node, count int, generates bool) *routine {
+	k := &chooser{call: c, config: c.sites.config, n: n, count: count, jumps: jumpCost(n)}
+	best := k.general()
+	best.cost += k.jumps
+	offer := func(extra float32, candidates ...candidate) {
+		for _, try := range candidates {
+			if r := try(k, best); r != nil && r.cost+extra < best.cost {
+				r.cost += extra
+				best = r
 			}
-		}}
-	}
-	r := routine{run: func(dst, src unsafe.Pointer, first, count int) {
-		for i := first; i < first+count; i++ {
-			item := n.Whole(0).Item(i)
-			d, s := dir.between(n, first, i)
-			routines[item.Node.ID].run(unsafe.Add(dst, d), unsafe.Add(src, s), 0, item.Count)
-		}
-	}}
-	for _, child := range append(n.Children[:len(n.Children):len(n.Children)], n.Child) {
-		if child != nil {
-			r.batch = max(r.batch, routines[child.ID].batch)
 		}
 	}
-	return r
+	if n.Kind != plan.Block && grain(n) > 0 {
+		offer(k.jumps, (*chooser).blocks, (*chooser).ragged, (*chooser).tabled, (*chooser).records, (*chooser).shuffled)
+	}
+	offer(0, (*chooser).tiles)
+	if generates {
+		offer(k.jumps, (*chooser).generatedLoops, (*chooser).generatedItem)
+		offer(0, (*chooser).generatedChannels)
+	}
+	return best
 }
 
+// general returns the routine that can run any node: for all but a block, it leaves each item
+// to the node's children.
+func (k *chooser) general() *routine {
+	c, n := k.call, k.n
+	if n.Kind == plan.Block {
+		return k.contiguous()
+	}
+	return &routine{
+		cost: k.itemCost(n) + callCost,
+		run:  func(dst, src unsafe.Pointer, first, count int) { c.eachItem(n, dst, src, first, count) },
+	}
+}
+
+// itemCost guesses the cycles for an item of n once its own nodes are hot. A kernel for
+// n itself is preferred, unless the items are so long that their calls do not count.
+func (k *chooser) itemCost(n *plan.Node) float32 {
+	const longRow = 2048 // cycles
+	cost := directCost(n) / float32(n.Count)
+	if cost > longRow && n.Child != nil && n.Child.Kind != plan.Block {
+		return cost / 3
+	}
+	return cost
+}
+
+// The cycles that prebuilt kernels take. They are a little above the best that a CPU can do, since
+// a table or a register stands where generated code has a constant.
 const (
-	cacheLine = 64
-	pageSize  = 4096
-	// maxTouched bounds the memory that one call into assembly touches. Go
-	// cannot preempt it, and this much takes under 100 µs even from DRAM.
-	maxTouched = 256 << 10
-	// secondLevel is what fits the second cache level, with room for the stream.
-	secondLevel = 384 << 10
-	// beyondCaches is the memory touched from which prefetching pays.
-	beyondCaches = 8 << 20
+	moveCost = 1.25 // a load and a store
+	rowCost  = 5    // going from one row of a grid to the next
 )
 
-// touched estimates the bytes of cache lines that an item of n brings in.
-func touched(n *plan.Node) int {
-	item := n.Child
-	if item.Size > maxTouched {
-		return item.Size
-	}
-	lines := item.Size + item.Segments*cacheLine
-	if n.Kind == plan.Loop && item.Span() <= abs(n.Stride) {
-		// An item that names bytes twice is longer in the stream than in memory.
-		lines = min(lines, max(abs(n.Stride), item.Size))
-	}
-	return lines
-}
-
-// grain returns how many items of n one call may move.
-func grain(n *plan.Node) int {
-	if n.Kind == plan.Seq {
-		return 0
-	}
-	return maxTouched / touched(n)
-}
-
-// isSparse reports whether n takes a cache line or so for each of many blocks, in a
-// layout that overflows the second cache level. Prefetching then pays in every run,
-// for those kernels that know which side to fetch.
-func (c *compiler) isSparse(n *plan.Node) bool {
-	return c.footprint > secondLevel && n.IsLeaf() && n.Count >= longRow && n.Span()/n.Count >= cacheLine &&
-		(n.Kind == plan.Index || c.dir == Pack && c.bunch(n) != nil)
-}
-
-// bounded cuts long runs into calls of a grain each, and gives to kernels that
-// prefetch the very long ones, the sparse ones, and all of a vast job.
-func (c *compiler) bounded(n *plan.Node, build func(ahead bool) routine) routine {
-	dir, step, farCount := c.dir, grain(n), beyondCaches/touched(n)
-	fetchedAnyway := c.isa.hardwareReadsAhead && dir == Pack && n.Kind == plan.Loop && abs(n.Stride) <= cacheLine
-	mayBeFar := n.Count >= farCount && n.Kind != plan.Ragged && !fetchedAnyway
-	r := build(c.isSparse(n) || mayBeFar && c.scale == Vast)
-	if n.Count <= step {
-		return r
-	}
-	// Keep whole vectors and groups together.
-	if step > 128 {
-		step &^= 31
-	}
-	near, far := r.run, r.run
-	if mayBeFar && c.scale != Vast {
-		far = build(true).run
-	}
-	r.whole = Shortcut{}
-	r.run = func(dst, src unsafe.Pointer, first, count int) {
-		if count <= step {
-			near(dst, src, first, count)
-			return
+// blockCost estimates the cycles for one block on the block kernels.
+func blockCost(op Op, e plan.Elem, level *asm.Level, size int) float32 {
+	switch a := actionOf(op, e); {
+	case a == asm.CopyBytes && size > shortBlock:
+		return float32(size)/cacheLine + rowCost // Its stores are aligned to cache lines.
+	case a == asm.CopyBytes || blockClass(level, a, size, -1) != nil:
+		moves := arith.CeilDiv(size, asm.VectorSize)
+		if size < asm.VectorSize && size&(size-1) != 0 {
+			moves++
 		}
-		run := near
-		if count >= farCount {
-			run = far
-		}
-		// The last item's number may be so large that a whole step past it overflows.
-		for i, end := first, first+count; i < end; i += min(step, end-i) {
-			d, s := dir.between(n, first, i)
-			run(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(step, end-i))
-		}
+		return moveCost * float32(moves) * (1 + float32(size)/float32(size+asm.VectorSize))
 	}
-	return r
+	return float32(size/e.Size()) + 6
 }
 
-func abs(x int) int { return max(x, -x) }
+// prefetches reports whether the node's kernel should ask for cache lines ahead.
+func (k *chooser) prefetches() bool { return k.scale >= k.config.prefetchFrom }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
+// split gives the first items of a run to bulk, which counts them in groups, and at least the
+// last spare ones to rest.
+func (k *chooser) split(bulk *routine, group, spare int, rest *routine) *routine {
+	if group == 1 && spare == 0 {
+		return bulk
+	}
+	n, dir := k.n, k.dir
+	return &routine{
+		name: bulk.name, cost: bulk.cost, grain: grain(n),
+		accepts: func(count int) bool { return count >= group+spare }, rest: rest,
+		run: func(dst, src unsafe.Pointer, first, count int) {
+			done := 0
+			if groups := max(count-spare, 0); groups >= group {
+				if group > 1 {
+					groups = int(uint32(groups) / uint32(group))
+				}
+				bulk.run(dst, src, first, groups)
+				done = groups * group
+			}
+			if done < count {
+				d, s := dir.between(n, first, first+done)
+				rest.forCount(count-done).run(unsafe.Add(dst, d), unsafe.Add(src, s), first+done, count-done)
+			}
+		},
+	}
+}
+
+// ascent returns the least step from an item of n to the next, if all steps go
+// up and leave no gap that could hold a page. Then a kernel may read a little
+// past an item, provided that enough items follow it.
+func ascent(n *plan.Node) (leastStep int, ok bool) {
+	least, most := n.MinStep, n.MaxStep
+	if n.Kind == plan.Loop {
+		least, most = n.Stride, n.Stride
+	}
+	return least, least > 0 && most <= pageSize
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -29,13 +30,13 @@ func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start un
 	loops[0].Count = whole.Count
 	loops = append(loops, plan.Axis{Count: core.Size, Stride: 1})
 	slices.Reverse(loops)
-	return loops, unsafe.Add(r.Base, whole.Disp+whole.Node.Offset(whole.First)), true
+	return loops, unsafe.Add(NoEscape(r.Base), whole.Disp+whole.Node.Offset(whole.First)), true
 }
 
 // CopyNests copies size bytes between two nests of loops whose counts divide each
 // other, in the order that suits memory. If the ranges are not such, or a buffer
-// would be faster, it does nothing and reports false.
-func CopyNests(dst, src Range, size int, scale Scale) bool {
+// would be faster, it does nothing and reports false. jobSize is as for Program.Run.
+func CopyNests(dst, src Range, size, jobSize int) bool {
 	var dstStorage, srcStorage [maxAxes]plan.Axis
 	to, dstStart, ok := dst.loops(dstStorage[:0], size)
 	from, srcStart, alsoOK := src.loops(srcStorage[:0], size)
@@ -43,44 +44,55 @@ func CopyNests(dst, src Range, size int, scale Scale) bool {
 		return false
 	}
 	longest := max(to[0].Count, from[0].Count)
-	n := nest{isa: active(), scale: scale, block: table{size: 1, apply: copyBlock}}
+	n := nest{size: 1}
 	if !n.zip(to, from) || !n.disjoint() {
 		return false
 	}
 	n.normalise()
 	// Cutting one side's blocks into crumbs loses to the shuffles on a buffer.
-	if n.block.size < longest && n.block.size < cacheLine {
+	if n.size < longest && n.size < cacheLine {
 		return false
 	}
-	dstStart, srcStart = NoEscape(dstStart), NoEscape(srcStart)
+	var g tiling
+	cfg, isLarge := active(), IsLarge(max(size, jobSize))
 	if n.plane() {
-		return n.transpose(dstStart, srcStart)
+		ok = g.transpose(cfg, &n, plan.Byte, isLarge, isAligned(dstStart, srcStart))
+	} else {
+		ok = g.inOrder(cfg, &n, isLarge)
 	}
-	g := tiling{rows: axis{count: 1}, cols: axis{count: 1}, height: 1, width: 1}
+	if ok {
+		n.outer(0, dstStart, srcStart, g.run)
+	}
+	return ok
+}
+
+// inOrder sets g to run the two innermost loops of n as they stand, on the block kernels.
+// It reports false if those would spend their time on calls.
+func (g *tiling) inOrder(cfg *config, n *nest, isLarge bool) bool {
+	g.rows, g.cols, g.height, g.width = axis{count: 1}, axis{count: 1}, 1, 1
 	if n.rank > 0 {
 		g.cols = n.axes[n.rank-1]
 	}
 	if n.rank > 1 {
 		g.rows = n.axes[n.rank-2]
 	}
-	block := n.block.size
+	g.kernel = blockMover(cfg.level, Mirror, Replace, plan.Byte, n.size, &g.table).Grid
 	switch {
-	case block > maxTouched/2:
-		g.kernel, n.block.apply = gridApplied, copyLongBlock
-	case n.rank > 1 && g.cols.count*block < vectorSize, n.rank > 2 && g.rows.count*g.cols.count < shortCall:
-		return false
-	case n.isa.bypassesCaches(scale, copyBytes, block):
-		g.kernel = n.isa.uncached.grid
-	default:
-		g.kernel = n.isa.blockMover(copyBytes, plan.Byte, block).grid
+	case n.size > maxTouched/2:
+		g.kernel, g.table.Apply = gridApplied, copyLongBlock
+	case isLarge && cfg.bypassesCaches(asm.CopyBytes, n.size):
+		g.kernel = cfg.level.NonTemporal.Grid
 	}
-	g.across = max(maxTouched/(block+2*cacheLine), 1)
+	g.across = max(maxTouched/(n.size+2*cacheLine), 1)
 	g.down = max(g.across/g.cols.count, 1)
-	n.outer(0, dstStart, srcStart, func(dst, src unsafe.Pointer) { g.run(dst, src, &n.block) })
-	return true
+	return n.size > maxTouched/2 || (n.rank < 2 || g.cols.count*n.size >= asm.VectorSize) && (n.rank < 3 || g.rows.count*g.cols.count >= shortCall)
 }
 
-var copyLongBlock = inGrains(Mirror, plan.Byte, copyBlock)
+func copyLongBlock(dst, src unsafe.Pointer, size int) {
+	for done := 0; done < size; done += min(maxTouched/2, size-done) {
+		copyBlock(unsafe.Add(dst, done), unsafe.Add(src, done), min(maxTouched/2, size-done))
+	}
+}
 
 // zip cuts two lists of loops, innermost first, into loops that both share.
 func (n *nest) zip(dst, src []plan.Axis) bool {

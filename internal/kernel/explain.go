@@ -1,36 +1,97 @@
 package kernel
 
-import "github.com/ddt/ddt/internal/plan"
+import (
+	"cmp"
+	"slices"
+	"strings"
 
-// Explain returns the dump of a plan, with the kernels that pack and unpack each node.
-func Explain(p plan.Plan, numNodes int) string {
-	scale := Ordinary
-	if p.Root != nil {
-		scale = ScaleOf(p.Root.Size)
+	"github.com/ddt/ddt/internal/kernel/asm"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// Explain returns the dump of a plan for size stream bytes from the start of root, which are
+// whole items. It names what packs and unpacks each node, at first and as the node grows hot.
+// one and numNodes are as for Program.Init.
+func Explain(root, one *plan.Node, numNodes, disp, size int) string {
+	return active().explain(root, one, numNodes, disp, size)
+}
+
+func (cfg *config) explain(root, one *plan.Node, numNodes, disp, size int) string {
+	if size == 0 {
+		return plan.Plan{}.String()
 	}
-	pack := Compile(Pack, Replace, scale, numNodes, p.Root)
-	unpack := Compile(Unpack, Replace, scale, numNodes, p.Root)
-	// A node without a kernel of its own hands each item to its children.
-	reached := map[*plan.Node]bool{p.Root: true}
-	return p.Dump(func(n *plan.Node) string {
-		packs, unpacks := pack.Name(n), unpack.Name(n)
-		if !reached[n] {
+	shown := *root
+	if size < root.Size {
+		shown.Count, shown.Size = size/root.Start(1), size
+	}
+	s := &sites{config: cfg, from: cfg.scaleBounds(one, root)}
+	// A node that has no kernel of its own at some stage hands each item to its children.
+	visits := map[*plan.Node]float32{&shown: 1}
+	return plan.Plan{Disp: disp, Root: &shown}.Dump(func(n *plan.Node) string {
+		times, count := visits[n], n.Count
+		if times == 0 {
 			return ""
 		}
-		if packs == "" || unpacks == "" {
-			reached[n.Child] = true
-			for _, child := range n.Children {
-				reached[child] = true
-			}
+		if n == &shown {
+			n = root
 		}
-		switch {
+		var names [2]string
+		for dir := range Mirror {
+			c := call{&Program{one: one, numNodes: int32(numNodes), dir: dir}, s, s.scaleOf(size)}
+			stages := c.stages(n, count, times)
+			if slices.Contains(stages, "") {
+				visits[n.Child] = times * float32(count)
+				for _, child := range n.Children {
+					visits[child] = times
+				}
+			}
+			if len(stages) > 1 {
+				for i := range stages {
+					stages[i] = cmp.Or(stages[i], "item by item")
+				}
+			}
+			names[dir] = strings.Join(stages, ", then ")
+		}
+		switch packs, unpacks := names[Pack], names[Unpack]; {
 		case packs == unpacks:
 			return packs
 		case unpacks == "":
 			return "pack: " + packs
 		case packs == "":
 			return "unpack: " + unpacks
+		default:
+			return "pack: " + packs + "; unpack: " + unpacks
 		}
-		return "pack: " + packs + "; unpack: " + unpacks
 	})
+}
+
+// stages names the routines that count items of n go through, without those that the first
+// call is long enough to skip. One call runs them so many times.
+func (c call) stages(n *plan.Node, count int, times float32) []string {
+	cfg, cost := c.sites.config, directCost(n)/float32(n.Count)*float32(count)+callCost
+	if n.Kind == plan.Block && count <= shortBlock && times > 1 {
+		return []string{c.directName(n, count)} // as in eachItem
+	}
+	var names []string
+	if cost < float32(cfg.prepareAfter) {
+		names = append(names, c.directName(n, count))
+	}
+	if !cfg.generates() || cost < float32(cfg.generateAfter) {
+		names = append(names, c.choose(n, count, false).forCount(count).name)
+	}
+	if cfg.generates() {
+		names = append(names, c.choose(n, count, true).forCount(count).name)
+	}
+	return slices.Compact(names)
+}
+
+// directName names what runDirectly does, or is empty where that is eachItem.
+func (c call) directName(n *plan.Node, count int) string {
+	switch {
+	case n.Kind == plan.Block:
+		return c.blockName(n.Elem, count)
+	case c.hasBlockKernel(n):
+		return c.blocksName(n, c.blockKernels(n, c.level(), new(asm.Table)))
+	}
+	return ""
 }

@@ -1,69 +1,56 @@
 package kernel
 
 import (
+	"path"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unsafe"
+
+	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
-// Watch makes later programs note the calls of the current level's kernels. It
-// returns a function that lists the kernels which have not run. Those that the
-// level inherits, and may have better ones for, are left to the lower level.
+// Watch makes later programs note the calls of the current level's kernels, until the
+// setting is restored. It returns a function that lists the kernels which have not run.
+// Most of those that the level inherits, and may have better ones for, are left to the lower level.
 func Watch() (idle func() []string) {
-	s := *active()
-	w := watcher{level: s.name, ran: map[string]*bool{}}
-	s.blocks, s.shuffles, s.tiles, s.weaves = slices.Clone(s.blocks), slices.Clone(s.shuffles), slices.Clone(s.tiles), slices.Clone(s.weaves)
-	for i := range s.blocks {
-		w.mover(&s.blocks[i].mover)
+	cfg, l := *active(), *active().level
+	w := watcher{level: l.Name, ran: map[string]*atomic.Bool{}}
+	l.Blocks, l.Shuffles, l.Tiles = slices.Clone(l.Blocks), slices.Clone(l.Shuffles), slices.Clone(l.Tiles)
+	l.Interleavers, l.Clamped = slices.Clone(l.Interleavers), slices.Clone(l.Clamped)
+	for i := range l.Blocks {
+		w.mover(&l.Blocks[i].Mover)
 	}
-	for i := range s.shuffles {
-		w.mover(&s.shuffles[i].mover)
+	for i := range l.Shuffles {
+		w.mover(&l.Shuffles[i].Mover)
 	}
-	s.gathers, s.straight = slices.Clone(s.gathers), slices.Clone(s.straight)
-	for i := range s.gathers {
-		w.mover(&s.gathers[i].mover)
+	for i := range l.Permutes {
+		w.mover(&l.Permutes[i])
 	}
-	for i := range s.straight {
-		w.mover(&s.straight[i].mover)
+	w.mover(&l.Records)
+	for i := range l.Tiles {
+		w.grid(&l.Tiles[i].Grid)
 	}
-	s.bunches = slices.Clone(s.bunches)
-	for i := range s.bunches {
-		w.mover(&s.bunches[i].mover)
+	for i := range l.Interleavers {
+		w.grid(&l.Interleavers[i].Interleave)
+		w.grid(&l.Interleavers[i].Deinterleave)
 	}
-	s.shortRows = slices.Clone(s.shortRows)
-	for i := range s.shortRows {
-		w.mover(&s.shortRows[i].mover)
+	for a := range l.Ragged {
+		w.ragged(l.Ragged[a][:])
 	}
-	for i := range s.permutes {
-		w.mover(&s.permutes[i])
+	for i := range l.Clamped {
+		w.ragged(l.Clamped[i].Kernels[:])
 	}
-	w.mover(&s.records)
-	w.mover(&s.uncached)
-	for i := range s.tiles {
-		w.grid(&s.tiles[i].grid)
-	}
-	for i := range s.weaves {
-		w.grid(&s.weaves[i].split)
-		w.grid(&s.weaves[i].join)
-	}
-	for a := range s.ragged {
-		for dir := range s.ragged[a] {
-			w.ragged(&s.ragged[a][dir])
-		}
-	}
-	s.clamped = slices.Clone(s.clamped)
-	for i := range s.clamped {
-		for dir := range s.clamped[i].kernels {
-			w.ragged(&s.clamped[i].kernels[dir])
-		}
-	}
-	w.ragged(&s.raggedAhead)
-	current.Store(&s)
+	w.ragged(unsafe.Slice(&l.RaggedWide, 1))
+	w.level = "avx"
+	w.mover(&l.NonTemporal)
+	cfg.level = &l
+	replaceConfig(&cfg)
 	return func() (names []string) {
 		for name, ran := range w.ran {
-			if !*ran {
+			if !ran.Load() {
 				names = append(names, name)
 			}
 		}
@@ -74,47 +61,48 @@ func Watch() (idle func() []string) {
 
 type watcher struct {
 	level string
-	ran   map[string]*bool
+	ran   map[string]*atomic.Bool
 }
 
-func (w watcher) flag(kernel reflect.Value) *bool {
-	const prefix = "github.com/ddt/ddt/internal/kernel."
-	name, ran := runtime.FuncForPC(kernel.Pointer()).Name()[len(prefix):], new(bool)
+func (w watcher) flag(kernel reflect.Value) *atomic.Bool {
+	name, ran := path.Ext(runtime.FuncForPC(kernel.Pointer()).Name())[1:], new(atomic.Bool)
 	if strings.HasPrefix(name, w.level) {
 		w.ran[name] = ran
 	}
 	return ran
 }
 
-func (w watcher) grid(slot *gridKernel) {
+func (w watcher) grid(slot *asm.GridKernel) {
 	if kernel := *slot; kernel != nil {
 		ran := w.flag(reflect.ValueOf(kernel))
-		*slot = func(dst, src unsafe.Pointer, rows, cols int, t *table) {
-			*ran = true
+		*slot = func(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+			ran.Store(true)
 			kernel(dst, src, rows, cols, t)
 		}
 	}
 }
 
-func (w watcher) mover(m *mover) {
-	w.grid(&m.grid)
-	for dir, kernel := range m.list {
+func (w watcher) mover(m *asm.Mover) {
+	w.grid(&m.Grid)
+	for dir, kernel := range m.List {
 		if kernel != nil {
 			ran := w.flag(reflect.ValueOf(kernel))
-			m.list[dir] = func(dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
-				*ran = true
+			m.List[dir] = func(dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
+				ran.Store(true)
 				kernel(dst, src, offsets, n, t)
 			}
 		}
 	}
 }
 
-func (w watcher) ragged(slot *raggedKernel) {
-	if kernel := *slot; kernel != nil {
-		ran := w.flag(reflect.ValueOf(kernel))
-		*slot = func(dst, src unsafe.Pointer, first, n int, t *table) {
-			*ran = true
-			kernel(dst, src, first, n, t)
+func (w watcher) ragged(slots []asm.RaggedKernel) {
+	for i, kernel := range slots {
+		if kernel != nil {
+			ran := w.flag(reflect.ValueOf(kernel))
+			slots[i] = func(dst, src unsafe.Pointer, first, n int, t *asm.Table) {
+				ran.Store(true)
+				kernel(dst, src, first, n, t)
+			}
 		}
 	}
 }

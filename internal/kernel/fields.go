@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
@@ -14,42 +15,42 @@ type field struct {
 // maxFields bounds the items that are run as records.
 const maxFields = 64
 
-// fieldsOf lists the blocks of an item, if there are at most maxFields.
-func (c *compiler) fieldsOf(item *plan.Node) ([]field, bool) {
-	if item.Segments > maxFields {
+// fieldsOf lists the blocks of an item, if there are not too many.
+func (k *chooser) fieldsOf(item *plan.Node, most int) ([]field, bool) {
+	if item.Segments > most {
 		return nil, false
 	}
 	fields, stream := make([]field, 0, item.Segments), 0
 	ok := item.Whole(0).Blocks(func(p plan.Piece) bool {
 		last := len(fields) - 1
-		if e := c.elem(p.Node); last >= 0 && fields[last].elem == e && fields[last].memory+e.MemorySize(fields[last].size) == p.Disp {
+		if e := k.dir.elem(p.Node.Elem); last >= 0 && fields[last].elem == e && fields[last].memory+e.MemorySize(fields[last].size) == p.Disp {
 			fields[last].size += p.Count
 		} else {
 			fields = append(fields, field{p.Disp, stream, p.Count, e})
 		}
 		stream += p.Count
-		return len(fields) <= maxFields
+		return len(fields) <= most
 	})
 	return fields, ok
 }
 
 // onlyMoves reports whether bytes of the fields are just copied, swapped or
 // stored as booleans, which is all that the table-driven kernels can do.
-func (c *compiler) onlyMoves(fields []field) bool {
+func (k *chooser) onlyMoves(fields []field) bool {
 	for _, f := range fields {
 		if f.elem.IsConverted() || f.elem == plan.Swap3 {
 			return false
 		}
 	}
-	return c.op == Replace
+	return k.op == Replace
 }
 
 // mayReorder reports whether the fields of up to group successive items of n
 // may be written in any order, provided that each field keeps its own.
-func (c *compiler) mayReorder(n *plan.Node, group int) bool {
+func (k *chooser) mayReorder(n *plan.Node, group int) bool {
 	item := n.Child
 	switch {
-	case c.dir == Pack:
+	case k.dir == Pack:
 		return true
 	case item.Segments > 1 && !prove.Disjoint(item):
 		return false
@@ -61,11 +62,8 @@ func (c *compiler) mayReorder(n *plan.Node, group int) bool {
 	}
 	// Items of an array are the same or apart, however the list picks them.
 	pitch := 0
-	for i := range n.Count {
-		for offset := n.Offset(i); offset != 0; {
-			pitch, offset = offset, pitch%offset
-		}
-		if pitch != 0 && abs(pitch) < item.Span() {
+	for i := 0; i < n.Count && arith.Abs(n.Pitch) < item.Span(); i++ {
+		if pitch = arith.GCD(n.Offset(i), pitch); pitch != 0 && pitch < item.Span() {
 			return false
 		}
 	}

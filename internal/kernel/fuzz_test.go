@@ -12,16 +12,15 @@ import (
 // FuzzKernels checks shapes that are large enough for the kernels' main loops,
 // which the nested layouts of the root package's fuzzers seldom are.
 func FuzzKernels(f *testing.F) {
-	levels, s := kernel.Levels(), newSweeper(f)
+	levels, s := kernel.Settings(), newSweeper(f)
 	for seed := range uint64(60) {
 		f.Add(uint8(seed), seed, []byte{})
 	}
 	f.Fuzz(func(t *testing.T, level uint8, seed uint64, script []byte) {
-		defer kernel.SetLevel(kernel.Level())
-		kernel.SetLevel(levels[int(level)%len(levels)])
+		defer levels[int(level)%len(levels)].Apply()()
 		s.T, s.Source = t, typetest.NewSource(seed, script...)
 		if s.OneIn(4) {
-			defer kernel.SetVast(s.Between(0, 4000))()
+			defer kernel.SetLarge(s.Between(0, 4000))()
 		}
 		layout, count := typetest.Pick(s.Source, s.permutedAxes, s.repeatedItem, s.raggedList)()
 		s.check(layout, count, typetest.Pick(s.Source, ddt.Native, ddt.Native, ddt.Native, swapped()))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
@@ -15,22 +16,12 @@ const maxAxes = 12
 // An axis is a loop with its stride on both sides.
 type axis struct{ count, dst, src int }
 
-// reverse makes a run from its last iteration, and returns where that lies.
-func (a *axis) reverse(dst, src unsafe.Pointer) (lastDst, lastSrc unsafe.Pointer) {
-	a.dst, a.src = -a.dst, -a.src
-	return unsafe.Add(dst, (1-a.count)*a.dst), unsafe.Add(src, (1-a.count)*a.src)
-}
-
 // A nest is loops around a block, outermost first. It names no destination byte
 // twice, so its loops may run in any order.
 type nest struct {
-	isa    *isa
-	axes   [maxAxes]axis
-	rank   int
-	scale  Scale
-	elem   plan.Elem
-	action action
-	block  table // its size, and what else the block kernels need
+	axes [maxAxes]axis
+	rank int
+	size int // of the block
 }
 
 func (n *nest) disjoint() bool {
@@ -41,12 +32,12 @@ func (n *nest) disjoint() bool {
 			spreads = append(spreads, prove.SpreadOf(plan.Axis{Count: a.count, Stride: a.dst}))
 		}
 	}
-	return prove.SpreadsNest(spreads, n.block.size)
+	return prove.SpreadsNest(spreads, n.size)
 }
 
 // sort orders the loops by their strides in the destination.
 func (n *nest) sort() {
-	slices.SortStableFunc(n.axes[:n.rank], func(a, b axis) int { return cmp.Compare(abs(b.dst), abs(a.dst)) })
+	slices.SortStableFunc(n.axes[:n.rank], func(a, b axis) int { return cmp.Compare(arith.Abs(b.dst), arith.Abs(a.dst)) })
 }
 
 // normalise sorts the loops, and fuses those that continue each other on both sides.
@@ -64,8 +55,8 @@ func (n *nest) normalise() {
 			n.rank++
 		}
 	}
-	if last := n.rank - 1; last >= 0 && axes[last].dst == n.block.size && axes[last].src == n.block.size {
-		n.block.size *= axes[last].count
+	if last := n.rank - 1; last >= 0 && axes[last].dst == n.size && axes[last].src == n.size {
+		n.size *= axes[last].count
 		n.rank--
 	}
 }
@@ -73,17 +64,17 @@ func (n *nest) normalise() {
 // plane moves the source's finest loop next to the destination's, if they differ
 // and the blocks are shorter than two cache lines. It reports whether they do.
 func (n *nest) plane() bool {
-	if n.rank < 2 || n.block.size >= 2*cacheLine {
+	if n.rank < 2 || n.size >= 2*cacheLine {
 		return false
 	}
 	inner, finest := n.rank-1, n.rank-1
 	for i, a := range n.axes[:inner] {
-		if a.src != 0 && abs(a.src) < abs(n.axes[finest].src) {
+		if a.src != 0 && arith.Abs(a.src) < arith.Abs(n.axes[finest].src) {
 			finest = i
 		}
 	}
 	a := n.axes[finest]
-	if finest == inner || max(abs(a.src), abs(n.axes[inner].dst)) >= 2*cacheLine {
+	if finest == inner || max(arith.Abs(a.src), arith.Abs(n.axes[inner].dst)) >= 2*cacheLine {
 		return false
 	}
 	copy(n.axes[finest:], n.axes[finest+1:inner])

@@ -1,68 +1,48 @@
 package kernel
 
-import "slices"
+import (
+	"slices"
 
-// permuteSize is the width of the vectors that the permute kernels use.
-const permuteSize = 64
-
-// A permuteTable drives the kernels with masked loads and stores, which touch no
-// byte but the pattern's. They move 16-bit words across one or two vectors of
-// the source, and then bytes within 16-byte lanes. A lane holds eight words, so
-// a pattern that needs more there takes two passes.
-type permuteTable struct {
-	words [2][permuteSize / 2]uint16
-	bytes [2][permuteSize]byte
-	// limits caps each byte, which makes a boolean 0 or 1.
-	limits    [permuteSize]byte
-	loadMasks [2]uint64
-	storeMask uint64
-	dst, src  int // where the vectors begin
-}
-
-// The permute kernels are indexed by a sum of these.
-const (
-	permuteTwoPasses = 1 << iota
-	permuteTwoSources
-
-	numPermuteKinds
+	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
-func (c *compiler) permutePlan(moves []byteMove) vectorPlan {
-	if c.isa.permutes[0].grid == nil {
+// permutePlan fills in the table of the kernels with masked loads and stores.
+func (k *chooser) permutePlan(moves []byteMove) vectorPlan {
+	if k.config.level.Permutes[0].Grid == nil {
 		return vectorPlan{}
 	}
-	t := &permuteTable{dst: moves[0].dst, src: moves[0].src}
+	t := &asm.PermuteTable{Dst: moves[0].dst, Src: moves[0].src}
 	for _, m := range moves {
-		t.dst, t.src = min(t.dst, m.dst), min(t.src, m.src)
+		t.Dst, t.Src = min(t.Dst, m.dst), min(t.Src, m.src)
 	}
-	const laneWords = windowSize / 2
-	var lanes [permuteSize / windowSize][]int // the source words that each needs
-	for pass := range t.bytes {
-		for b := range t.bytes[pass] {
-			t.bytes[pass][b] = 0x80
+	const laneWords = asm.LaneSize / 2
+	var lanes [asm.PermuteSize / asm.LaneSize][]int // the source words that each needs
+	for pass := range t.Bytes {
+		for b := range t.Bytes[pass] {
+			t.Bytes[pass][b] = 0x80
 		}
 	}
 	kind := 0
 	for _, m := range moves {
-		to, from := m.dst-t.dst, m.src-t.src
-		if to >= permuteSize || from >= 2*permuteSize || t.storeMask&(1<<to) != 0 {
+		to, from := m.dst-t.Dst, m.src-t.Src
+		if to >= asm.PermuteSize || from >= 2*asm.PermuteSize || t.StoreMask&(1<<to) != 0 {
 			return vectorPlan{}
 		}
-		lane := to / windowSize
+		lane := to / asm.LaneSize
 		slot := slices.Index(lanes[lane], from/2)
 		if slot < 0 {
 			slot, lanes[lane] = len(lanes[lane]), append(lanes[lane], from/2)
 		}
 		pass := slot / laneWords
-		t.words[pass][lane*laneWords+slot%laneWords] = uint16(from / 2)
-		t.bytes[pass][to] = byte(slot%laneWords*2 + from%2)
-		t.loadMasks[from/permuteSize] |= 1 << (from % permuteSize)
-		t.storeMask |= 1 << to
-		if t.limits[to] = 0xff; m.isBool {
-			t.limits[to] = 1
+		t.Words[pass][lane*laneWords+slot%laneWords] = uint16(from / 2)
+		t.Bytes[pass][to] = byte(slot%laneWords*2 + from%2)
+		t.LoadMasks[from/asm.PermuteSize] |= 1 << (from % asm.PermuteSize)
+		t.StoreMask |= 1 << to
+		if t.Limits[to] = 0xff; m.isBool {
+			t.Limits[to] = 1
 		}
-		kind |= pass*permuteTwoPasses | from/permuteSize*permuteTwoSources
+		kind |= pass*asm.PermuteTwoPasses | from/asm.PermuteSize*asm.PermuteTwoSources
 	}
-	costs := [numPermuteKinds]int{12, 20, 16, 28}
-	return vectorPlan{mover: c.isa.permutes[kind], table: &table{permute: t}, cost: costs[kind]}
+	costs := [asm.NumPermuteKinds]float32{3, 5, 4, 7}
+	return vectorPlan{Mover: &k.config.level.Permutes[kind], table: &asm.Table{Permute: t}, cost: costs[kind]}
 }

@@ -3,12 +3,13 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
 
 // A word is what one move carries. Arrays need no alignment.
 type word interface {
-	[0]byte | [1]byte | [2]byte | [4]byte | [8]byte | [16]byte
+	[1]byte | [2]byte | [4]byte | [8]byte | [16]byte
 }
 
 func move[W word](dst, src unsafe.Pointer, d, s int) {
@@ -48,49 +49,52 @@ func copyBlock(dst, src unsafe.Pointer, size int) {
 }
 
 // portableMover returns the Go kernels for blocks of one size.
-func portableMover(a action, e plan.Elem, size int) mover {
+func portableMover(a asm.Action, e plan.Elem, size int) *asm.Mover {
 	switch {
-	case a == swapBytes && size == e.Size() && e != plan.Swap16:
-		m := appliedMover
-		m.grid = [...]gridKernel{gridSwap2, gridSwap4, gridSwap8}[e-plan.Swap2]
-		return m
-	case a != copyBytes || size == 0:
-		return appliedMover
-	}
-	for i := range portableClasses {
-		if size <= portableClasses[i].max {
-			return portableClasses[i].mover
+	case a == asm.SwapBytes && size == e.Size() && e != plan.Swap16:
+		return &swapMovers[e-plan.Swap2]
+	case a == asm.CopyBytes:
+		for i := range portableClasses {
+			if size <= portableClasses[i].Max {
+				return &portableClasses[i].Mover
+			}
 		}
 	}
-	return appliedMover
+	return &appliedMover
 }
 
-var portableClasses = [...]blockClass{
-	{max: 1, mover: wordMover[[1]byte]("1")},
-	{max: 2, mover: wordMover[[2]byte]("2")},
-	{max: 3, mover: endsMover[[2]byte]("3")},
-	{max: 4, mover: wordMover[[4]byte]("4")},
-	{max: 7, mover: endsMover[[4]byte]("5-7")},
-	{max: 8, mover: wordMover[[8]byte]("8")},
-	{max: 15, mover: endsMover[[8]byte]("9-15")},
-	{max: 16, mover: wordMover[[16]byte]("16")},
-	{max: 32, mover: endsMover[[16]byte]("17-32")},
-	{max: 48, mover: mover{"portable copy 33-48", gridThreeWords, appliedMover.list}},
-	{max: 256, mover: mover{"portable copy 49-256", gridWords, appliedMover.list}},
+var swapMovers = [...]asm.Mover{
+	{Name: "portable swap 2", Grid: gridSwap2, List: appliedLists},
+	{Name: "portable swap 4", Grid: gridSwap4, List: appliedLists},
+	{Name: "portable swap 8", Grid: gridSwap8, List: appliedLists},
 }
 
-func wordMover[W word](size string) mover {
-	return mover{"portable copy " + size, gridWord[W], [...]listKernel{gatherWord[W], scatterWord[W], mirrorWord[W]}}
+var portableClasses = [...]asm.BlockClass{
+	{Max: 1, Mover: wordMover[[1]byte]("portable copy 1")},
+	{Max: 2, Mover: wordMover[[2]byte]("portable copy 2")},
+	{Max: 3, Mover: endsMover[[2]byte]("portable copy 3")},
+	{Max: 4, Mover: wordMover[[4]byte]("portable copy 4")},
+	{Max: 7, Mover: endsMover[[4]byte]("portable copy 5-7")},
+	{Max: 8, Mover: wordMover[[8]byte]("portable copy 8")},
+	{Max: 15, Mover: endsMover[[8]byte]("portable copy 9-15")},
+	{Max: 16, Mover: wordMover[[16]byte]("portable copy 16")},
+	{Max: 32, Mover: endsMover[[16]byte]("portable copy 17-32")},
+	{Max: 48, Mover: asm.Mover{Name: "portable copy 33-48", Grid: gridThreeWords, List: appliedLists}},
+	{Max: 256, Mover: asm.Mover{Name: "portable copy 49-256", Grid: gridWords, List: appliedLists}},
 }
 
-func endsMover[W word](size string) mover {
-	return mover{"portable copy " + size, gridEnds[W], [...]listKernel{gatherEnds[W], scatterEnds[W], mirrorEnds[W]}}
+func wordMover[W word](name string) asm.Mover {
+	return asm.Mover{Name: name, Grid: gridWord[W], List: [...]asm.ListKernel{gatherWord[W], scatterWord[W], mirrorWord[W]}}
 }
 
-func gridWord[W word](dst, src unsafe.Pointer, rows, cols int, t *table) {
-	dstStep, srcStep := t.dstStep, t.srcStep
+func endsMover[W word](name string) asm.Mover {
+	return asm.Mover{Name: name, Grid: gridEnds[W], List: [...]asm.ListKernel{gatherEnds[W], scatterEnds[W], mirrorEnds[W]}}
+}
+
+func gridWord[W word](dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	dstStep, srcStep := t.DstStep, t.SrcStep
 	for row := range rows {
-		d, s, left := row*t.dstRow, row*t.srcRow, cols
+		d, s, left := row*t.DstRow, row*t.SrcRow, cols
 		for ; left >= 4; left -= 4 {
 			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
 			move[W](to, from, 0, 0)
@@ -107,10 +111,10 @@ func gridWord[W word](dst, src unsafe.Pointer, rows, cols int, t *table) {
 	}
 }
 
-func gridEnds[W word](dst, src unsafe.Pointer, rows, cols int, t *table) {
-	dstStep, srcStep, last := t.dstStep, t.srcStep, t.size-wordSize[W]()
+func gridEnds[W word](dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	dstStep, srcStep, last := t.DstStep, t.SrcStep, t.Size-wordSize[W]()
 	for row := range rows {
-		d, s := row*t.dstRow, row*t.srcRow
+		d, s := row*t.DstRow, row*t.SrcRow
 		for range cols / 2 {
 			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
 			moveEnds[W](to, from, 0, 0, last)
@@ -123,10 +127,10 @@ func gridEnds[W word](dst, src unsafe.Pointer, rows, cols int, t *table) {
 	}
 }
 
-func gridThreeWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
-	dstStep, srcStep, last := t.dstStep, t.srcStep, t.size-16
+func gridThreeWords(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	dstStep, srcStep, last := t.DstStep, t.SrcStep, t.Size-16
 	for row := range rows {
-		d, s := row*t.dstRow, row*t.srcRow
+		d, s := row*t.DstRow, row*t.SrcRow
 		for range cols {
 			to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
 			moveEnds[[16]byte](to, from, 0, 0, 16)
@@ -137,11 +141,11 @@ func gridThreeWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
 }
 
 // gridWords moves blocks of more than 32 bytes, 32 at a time.
-func gridWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
-	last := t.size - 32
+func gridWords(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	last := t.Size - 32
 	for row := range rows {
 		for col := range cols {
-			to, from := t.cell(dst, src, row, col)
+			to, from := cell(t, dst, src, row, col)
 			for at := 0; at < last; at += 32 {
 				moveEnds[[16]byte](to, from, at, at, 16)
 			}
@@ -150,7 +154,7 @@ func gridWords(dst, src unsafe.Pointer, rows, cols int, t *table) {
 	}
 }
 
-func gatherWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
+func gatherWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *asm.Table) {
 	list := unsafe.Slice(offsets, n)
 	for i := 1; i < len(list); i += 2 {
 		move[W](dst, src, (i-1)*wordSize[W](), int(list[i-1]))
@@ -159,7 +163,7 @@ func gatherWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table
 	move[W](dst, src, (n-1)*wordSize[W](), int(list[n-1]))
 }
 
-func scatterWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
+func scatterWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *asm.Table) {
 	list := unsafe.Slice(offsets, n)
 	for i := 1; i < len(list); i += 2 {
 		first, second := list[i-1], list[i]
@@ -169,62 +173,65 @@ func scatterWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *tabl
 	move[W](dst, src, int(list[n-1]), (n-1)*wordSize[W]())
 }
 
-func mirrorWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *table) {
+func mirrorWord[W word](dst, src unsafe.Pointer, offsets *int32, n int, _ *asm.Table) {
 	for _, offset := range unsafe.Slice(offsets, n) {
 		move[W](dst, src, int(offset), int(offset))
 	}
 }
 
-func gatherEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
-	at, size, last := 0, t.size, t.size-wordSize[W]()
+func gatherEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
+	at, size, last := 0, t.Size, t.Size-wordSize[W]()
 	for _, offset := range unsafe.Slice(offsets, n) {
 		moveEnds[W](unsafe.Add(dst, at), unsafe.Add(src, offset), 0, 0, last)
 		at += size
 	}
 }
 
-func scatterEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
-	at, size, last := 0, t.size, t.size-wordSize[W]()
+func scatterEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
+	at, size, last := 0, t.Size, t.Size-wordSize[W]()
 	for _, offset := range unsafe.Slice(offsets, n) {
 		moveEnds[W](unsafe.Add(dst, offset), unsafe.Add(src, at), 0, 0, last)
 		at += size
 	}
 }
 
-func mirrorEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
+func mirrorEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
 	for _, offset := range unsafe.Slice(offsets, n) {
-		moveEnds[W](dst, src, int(offset), int(offset), t.size-wordSize[W]())
+		moveEnds[W](dst, src, int(offset), int(offset), t.Size-wordSize[W]())
 	}
 }
 
 // appliedMover calls the table's function on each block, and so can do anything.
-var appliedMover = mover{"portable blocks", gridApplied, [...]listKernel{listApplied(Pack), listApplied(Unpack), listApplied(Mirror)}}
+var (
+	appliedMover = asm.Mover{Name: "portable blocks", Grid: gridApplied, List: appliedLists}
+	appliedLists = [...]asm.ListKernel{listApplied(Pack), listApplied(Unpack), listApplied(Mirror)}
+)
 
-func gridApplied(dst, src unsafe.Pointer, rows, cols int, t *table) {
+func gridApplied(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	for row := range rows {
 		for col := range cols {
-			to, from := t.cell(dst, src, row, col)
-			t.apply(to, from, t.size)
+			to, from := cell(t, dst, src, row, col)
+			t.Apply(to, from, t.Size)
 		}
 	}
 }
 
-func listApplied(dir Direction) listKernel {
-	return func(dst, src unsafe.Pointer, offsets *int32, n int, t *table) {
+func listApplied(dir Direction) asm.ListKernel {
+	return func(dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
 		for i, offset := range unsafe.Slice(offsets, n) {
-			d, s := dir.sides(int(offset), i*t.size)
-			t.apply(unsafe.Add(dst, d), unsafe.Add(src, s), t.size)
+			d, s := dir.sides(int(offset), i*t.Size)
+			t.Apply(unsafe.Add(dst, d), unsafe.Add(src, s), t.Size)
 		}
 	}
 }
 
-var portableRagged = [...]raggedKernel{copyRagged(Pack), copyRagged(Unpack), copyRagged(Mirror)}
+var portableRagged = [...]asm.RaggedKernel{copyRagged(Pack), copyRagged(Unpack), copyRagged(Mirror)}
 
-func copyRagged(dir Direction) raggedKernel {
-	return func(dst, src unsafe.Pointer, first, n int, t *table) {
-		ends, start := t.starts[first+1:][:n], t.starts[first]
-		at := start
-		for i, offset := range t.offsets[first:][:n] {
+func copyRagged(dir Direction) asm.RaggedKernel {
+	return func(dst, src unsafe.Pointer, first, n int, t *asm.Table) {
+		starts := unsafe.Slice(t.Starts, first+n+1)[first:]
+		ends, start, at := starts[1:], starts[0], starts[0]
+		for i, offset := range unsafe.Slice(t.Offsets, first+n)[first:] {
 			d, s := dir.sides(offset, at-start)
 			copyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), ends[i]-at)
 			at = ends[i]

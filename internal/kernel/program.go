@@ -1,150 +1,213 @@
-// Package kernel moves the bytes of a plan in host memory.
-//
-// Invariant of every use of unsafe here: the caller has proved that each byte
-// which the plan names lies in live, pointer-free memory, that the stream buffer
-// holds the range, and that the two do not overlap. Go code forms pointers only
-// to such bytes. Assembly may read, but never writes, gaps of less than a page
-// between them, and may write ahead in the range of the stream that it fills.
 package kernel
 
 import (
+	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// A Direction says which sides of a move are laid out by the plan.
-type Direction uint8
+// A Program runs the nodes of one plan in one direction, with one operation. It starts out
+// as a few words, and gains routines only for the nodes that prove worth them.
+type Program struct {
+	one      *plan.Node // an instance of the Type
+	numNodes int32
+	dir      Direction
+	op       Op
+	// spent counts cycles until the program has sites, which then count their own.
+	spent atomic.Int32
+	sites atomic.Pointer[sites]
+	whole atomic.Pointer[Shortcut]
+}
 
-// The directions.
-const (
-	Pack   Direction = iota // from the layout to a stream
-	Unpack                  // from a stream to the layout
-	Mirror                  // from the layout to the same layout elsewhere
+// Init makes p the program for a plan whose nodes have IDs below numNodes.
+func (p *Program) Init(dir Direction, op Op, one *plan.Node, numNodes int) {
+	p.dir, p.op, p.one, p.numNodes = dir, op, one, int32(numNodes)
+}
 
-	NumDirections = iota
-)
+type sites struct {
+	config *config
+	// from holds the stream bytes from which a job has each scale.
+	from   [numScales]int
+	byNode []site
+}
 
-// sides turns a distance in memory and in the stream into one in dst and in src.
-func (d Direction) sides(memory, stream int) (dst, src int) {
-	switch d {
-	case Pack:
-		return stream, memory
-	case Unpack:
-		return memory, stream
-	default:
-		return memory, memory
-	}
+// A site is the state of one node.
+type site struct {
+	spent    atomic.Int64 // cycles
+	routines [numScales]atomic.Pointer[routine]
 }
 
 // A runFunc moves count items of one node, from item first on. dst and src
 // point at that item.
 type runFunc func(dst, src unsafe.Pointer, first, count int)
 
-// A routine is the way chosen to run a node.
+// A routine is one way to run a node.
 type routine struct {
 	name string
 	run  runFunc
-	// whole is set where one call of a kernel moves all the items.
-	whole Shortcut
-	// batch is the least stream bytes that run at full speed, where that is much.
-	batch int
+	cost float32 // estimated cycles for an item
+	// grain is the most items for one call of run, or 0 if it bounds its own work.
+	grain int
+	// accepts, if set, says which counts the routine takes. It leaves the others to rest.
+	accepts func(count int) bool
+	rest    *routine
+	// generated is the code that run calls, if that is all it does.
+	generated *jit.Kernel
+	// provisional says that generated code may still take over.
+	provisional bool
 }
 
-// A Program is a plan with a kernel chosen for each node.
-type Program struct {
-	dir      Direction
-	routines []routine // by node ID
-}
-
-// Compile chooses kernels that apply op to the roots and to every part of them.
-// The roots come from one plan.Builder, which has made numNodes nodes. The first
-// stands for the memory that a job touches.
-func Compile(dir Direction, op Op, scale Scale, numNodes int, roots ...*plan.Node) *Program {
-	c := compiler{Program: &Program{dir, make([]routine, numNodes)}, op: op, scale: scale, isa: active()}
-	if first := roots[0]; first != nil {
-		c.footprint = min(first.Span(), min(first.Segments, beyondCaches)*cacheLine+min(first.Size, beyondCaches))
+func (r *routine) forCount(count int) *routine {
+	for r.accepts != nil && !r.accepts(count) {
+		r = r.rest
 	}
-	for _, root := range roots {
-		c.compile(root)
-	}
-	return c.Program
+	return r
 }
 
-// Name says which kernel runs n.
-func (p *Program) Name(n *plan.Node) string { return p.routines[n.ID].name }
+// Run moves length bytes of root's stream, from offset off on. On a side that the plan lays
+// out, the pointer is to displacement 0. On a stream's side it is to the first byte of the
+// range. A piece of a larger job gives that job's size, and any other call 0.
+func (p *Program) Run(root *plan.Node, to, from unsafe.Pointer, off, length, jobSize int) {
+	dst, src := NoEscape(to), NoEscape(from)
+	c := call{Program: p, sites: p.sites.Load()}
+	if c.sites == nil {
+		c.sites = p.warmUp(root, length)
+	}
+	if c.sites != nil {
+		c.scale = c.sites.scaleOf(max(length, jobSize))
+	}
+	switch {
+	case length == root.Size:
+		c.run(root, dst, src, 0, root.Count)
+		if root == p.one && c.sites != nil && p.whole.Load() == nil {
+			c.addShortcut()
+		}
+	case root.Kind == plan.Block:
+		d, s := p.dir.sides(root.Offset(off), 0)
+		c.run(root, unsafe.Add(dst, d), unsafe.Add(src, s), off, length)
+	case off == 0 && root.Kind == plan.Loop && length%root.Child.Size == 0:
+		// This is any count of a Type, and a walk would show beside a few instances.
+		c.run(root, dst, src, 0, length/root.Child.Size)
+	default:
+		done := 0
+		plan.Walk(root, 0, off, length, func(piece plan.Piece) bool {
+			d, s := p.dir.sides(piece.Disp+piece.Node.Offset(piece.First), done)
+			c.run(piece.Node, unsafe.Add(dst, d), unsafe.Add(src, s), piece.First, piece.Count)
+			done += piece.Size()
+			return true
+		})
+	}
+}
 
-// Batch returns the size below which ranges of n run markedly slower, or 0.
-func (p *Program) Batch(n *plan.Node) int { return p.routines[n.ID].batch }
+// warmUp counts a call that is about to be made, and returns the sites once they have paid.
+func (p *Program) warmUp(root *plan.Node, length int) *sites {
+	cfg := active()
+	cost := directCost(root) / float32(root.Size) * float32(length)
+	if cost < float32(cfg.prepareAfter) && int(p.spent.Add(int32(cost)+callCost)) < cfg.prepareAfter {
+		return nil
+	}
+	s := &sites{config: cfg, from: cfg.scaleBounds(p.one, root), byNode: make([]site, p.numNodes)}
+	s.byNode[root.ID].spent.Store(int64(p.spent.Load()))
+	p.sites.CompareAndSwap(nil, s)
+	return p.sites.Load()
+}
 
-// Run moves length bytes of n's stream, from offset off on. On a side that the
-// plan lays out, the pointer is to displacement 0. On a stream's side it is to
-// the first byte of the range.
-func (p *Program) Run(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
-	if length == n.Size {
-		p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, n.Count)
+func (s *sites) scaleOf(size int) scale {
+	found := inFirstLevel
+	for found < large && size >= s.from[found+1] {
+		found++
+	}
+	return found
+}
+
+// A call is what the nodes of one Run share. It has no sites while the program is cold.
+type call struct {
+	*Program
+	sites *sites
+	scale scale
+}
+
+// run moves count items of n, from item first on. dst and src point at that item.
+func (c call) run(n *plan.Node, dst, src unsafe.Pointer, first, count int) {
+	if n.Kind == plan.Block && n.Elem.Size() > 1 && (first%n.Elem.Size() != 0 || count%n.Elem.Size() != 0) {
+		c.runCutBlock(n, dst, src, first, count)
 		return
 	}
-	if off == 0 && n.Kind <= plan.Loop {
-		// This is any count of a Type, and a walk would show beside a few instances.
-		if item := n.Start(1); length%item == 0 {
-			p.routines[n.ID].run(NoEscape(dst), NoEscape(src), 0, length/item)
-			return
+	var r *routine
+	if c.sites != nil {
+		s := &c.sites.byNode[n.ID]
+		if r = s.routines[c.scale].Load(); r == nil || r.provisional {
+			r = c.heat(s, r, n, count)
 		}
 	}
-	p.runRange(n, NoEscape(dst), NoEscape(src), off, length)
-}
-
-// A Shortcut moves all of one node, if it can with no call but the kernel's.
-type Shortcut struct {
-	kernel gridKernel
-	a, b   int
-	table  *table
-}
-
-// Shortcut returns the way to move all of n.
-func (p *Program) Shortcut(n *plan.Node) Shortcut {
-	r := p.routines[n.ID]
-	if r.whole.kernel != nil {
-		return r.whole
+	if r == nil {
+		c.runDirectly(n, dst, src, first, count)
+		return
 	}
-	return Shortcut{func(dst, src unsafe.Pointer, first, count int, _ *table) { r.run(dst, src, first, count) }, 0, n.Count, nil}
+	if r = r.forCount(count); r.grain == 0 || count <= r.grain {
+		r.run(dst, src, first, count)
+		return
+	}
+	c.inGrains(n, r.grain, dst, src, first, count, r.run)
 }
+
+// inGrains cuts a run into calls of so many items, between which Go can preempt it.
+func (c call) inGrains(n *plan.Node, grain int, dst, src unsafe.Pointer, first, count int, run runFunc) {
+	// The last item's number may be so large that a whole grain past it overflows.
+	for i, end := first, first+count; i < end; i += min(grain, end-i) {
+		d, s := c.dir.between(n, first, i)
+		run(unsafe.Add(dst, d), unsafe.Add(src, s), i, min(grain, end-i))
+	}
+}
+
+// heat counts a run that is about to be made, and returns the routine for it, if any. Each
+// stage is paid for once the node has cost about as much without it.
+func (c call) heat(s *site, current *routine, n *plan.Node, count int) *routine {
+	cfg, cost := c.sites.config, directCost(n)/float32(n.Count)
+	if current != nil {
+		cost = current.cost
+	}
+	spent := s.spent.Add(int64(min(cost*float32(count), 1<<30)) + callCost)
+	generates := cfg.generates() && spent >= int64(cfg.generateAfter)
+	if !generates && (current != nil || spent < int64(cfg.prepareAfter)) {
+		return current
+	}
+	r := c.choose(n, count, generates)
+	r.provisional = cfg.generates() && !generates
+	// Of racing goroutines one wins, and a provisional routine never replaces a final one.
+	s.routines[c.scale].CompareAndSwap(current, r)
+	return r
+}
+
+// A Shortcut moves one whole instance, with no call but the kernel's.
+type Shortcut struct {
+	generated *jit.Kernel
+	run       runFunc
+	count     int
+	list      *int32
+}
+
+// Shortcut returns nil until the program has its final routine for a whole instance.
+func (p *Program) Shortcut() *Shortcut { return p.whole.Load() }
 
 // Run takes its pointers as Program.Run does, once they have been through NoEscape.
-// That leaves it small enough to be inlined.
-func (s *Shortcut) Run(dst, src unsafe.Pointer) { s.kernel(dst, src, s.a, s.b, s.table) }
-
-func (p *Program) runRange(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
-	done := 0
-	plan.Walk(n, 0, off, length, func(piece plan.Piece) bool {
-		d, s := p.dir.sides(piece.Disp+piece.Node.Offset(piece.First), done)
-		p.routines[piece.Node.ID].run(unsafe.Add(dst, d), unsafe.Add(src, s), piece.First, piece.Count)
-		done += piece.Size()
-		return true
-	})
+func (s *Shortcut) Run(dst, src unsafe.Pointer) {
+	if s.generated != nil {
+		s.generated.Run(dst, src, s.count, s.list)
+	} else {
+		s.run(dst, src, 0, s.count)
+	}
 }
 
-// between returns the distances from item i of n to item j.
-func (d Direction) between(n *plan.Node, i, j int) (dst, src int) {
-	return d.sides(n.Offset(j)-n.Offset(i), n.Start(j)-n.Start(i))
-}
-
-// NoEscape hides a pointer from escape analysis, which must assume that an
-// indirect call keeps it. No kernel does, so callers' buffers can stay on the
-// stack.
-//
-//go:nocheckptr
-func NoEscape(p unsafe.Pointer) unsafe.Pointer { return roundTrip[uintptr](p) }
-
-// roundTrip is the runtime's own idiom. The compiler folds the two conversions
-// away, so the result stays a pointer that moves with its stack; reinterpreting
-// the integer's memory would not. No call may come between them, not even
-// checkptr's. The type parameter only keeps vet from reporting the idiom.
-//
-//go:nosplit
-//go:nocheckptr
-func roundTrip[Address uintptr](p unsafe.Pointer) unsafe.Pointer {
-	address := Address(p)
-	return unsafe.Pointer(address)
+func (c call) addShortcut() {
+	n := c.one
+	r := c.sites.byNode[n.ID].routines[c.scale].Load()
+	if r == nil || r.provisional || c.scale != c.sites.scaleOf(n.Size) {
+		return
+	}
+	if r = r.forCount(n.Count); r.grain == 0 || n.Count <= r.grain {
+		c.whole.Store(&Shortcut{r.generated, r.run, n.Count, unsafe.SliceData(n.Narrow)})
+	}
 }

@@ -2,46 +2,68 @@ package kernel
 
 import (
 	"math"
-	"slices"
 	"unsafe"
+
+	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/kernel/asm"
+	"github.com/ddt/ddt/internal/plan"
 )
 
-// A clampedClass copies ragged blocks with sizes from min to max without a branch.
-type clampedClass struct {
-	min, max int
-	kernels  [NumDirections]raggedKernel
+// raggedKernel returns the kernel for any blocks of unlike sizes, or nil.
+func (c call) raggedKernel(level *asm.Level, n *plan.Node) asm.RaggedKernel {
+	a := actionOf(c.op, c.dir.elem(n.Elem))
+	if kernel := level.Ragged[a][c.dir]; kernel != nil || a != asm.CopyBytes {
+		return kernel
+	}
+	return portableRagged[c.dir]
 }
 
-// longList is the number of blocks from which their sizes are worth a look.
-const longList = 128
+func (c call) raggedName(n *plan.Node) string {
+	if level := c.level(); level.Ragged[actionOf(c.op, c.dir.elem(n.Elem))][c.dir] != nil {
+		return "ragged " + level.Name
+	}
+	return "ragged " + portable.Name
+}
 
-// ragged runs a list of blocks of unlike sizes.
-func (k chooser) ragged(rest routine) routine {
-	n := k.n
-	_, t := k.blockMover(k.elem(n), 0)
-	a := actionOf(k.op, k.elem(n))
-	kernel, level := k.isa.ragged[a][k.dir], k.isa.name
-	if kernel == nil && a == copyBytes {
-		kernel, level = portableRagged[k.dir], portable.name
+const (
+	// longList is the number of blocks from which their sizes are worth a look.
+	longList = 128
+	// branchCost is what a block loses to the branches that its size mispredicts.
+	branchCost = 3
+)
+
+// ragged is the candidate for a list of blocks of unlike sizes.
+func (k *chooser) ragged(*routine) *routine {
+	n, level := k.n, k.config.level
+	if n.Kind != plan.Ragged || !k.hasBlockKernel(n) {
+		return nil
 	}
-	if kernel == nil {
-		return rest
+	dir, e, t := k.dir, k.dir.elem(n.Elem), new(asm.Table)
+	k.blockKernels(n, level, t)
+	cost := blockCost(k.op, e, level, n.Size/n.Count) + 2
+	with := func(variant string, kernel asm.RaggedKernel, cost float32) *routine {
+		return &routine{name: k.raggedName(n) + variant, cost: cost, grain: grain(n), run: func(dst, src unsafe.Pointer, first, count int) {
+			dst, src = dir.listBase(dst, src, n.Offsets[first])
+			kernel(dst, src, first, count, t)
+		}}
 	}
-	exact := k.raggedRoutine("ragged "+level, kernel, t)
-	if a != copyBytes || n.Count < longList {
+	exact := with("", k.raggedKernel(level, n), cost+branchCost)
+	if actionOf(k.op, e) != asm.CopyBytes || n.Count < longList {
 		return exact
 	}
 	leastSize, mostSize := math.MaxInt, 0
 	for i, start := range n.Starts[1:] {
 		leastSize, mostSize = min(leastSize, start-n.Starts[i]), max(mostSize, start-n.Starts[i])
 	}
-	if kernel := k.clamped(leastSize, mostSize); kernel != nil {
-		exact = k.raggedRoutine("ragged "+level+" without branches", kernel, t)
+	for _, class := range level.Clamped {
+		if class.Kernels[dir] != nil && class.Min <= leastSize && (leastSize < 2*class.Min || class.Min == asm.VectorSize) && mostSize <= class.Max {
+			exact = with(" without branches", class.Kernels[dir], cost+1)
+		}
 	}
 
-	// Running ahead needs a vector of memory and of stream after each block.
+	// Running on needs a vector of memory and of stream after each block.
 	leastStep, ascends := ascent(n)
-	if k.isa.raggedAhead == nil || k.dir != Pack || !ascends || !n.Ascending {
+	if level.RaggedWide == nil || dir != Pack || !ascends || !n.Ascending {
 		return exact
 	}
 	for i := 1; i < n.Count; i++ {
@@ -50,26 +72,5 @@ func (k chooser) ragged(rest routine) routine {
 	if leastStep == 0 {
 		return exact
 	}
-	bulk := k.raggedRoutine("ragged "+level+" whole vectors", k.isa.raggedAhead, t)
-	return k.split(bulk, 1, ceilDiv(vectorSize, min(leastStep, leastSize)), exact)
-}
-
-// clamped returns the kernel with the fewest moves for a range of sizes, or nil.
-func (k chooser) clamped(least, most int) raggedKernel {
-	i := slices.IndexFunc(k.isa.clamped, func(class clampedClass) bool {
-		return class.min <= least && (least < 2*class.min || class.min == vectorSize) && most <= class.max
-	})
-	if i < 0 {
-		return nil
-	}
-	return k.isa.clamped[i].kernels[k.dir]
-}
-
-func (k chooser) raggedRoutine(name string, kernel raggedKernel, t *table) routine {
-	t.offsets, t.starts = k.n.Offsets, k.n.Starts
-	dstBack, srcBack := k.dir.sides(-1, 0)
-	return routine{name: name, whole: Shortcut{gridKernel(kernel), 0, k.n.Count, t}, run: func(dst, src unsafe.Pointer, first, count int) {
-		at := t.offsets[first]
-		kernel(unsafe.Add(dst, at*dstBack), unsafe.Add(src, at*srcBack), first, count, t)
-	}}
+	return k.split(with(" whole vectors", level.RaggedWide, cost), 1, arith.CeilDiv(asm.VectorSize, min(leastStep, leastSize)), exact)
 }

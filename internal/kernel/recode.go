@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -84,29 +85,29 @@ func eachCell(dst, src unsafe.Pointer, cols, dstStep, srcStep int, f func(dst, s
 	}
 }
 
-func gridSwap2(dst, src unsafe.Pointer, rows, cols int, t *table) {
+func gridSwap2(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	for row := range rows {
-		to, from := t.cell(dst, src, row, 0)
-		eachCell(to, from, cols, t.dstStep, t.srcStep, swap2)
+		to, from := cell(t, dst, src, row, 0)
+		eachCell(to, from, cols, t.DstStep, t.SrcStep, swap2)
 	}
 }
 
-func gridSwap4(dst, src unsafe.Pointer, rows, cols int, t *table) {
+func gridSwap4(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	for row := range rows {
-		to, from := t.cell(dst, src, row, 0)
-		eachCell(to, from, cols, t.dstStep, t.srcStep, swap4)
+		to, from := cell(t, dst, src, row, 0)
+		eachCell(to, from, cols, t.DstStep, t.SrcStep, swap4)
 	}
 }
 
-func gridSwap8(dst, src unsafe.Pointer, rows, cols int, t *table) {
+func gridSwap8(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	for row := range rows {
-		to, from := t.cell(dst, src, row, 0)
-		eachCell(to, from, cols, t.dstStep, t.srcStep, swap8)
+		to, from := cell(t, dst, src, row, 0)
+		eachCell(to, from, cols, t.DstStep, t.SrcStep, swap8)
 	}
 }
 
-func (t *table) cell(dst, src unsafe.Pointer, row, col int) (to, from unsafe.Pointer) {
-	return unsafe.Add(dst, row*t.dstRow+col*t.dstStep), unsafe.Add(src, row*t.srcRow+col*t.srcStep)
+func cell(t *asm.Table, dst, src unsafe.Pointer, row, col int) (to, from unsafe.Pointer) {
+	return unsafe.Add(dst, row*t.DstRow+col*t.DstStep), unsafe.Add(src, row*t.SrcRow+col*t.SrcStep)
 }
 
 // conversions is indexed from NarrowLong on, and by direction. Callers have

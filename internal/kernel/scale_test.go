@@ -11,15 +11,15 @@ import (
 	"github.com/ddt/ddt/internal/move"
 )
 
-// watchUncached returns a function that reports whether strided blocks have been
+// watchNonTemporal returns a function that reports whether strided blocks have been
 // written past the caches. It skips the test at a level that cannot do so.
-func (s sweeper) watchUncached() (ran func() bool) {
-	if kernel.Level() != "avx2" {
+func (s sweeper) watchNonTemporal() (ran func() bool) {
+	if !strings.HasPrefix(s.setting.Level, "avx") {
 		s.Skip("this level has no non-temporal stores")
 	}
 	idle := kernel.Watch()
 	ran = func() bool {
-		return !slices.ContainsFunc(idle(), func(name string) bool { return strings.HasSuffix(name, "UncachedCopyGrid") })
+		return !slices.ContainsFunc(idle(), func(name string) bool { return strings.HasSuffix(name, "NontemporalCopyGrid") })
 	}
 	if ran() {
 		s.Fatal("the kernel is not watched")
@@ -27,12 +27,13 @@ func (s sweeper) watchUncached() (ran func() bool) {
 	return ran
 }
 
-func TestExplainNamesTheKernelsOfVastJobs(t *testing.T) {
+func TestExplainNamesTheKernelsOfLargeJobs(t *testing.T) {
 	atEachLevel(t, func(s sweeper) {
-		s.watchUncached()
+		s.watchNonTemporal()
+		defer kernel.SetLarge(16 << 20)()
 		for count, want := range map[int]bool{1: false, 1 << 10: true} {
 			text, err := move.Explain(layout.Of(ddt.HVector(100, 1000, 1100, ddt.Byte)), count, layout.Encoding(ddt.Native))
-			if err != nil || strings.Contains(text, "uncached") != want {
+			if err != nil || strings.Contains(text, "nontemporal") != want {
 				s.Errorf("%d instances are explained as %q, %v", count, text, err)
 			}
 		}
@@ -41,10 +42,10 @@ func TestExplainNamesTheKernelsOfVastJobs(t *testing.T) {
 
 // A copy between unlike layouts reads its buffer back at once.
 func TestOnlyTheDestinationIsWrittenPastTheCaches(t *testing.T) {
-	defer kernel.SetVast(1 << 20)()
 	atEachLevel(t, func(s sweeper) {
+		defer kernel.SetLarge(1 << 20)()
 		const blocks = 77 * 14
-		ran := s.watchUncached()
+		ran := s.watchNonTemporal()
 		bind := func(memory []byte, count, size int) ddt.View {
 			return s.bind(memory, 0, ddt.HVector(count, size, size+3, ddt.Byte), 1)
 		}

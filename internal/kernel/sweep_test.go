@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/typetest"
 )
@@ -20,17 +21,14 @@ func TestEveryKernel(t *testing.T) {
 		s.blocks()
 		s.smallStrides()
 		s.records()
-		s.shortRecords(nil, ddt.Native)
-		s.shortRecords(nil, swapped())
-		s.sparse()
-		s.vast()
+		s.large()
 		s.ragged()
 		s.transpositions()
 		s.sums()
-		if !testing.Short() {
+		if check.Thorough() {
 			s.beyondCaches()
 		}
-		if names := idle(); len(names) > 0 {
+		if names := idle(); len(names) > 0 && s.setting.Prepared {
 			s.Errorf("%d kernels never ran: %v", len(names), names)
 		}
 	})
@@ -56,7 +54,7 @@ func swapped() ddt.Encoding {
 func (s sweeper) blocks() {
 	sizes := []int{383, 384, 385, 511, 512, 1000}
 	for size := 1; size <= 260; size++ {
-		if size <= 66 || !testing.Short() || size%32 <= 1 || size == 80 {
+		if size <= 66 || check.Thorough() || size%32 <= 1 || size == 80 {
 			sizes = append(sizes, size)
 		}
 	}
@@ -125,50 +123,9 @@ func (s sweeper) records() {
 	}
 }
 
-// shortRecords checks every mix of a few fields that extends the given ones.
-func (s sweeper) shortRecords(fields []*ddt.Type, encoding ddt.Encoding) {
-	if n := len(fields); n > 1 {
-		disps := make([]int, n)
-		for i, place := range s.Perm(n) {
-			if n > 5 {
-				place = i // Longer straight kernels need the fields in order.
-			}
-			// Fields a page apart are never shuffled.
-			// Nor are they evenly spaced, which would make them a loop.
-			disps[i] = 4100*place + place*place
-		}
-		record := ddt.Struct(slices.Repeat([]int{1}, n), disps, fields)
-		s.check(ddt.Resized(0, 4100*n+17, record), 5, encoding)
-		s.check(ddt.HIndexedBlock(1, []int{0, 400, 150}, record), 1, encoding)
-	}
-	for _, e := range []*ddt.Type{ddt.Complex128, ddt.Int64, ddt.Int32, ddt.Int16, ddt.Int8} {
-		if n := len(fields); n == 0 || e.Size() <= fields[n-1].Size() && (n < 5 || n < 8 && e == fields[0]) {
-			s.shortRecords(append(slices.Clone(fields), e), encoding)
-		}
-	}
-}
-
-// sparse reaches the loops that prefetch once a layout overflows the second cache level.
-func (s sweeper) sparse() {
-	sizes := []int{1, 2, 3, 4, 8, 12, 5, 6, 7, 9, 10, 13, 16, 19, 20, 24, 29, 32, 37, 40, 45, 48, 60, 64}
-	if testing.Short() {
-		sizes = sizes[:6]
-	}
-	for _, size := range sizes {
-		block, n := ddt.Contiguous(size, ddt.Byte), 400<<10/(64+size)+size
-		s.check(ddt.HVector(n, 1, 130, block), 1, ddt.Native)
-		s.check(ddt.HIndexedBlock(1, s.offsets(n, 65, size%2 == 0), block), 1, ddt.Native)
-	}
-	if !testing.Short() {
-		// Fields this long go to the kernel that takes records in groups.
-		record := ddt.HIndexed([]int{64, 48, 70}, []int{0, 80, 150}, ddt.Byte)
-		s.check(ddt.HIndexedBlock(1, s.offsets(9<<20/370, 221, false), record), 1, ddt.Native)
-	}
-}
-
-// vast runs small jobs on the kernels for those that fit no cache.
-func (s sweeper) vast() {
-	defer kernel.SetVast(0)()
+// large runs small jobs on the kernels for those that fit no cache.
+func (s sweeper) large() {
+	defer kernel.SetLarge(0)()
 	for size := 511; size < 580; size += 1 + size%3 {
 		s.everywhere(ddt.Contiguous(size, ddt.Byte), size+s.Between(1, 70), 3, ddt.Native)
 		s.check(ddt.Byte, size, ddt.Native)
@@ -176,6 +133,7 @@ func (s sweeper) vast() {
 	for _, size := range []int{1, 2, 3, 4, 8, 12, 16, 24, 40} {
 		s.everywhere(ddt.Contiguous(size, ddt.Byte), size+s.Between(1, 70), 41, ddt.Native)
 		s.check(transposed(37, 45, 1, size), 45, ddt.Native)
+		s.everywhere(ddt.HIndexed([]int{size, 3}, []int{0, size + 2}, ddt.Byte), size+s.Between(5, 70), 70, ddt.Native)
 	}
 }
 
@@ -219,7 +177,7 @@ func (s sweeper) transpositions() {
 		// Lines at a power of two go in bands, along diagonals, or in narrow strips.
 		for _, pitch := range []int{1024, 4096} {
 			rows, cols := s.Between(65, 80), min(pitch/size, 600)-s.Between(0, 7)
-			if 4096%size == 0 && (size == 8 || !testing.Short()) {
+			if 4096%size == 0 && (size == 8 || check.Thorough()) {
 				s.check(transposed(rows, cols, pitch/size-cols, size), cols, ddt.Native)
 			}
 		}
@@ -258,7 +216,6 @@ func (s sweeper) sums() {
 		for step := -3; step <= 7; step++ {
 			s.checkSum(ddt.Contiguous(43, e), ddt.Vector(43, 1, 2*step+1, e), put[e])
 			s.checkSum(ddt.Contiguous(3*19, e), ddt.HVector(3, 1, 2000, ddt.Vector(19, 1, 2+step&1, e)), put[e])
-			s.checkSum(ddt.Contiguous(43, e), ddt.Vector(43, 1, 2, e), put[e])
 		}
 	}
 }

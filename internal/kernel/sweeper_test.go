@@ -3,12 +3,12 @@ package kernel_test
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"runtime/debug"
 	"slices"
 	"testing"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/typetest"
 )
@@ -19,25 +19,22 @@ type sweeper struct {
 	*testing.T
 	*typetest.Source
 	memory, other, wire typetest.Guarded
+	setting             kernel.Setting
 }
 
 func newSweeper(tb testing.TB) sweeper {
 	const room = 12 << 20
-	return sweeper{nil, typetest.NewSource(1), typetest.NewGuarded(tb, room), typetest.NewGuarded(tb, room), typetest.NewGuarded(tb, room)}
+	return sweeper{nil, typetest.NewSource(1), typetest.NewGuarded(tb, room), typetest.NewGuarded(tb, room), typetest.NewGuarded(tb, room), kernel.Setting{}}
 }
 
-// atEachLevel runs a test on every level of this CPU, or on the one that DDT_CPU names.
+// atEachLevel runs a test in every tier on every level of this CPU, or on the one that
+// DDT_CPU names.
 func atEachLevel(t *testing.T, test func(s sweeper)) {
-	defer kernel.SetLevel(kernel.Level())
-	levels := kernel.Levels()
-	if os.Getenv("DDT_CPU") != "" {
-		levels = []string{kernel.Level()}
-	}
-	for _, level := range levels {
-		t.Run(level, func(t *testing.T) {
-			kernel.SetLevel(level)
+	for _, setting := range kernel.Settings() {
+		t.Run(setting.String(), func(t *testing.T) {
+			defer setting.Apply()()
 			s := newSweeper(t)
-			s.T = t
+			s.T, s.setting = t, setting
 			test(s)
 		})
 	}
@@ -69,7 +66,7 @@ func (s sweeper) check(t *ddt.Type, count int, encoding ddt.Encoding) {
 	places := m.Places(encoding)
 	lb, span := m.TrueExtent()
 	sides := []func(typetest.Guarded, int) []byte{typetest.Guarded.Last, typetest.Guarded.First}
-	if testing.Short() {
+	if !check.Thorough() {
 		sides = sides[s.Between(0, 1):][:1]
 	}
 	for _, side := range sides {

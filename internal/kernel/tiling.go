@@ -3,13 +3,20 @@ package kernel
 import (
 	"math/bits"
 	"unsafe"
+
+	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
 // A tiling runs a grid kernel over two loops. The kernel's item covers height ×
 // width iterations, which are powers of two. The last in each direction overlaps
 // the one before.
 type tiling struct {
-	kernel        gridKernel
+	name   string
+	cost   float32 // cycles for a byte
+	kernel asm.GridKernel
+	table  asm.Table
+	// dst and src lead from the plane's first block to where the tiling starts.
+	dst, src      int
 	rows, cols    axis
 	height, width int
 	// down and across bound the items of one call.
@@ -24,9 +31,11 @@ const maxDiagonal = 32
 
 func shiftDiv(n, powerOfTwo int) int { return n >> bits.TrailingZeros(uint(powerOfTwo)) }
 
-func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
-	t := (*table)(NoEscape(unsafe.Pointer(onStack)))
-	t.dstStep, t.srcStep = g.width*g.cols.dst, g.width*g.cols.src
+func (g *tiling) run(dst, src unsafe.Pointer) {
+	table := g.table
+	t := onStack(&table)
+	dst, src = unsafe.Add(dst, g.dst), unsafe.Add(src, g.src)
+	t.DstStep, t.SrcStep = g.width*g.cols.dst, g.width*g.cols.src
 	if g.cell == 0 {
 		g.bands(dst, src, 0, 0, t)
 		return
@@ -38,8 +47,8 @@ func (g *tiling) run(dst, src unsafe.Pointer, onStack *table) {
 }
 
 // bands runs what lies from a row and a column on, in bands of columns.
-func (g *tiling) bands(dst, src unsafe.Pointer, firstRow, col int, t *table) {
-	t.dstRow, t.srcRow = g.height*g.rows.dst, g.height*g.rows.src
+func (g *tiling) bands(dst, src unsafe.Pointer, firstRow, col int, t *asm.Table) {
+	t.DstRow, t.SrcRow = g.height*g.rows.dst, g.height*g.rows.src
 	for col < g.cols.count {
 		col = min(col, g.cols.count-g.width)
 		cols := min(g.across, shiftDiv(g.cols.count-col, g.width))
@@ -47,7 +56,7 @@ func (g *tiling) bands(dst, src unsafe.Pointer, firstRow, col int, t *table) {
 		if odd >= g.width {
 			odd = 0
 		}
-		t.endAfter(odd, g.width, g.cols.dst, g.cols.src)
+		t.EndAfter(odd, g.width, g.cols.dst, g.cols.src)
 		for row := firstRow; row < g.rows.count; {
 			row = min(row, g.rows.count-g.height)
 			rows := min(g.down, shiftDiv(g.rows.count-row, g.height))
@@ -61,9 +70,9 @@ func (g *tiling) bands(dst, src unsafe.Pointer, firstRow, col int, t *table) {
 // diagonals runs rows × cols iterations that make whole cells. Where lines lie a
 // power of two apart, the cells of a row or a column compete for a few sets of the
 // cache, and those of a diagonal do not.
-func (g *tiling) diagonals(dst, src unsafe.Pointer, rows, cols int, t *table) {
-	t.endsBack = false
-	t.dstRow, t.srcRow = g.height*g.rows.dst+g.cell*g.cols.dst, g.height*g.rows.src+g.cell*g.cols.src
+func (g *tiling) diagonals(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	t.EndsBack = false
+	t.DstRow, t.SrcRow = g.height*g.rows.dst+g.cell*g.cols.dst, g.height*g.rows.src+g.cell*g.cols.src
 	for left := 0; left < cols; left += maxDiagonal * g.cell {
 		right := min(left+maxDiagonal*g.cell, cols)
 		for start := 0; start < rows; start += g.height {
@@ -79,6 +88,6 @@ func (g *tiling) diagonals(dst, src unsafe.Pointer, rows, cols int, t *table) {
 // call is never inlined, because its prologue is where Go can preempt a tiling.
 //
 //go:noinline
-func (g *tiling) call(dst, src unsafe.Pointer, row, col, rows, cols int, t *table) {
+func (g *tiling) call(dst, src unsafe.Pointer, row, col, rows, cols int, t *asm.Table) {
 	g.kernel(unsafe.Add(dst, row*g.rows.dst+col*g.cols.dst), unsafe.Add(src, row*g.rows.src+col*g.cols.src), rows, cols, t)
 }

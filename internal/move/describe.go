@@ -60,6 +60,6 @@ func Explain(t *layout.Type, count int, e layout.Encoding) (string, error) {
 	if err := cmp.Or(t.CheckCount(count), e.Check()); err != nil {
 		return "", err
 	}
-	p, numNodes := t.Lower(count, layout.Flavor(e))
-	return kernel.Explain(p, numNodes), nil
+	p := cacheOf(t).backing(e).plan
+	return kernel.Explain(p.root(count*p.size), p.one, p.numNodes, p.disp, count*p.size), nil
 }

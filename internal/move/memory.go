@@ -59,6 +59,20 @@ func (s Stream) mayBeOnStack() bool {
 // Transfer packs or unpacks all of s. One instance that lies clear of p goes straight
 // to its kernel, since for a small layout each call on the way would show.
 func (s Stream) Transfer(dir kernel.Direction, p []byte) (int, error) {
+	if b := s.backing; b != nil && b.plain && s.size == b.plan.size && s.off == 0 && len(p) >= s.size {
+		dst, src := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(s.base)
+		if whole := b.plan.transfers[dir&1].Shortcut(); whole != nil && liesClear(int(uintptr(dst)-uintptr(src)), s.size, b.plan.lo, b.plan.hi) {
+			if dir != kernel.Pack {
+				dst, src = src, dst
+			}
+			whole.Run(dst, src)
+			return s.size, nil
+		}
+	}
+	return s.transferAll(dir, p)
+}
+
+func (s Stream) transferAll(dir kernel.Direction, p []byte) (int, error) {
 	if len(p) < s.size {
 		return 0, errs.Errorf(io.ErrShortBuffer, "the buffer has %d bytes, and the stream %d", len(p), s.size)
 	}

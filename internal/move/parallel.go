@@ -90,12 +90,10 @@ func (s Stream) isProvedDisjoint() bool {
 	return parts != nil
 }
 
-// forPieces returns s such that its slices keep its scale.
+// forPieces returns s such that its slices get the kernels that suit all of it.
 func (s Stream) forPieces() Stream {
-	if scale := s.scale(); scale != s.backing.scale {
-		b := *s.backing
-		b.scale, s.backing = scale, &b
-	}
+	b := *s.backing
+	b.jobSize, s.backing = s.size, &b
 	return s
 }
 

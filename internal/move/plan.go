@@ -95,9 +95,11 @@ type typePlan struct {
 	disp   int        // of the first stream byte
 	extent int
 
-	numNodes int
+	numNodes int // with the one that endless may add
 	endless  atomic.Pointer[endless]
-	programs [kernel.NumOps][kernel.NumDirections][kernel.NumScales]atomic.Pointer[kernel.Program]
+	// transfers packs and unpacks. The programs for anything else are made when needed.
+	transfers [kernel.Mirror]kernel.Program
+	others    atomic.Pointer[[kernel.NumOps][kernel.NumDirections]kernel.Program]
 }
 
 // endless is as many instances as can be measured. Any count is a prefix of it.
@@ -114,9 +116,12 @@ func newTypePlan(t *layout.Type, flavor layout.Flavor) *typePlan {
 
 func (p *typePlan) lower(t *layout.Type, flavor layout.Flavor) {
 	one, numNodes := t.Lower(1, flavor)
-	p.one, p.disp, p.numNodes = one.Root, one.Disp, numNodes
+	p.one, p.disp, p.numNodes = one.Root, one.Disp, numNodes+1
 	if _, p.extent = t.Extent(); p.one != nil {
 		p.size, p.lo, p.hi = p.one.Size, p.one.Lo, p.one.Hi
+	}
+	for dir := range kernel.Mirror {
+		p.transfers[dir].Init(dir, kernel.Replace, p.one, p.numNodes)
 	}
 }
 
@@ -132,7 +137,7 @@ func (p *typePlan) newEndless() *endless {
 		if p.one == nil {
 			return &endless{nil, math.MaxInt}
 		}
-		root, count := plan.Endless(p.one, p.extent, p.numNodes)
+		root, count := plan.Endless(p.one, p.extent, p.numNodes-1)
 		return &endless{root, count}
 	})
 }
@@ -145,10 +150,24 @@ func (p *typePlan) root(end int) *plan.Node {
 	return p.many().root
 }
 
-func (p *typePlan) program(dir kernel.Direction, op kernel.Op, scale kernel.Scale) *kernel.Program {
-	return layout.Cached(&p.programs[op][dir][scale], func() *kernel.Program {
-		return kernel.Compile(dir, op, scale, p.numNodes+1, p.one, p.many().root)
-	})
+func (p *typePlan) program(dir kernel.Direction, op kernel.Op) *kernel.Program {
+	if op == kernel.Replace && dir != kernel.Mirror {
+		return &p.transfers[dir&1]
+	}
+	return p.otherProgram(dir, op)
+}
+
+func (p *typePlan) otherProgram(dir kernel.Direction, op kernel.Op) *kernel.Program {
+	type programs = [kernel.NumOps][kernel.NumDirections]kernel.Program
+	return &layout.Cached(&p.others, func() *programs {
+		all := new(programs)
+		for op := range kernel.Op(kernel.NumOps) {
+			for dir := range kernel.Direction(kernel.NumDirections) {
+				all[op][dir].Init(dir, op, p.one, p.numNodes)
+			}
+		}
+		return all
+	})[op][dir]
 }
 
 // bounds returns those of the instances from first to last, from the first stream byte.

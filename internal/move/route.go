@@ -70,10 +70,8 @@ func (s Stream) runKernel(p *typePlan, dir kernel.Direction, op kernel.Op, other
 	if dir == kernel.Pack {
 		dst, src = src, dst
 	}
-	p.program(dir, op, s.scale()).Run(p.root(s.off+s.size), dst, src, s.off, s.size)
+	p.program(dir, op).Run(p.root(s.off+s.size), dst, src, s.off, s.size, s.backing.jobSize)
 }
-
-func (s Stream) scale() kernel.Scale { return max(s.backing.scale, kernel.ScaleOf(s.size)) }
 
 // moveDirectly moves between bound Types with no buffer, if their shapes allow it.
 func moveDirectly(dst, src Stream, op kernel.Op) bool {
@@ -88,16 +86,15 @@ func moveDirectly(dst, src Stream, op kernel.Op) bool {
 		return true
 	}
 	return op == kernel.Replace && kernel.CopyNests(
-		kernel.Range{Root: to, Base: kernel.NoEscape(dst.base), Off: dst.off}, kernel.Range{Root: from, Base: kernel.NoEscape(src.base), Off: src.off}, dst.size, dst.scale())
+		kernel.Range{Root: to, Base: kernel.NoEscape(dst.base), Off: dst.off}, kernel.Range{Root: from, Base: kernel.NoEscape(src.base), Off: src.off}, dst.size, dst.backing.jobSize)
 }
 
 // batch returns the size below which ranges of s run markedly slower, or 0.
 func (s Stream) batch() int {
-	p := s.backing.plan
-	if p == nil {
+	if s.backing.plan == nil {
 		return 0
 	}
-	return p.program(kernel.Pack, kernel.Replace, s.scale()).Batch(s.root())
+	return kernel.Batch(s.root(), max(s.size, s.backing.jobSize))
 }
 
 func (s Stream) hasLongSegments() bool {

@@ -7,7 +7,6 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -31,8 +30,8 @@ type backing struct {
 
 	encoding layout.Encoding
 	threads  int
-	// scale is that of the whole job, if these Streams are its pieces.
-	scale kernel.Scale
+	// jobSize is that of the whole job, if these Streams are its pieces.
+	jobSize int
 	traits
 	// plain says that a move takes only an overlap check and a kernel.
 	plain bool

@@ -48,12 +48,16 @@ func (l *Library) Datatype(t *ddt.Type) (*Datatype, error) {
 	return d, d.build()
 }
 
-func (d *Datatype) build() error {
+func (d *Datatype) memberHandles() []uintptr {
 	handles := make([]uintptr, len(d.members))
 	for i, member := range d.members {
 		handles[i] = member.handle
 	}
-	return d.lib.derive(d.constructor, d.args, len(d.wide), d.lists, d.wide, d.fortran, handles, &d.handle).in(d.constructor)
+	return handles
+}
+
+func (d *Datatype) build() error {
+	return d.lib.derive(d.constructor, d.args, len(d.wide), d.lists, d.wide, d.fortran, d.memberHandles(), &d.handle).in(d.constructor)
 }
 
 // Rebuild frees d, and repeats its outermost constructor and its commit.
@@ -90,6 +94,12 @@ type Transfer struct {
 // Pack packs repeats times without leaving C.
 func (d *Datatype) Pack(t Transfer, repeats int) error {
 	return d.lib.pack(d.handle, t.Count, t.Stream, len(t.Stream), t.Memory, flag(t.External), repeats).in("MPI_Pack")
+}
+
+// Once repeats d's outermost constructor, commits, packs one instance and frees, all without leaving C.
+func (d *Datatype) Once(t Transfer, repeats int) error {
+	return d.lib.once(d.constructor, d.args, len(d.wide), d.lists, d.wide, d.fortran, d.memberHandles(),
+		t.Stream, len(t.Stream), t.Memory, repeats).in(d.constructor)
 }
 
 // Unpack unpacks repeats times without leaving C.

@@ -53,6 +53,7 @@ type Library struct {
 	finalize     func() status
 	element      func(name string, out *uintptr) status
 	derive       func(constructor string, args []int, n int, lists []int32, wide []int, fortran int, members []uintptr, out *uintptr) status
+	once         func(constructor string, args []int, n int, lists []int32, wide []int, fortran int, members []uintptr, stream []byte, size int, memory *byte, repeats int) status
 	free         func(h uintptr) status
 	pack, unpack transfer
 }
@@ -79,7 +80,7 @@ func Open(cc *native.Compiler, prefix, pkg string) (*Library, error) {
 	var start func(version []byte, size int) status
 	if err := errors.Join(
 		native.Bind(lib, "shim_init", &start), native.Bind(lib, "shim_finalize", &l.finalize),
-		native.Bind(lib, "shim_element", &l.element), native.Bind(lib, "shim_derive", &l.derive),
+		native.Bind(lib, "shim_element", &l.element), native.Bind(lib, "shim_derive", &l.derive), native.Bind(lib, "shim_once", &l.once),
 		native.Bind(lib, "shim_free", &l.free),
 		native.Bind(lib, "shim_pack", &l.pack), native.Bind(lib, "shim_unpack", &l.unpack),
 	); err != nil {

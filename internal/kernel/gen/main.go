@@ -1,16 +1,16 @@
-// Command gen writes the assembly of package kernel, and the Go tables that list
-// it, into the directory that it is given. It is a module of its own, so that
+// Command gen writes the assembly of the prebuilt tier, and the Go tables that list it, below
+// the directory that it is given for internal/kernel. It is a module of its own, so that
 // users of ddt do not inherit avo.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 	"path/filepath"
 
 	"github.com/ddt/ddt/internal/kernel/gen/amd64"
 	"github.com/ddt/ddt/internal/kernel/gen/arm64"
-	"github.com/ddt/ddt/internal/kernel/gen/portable"
 )
 
 func main() {
@@ -26,18 +26,14 @@ func main() {
 		if err != nil {
 			log.Fatalf("%s: %v", arch, err)
 		}
-		write("kernels_"+arch+".s", assembly)
-		write("kernels_"+arch+".go", tables)
+		write("asm/generated_"+arch+".s", assembly)
+		write("asm/generated_"+arch+".go", tables)
 	}
-	table, err := portable.Generate()
-	if err != nil {
-		log.Fatal(err)
-	}
-	write("kernels_portable.go", table)
 }
 
 func write(name string, text []byte) {
-	if err := os.WriteFile(filepath.Join(os.Args[1], name), text, 0o644); err != nil {
+	path := filepath.Join(os.Args[1], name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, text, 0o644)); err != nil {
 		log.Fatal(err)
 	}
 }

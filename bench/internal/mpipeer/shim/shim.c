@@ -48,35 +48,46 @@ int shim_element(const char *name, handle *out) {
 	return MPI_ERR_TYPE;
 }
 
+enum constructor { CONTIGUOUS, VECTOR, HVECTOR, INDEXED, HINDEXED, INDEXED_BLOCK, HINDEXED_BLOCK, SUBARRAY, RESIZED, STRUCT, UNKNOWN };
+
+/* constructor_named takes ddt's spelling. */
+static enum constructor constructor_named(const char *name) {
+	static const char *const names[] = {"contiguous", "vector", "hvector", "indexed", "hindexed",
+	                                    "indexed_block", "hindexed_block", "subarray", "resized", "struct"};
+	enum constructor which = CONTIGUOUS;
+	while (which < UNKNOWN && strcmp(name, names[which]))
+		which++;
+	return which;
+}
+
 /*
- * shim_derive calls the constructor that ddt spells so. args are its scalar
+ * derive calls a constructor and commits. args are its scalar
  * arguments. lists holds its lists of n entries each, one after another, and
  * wide the last of them again, for where that is of addresses.
  */
-int shim_derive(const char *constructor, const long *args, long n, const int *lists, const MPI_Aint *wide,
-                long fortran, const handle *members, handle *out) {
+static int derive(enum constructor which, const long *args, long n, const int *lists, const MPI_Aint *wide,
+                  long fortran, const handle *members, handle *out) {
 	MPI_Datatype old = TYPE(members[0]), made;
-#define IS(name) (!strcmp(constructor, name))
-	if (IS("contiguous"))
+	if (which == CONTIGUOUS)
 		TRY(MPI_Type_contiguous(args[0], old, &made));
-	else if (IS("vector"))
+	else if (which == VECTOR)
 		TRY(MPI_Type_vector(args[0], args[1], args[2], old, &made));
-	else if (IS("hvector"))
+	else if (which == HVECTOR)
 		TRY(MPI_Type_create_hvector(args[0], args[1], args[2], old, &made));
-	else if (IS("indexed"))
+	else if (which == INDEXED)
 		TRY(MPI_Type_indexed(n, lists, lists + n, old, &made));
-	else if (IS("hindexed"))
+	else if (which == HINDEXED)
 		TRY(MPI_Type_create_hindexed(n, lists, wide, old, &made));
-	else if (IS("indexed_block"))
+	else if (which == INDEXED_BLOCK)
 		TRY(MPI_Type_create_indexed_block(n, args[0], lists, old, &made));
-	else if (IS("hindexed_block"))
+	else if (which == HINDEXED_BLOCK)
 		TRY(MPI_Type_create_hindexed_block(n, args[0], wide, old, &made));
-	else if (IS("subarray"))
+	else if (which == SUBARRAY)
 		TRY(MPI_Type_create_subarray(n, lists, lists + n, lists + 2 * n,
 		                             fortran ? MPI_ORDER_FORTRAN : MPI_ORDER_C, old, &made));
-	else if (IS("resized"))
+	else if (which == RESIZED)
 		TRY(MPI_Type_create_resized(old, args[0], args[1], &made));
-	else if (IS("struct")) {
+	else if (which == STRUCT) {
 		MPI_Datatype types[n];
 		for (long i = 0; i < n; i++)
 			types[i] = TYPE(members[i]);
@@ -86,6 +97,11 @@ int shim_derive(const char *constructor, const long *args, long n, const int *li
 	TRY(MPI_Type_commit(&made));
 	*out = (handle)made;
 	return MPI_SUCCESS;
+}
+
+int shim_derive(const char *constructor, const long *args, long n, const int *lists, const MPI_Aint *wide,
+                long fortran, const handle *members, handle *out) {
+	return derive(constructor_named(constructor), args, n, lists, wide, fortran, members, out);
 }
 
 int shim_free(handle h) {
@@ -109,6 +125,19 @@ int shim_unpack(handle h, long count, char *stream, long size, char *memory, lon
 		MPI_Aint address = 0;
 		TRY(external ? MPI_Unpack_external("external32", stream, size, &address, memory, count, TYPE(h))
 		             : MPI_Unpack(stream, size, &position, memory, count, TYPE(h), MPI_COMM_SELF));
+	}
+	return MPI_SUCCESS;
+}
+
+/* shim_once makes a datatype as shim_derive does, packs one instance and frees it, repeats times. */
+int shim_once(const char *constructor, const long *args, long n, const int *lists, const MPI_Aint *wide,
+              long fortran, const handle *members, char *stream, long size, char *memory, long repeats) {
+	enum constructor which = constructor_named(constructor);
+	while (repeats--) {
+		handle made;
+		TRY(derive(which, args, n, lists, wide, fortran, members, &made));
+		TRY(shim_pack(made, 1, stream, size, memory, 0, 1));
+		TRY(shim_free(made));
 	}
 	return MPI_SUCCESS;
 }

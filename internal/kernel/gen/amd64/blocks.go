@@ -18,20 +18,12 @@ type action struct {
 	setup          func(t gp) moveFunc
 }
 
-// directions leaves out Mirror for all but plain bytes, which alone are mirrored.
-func (a action) directions() []catalog.Direction {
-	if a.least > 1 {
-		return []catalog.Direction{catalog.Pack, catalog.Unpack}
-	}
-	return catalog.Directions
-}
-
 func (g *generator) actions() []action {
 	return []action{
-		{"copyBytes", "copy", 1, func(gp) moveFunc { return g.move }},
-		{"swapBytes", "swap", 2, func(t gp) moveFunc {
+		{"CopyBytes", "copy", 1, func(gp) moveFunc { return g.move }},
+		{"SwapBytes", "swap", 2, func(t gp) moveFunc {
 			shuffle := g.YMM()
-			g.VBROADCASTI128(at(g.load(field(t, "table_swap"))), shuffle)
+			g.VBROADCASTI128(at(g.load(field(t, "Table_Swap"))), shuffle)
 			return func(width int, dst, src mem) { g.moveShuffled(width, dst, src, shuffle) }
 		}},
 	}
@@ -120,51 +112,48 @@ func (g *generator) moveSwapped(width int, dst, src mem) {
 }
 
 // A sizeClass covers a block with whole moves of one width and, unless its size
-// is fixed, a last move that ends where the block does.
+// is fixed, the last bytes, which may overlap those.
 type sizeClass struct{ least, most, width, whole, last int }
 
 func (g *generator) blockClasses() {
-	classes := []sizeClass{
-		{1, 1, 1, 1, 0}, {2, 2, 2, 1, 0}, {4, 4, 4, 1, 0}, {8, 8, 8, 1, 0}, {16, 16, 16, 1, 0}, {32, 32, 32, 1, 0},
-		{3, 3, 2, 1, 1}, {5, 5, 4, 1, 1}, {6, 6, 4, 1, 2}, {7, 7, 4, 1, 4}, {9, 9, 8, 1, 1}, {10, 10, 8, 1, 2}, {12, 12, 8, 1, 4},
-		{20, 20, 16, 1, 4}, {24, 24, 16, 1, 8}, {40, 40, 32, 1, 8}, {48, 48, 32, 1, 16}, {64, 64, 32, 2, 0},
-		{11, 15, 8, 1, 8}, {17, 23, 16, 1, 8}, {17, 31, 16, 1, 16},
-		{33, 40, 32, 1, 8}, {33, 48, 32, 1, 16}, {33, 64, 32, 1, 32},
-		{65, 72, 32, 2, 8}, {65, 80, 32, 2, 16}, {65, 96, 32, 2, 32}, {97, 128, 32, 3, 32}, {129, 160, 32, 4, 32}, {161, 192, 32, 5, 32}, {193, 224, 32, 6, 32}, {225, 256, 32, 7, 32},
-	}
-	for _, a := range g.actions() {
-		for _, class := range classes {
-			// Swapped blocks have even sizes, and are rarely long.
-			if a.least == 1 || class.most <= 128 && (class.least < class.most || class.most%2 == 0) {
-				g.blockClass(a, class.least, class.most, g.fixedBody(a, class))
-			}
+	copies, swaps := g.actions()[0], g.actions()[1]
+	for _, class := range []sizeClass{
+		{1, 1, 1, 1, 0}, {2, 2, 2, 1, 0}, {4, 4, 4, 1, 0}, {8, 8, 8, 1, 0}, {16, 16, 16, 1, 0},
+		{3, 3, 2, 1, 1}, {5, 7, 4, 1, 4}, {9, 15, 8, 1, 8}, {17, 32, 16, 1, 16}, {33, 64, 32, 1, 32}, {65, 128, 32, 2, 64},
+	} {
+		g.blockClass(copies, class.least, class.most, g.fixedBody(copies, class), catalog.Directions...)
+		if class.most%2 == 0 || class.least < class.most {
+			g.blockClass(swaps, class.least, class.most, g.fixedBody(swaps, class))
 		}
-		g.blockClass(a, 129, catalog.Unbounded, g.longBody(a, 32))
 	}
+	g.blockClass(copies, 129, catalog.Unbounded, g.longBody(copies, 32), catalog.Directions...)
+	g.blockClass(swaps, 129, catalog.Unbounded, g.longBody(swaps, 32))
 }
 
 func (g *generator) wideBlockClasses() {
 	a := g.actions()[0]
-	for _, class := range []sizeClass{{64, 64, 64, 1, 0}, {97, 128, 64, 1, 64}, {161, 192, 64, 2, 64}, {193, 256, 64, 3, 64}} {
+	for _, class := range []sizeClass{{65, 128, 64, 1, 64}, {129, 192, 64, 2, 64}, {193, 256, 64, 3, 64}} {
 		g.blockClass(a, class.least, class.most, g.fixedBody(a, class))
 	}
-	g.blockClass(a, 257, catalog.Unbounded, g.longBody(a, 64))
+	g.blockClass(a, 257, catalog.Unbounded, g.longBody(a, 64), catalog.Directions...)
 }
 
-func (g *generator) blockClass(a action, least, most int, b body) {
-	g.level.AddBlocks(a.constant, least, most, g.mover(a.name+" "+catalog.Sizes(least, most), b, a.directions()...))
+func (g *generator) blockClass(a action, least, most int, b body, lists ...catalog.Direction) {
+	g.level.AddBlocks(a.constant, least, most, g.mover(a.name+" "+catalog.Sizes(least, most), b, lists...))
 }
 
 func (g *generator) fixedBody(a action, class sizeClass) body {
-	b := body{unroll: max(4/class.whole/max(class.width/32, 1), 1), looksAhead: a.least == 1 && class.most <= 64}
+	// Only the commonest sizes get loops that prefetch. The generated tier has them for all.
+	prefetches := a.least == 1 && class.least >= 4 && class.most <= 64 && class.least != 5
+	b := body{unroll: min(max(64/class.most, 1), 2), noPrefetch: !prefetches, listPrefetch: prefetches && class.most <= 32}
 	if class.least == class.most {
-		b.size, b.simple = class.least, b.unroll == 4
+		b.size, b.unroll, b.simple = class.least, 4, true
 	}
 	b.setup = func(t, _, _ gp) func(dst, src mem) {
 		move := a.setup(t)
 		var size gp
 		if b.size == 0 {
-			size = g.load(field(t, "table_size"))
+			size = g.load(field(t, "Table_Size"))
 		}
 		return func(dst, src mem) {
 			for i := range class.whole {
@@ -175,7 +164,10 @@ func (g *generator) fixedBody(a action, class sizeClass) body {
 			case b.size > 0:
 				move(class.last, dst.Offset(b.size-class.last), src.Offset(b.size-class.last))
 			default:
-				move(class.last, g.plain(dst).Idx(size, 1).Offset(-class.last), g.plain(src).Idx(size, 1).Offset(-class.last))
+				dst, src = g.plain(dst).Idx(size, 1), g.plain(src).Idx(size, 1)
+				for back := class.last; back > 0; back -= class.width {
+					move(class.width, dst.Offset(-back), src.Offset(-back))
+				}
 			}
 		}
 	}
@@ -184,9 +176,9 @@ func (g *generator) fixedBody(a action, class sizeClass) body {
 
 // longBody loops over a block of more than four vectors.
 func (g *generator) longBody(a action, width int) body {
-	return body{unroll: 1, neverAhead: true, setup: func(t, _, _ gp) func(dst, src mem) {
+	return body{unroll: 1, noPrefetch: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		move := a.setup(t)
-		last := g.load(field(t, "table_size"))
+		last := g.load(field(t, "Table_Size"))
 		g.SUBQ(imm(width), last)
 		return func(dst, src mem) {
 			dst, src = g.plain(dst), g.plain(src)

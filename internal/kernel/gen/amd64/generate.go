@@ -45,29 +45,21 @@ func Generate() (assembly, tables []byte, err error) {
 	avx2 := g.catalog.Level("avx2")
 	g.level = avx2
 	g.blockClasses()
-	g.bunchClasses()
-	g.shortRowClasses()
 	g.sumClasses()
 	g.raggedKernels(false)
 	g.clampedClasses()
-	g.raggedAhead()
+	g.raggedWide()
+	g.nonTemporalClass()
 	g.shuffleClasses()
-	g.gatherClasses()
-	g.straightClasses()
 	g.recordKernels()
 	g.tileClasses()
-	g.weaveClasses()
-
-	// AVX-512 inherits neither of these: one core of a Skylake server gains nothing
-	// by non-temporal stores, and much by prefetching.
-	g.uncachedClass()
-	avx2.Add("hardwareReadsAhead", "true")
+	g.interleaveClasses()
 
 	g.level = g.catalog.Level("avx512")
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "blocks", "bunches", "shortRows", "clamped", "raggedAhead", "shuffles", "gathers", "straight", "records", "tiles", "weaves")
+	g.level.Inherit(avx2, "Blocks", "Clamped", "RaggedWide", "NonTemporal", "Shuffles", "Records", "Tiles", "Interleavers")
 
 	file, err := g.Result()
 	if err != nil {
@@ -96,7 +88,7 @@ func (g *generator) function(description, params string) string {
 	g.Function(name)
 	g.Attributes(attr.NOSPLIT)
 	// avo knows only the predeclared types, and needs only their sizes.
-	g.SignatureExpr("func(" + strings.NewReplacer("unsafe.Pointer", "*byte", "table", "byte").Replace(params) + ")")
+	g.SignatureExpr("func(" + strings.NewReplacer("unsafe.Pointer", "*byte", "Table", "byte").Replace(params) + ")")
 	g.labels, g.wide = 0, false
 	return name
 }

@@ -10,26 +10,21 @@ import (
 type body struct {
 	// setup loads what does not change from the table t. It may move the two
 	// pointers by a constant, and returns the code for an item.
-	setup func(t, dst, src gp) func(dst, src mem)
-	// unroll is 1, 2 or 4, or else the number of items that bunch takes.
-	unroll int
-	bunch  *bunch
+	setup  func(t, dst, src gp) func(dst, src mem)
+	unroll int // 1, 2 or 4
 	// size is that of an item in the stream, if it is fixed.
 	size int
 	// simple says that the item uses its addresses as they are, so that they may
 	// have an index. busy says that it leaves no registers for the rows, and
 	// crowded none for the steps either.
 	simple, busy, crowded bool
-	// neverAhead spares the loops that prefetch, where the hardware does or where they
-	// would double a large family.
-	neverAhead bool
+	// noPrefetch leaves out the second copy of a grid's loops, which prefetches.
+	noPrefetch bool
 	// fenced says that its stores are weakly ordered, and must be waited for.
 	fenced bool
-	// looksAhead says that it prefetches in a list too.
-	looksAhead bool
-	// oneRow says that the grid never has more.
-	oneRow bool
-	// repeatable says that an item may be moved twice, as table.endsBack asks.
+	// listPrefetch adds such a copy to the loop over a list.
+	listPrefetch bool
+	// repeatable says that an item may be moved twice, as Table.EndsBack asks.
 	repeatable bool
 }
 
@@ -86,7 +81,7 @@ func (g *generator) prefetch(t gp, distance string, m mem) {
 // time when the data is in the caches.
 func (g *generator) withAndWithoutPrefetch(t gp, loops func(prefetch bool)) {
 	far := g.label("far")
-	g.CMPQ(field(t, "table_srcAhead"), imm(0))
+	g.CMPQ(field(t, "Table_SrcAhead"), imm(0))
 	g.JNE(far)
 	loops(false)
 	g.finish()
@@ -95,22 +90,22 @@ func (g *generator) withAndWithoutPrefetch(t gp, loops func(prefetch bool)) {
 	g.finish()
 }
 
-// grid generates a kernel.gridKernel. For a busy body, the starts of the rows and
+// grid generates a asm.GridKernel. For a busy body, the starts of the rows and
 // their count stay in the frame.
 func (g *generator) grid(description string, b body) string {
 	name := g.function(description+" grid", catalog.GridParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
 	item := b.setup(t, dst, src)
 
-	var dstStep, srcStep operand.Op = field(t, "table_dstStep"), field(t, "table_srcStep")
+	var dstStep, srcStep operand.Op = field(t, "Table_DstStep"), field(t, "Table_SrcStep")
 	var dstRow, srcRow, rowsLeft operand.Op = g.slot("dst"), g.slot("src"), g.slot("rows")
 	var dstStride, srcStride stride
 	switch {
-	case b.simple, b.bunch != nil:
+	case b.simple:
 		dstRow, srcRow, rowsLeft = g.GP64(), g.GP64(), g.load(rowsLeft)
-		dstStride, srcStride = g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
+		dstStride, srcStride = g.stride(field(t, "Table_DstStep")), g.stride(field(t, "Table_SrcStep"))
 		dstStep, srcStep = dstStride.once, srcStride.once
-	case b.oneRow && !b.crowded, b.busy:
+	case b.busy:
 		dstStep, srcStep = g.load(dstStep), g.load(srcStep)
 	case !b.crowded:
 		dstStep, srcStep, rowsLeft = g.load(dstStep), g.load(srcStep), g.load(rowsLeft)
@@ -120,45 +115,22 @@ func (g *generator) grid(description string, b body) string {
 	var stepBack func(done operand.LabelRef)
 	if b.repeatable {
 		stepBack = func(done operand.LabelRef) {
-			g.CMPB(field(t, "table_endsBack"), imm(0))
+			g.CMPB(field(t, "Table_EndsBack"), imm(0))
 			g.JE(done)
-			g.ADDQ(field(t, "table_dstBack"), dst)
-			g.ADDQ(field(t, "table_srcBack"), src)
+			g.ADDQ(field(t, "Table_DstBack"), dst)
+			g.ADDQ(field(t, "Table_SrcBack"), src)
 		}
 	}
 
 	rows := func(prefetch bool) {
 		visit := func(dst, src mem) {
 			if prefetch {
-				g.prefetch(t, "table_srcAhead", src)
-				g.prefetch(t, "table_dstAhead", dst)
+				g.prefetch(t, "Table_SrcAhead", src)
+				g.prefetch(t, "Table_DstAhead", dst)
 			}
 			item(dst, src)
 		}
 		items := func(count int) {
-			if b.bunch != nil && count > 1 {
-				memory, stream, s, ahead := src, dst, srcStride, "table_srcAhead"
-				if b.bunch.dir == catalog.Unpack {
-					memory, stream, s, ahead = dst, src, dstStride, "table_dstAhead"
-				}
-				if prefetch {
-					far := g.load(field(t, ahead))
-					g.ADDQ(memory, far)
-					for next, i := g.walk(at(far), s), 0; i < count; i++ {
-						g.PREFETCHT0(next())
-					}
-				}
-				i := -1
-				b.bunch.move(func() mem {
-					if i++; i > 0 && i%4 == 0 {
-						g.LEAQ(s.fourth(memory), memory)
-					}
-					return s.nth(memory, i%4)
-				}, at(stream))
-				g.LEAQ(s.fourth(memory), memory)
-				g.ADDQ(imm(count*b.size), stream)
-				return
-			}
 			if b.simple && count == 4 {
 				for i := range count {
 					visit(dstStride.nth(dst, i), srcStride.nth(src, i))
@@ -173,10 +145,6 @@ func (g *generator) grid(description string, b body) string {
 				g.ADDQ(srcStep, src)
 			}
 		}
-		if b.oneRow {
-			g.counted(g.load(g.slot("cols")), b.unroll, items, stepBack)
-			return
-		}
 		row, done := g.here("row"), g.label("finished")
 		g.MOVQ(dst, dstRow)
 		g.MOVQ(src, srcRow)
@@ -185,12 +153,12 @@ func (g *generator) grid(description string, b body) string {
 		g.JZ(done)
 		g.MOVQ(dstRow, dst)
 		g.MOVQ(srcRow, src)
-		g.ADDQ(field(t, "table_dstRow"), dst)
-		g.ADDQ(field(t, "table_srcRow"), src)
+		g.ADDQ(field(t, "Table_DstRow"), dst)
+		g.ADDQ(field(t, "Table_SrcRow"), src)
 		g.JMP(row)
 		g.mark(done)
 	}
-	if b.neverAhead {
+	if b.noPrefetch {
 		rows(false)
 		g.finishBody(b)
 	} else {
@@ -202,17 +170,13 @@ func (g *generator) grid(description string, b body) string {
 // sides returns the addresses of an item, given its offset in the layout and its
 // place in the stream, relative to the two pointers.
 func sides(dir catalog.Direction, dst, src, offset gp, stream int) (to, from mem) {
-	switch dir {
-	case catalog.Pack:
+	if dir == catalog.Pack {
 		return at(dst).Offset(stream), sum(src, offset)
-	case catalog.Unpack:
-		return sum(dst, offset), at(src).Offset(stream)
-	default:
-		return sum(dst, offset), sum(src, offset)
 	}
+	return sum(dst, offset), at(src).Offset(stream)
 }
 
-// advanceStream moves the pointer on the stream's side, if there is one.
+// advanceStream moves the pointer on the stream's side.
 func (g *generator) advanceStream(dir catalog.Direction, dst, src gp, by operand.Op) {
 	switch dir {
 	case catalog.Pack:
@@ -222,30 +186,23 @@ func (g *generator) advanceStream(dir catalog.Direction, dst, src gp, by operand
 	}
 }
 
-// list generates a kernel.listKernel.
+// list generates a asm.ListKernel.
 func (g *generator) list(description string, b body, dir catalog.Direction) string {
 	name := g.function(description+" list "+string(dir), catalog.ListParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
 	item := b.setup(t, dst, src)
 	var size gp
 	if b.size == 0 {
-		size = g.load(field(t, "table_size"))
+		size = g.load(field(t, "Table_Size"))
 	}
 	offsets := g.load(g.slot("offsets"))
 	items := func(count int) {
 		next := g.listed(offsets, count > 1 && !b.crowded)
-		switch {
-		case b.bunch == nil || count == 1:
-			for i := range count {
-				item(sides(dir, dst, src, next(), i*b.size))
-				if b.size == 0 {
-					g.advanceStream(dir, dst, src, size)
-				}
+		for i := range count {
+			item(sides(dir, dst, src, next(), i*b.size))
+			if b.size == 0 {
+				g.advanceStream(dir, dst, src, size)
 			}
-		case dir == catalog.Pack:
-			b.bunch.move(func() mem { return sum(src, next()) }, at(dst))
-		default:
-			b.bunch.move(func() mem { return sum(dst, next()) }, at(src))
 		}
 		if b.size > 0 {
 			g.advanceStream(dir, dst, src, imm(count*b.size))
@@ -260,7 +217,7 @@ func (g *generator) list(description string, b body, dir catalog.Direction) stri
 			items(count)
 		}, nil)
 	}
-	if b.looksAhead {
+	if b.listPrefetch {
 		g.withAndWithoutPrefetch(t, loops)
 	} else {
 		loops(false)
@@ -278,7 +235,7 @@ func (g *generator) finishBody(b body) {
 
 // prefetchListed fetches count items that come later in a list.
 func (g *generator) prefetchListed(dir catalog.Direction, t, dst, src, offsets gp, count int) {
-	next := g.listed(g.address(at(offsets).Idx(g.load(field(t, "table_srcAhead")), 4)), count > 1)
+	next := g.listed(g.address(at(offsets).Idx(g.load(field(t, "Table_SrcAhead")), 4)), count > 1)
 	for range count {
 		offset := next()
 		if dir != catalog.Unpack {

@@ -9,7 +9,7 @@ import (
 	"github.com/ddt/ddt/internal/kernel/gen/catalog"
 )
 
-// ragged generates a kernel.raggedKernel. block emits the moves of one block, and
+// ragged generates a asm.RaggedKernel. block emits the moves of one block, and
 // calls next at each of its ends, so that no jump leads back to a common one.
 func (g *generator) ragged(description string, dir catalog.Direction, setup func(t gp) func(dst, src mem, size gp, next func())) string {
 	name := g.function(description, catalog.RaggedParams)
@@ -17,7 +17,7 @@ func (g *generator) ragged(description string, dir catalog.Direction, setup func
 	t := g.load(g.slot("t"))
 	block := setup(t)
 	// i counts up to zero from the ends of both lists.
-	i, offsets, starts := g.load(g.slot("n")), g.load(field(t, "table_offsets")), g.load(field(t, "table_starts"))
+	i, offsets, starts := g.load(g.slot("n")), g.load(field(t, "Table_Offsets")), g.load(field(t, "Table_Starts"))
 	end := g.load(g.slot("first"))
 	g.ADDQ(i, end)
 	g.LEAQ(at(offsets).Idx(end, 8), offsets)
@@ -41,8 +41,12 @@ func (g *generator) ragged(description string, dir catalog.Direction, setup func
 // are one class, which spares the branches that short random sizes mispredict.
 func (g *generator) raggedKernels(masked bool) {
 	for _, a := range g.actions() {
+		if masked && a.least > 1 {
+			g.level.Add("Ragged", a.constant+": {avx2RaggedSwapPack, avx2RaggedSwapUnpack}")
+			continue
+		}
 		var kernels []string
-		for _, dir := range a.directions() {
+		for _, dir := range catalog.Directions {
 			name := g.ragged("ragged "+a.name+" "+string(dir), dir, func(t gp) func(dst, src mem, size gp, next func()) {
 				move := a.setup(t)
 				return func(dst, src mem, size gp, next func()) {
@@ -52,7 +56,7 @@ func (g *generator) raggedKernels(masked bool) {
 					g.longRagged(move, dst, src, size)
 					next()
 					g.mark(short)
-					if masked && a.least == 1 {
+					if masked {
 						g.maskedRagged(dst, src, size)
 						next()
 					} else {
@@ -62,7 +66,7 @@ func (g *generator) raggedKernels(masked bool) {
 			})
 			kernels = append(kernels, name)
 		}
-		g.level.Add("ragged", fmt.Sprintf("%s: {%s}", a.constant, strings.Join(kernels, ", ")))
+		g.level.Add("Ragged", fmt.Sprintf("%s: {%s}", a.constant, strings.Join(kernels, ", ")))
 	}
 }
 
@@ -104,32 +108,31 @@ func (g *generator) maskedRagged(dst, src mem, size gp) {
 // random sizes would mispredict. A word that would pass the end is moved back.
 func (g *generator) clampedClasses() {
 	for width := 1; width <= 32; width *= 2 {
-		for _, words := range []int{2, 4} {
-			var kernels []string
-			for _, dir := range catalog.Directions {
-				description := fmt.Sprintf("ragged %d of %d %s", words, width, dir)
-				kernels = append(kernels, g.ragged(description, dir, func(gp) func(dst, src mem, size gp, next func()) {
-					return func(dst, src mem, size gp, next func()) {
-						last := g.address(at(size).Offset(-width))
-						g.move(width, dst, src)
-						for i := 1; i < words-1; i++ {
-							word := g.load(operand.U32(i * width))
-							g.CMPQ(word, last)
-							g.CMOVQGT(last, word)
-							g.move(width, dst.Idx(word, 1), src.Idx(word, 1))
-						}
-						g.move(width, dst.Idx(last, 1), src.Idx(last, 1))
-						next()
+		const words = 4
+		var kernels []string
+		for _, dir := range catalog.Directions {
+			description := fmt.Sprintf("ragged %d of %d %s", words, width, dir)
+			kernels = append(kernels, g.ragged(description, dir, func(gp) func(dst, src mem, size gp, next func()) {
+				return func(dst, src mem, size gp, next func()) {
+					last := g.address(at(size).Offset(-width))
+					g.move(width, dst, src)
+					for i := 1; i < words-1; i++ {
+						word := g.load(operand.U32(i * width))
+						g.CMPQ(word, last)
+						g.CMOVQGT(last, word)
+						g.move(width, dst.Idx(word, 1), src.Idx(word, 1))
 					}
-				}))
-			}
-			g.level.Add("clamped", fmt.Sprintf("{%d, %d, [NumDirections]raggedKernel{%s}}", width, words*width, strings.Join(kernels, ", ")))
+					g.move(width, dst.Idx(last, 1), src.Idx(last, 1))
+					next()
+				}
+			}))
 		}
+		g.level.Add("Clamped", fmt.Sprintf("{%d, %d, [3]RaggedKernel{%s}}", width, words*width, strings.Join(kernels, ", ")))
 	}
 }
 
-func (g *generator) raggedAhead() {
-	g.level.Add("raggedAhead", g.ragged("ragged ahead", catalog.Pack, func(gp) func(dst, src mem, size gp, next func()) {
+func (g *generator) raggedWide() {
+	g.level.Add("RaggedWide", g.ragged("ragged wide", catalog.Pack, func(gp) func(dst, src mem, size gp, next func()) {
 		return func(dst, src mem, size gp, next func()) {
 			i := g.GP64()
 			g.XORL(i.As32(), i.As32())

@@ -9,7 +9,7 @@ const (
 	plainClasses = 6
 )
 
-// moveClasses returns, in the order of kernel.moveClass, what prepares a move,
+// moveClasses returns, in the order of asm.MoveClass, what prepares a move,
 // given where its shuffle lies.
 func (g *generator) moveClasses() []func(mask mem) func(dst, src mem) {
 	var classes []func(mask mem) func(dst, src mem)
@@ -34,11 +34,11 @@ func (g *generator) moveClasses() []func(mask mem) func(dst, src mem) {
 	return classes
 }
 
-// interpret runs a kernel.recordTable once. group emits one move for each record
+// interpret runs a asm.RecordTable once. group emits one move for each record
 // of a group, given where the move's field lies from the two pointers.
 func (g *generator) interpret(table, dst, src gp, group func(dst, src gp, move func(dst, src mem))) {
-	classes, entry, done := g.moveClasses(), g.load(field(table, "recordTable_moves")), g.label("moved")
-	end := func(class int) mem { return field(table, "recordTable_last").Offset(8 * class) }
+	classes, entry, done := g.moveClasses(), g.load(field(table, "RecordTable_Moves")), g.label("moved")
+	end := func(class int) mem { return field(table, "RecordTable_Last").Offset(8 * class) }
 	for class, prepare := range classes {
 		if class == plainClasses {
 			g.CMPQ(entry, end(len(classes)-1))
@@ -48,11 +48,11 @@ func (g *generator) interpret(table, dst, src gp, group func(dst, src gp, move f
 		g.CMPQ(entry, end(class))
 		g.JA(skip)
 		loop := g.here("move")
-		to, from := g.load(field(entry, "recordMove_dst")), g.load(field(entry, "recordMove_src"))
+		to, from := g.load(field(entry, "RecordMove_Dst")), g.load(field(entry, "RecordMove_Src"))
 		g.ADDQ(dst, to)
 		g.ADDQ(src, from)
-		group(to, from, prepare(field(entry, "recordMove_shuffle")))
-		g.LEAQ(field(entry, "recordMove__size"), entry)
+		group(to, from, prepare(field(entry, "RecordMove_Shuffle")))
+		g.LEAQ(field(entry, "RecordMove__size"), entry)
 		g.CMPQ(entry, end(class))
 		g.JBE(loop)
 		g.mark(skip)
@@ -65,15 +65,15 @@ func (g *generator) recordKernels() {
 	for _, dir := range catalog.Directions {
 		lists[dir] = g.indexedRecords(dir)
 	}
-	g.level.Add("records", g.level.Mover("records", g.stridedRecords(), lists))
+	g.level.Add("Records", g.level.Mover("records", g.stridedRecords(), lists))
 }
 
 // stridedRecords is a grid kernel of one row, with whole groups in it.
 func (g *generator) stridedRecords() string {
 	name := g.function("records grid", catalog.GridParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
-	table := g.load(field(t, "table_record"))
-	dstStride, srcStride := g.stride(field(t, "table_dstStep")), g.stride(field(t, "table_srcStep"))
+	table := g.load(field(t, "Table_Record"))
+	dstStride, srcStride := g.stride(field(t, "Table_DstStep")), g.stride(field(t, "Table_SrcStep"))
 	group := func(dst, src gp, move func(dst, src mem)) {
 		to, from := g.walk(at(dst), dstStride), g.walk(at(src), srcStride)
 		for range stridedGroup {
@@ -84,7 +84,7 @@ func (g *generator) stridedRecords() string {
 		loop := g.here("group")
 		if prefetch {
 			t := g.load(g.slot("t"))
-			to, from := g.load(field(t, "table_dstAhead")), g.load(field(t, "table_srcAhead"))
+			to, from := g.load(field(t, "Table_DstAhead")), g.load(field(t, "Table_SrcAhead"))
 			g.ADDQ(dst, to)
 			g.ADDQ(src, from)
 			group(to, from, func(dst, src mem) {
@@ -104,7 +104,7 @@ func (g *generator) stridedRecords() string {
 func (g *generator) indexedRecords(dir catalog.Direction) string {
 	name := g.function("records list "+string(dir), catalog.ListParams)
 	t, dst, src := g.load(g.slot("t")), g.load(g.slot("dst")), g.load(g.slot("src"))
-	table, size := g.load(field(t, "table_record")), g.stride(field(t, "table_size"))
+	table, size := g.load(field(t, "Table_Record")), g.stride(field(t, "Table_Size"))
 
 	loop := g.here("group")
 	list, offsets := g.load(g.slot("offsets")), make([]gp, indexedGroup)

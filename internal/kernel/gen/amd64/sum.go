@@ -17,17 +17,13 @@ type summand struct {
 
 func (g *generator) sumClasses() {
 	for _, s := range []summand{
-		{"addFloat32", "sum float32", 4, g.VADDPS, g.VADDSS},
-		{"addFloat64", "sum float64", 8, g.VADDPD, g.VADDSD},
-		{"addInt32", "sum int32", 4, g.VPADDD, nil},
-		{"addInt64", "sum int64", 8, g.VPADDQ, nil},
+		{"AddFloat32", "sum float32", 4, g.VADDPS, g.VADDSS},
+		{"AddFloat64", "sum float64", 8, g.VADDPD, g.VADDSD},
+		{"AddInt32", "sum int32", 4, g.VPADDD, nil},
+		{"AddInt64", "sum int64", 8, g.VPADDQ, nil},
 	} {
-		for size := s.size; size <= 8*s.size; size += s.size {
-			g.level.AddBlocks(s.constant, size, size, g.mover(s.name+" of "+catalog.Sizes(size, size), g.fixedSum(s, size), catalog.Directions...))
-		}
-		g.shuffledSums(s)
-		g.level.AddBlocks(s.constant, 128, 128, g.mover(s.name+" of 128", g.fixedSum(s, 128)))
-		g.level.AddBlocks(s.constant, s.size, catalog.Unbounded, g.mover(s.name, g.anySum(s), catalog.Directions...))
+		g.level.AddBlocks(s.constant, s.size, s.size, g.mover(s.name+" single", g.singleSum(s), catalog.Directions...))
+		g.level.AddBlocks(s.constant, s.size, catalog.Unbounded, g.mover(s.name, g.anySum(s)))
 	}
 }
 
@@ -48,26 +44,15 @@ func (g *generator) add(s summand, width int, dst, src mem) {
 	move(total, dst)
 }
 
-func (g *generator) fixedSum(s summand, size int) body {
-	b := body{unroll: 4, size: size, simple: true}
-	if size > 32 {
-		b.unroll = 2
-	}
-	b.setup = func(_, _, _ gp) func(dst, src mem) {
-		return func(dst, src mem) {
-			for done, width := 0, 32; done < size; width /= 2 {
-				for ; size-done >= width; done += width {
-					g.add(s, width, dst.Offset(done), src.Offset(done))
-				}
-			}
-		}
-	}
-	return b
+func (g *generator) singleSum(s summand) body {
+	return body{unroll: 2, size: s.size, noPrefetch: true, setup: func(_, _, _ gp) func(dst, src mem) {
+		return func(dst, src mem) { g.add(s, s.size, dst, src) }
+	}}
 }
 
 func (g *generator) anySum(s summand) body {
-	return body{unroll: 1, neverAhead: true, setup: func(t, _, _ gp) func(dst, src mem) {
-		size := g.load(field(t, "table_size"))
+	return body{unroll: 1, noPrefetch: true, setup: func(t, _, _ gp) func(dst, src mem) {
+		size := g.load(field(t, "Table_Size"))
 		vectors := g.load(size)
 		g.ANDQ(imm(-32), vectors)
 		return func(dst, src mem) {

@@ -17,15 +17,15 @@ func (g *generator) tileClasses() {
 		{1, 32, 8}, {1, 16, 8}, {1, 8, 8}, {2, 16, 8}, {2, 8, 8}, {4, 16, 4}, {4, 8, 4}, {4, 4, 4}, {8, 8, 2}, {8, 4, 2}, {16, 4, 1}, {16, 2, 1},
 	} {
 		grid := g.grid(fmt.Sprintf("tile %d by %d of %d", t.height, t.width, t.size), g.tileBody(t))
-		g.level.Add("tiles", fmt.Sprintf("{%d, %d, %d, %s}", t.size, t.height, t.width, grid))
+		g.level.Add("Tiles", fmt.Sprintf("{%d, %d, %d, %s}", t.size, t.height, t.width, grid))
 	}
 }
 
 // tileBody transposes two squares at a time, one in each 16-byte lane. Loads put
 // the lines into their lanes, so no shuffle has to cross between them.
 func (g *generator) tileBody(t tile) body {
-	return body{unroll: 1, busy: t.height > 4, neverAhead: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
-		dstLine, srcLine := g.stride(field(table, "table_dstLine")), g.stride(field(table, "table_srcLine"))
+	return body{unroll: 1, busy: t.height > 4, noPrefetch: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
+		dstLine, srcLine := g.stride(field(table, "Table_DstLine")), g.stride(field(table, "Table_SrcLine"))
 		return func(dst, src mem) {
 			source := g.walk(src, srcLine)
 			columns := make([][]vec, max(t.run()/32, 1))

@@ -2,7 +2,7 @@ package arm64
 
 import "github.com/ddt/ddt/internal/kernel/gen/catalog"
 
-// swapShuffle is the vector register that holds table.swap.
+// swapShuffle is the vector register that holds Table.Swap.
 const swapShuffle = 31
 
 // Blocks of one word or less are left to Go, which compiles to the same loop.
@@ -10,7 +10,7 @@ func (g *generator) blockClasses() {
 	for _, class := range []struct {
 		action, name string
 		widths       []int
-	}{{"copyBytes", "copy", []int{16, 32}}, {"swapBytes", "swap", []int{4, 8, 16, 32}}} {
+	}{{"CopyBytes", "copy", []int{16, 32}}, {"SwapBytes", "swap", []int{4, 8, 16, 32}}} {
 		swaps := class.name == "swap"
 		add := func(least, most int, b body) {
 			description := class.name + " " + catalog.Sizes(least, most)
@@ -32,10 +32,10 @@ const last = "R11"
 
 func (g *generator) blockSetup(swaps bool, width int) func() {
 	return func() {
-		g.op("MOVD", field("size"), last)
+		g.op("MOVD", field("Size"), last)
 		g.op("SUB", imm(width), last)
 		if swaps {
-			g.op("MOVD", field("swap"), "R12")
+			g.op("MOVD", field("Swap"), "R12")
 			g.op("FMOVQ", at("R12", 0), whole(swapShuffle))
 		}
 	}

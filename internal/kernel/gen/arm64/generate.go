@@ -30,7 +30,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.blockClasses()
 	g.shuffleClasses()
 	g.tileClasses()
-	g.weaveClasses()
+	g.interleaveClasses()
 	tables, err = g.catalog.Source()
 	return []byte(g.String()), tables, err
 }
@@ -43,7 +43,7 @@ func (g *generator) mark(label string) { g.WriteString("\n" + label + ":\n") }
 
 func at(base string, offset int) string { return fmt.Sprintf("%d(%s)", offset, base) }
 
-func field(name string) string { return "table_" + name + "(" + table + ")" }
+func field(name string) string { return "Table_" + name + "(" + table + ")" }
 
 func imm(n int) string { return fmt.Sprint("$", n) }
 
@@ -55,7 +55,7 @@ func whole(i int) string { return fmt.Sprint("F", i) }
 // what does not change, and may move the two by a constant.
 type body struct{ setup, item func() }
 
-// grid generates a kernel.gridKernel.
+// grid generates a asm.GridKernel.
 func (g *generator) grid(description string, b body) string {
 	const rows, cols, left, dstStep, srcStep, dstRow, srcRow, endsBack = "R2", "R3", "R5", "R6", "R7", "R8", "R9", "R10"
 	name := catalog.Identifier("neon " + description + " grid")
@@ -64,16 +64,16 @@ func (g *generator) grid(description string, b body) string {
 	for i, param := range []string{"dst", "src", "rows", "cols", "t"} {
 		g.op("MOVD", fmt.Sprintf("%s+%d(FP)", param, 8*i), fmt.Sprint("R", i))
 	}
-	g.op("MOVD", field("dstStep"), dstStep)
-	g.op("MOVD", field("srcStep"), srcStep)
+	g.op("MOVD", field("DstStep"), dstStep)
+	g.op("MOVD", field("SrcStep"), srcStep)
 	// From the end of a row to the start of the next.
-	g.op("MOVD", field("dstRow"), dstRow)
-	g.op("MOVD", field("srcRow"), srcRow)
+	g.op("MOVD", field("DstRow"), dstRow)
+	g.op("MOVD", field("SrcRow"), srcRow)
 	g.op("MSUB", cols, dstRow, dstStep, dstRow)
 	g.op("MSUB", cols, srcRow, srcStep, srcRow)
-	g.op("MOVBU", field("endsBack"), endsBack)
+	g.op("MOVBU", field("EndsBack"), endsBack)
 	g.op("CBZ", endsBack, "setup")
-	for _, side := range [][3]string{{"dstBack", dstStep, dstRow}, {"srcBack", srcStep, srcRow}} {
+	for _, side := range [][3]string{{"DstBack", dstStep, dstRow}, {"SrcBack", srcStep, srcRow}} {
 		g.op("MOVD", field(side[0]), left)
 		g.op("ADD", side[1], left)
 		g.op("SUB", left, side[2])
@@ -91,7 +91,7 @@ func (g *generator) grid(description string, b body) string {
 	g.op("BGT", "item")
 	g.op("BLT", "next")
 	g.op("CBZ", endsBack, "next")
-	for _, side := range [][2]string{{"dstBack", dst}, {"srcBack", src}} {
+	for _, side := range [][2]string{{"DstBack", dst}, {"SrcBack", src}} {
 		g.op("MOVD", field(side[0]), left)
 		g.op("ADD", left, side[1])
 	}

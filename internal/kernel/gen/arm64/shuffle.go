@@ -7,24 +7,24 @@ func (g *generator) shuffleClasses() {
 		stores, windows := class[0], class[1]
 		description := fmt.Sprintf("shuffle %d by %d", stores, windows)
 		m := g.level.Mover(description, g.grid(description, g.shuffleBody(stores, windows)), nil)
-		g.level.Add("shuffles", fmt.Sprintf("{copyBytes, %d, %d, %s}", 32*stores, windows, m))
+		g.level.Add("Shuffles", fmt.Sprintf("{%d, %d, %s}", 32*stores, windows, m))
 	}
 }
 
-// shuffleBody runs a kernel.shuffleTable, with each of its vectors in two registers.
+// shuffleBody runs a asm.ShuffleTable, with each of its vectors in two registers.
 func (g *generator) shuffleBody(stores, windows int) body {
 	const out = 8
 	offset := func(w int) string { return fmt.Sprint("R", 19+w) }
 	setup := func() {
-		g.op("MOVD", field("shuffle"), "R11")
-		for _, side := range [][2]string{{"dst", dst}, {"src", src}} {
-			g.op("MOVD", "shuffleTable_"+side[0]+"(R11)", "R12")
+		g.op("MOVD", field("Shuffle"), "R11")
+		for _, side := range [][2]string{{"Dst", dst}, {"Src", src}} {
+			g.op("MOVD", "ShuffleTable_"+side[0]+"(R11)", "R12")
 			g.op("ADD", "R12", side[1])
 		}
 		for w := range stores * windows {
-			g.op("MOVD", fmt.Sprintf("shuffleTable_offsets+%d(R11)", 8*w), offset(w))
+			g.op("MOVD", fmt.Sprintf("ShuffleTable_Offsets+%d(R11)", 8*w), offset(w))
 			for half := range 2 {
-				g.mergeMask(fmt.Sprintf("shuffleTable_masks+%d(R11)", 32*w+16*half), w/windows*2+half, w%windows)
+				g.mergeMask(fmt.Sprintf("ShuffleTable_Masks+%d(R11)", 32*w+16*half), w/windows*2+half, w%windows)
 			}
 		}
 	}

@@ -5,8 +5,8 @@ import "fmt"
 const dstLine, srcLine, line = "R11", "R12", "R13"
 
 func (g *generator) loadLines() {
-	g.op("MOVD", field("dstLine"), dstLine)
-	g.op("MOVD", field("srcLine"), srcLine)
+	g.op("MOVD", field("DstLine"), dstLine)
+	g.op("MOVD", field("SrcLine"), srcLine)
 }
 
 // eachLine visits count lines, with the register line at each.
@@ -24,7 +24,7 @@ func (g *generator) tileClasses() {
 	for _, size := range []int{1, 2, 4, 8} {
 		side := 16 / size
 		grid := g.grid(fmt.Sprintf("tile %d by %d of %d", side, side, size), body{g.loadLines, func() { g.tile(size) }})
-		g.level.Add("tiles", fmt.Sprintf("{%d, %d, %d, %s}", size, side, side, grid))
+		g.level.Add("Tiles", fmt.Sprintf("{%d, %d, %d, %s}", size, side, side, grid))
 	}
 }
 
@@ -46,20 +46,20 @@ func (g *generator) tile(size int) {
 	g.eachLine(dst, dstLine, side, func(i int) { g.op("FMOVQ", whole(from+i), at(line, 0)) })
 }
 
-func (g *generator) weaveClasses() {
+func (g *generator) interleaveClasses() {
 	for channels := 2; channels <= 8; channels++ {
-		split := g.grid(fmt.Sprint("split ", channels), g.weaveBody(channels, true))
-		join := g.grid(fmt.Sprint("join ", channels), g.weaveBody(channels, false))
-		g.level.Add("weaves", fmt.Sprintf("{%d, 0, %s, %s}", channels, split, join))
+		split := g.grid(fmt.Sprint("deinterleave ", channels), g.interleaveBody(channels, true))
+		join := g.grid(fmt.Sprint("interleave ", channels), g.interleaveBody(channels, false))
+		g.level.Add("Interleavers", fmt.Sprintf("{%d, 0, %s, %s}", channels, split, join))
 	}
 }
 
-// weaveBody runs a kernel.weaveTable, whose masks it merges as shuffleBody does.
-func (g *generator) weaveBody(channels int, splits bool) body {
+// interleaveBody runs a asm.InterleaveTable, whose masks it merges as shuffleBody does.
+func (g *generator) interleaveBody(channels int, deinterleaves bool) body {
 	const out = 8
 	setup := func() {
 		g.loadLines()
-		g.op("MOVD", field("weave"), "R14")
+		g.op("MOVD", field("Interleave"), "R14")
 		for o := range channels {
 			for i := range channels {
 				g.mergeMask(at("R14", 32*(o*channels+i)), o, i)
@@ -69,7 +69,7 @@ func (g *generator) weaveBody(channels int, splits bool) body {
 	return body{setup, func() {
 		for half := range 2 {
 			woven := func(base string, i int) string { return at(base, 16*(half*channels+i)) }
-			if splits {
+			if deinterleaves {
 				for i := range channels {
 					g.op("FMOVQ", woven(src, i), whole(i))
 				}

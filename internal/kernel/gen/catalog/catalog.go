@@ -1,5 +1,5 @@
 // Package catalog writes the Go side of generated kernels: their declarations,
-// and the isa tables in which package kernel looks them up.
+// and the lists in which package kernel looks them up.
 package catalog
 
 import (
@@ -16,11 +16,11 @@ const (
 	Header = Notice + "//go:build !purego\n\n"
 )
 
-// The parameters of kernel.gridKernel, listKernel and raggedKernel.
+// The parameters of asm.GridKernel, listKernel and raggedKernel.
 const (
-	GridParams   = "dst, src unsafe.Pointer, rows, cols int, t *table"
-	ListParams   = "dst, src unsafe.Pointer, offsets *int32, n int, t *table"
-	RaggedParams = "dst, src unsafe.Pointer, first, n int, t *table"
+	GridParams   = "dst, src unsafe.Pointer, rows, cols int, t *Table"
+	ListParams   = "dst, src unsafe.Pointer, offsets *int32, n int, t *Table"
+	RaggedParams = "dst, src unsafe.Pointer, first, n int, t *Table"
 )
 
 // A Direction mirrors kernel.Direction.
@@ -30,11 +30,10 @@ type Direction string
 const (
 	Pack   Direction = "Pack"
 	Unpack Direction = "Unpack"
-	Mirror Direction = "Mirror"
 )
 
-// Directions lists them all.
-var Directions = []Direction{Pack, Unpack, Mirror}
+// Directions lists them. Mirroring a list is left to the portable and the generated kernels.
+var Directions = []Direction{Pack, Unpack}
 
 // Unbounded is the largest size of a class that has no limit.
 const Unbounded = 1<<31 - 1
@@ -50,7 +49,7 @@ func (c *Catalog) Declare(name, params string) {
 	fmt.Fprintf(&c.declarations, "\n//go:noescape\nfunc %s(%s)\n", name, params)
 }
 
-// A Level is one kernel.isa.
+// A Level is one asm.Level.
 type Level struct {
 	Name   string
 	fields map[string][]string
@@ -63,27 +62,23 @@ func (c *Catalog) Level(name string) *Level {
 	return l
 }
 
-// listTypes gives the type of each field of kernel.isa that holds many entries.
+// listTypes gives the type of each field of asm.Level that holds many entries.
 var listTypes = map[string]string{
-	"blocks":    "[]blockClass",
-	"bunches":   "[]bunchClass",
-	"shortRows": "[]bunchClass",
-	"clamped":   "[]clampedClass",
-	"ragged":    "[numActions][NumDirections]raggedKernel",
-	"shuffles":  "[]shuffleClass",
-	"gathers":   "[]shuffleClass",
-	"straight":  "[]straightClass",
-	"permutes":  "[numPermuteKinds]mover",
-	"tiles":     "[]tileClass",
-	"weaves":    "[]weaveClass",
+	"Blocks":       "[]BlockClass",
+	"Clamped":      "[]ClampedClass",
+	"Ragged":       "[NumActions][3]RaggedKernel",
+	"Shuffles":     "[]ShuffleClass",
+	"Permutes":     "[NumPermuteKinds]Mover",
+	"Tiles":        "[]TileClass",
+	"Interleavers": "[]InterleaveClass",
 }
 
 // Add appends an entry, in Go source, to a field of the table.
 func (l *Level) Add(field, entry string) { l.fields[field] = append(l.fields[field], entry) }
 
-// AddBlocks appends a kernel.blockClass.
+// AddBlocks appends a asm.BlockClass.
 func (l *Level) AddBlocks(action string, least, most int, mover string) {
-	l.Add("blocks", fmt.Sprintf("{%s, %d, %d, %s}", action, least, most, mover))
+	l.Add("Blocks", fmt.Sprintf("{%s, %d, %d, %s}", action, least, most, mover))
 }
 
 // Inherit appends the entries that some fields have at a lower level.
@@ -93,15 +88,15 @@ func (l *Level) Inherit(lower *Level, fields ...string) {
 	}
 }
 
-// Mover returns the source of a kernel.mover.
+// Mover returns the source of a asm.Mover.
 func (l *Level) Mover(description, grid string, lists map[Direction]string) string {
 	var entries []string
-	for _, dir := range Directions {
+	for i, dir := range Directions {
 		if name, ok := lists[dir]; ok {
-			entries = append(entries, string(dir)+": "+name)
+			entries = append(entries, fmt.Sprint(i, ": ", name))
 		}
 	}
-	return fmt.Sprintf("mover{%q, %s, [NumDirections]listKernel{%s}}", l.Name+" "+description, grid, strings.Join(entries, ", "))
+	return fmt.Sprintf("Mover{%q, %s, [3]ListKernel{%s}}", l.Name+" "+description, grid, strings.Join(entries, ", "))
 }
 
 // Sizes describes the block sizes of a class.
@@ -127,9 +122,9 @@ func Identifier(description string) string {
 // Source returns the Go file.
 func (c *Catalog) Source() ([]byte, error) {
 	var text strings.Builder
-	text.WriteString(Header + "package kernel\n\nimport \"unsafe\"\n")
+	text.WriteString(Header + "package asm\n\nimport \"unsafe\"\n")
 	for _, l := range c.levels {
-		fmt.Fprintf(&text, "\nvar %s = &isa{\nname: %q,\n", l.Name, l.Name)
+		fmt.Fprintf(&text, "\n// %[1]s is the kernels of that level.\nvar %[1]s = Level{\nName: %[2]q,\n", strings.ToUpper(l.Name), l.Name)
 		for _, field := range slices.Sorted(maps.Keys(l.fields)) {
 			entries := strings.Join(l.fields[field], ",\n")
 			if listType, ok := listTypes[field]; ok {

@@ -6,32 +6,32 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-func (g *generator) weaveClasses() {
+func (g *generator) interleaveClasses() {
 	for channels := 2; channels <= 8; channels *= 2 {
 		for size := 1; size <= 8; size *= 2 {
 			split := "nil" // For two narrow channels, a table takes fewer shuffles.
 			if channels > 2 || size > 2 {
-				split = g.grid(fmt.Sprintf("split %d of %d", channels, size), g.riffleBody(channels, size, true))
+				split = g.grid(fmt.Sprintf("deinterleave %d of %d", channels, size), g.riffleBody(channels, size, true))
 			}
-			join := g.grid(fmt.Sprintf("join %d of %d", channels, size), g.riffleBody(channels, size, false))
-			g.level.Add("weaves", fmt.Sprintf("{%d, %d, %s, %s}", channels, size, split, join))
+			join := g.grid(fmt.Sprintf("interleave %d of %d", channels, size), g.riffleBody(channels, size, false))
+			g.level.Add("Interleavers", fmt.Sprintf("{%d, %d, %s, %s}", channels, size, split, join))
 		}
 	}
 	for _, channels := range []int{2, 3, 5, 6, 7} {
-		split, join := g.grid(fmt.Sprint("split ", channels), g.weaveBody(channels, true)), "nil"
+		split, join := g.grid(fmt.Sprint("deinterleave ", channels), g.interleaveBody(channels, true)), "nil"
 		if channels > 2 {
-			join = g.grid(fmt.Sprint("join ", channels), g.weaveBody(channels, false))
+			join = g.grid(fmt.Sprint("interleave ", channels), g.interleaveBody(channels, false))
 		}
-		g.level.Add("weaves", fmt.Sprintf("{%d, 0, %s, %s}", channels, split, join))
+		g.level.Add("Interleavers", fmt.Sprintf("{%d, 0, %s, %s}", channels, split, join))
 	}
 }
 
 // channelStride loads the distance between the lines of the channels.
-func (g *generator) channelStride(t gp, splits bool) stride {
-	if splits {
-		return g.stride(field(t, "table_dstLine"))
+func (g *generator) channelStride(t gp, deinterleaves bool) stride {
+	if deinterleaves {
+		return g.stride(field(t, "Table_DstLine"))
 	}
-	return g.stride(field(t, "table_srcLine"))
+	return g.stride(field(t, "Table_SrcLine"))
 }
 
 // loadChannels loads a vector of each channel. Of interleaved bytes, the low lanes
@@ -49,20 +49,20 @@ func (g *generator) loadChannels(src mem, line stride, channels int, interleaved
 	return in
 }
 
-// weaveBody runs a kernel.weaveTable.
-func (g *generator) weaveBody(channels int, splits bool) body {
-	return body{unroll: 1, neverAhead: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
-		table, masks := g.load(field(t, "table_weave")), make([]operand.Op, channels*channels)
+// interleaveBody runs a asm.InterleaveTable.
+func (g *generator) interleaveBody(channels int, deinterleaves bool) body {
+	return body{unroll: 1, noPrefetch: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
+		table, masks := g.load(field(t, "Table_Interleave")), make([]operand.Op, channels*channels)
 		for i := range masks {
-			if masks[i] = at(table).Offset(32 * i); channels <= 3 && splits {
+			if masks[i] = at(table).Offset(32 * i); channels <= 3 && deinterleaves {
 				held := g.YMM()
 				g.VMOVDQU(masks[i], held)
 				masks[i] = held
 			}
 		}
-		line := g.channelStride(t, splits)
+		line := g.channelStride(t, deinterleaves)
 		return func(dst, src mem) {
-			in, target := g.loadChannels(src, line, channels, splits), g.walk(dst, line)
+			in, target := g.loadChannels(src, line, channels, deinterleaves), g.walk(dst, line)
 			outs := make([]vec, channels)
 			for o := range channels {
 				out := g.YMM()
@@ -72,24 +72,24 @@ func (g *generator) weaveBody(channels int, splits bool) body {
 					g.VPSHUFB(masks[o*channels+i], in[i], part)
 					g.VPOR(part, out, out)
 				}
-				if outs[o] = out; splits {
+				if outs[o] = out; deinterleaves {
 					g.VMOVDQU(out, target())
 				}
 			}
-			if !splits {
+			if !deinterleaves {
 				g.storeLanes(outs, dst)
 			}
 		}
 	}}
 }
 
-// riffleBody weaves a power of two of channels, which takes no table.
-func (g *generator) riffleBody(channels, size int, splits bool) body {
-	return body{unroll: max(4/channels, 1), neverAhead: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
-		line := g.channelStride(t, splits)
+// riffleBody interleaves a power of two of channels, which takes no table.
+func (g *generator) riffleBody(channels, size int, deinterleaves bool) body {
+	return body{unroll: max(4/channels, 1), noPrefetch: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
+		line := g.channelStride(t, deinterleaves)
 		return func(dst, src mem) {
-			in := g.loadChannels(src, line, channels, splits)
-			if !splits {
+			in := g.loadChannels(src, line, channels, deinterleaves)
+			if !deinterleaves {
 				g.storeLanes(g.riffle(in, size, channels), dst)
 				return
 			}

@@ -11,23 +11,23 @@ TEXT ·neonCopy16Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $16, R11
 
 row:
@@ -42,9 +42,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -62,23 +62,23 @@ TEXT ·neonCopy17To31Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $16, R11
 
 row:
@@ -97,9 +97,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -117,23 +117,23 @@ TEXT ·neonCopy32Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
 
 row:
@@ -148,9 +148,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -168,23 +168,23 @@ TEXT ·neonCopy33To63Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
 
 row:
@@ -203,9 +203,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -223,23 +223,23 @@ TEXT ·neonCopy64AndUpGrid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
 
 row:
@@ -266,9 +266,9 @@ vectors:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -286,25 +286,25 @@ TEXT ·neonSwap4Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $4, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -320,9 +320,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -340,25 +340,25 @@ TEXT ·neonSwap5To7Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $4, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -379,9 +379,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -399,25 +399,25 @@ TEXT ·neonSwap8Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $8, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -433,9 +433,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -453,25 +453,25 @@ TEXT ·neonSwap9To15Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $8, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -492,9 +492,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -512,25 +512,25 @@ TEXT ·neonSwap16Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $16, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -546,9 +546,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -566,25 +566,25 @@ TEXT ·neonSwap17To31Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $16, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -605,9 +605,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -625,25 +625,25 @@ TEXT ·neonSwap32Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -660,9 +660,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -680,25 +680,25 @@ TEXT ·neonSwap33To63Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -721,9 +721,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -741,25 +741,25 @@ TEXT ·neonSwap64AndUpGrid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_size(R4), R11
+	MOVD Table_Size(R4), R11
 	SUB $32, R11
-	MOVD table_swap(R4), R12
+	MOVD Table_Swap(R4), R12
 	FMOVQ 0(R12), F31
 
 row:
@@ -790,9 +790,9 @@ vectors:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -810,36 +810,36 @@ TEXT ·neonShuffle1By2Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
@@ -861,9 +861,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -881,45 +881,45 @@ TEXT ·neonShuffle1By3Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
@@ -943,9 +943,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -963,54 +963,54 @@ TEXT ·neonShuffle1By4Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+24(R11), R22
-	FMOVQ shuffleTable_masks+96(R11), F14
+	MOVD ShuffleTable_Offsets+24(R11), R22
+	FMOVQ ShuffleTable_Masks+96(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+112(R11), F14
+	FMOVQ ShuffleTable_Masks+112(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
@@ -1036,9 +1036,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1056,66 +1056,66 @@ TEXT ·neonShuffle1By6Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+24(R11), R22
-	FMOVQ shuffleTable_masks+96(R11), F14
+	MOVD ShuffleTable_Offsets+24(R11), R22
+	FMOVQ ShuffleTable_Masks+96(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+112(R11), F14
+	FMOVQ ShuffleTable_Masks+112(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+32(R11), R23
-	FMOVQ shuffleTable_masks+128(R11), F17
-	FMOVQ shuffleTable_masks+144(R11), F19
-	MOVD shuffleTable_offsets+40(R11), R24
-	FMOVQ shuffleTable_masks+160(R11), F14
+	MOVD ShuffleTable_Offsets+32(R11), R23
+	FMOVQ ShuffleTable_Masks+128(R11), F17
+	FMOVQ ShuffleTable_Masks+144(R11), F19
+	MOVD ShuffleTable_Offsets+40(R11), R24
+	FMOVQ ShuffleTable_Masks+160(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V17.B16, V17.B16
-	FMOVQ shuffleTable_masks+176(R11), F14
+	FMOVQ ShuffleTable_Masks+176(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V19.B16, V19.B16
@@ -1147,9 +1147,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1167,84 +1167,84 @@ TEXT ·neonShuffle1By8Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+24(R11), R22
-	FMOVQ shuffleTable_masks+96(R11), F14
+	MOVD ShuffleTable_Offsets+24(R11), R22
+	FMOVQ ShuffleTable_Masks+96(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+112(R11), F14
+	FMOVQ ShuffleTable_Masks+112(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+32(R11), R23
-	FMOVQ shuffleTable_masks+128(R11), F17
-	FMOVQ shuffleTable_masks+144(R11), F19
-	MOVD shuffleTable_offsets+40(R11), R24
-	FMOVQ shuffleTable_masks+160(R11), F14
+	MOVD ShuffleTable_Offsets+32(R11), R23
+	FMOVQ ShuffleTable_Masks+128(R11), F17
+	FMOVQ ShuffleTable_Masks+144(R11), F19
+	MOVD ShuffleTable_Offsets+40(R11), R24
+	FMOVQ ShuffleTable_Masks+160(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V17.B16, V17.B16
-	FMOVQ shuffleTable_masks+176(R11), F14
+	FMOVQ ShuffleTable_Masks+176(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V19.B16, V19.B16
-	MOVD shuffleTable_offsets+48(R11), R25
-	FMOVQ shuffleTable_masks+192(R11), F14
+	MOVD ShuffleTable_Offsets+48(R11), R25
+	FMOVQ ShuffleTable_Masks+192(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V17.B16, V17.B16
-	FMOVQ shuffleTable_masks+208(R11), F14
+	FMOVQ ShuffleTable_Masks+208(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V19.B16, V19.B16
-	MOVD shuffleTable_offsets+56(R11), R26
-	FMOVQ shuffleTable_masks+224(R11), F14
+	MOVD ShuffleTable_Offsets+56(R11), R26
+	FMOVQ ShuffleTable_Masks+224(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V17.B16, V17.B16
-	FMOVQ shuffleTable_masks+240(R11), F14
+	FMOVQ ShuffleTable_Masks+240(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V19.B16, V19.B16
@@ -1280,9 +1280,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1300,66 +1300,66 @@ TEXT ·neonShuffle2By3Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+24(R11), R22
-	FMOVQ shuffleTable_masks+96(R11), F20
-	FMOVQ shuffleTable_masks+112(R11), F22
-	MOVD shuffleTable_offsets+32(R11), R23
-	FMOVQ shuffleTable_masks+128(R11), F14
+	MOVD ShuffleTable_Offsets+24(R11), R22
+	FMOVQ ShuffleTable_Masks+96(R11), F20
+	FMOVQ ShuffleTable_Masks+112(R11), F22
+	MOVD ShuffleTable_Offsets+32(R11), R23
+	FMOVQ ShuffleTable_Masks+128(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V20.B16, V20.B16
-	FMOVQ shuffleTable_masks+144(R11), F14
+	FMOVQ ShuffleTable_Masks+144(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V22.B16, V22.B16
-	MOVD shuffleTable_offsets+40(R11), R24
-	FMOVQ shuffleTable_masks+160(R11), F14
+	MOVD ShuffleTable_Offsets+40(R11), R24
+	FMOVQ ShuffleTable_Masks+160(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V20.B16, V20.B16
-	FMOVQ shuffleTable_masks+176(R11), F14
+	FMOVQ ShuffleTable_Masks+176(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V22.B16, V22.B16
@@ -1392,9 +1392,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1412,84 +1412,84 @@ TEXT ·neonShuffle2By4Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_shuffle(R4), R11
-	MOVD shuffleTable_dst(R11), R12
+	MOVD Table_Shuffle(R4), R11
+	MOVD ShuffleTable_Dst(R11), R12
 	ADD R12, R0
-	MOVD shuffleTable_src(R11), R12
+	MOVD ShuffleTable_Src(R11), R12
 	ADD R12, R1
-	MOVD shuffleTable_offsets+0(R11), R19
-	FMOVQ shuffleTable_masks+0(R11), F16
-	FMOVQ shuffleTable_masks+16(R11), F18
-	MOVD shuffleTable_offsets+8(R11), R20
-	FMOVQ shuffleTable_masks+32(R11), F14
+	MOVD ShuffleTable_Offsets+0(R11), R19
+	FMOVQ ShuffleTable_Masks+0(R11), F16
+	FMOVQ ShuffleTable_Masks+16(R11), F18
+	MOVD ShuffleTable_Offsets+8(R11), R20
+	FMOVQ ShuffleTable_Masks+32(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+48(R11), F14
+	FMOVQ ShuffleTable_Masks+48(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+16(R11), R21
-	FMOVQ shuffleTable_masks+64(R11), F14
+	MOVD ShuffleTable_Offsets+16(R11), R21
+	FMOVQ ShuffleTable_Masks+64(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+80(R11), F14
+	FMOVQ ShuffleTable_Masks+80(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+24(R11), R22
-	FMOVQ shuffleTable_masks+96(R11), F14
+	MOVD ShuffleTable_Offsets+24(R11), R22
+	FMOVQ ShuffleTable_Masks+96(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V16.B16, V16.B16
-	FMOVQ shuffleTable_masks+112(R11), F14
+	FMOVQ ShuffleTable_Masks+112(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V18.B16, V18.B16
-	MOVD shuffleTable_offsets+32(R11), R23
-	FMOVQ shuffleTable_masks+128(R11), F20
-	FMOVQ shuffleTable_masks+144(R11), F22
-	MOVD shuffleTable_offsets+40(R11), R24
-	FMOVQ shuffleTable_masks+160(R11), F14
+	MOVD ShuffleTable_Offsets+32(R11), R23
+	FMOVQ ShuffleTable_Masks+128(R11), F20
+	FMOVQ ShuffleTable_Masks+144(R11), F22
+	MOVD ShuffleTable_Offsets+40(R11), R24
+	FMOVQ ShuffleTable_Masks+160(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V20.B16, V20.B16
-	FMOVQ shuffleTable_masks+176(R11), F14
+	FMOVQ ShuffleTable_Masks+176(R11), F14
 	VMOVI $16, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V22.B16, V22.B16
-	MOVD shuffleTable_offsets+48(R11), R25
-	FMOVQ shuffleTable_masks+192(R11), F14
+	MOVD ShuffleTable_Offsets+48(R11), R25
+	FMOVQ ShuffleTable_Masks+192(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V20.B16, V20.B16
-	FMOVQ shuffleTable_masks+208(R11), F14
+	FMOVQ ShuffleTable_Masks+208(R11), F14
 	VMOVI $32, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V22.B16, V22.B16
-	MOVD shuffleTable_offsets+56(R11), R26
-	FMOVQ shuffleTable_masks+224(R11), F14
+	MOVD ShuffleTable_Offsets+56(R11), R26
+	FMOVQ ShuffleTable_Masks+224(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V20.B16, V20.B16
-	FMOVQ shuffleTable_masks+240(R11), F14
+	FMOVQ ShuffleTable_Masks+240(R11), F14
 	VMOVI $48, V15.B16
 	VADD V15.B16, V14.B16, V14.B16
 	VUMIN V14.B16, V22.B16, V22.B16
@@ -1526,9 +1526,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1546,24 +1546,24 @@ TEXT ·neonTile16By16Of1Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
 
 row:
 	MOVD R3, R5
@@ -1703,9 +1703,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1723,24 +1723,24 @@ TEXT ·neonTile8By8Of2Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
 
 row:
 	MOVD R3, R5
@@ -1808,9 +1808,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1828,24 +1828,24 @@ TEXT ·neonTile4By4Of4Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
 
 row:
 	MOVD R3, R5
@@ -1881,9 +1881,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1901,24 +1901,24 @@ TEXT ·neonTile2By2Of8Grid(SB), NOSPLIT, $0-40
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
 
 row:
 	MOVD R3, R5
@@ -1940,9 +1940,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -1954,31 +1954,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit2Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave2Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2016,9 +2016,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2030,31 +2030,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin2Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave2Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2092,9 +2092,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2106,31 +2106,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit3Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave3Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2193,9 +2193,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2207,31 +2207,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin3Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave3Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2294,9 +2294,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2308,31 +2308,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit4Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave4Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2428,9 +2428,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2442,31 +2442,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin4Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave4Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2562,9 +2562,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2576,31 +2576,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit5Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave5Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2732,9 +2732,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2746,31 +2746,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin5Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave5Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -2902,9 +2902,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -2916,31 +2916,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit6Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave6Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -3120,9 +3120,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -3134,31 +3134,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin6Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave6Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -3338,9 +3338,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -3352,31 +3352,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit7Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave7Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -3612,9 +3612,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -3626,31 +3626,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin7Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave7Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -3886,9 +3886,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -3900,31 +3900,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonSplit8Grid(SB), NOSPLIT, $0-40
+TEXT ·neonDeinterleave8Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -4224,9 +4224,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item
@@ -4238,31 +4238,31 @@ next:
 	BNE row
 	RET
 
-TEXT ·neonJoin8Grid(SB), NOSPLIT, $0-40
+TEXT ·neonInterleave8Grid(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
 	MOVD src+8(FP), R1
 	MOVD rows+16(FP), R2
 	MOVD cols+24(FP), R3
 	MOVD t+32(FP), R4
-	MOVD table_dstStep(R4), R6
-	MOVD table_srcStep(R4), R7
-	MOVD table_dstRow(R4), R8
-	MOVD table_srcRow(R4), R9
+	MOVD Table_DstStep(R4), R6
+	MOVD Table_SrcStep(R4), R7
+	MOVD Table_DstRow(R4), R8
+	MOVD Table_SrcRow(R4), R9
 	MSUB R3, R8, R6, R8
 	MSUB R3, R9, R7, R9
-	MOVBU table_endsBack(R4), R10
+	MOVBU Table_EndsBack(R4), R10
 	CBZ R10, setup
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R6, R5
 	SUB R5, R8
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R7, R5
 	SUB R5, R9
 
 setup:
-	MOVD table_dstLine(R4), R11
-	MOVD table_srcLine(R4), R12
-	MOVD table_weave(R4), R14
+	MOVD Table_DstLine(R4), R11
+	MOVD Table_SrcLine(R4), R12
+	MOVD Table_Interleave(R4), R14
 	FMOVQ 0(R14), F16
 	FMOVQ 32(R14), F14
 	VMOVI $16, V15.B16
@@ -4562,9 +4562,9 @@ item:
 	BGT item
 	BLT next
 	CBZ R10, next
-	MOVD table_dstBack(R4), R5
+	MOVD Table_DstBack(R4), R5
 	ADD R5, R0
-	MOVD table_srcBack(R4), R5
+	MOVD Table_SrcBack(R4), R5
 	ADD R5, R1
 	MOVD ZR, R5
 	B item

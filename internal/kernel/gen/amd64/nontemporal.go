@@ -1,12 +1,10 @@
 package amd64
 
-import "github.com/ddt/ddt/internal/kernel/gen/catalog"
-
-// uncachedClass copies a block of several cache lines, and writes the whole ones
+// nonTemporalClass copies a block of several cache lines, and writes the whole ones
 // with non-temporal stores. Its ends stop at the edges of those lines: a line that
 // gets both kinds of store takes ten times as long.
-func (g *generator) uncachedClass() {
-	b := body{unroll: 1, neverAhead: true, crowded: true, fenced: true, setup: func(t, _, _ gp) func(dst, src mem) {
+func (g *generator) nonTemporalClass() {
+	b := body{unroll: 1, noPrefetch: true, crowded: true, fenced: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		return func(dst, src mem) {
 			to, from, head := g.address(dst), g.address(src), g.address(dst)
 			g.NEGQ(head)
@@ -15,7 +13,7 @@ func (g *generator) uncachedClass() {
 			g.ADDQ(head, to)
 			g.ADDQ(head, from)
 
-			left := g.load(field(t, "table_size"))
+			left := g.load(field(t, "Table_Size"))
 			g.SUBQ(head, left)
 			loop := g.here("line")
 			for half := 0; half < 64; half += 32 {
@@ -31,7 +29,7 @@ func (g *generator) uncachedClass() {
 			g.partOfLine(at(to), at(from), left)
 		}
 	}}
-	g.level.Add("uncached", g.mover("uncached copy", b, catalog.Directions...))
+	g.level.Add("NonTemporal", g.mover("nontemporal copy", b))
 }
 
 // partOfLine copies 0 to 63 bytes.

@@ -1,0 +1,187 @@
+package kernel
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/kernel/asm"
+)
+
+// The environment variables that cap the CPU level, and that switch the generated tier.
+const (
+	levelVariable = "DDT_CPU"
+	jitVariable   = "DDT_JIT"
+)
+
+// A cpuLevel is what both tiers have for one instruction set.
+type cpuLevel struct {
+	name  string
+	level *asm.Level
+	isa   jit.ISA
+}
+
+var portable = asm.Level{Name: "portable"}
+
+// A Mode says when code is generated.
+type Mode string
+
+// The modes.
+const (
+	Off   Mode = "off"
+	On    Mode = "on"
+	Eager Mode = "eager" // at the first call, for tests
+)
+
+// A config is all that the choice of kernels depends on, but for the move itself.
+type config struct {
+	cpuLevel
+	*tuning
+	mode   Mode
+	target jit.Target
+	// A node gets prebuilt kernels with tables, and then generated code, once it has cost so
+	// many cycles. Each is about what that stage takes to set up.
+	prepareAfter, generateAfter int
+	// largeFrom is the stream bytes from which a job is large.
+	largeFrom int
+}
+
+func newConfig(l cpuLevel, t *tuning, mode Mode) *config {
+	cfg := &config{
+		cpuLevel: l, tuning: t, mode: mode, target: jit.Target{ISA: l.isa, Costs: &t.costs},
+		prepareAfter: 15_000, generateAfter: 200_000, largeFrom: 16 << 20,
+	}
+	if mode == Eager {
+		cfg.prepareAfter, cfg.generateAfter = 0, 0
+	}
+	return cfg
+}
+
+func (cfg *config) generates() bool { return cfg.mode != Off && cfg.isa != jit.NoISA }
+
+var current atomic.Pointer[config]
+
+func active() *config {
+	if cfg := current.Load(); cfg != nil {
+		return cfg
+	}
+	return configure()
+}
+
+func configure() *config {
+	level, levelErr := capLevel(supported(), os.Getenv(levelVariable))
+	mode, modeErr := parseMode(os.Getenv(jitVariable))
+	if current.CompareAndSwap(nil, newConfig(level, tuningOfThisCPU(), mode)) {
+		for _, err := range [...]error{levelErr, modeErr} {
+			if err != nil {
+				fmt.Fprintln(os.Stderr, err)
+			}
+		}
+	}
+	return current.Load()
+}
+
+// capLevel returns the best of levels, which rise, that the cap allows. A level
+// that this CPU lacks caps nothing.
+func capLevel(levels []cpuLevel, limit string) (cpuLevel, error) {
+	best := levels[len(levels)-1]
+	if limit == "" {
+		return best, nil
+	}
+	name := strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(strings.TrimSpace(limit)), "-", ""), "_", "")
+	if name == "purego" || name == "generic" {
+		name = portable.Name
+	}
+	if i := slices.IndexFunc(levels, func(l cpuLevel) bool { return l.name == name }); i >= 0 {
+		return levels[i], nil
+	}
+	if !slices.Contains([]string{"", "avx2", "avx512bw", "avx512", "neon"}, name) {
+		return best, fmt.Errorf("ddt: ignoring %s=%q: it is not portable, avx2, avx512bw, avx512 or neon", levelVariable, limit)
+	}
+	return best, nil
+}
+
+// parseMode leaves the generated tier off by default where it is not tested. macOS also kills
+// a signed program that runs generated code without an entitlement.
+func parseMode(text string) (Mode, error) {
+	standard := Off
+	if runtime.GOOS == "linux" {
+		standard = On
+	}
+	switch mode := Mode(strings.ToLower(strings.TrimSpace(text))); mode {
+	case On, Off, Eager:
+		return mode, nil
+	case "1", "true":
+		return On, nil
+	case "0", "false":
+		return Off, nil
+	case "":
+		return standard, nil
+	}
+	return standard, fmt.Errorf("ddt: ignoring %s=%q: it is not on, off or eager", jitVariable, text)
+}
+
+// Level names the prebuilt kernels in use.
+func Level() string { return active().level.Name }
+
+// A Setting is a way to run moves, for tests.
+type Setting struct {
+	Level string // as in DDT_CPU
+	Mode  Mode
+	// Prepared skips the kernels that need no preparing.
+	Prepared bool
+}
+
+func (s Setting) String() string {
+	if s.Prepared {
+		return s.Level + "-prepared"
+	}
+	return s.Level + "-" + string(s.Mode)
+}
+
+// Settings lists, for each level that this CPU can run, one setting for each stage that a move
+// goes through. DDT_CPU narrows it to that level.
+func Settings() []Setting {
+	levels := supported()
+	if os.Getenv(levelVariable) != "" {
+		levels = []cpuLevel{active().cpuLevel}
+	}
+	var all []Setting
+	for i, l := range levels {
+		// Levels that differ only in their generated code share the other stages.
+		if i+1 == len(levels) || levels[i+1].level != l.level {
+			all = append(all, Setting{l.name, On, false}, Setting{l.name, Off, true})
+		}
+		if l.isa != jit.NoISA {
+			all = append(all, Setting{l.name, Eager, false})
+		}
+	}
+	return all
+}
+
+// Apply makes the programs that warm up from now on use s, until restore is called.
+func (s Setting) Apply() (restore func()) {
+	level, _ := capLevel(supported(), s.Level)
+	cfg := newConfig(level, active().tuning, s.Mode)
+	if s.Prepared {
+		cfg.prepareAfter = 0
+	}
+	return replaceConfig(cfg)
+}
+
+// SetLarge makes jobs large from a size on, until restore is called. It is for tests.
+func SetLarge(size int) (restore func()) {
+	cfg, t := *active(), *active().tuning
+	t.nonTemporal = true
+	cfg.largeFrom, cfg.tuning = size, &t
+	return replaceConfig(&cfg)
+}
+
+func replaceConfig(cfg *config) (restore func()) {
+	before := current.Swap(cfg)
+	return func() { current.Store(before) }
+}

@@ -1,0 +1,44 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"golang.org/x/sys/cpu"
+
+	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/kernel/asm"
+)
+
+var levels = [...]cpuLevel{
+	{"portable", &portable, jit.NoISA}, {"avx2", &asm.AVX2, jit.AVX2},
+	{"avx512bw", &asm.AVX512, jit.AVX512}, {"avx512", &asm.AVX512, jit.AVX512VBMI},
+}
+
+func supported() []cpuLevel {
+	switch x := &cpu.X86; {
+	// Every CPU with AVX2 and BMI2 also has MOVBE, which x/sys does not report.
+	case !x.HasAVX2 || !x.HasBMI2:
+		return levels[:1]
+	case !x.HasAVX512F || !x.HasAVX512BW || !x.HasAVX512VL:
+		return levels[:2]
+	case !x.HasAVX512VBMI:
+		return levels[:3]
+	}
+	return levels[:]
+}
+
+// vendor returns the first four letters of the maker's name, from CPUID.
+func vendor() uint32
+
+func tuningOfThisCPU() *tuning {
+	const intel = 'G' | 'e'<<8 | 'n'<<16 | 'u'<<24
+	switch x, isIntel := &cpu.X86, vendor() == intel; {
+	case isIntel && (x.HasAVX512VBMI || x.HasAVXVNNI):
+		return &goldenCove
+	case isIntel:
+		return &skylake
+	case x.HasAVX512F:
+		return &zen5
+	}
+	return &zen3
+}

@@ -1,0 +1,180 @@
+package kernel
+
+import (
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/jit/step"
+	"github.com/ddt/ddt/internal/kernel/asm"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// This file has the candidates of the generated tier. Each states a node as a jit.Move.
+
+const (
+	// A whole node of up to so many segments and bytes may become straight code.
+	maxStraightSegments = 32
+	maxStraightSize     = 512
+	// maxChannels is the longest loop that is moved inside a longer one, and not in tiles.
+	maxChannels = 16
+)
+
+var numbers = [asm.NumActions]step.Number{
+	asm.AddFloat32: step.Float32, asm.AddFloat64: step.Float64, asm.AddInt32: step.Int32, asm.AddInt64: step.Int64,
+}
+
+// setItem makes the blocks of item the fields of m.
+func (k *chooser) setItem(m *jit.Move, item *plan.Node) bool {
+	fields, ok := k.fieldsOf(item, jit.MaxFields)
+	return ok && k.setFields(m, fields)
+}
+
+// setFields reports whether generated code can do to the fields what is asked.
+func (k *chooser) setFields(m *jit.Move, fields []field) bool {
+	if k.op != Replace {
+		m.Add = numbers[actionOf(k.op, fields[0].elem)]
+	}
+	for _, f := range fields {
+		dst, src := k.dir.sides(f.memory, f.stream)
+		field := jit.Field{Dst: dst, Src: src, Size: f.size, Bool: f.elem == plan.Bool}
+		switch {
+		case k.op != Replace && (m.Add == step.NoNumber || numbers[actionOf(k.op, f.elem)] != m.Add), f.elem.IsConverted(), f.size > jit.MaxItemSize:
+			return false
+		case f.elem == plan.Swap3:
+			for i := range f.size {
+				m.Fields = append(m.Fields, jit.Field{Dst: dst + i, Src: src + i + 2 - 2*(i%3), Size: 1})
+			}
+			continue
+		case f.elem.IsSwap():
+			field.Swap = f.elem.Size()
+		}
+		m.Fields = append(m.Fields, field)
+	}
+	return true
+}
+
+// compile returns the routine that calls the code for m, if it beats rest. Each turn of m's
+// first axis takes so many items of the node.
+func (k *chooser) compile(m *jit.Move, itemsInTurn float32, rest *routine) (*routine, *jit.Kernel) {
+	kernel := jit.Compile(m, k.config.target, rest.cost*itemsInTurn)
+	if kernel == nil {
+		return nil, nil
+	}
+	return &routine{name: "generated " + k.config.name + " " + kernel.Method, cost: kernel.Cost / itemsInTurn}, kernel
+}
+
+// generatedLoops is the candidate for any count of the items of a loop, a list or a block.
+func (k *chooser) generatedLoops(rest *routine) *routine {
+	n, dir, item, unit := k.n, k.dir, k.n, 1
+	e := dir.elem(n.Elem)
+	isCopied := e == plan.Byte && k.op == Replace
+	m := &jit.Move{Axes: make([]jit.Axis, 0, 4), Prefetch: k.prefetchedSides()}
+	switch {
+	case n.Kind == plan.Block && !isCopied:
+		unit = e.Size()
+	case n.Kind == plan.Index && n.Narrow != nil && grain(n) > 0:
+		m.Listed = [2]bool{step.Dst: dir != Pack, step.Src: dir != Unpack}
+		if least, ok := ascent(n); ok && dir != Unpack {
+			m.ListStep = min(least&-least, cacheLine) // which lets more lists share their code
+		}
+		m.Axes, item = append(m.Axes, jit.Axis{Dst: n.Child.Size, Src: n.Child.Size}), n.Child
+	case n.Kind != plan.Loop || grain(n) == 0:
+		return nil
+	}
+	for ; item.Kind == plan.Loop && len(m.Axes) <= jit.MaxAxes; item = item.Child {
+		dst, src := dir.sides(item.Stride, item.Child.Size)
+		m.Axes = append(m.Axes, jit.Axis{Count: item.Count, Dst: dst, Src: src})
+	}
+	var ok bool
+	if item.Kind == plan.Block && !isCopied && (item == n || item.Size > shortBlock) {
+		// A long block that is more than copied is a loop over its elements.
+		m.Axes = append(m.Axes, jit.Axis{Count: item.Size / e.Size(), Dst: e.Size(), Src: e.Size()})
+		ok = k.setFields(m, []field{{size: e.Size(), elem: e}})
+	} else {
+		ok = k.setItem(m, item)
+	}
+	if !ok {
+		return nil
+	}
+	r, kernel := k.compile(m, float32(unit), rest)
+	switch {
+	case r == nil:
+		return nil
+	case n.Kind == plan.Block:
+		r.run = func(dst, src unsafe.Pointer, _, count int) { kernel.Run(dst, src, count/unit, nil) }
+	case n.Kind == plan.Loop:
+		r.generated, r.run = kernel, func(dst, src unsafe.Pointer, _, count int) { kernel.Run(dst, src, count, nil) }
+	default:
+		offsets := n.Narrow
+		r.generated, r.run = kernel, func(dst, src unsafe.Pointer, first, count int) {
+			dst, src = dir.listBase(dst, src, int(offsets[first]))
+			kernel.Run(dst, src, count, &offsets[first])
+		}
+	}
+	r.grain = grain(n)
+	return r
+}
+
+// generatedItem is the candidate for all of a small node, as straight code. The offsets of an
+// index list stay arguments, since they are what changes.
+func (k *chooser) generatedItem(rest *routine) *routine {
+	n, m := k.n, new(jit.Move)
+	isSmall := n.Segments <= maxStraightSegments && n.Size <= maxStraightSize || n.Kind == plan.Seq && n.Size <= jit.MaxItemSize
+	if k.count != n.Count || n.Kind == plan.Index || !isSmall || !k.setItem(m, n) {
+		return nil
+	}
+	// Beside straight code, any other routine also pays for setting up its loops.
+	saved := float32(callCost) / float32(n.Count)
+	r, kernel := k.compile(m, float32(n.Count), &routine{cost: rest.cost + saved})
+	if r == nil {
+		return nil
+	}
+	r.cost, r.generated, r.rest = min(r.cost, rest.cost*0.99), kernel, rest
+	r.accepts = func(count int) bool { return count == n.Count }
+	r.run = func(dst, src unsafe.Pointer, _, _ int) { kernel.Run(dst, src, 1, nil) }
+	return r
+}
+
+// generatedChannels is the candidate for a transposition with one short side. The short loop
+// goes inside the long one, so that each cache line is visited once.
+func (k *chooser) generatedChannels(rest *routine) *routine {
+	t, ok := k.transposition()
+	if !ok || k.count > t.maxCount {
+		return nil
+	}
+	planes, count := t.withCount(k.count), k.count
+	frames, channels := planes.axes[planes.rank-2], planes.axes[planes.rank-1]
+	if channels.count > frames.count {
+		frames, channels = channels, frames
+	}
+	m := &jit.Move{Prefetch: k.prefetchedSides(), Axes: []jit.Axis{{Dst: frames.dst, Src: frames.src}, {Count: channels.count, Dst: channels.dst, Src: channels.src}}}
+	if channels.count < 2 || channels.count > maxChannels || !k.setItem(m, t.block) {
+		return nil
+	}
+	frameSize := channels.count * t.block.Size
+	r, kernel := k.compile(m, float32(frameSize)/float32(k.n.Child.Size), rest)
+	if r == nil {
+		return nil
+	}
+	most := maxTouched / (frameSize + min(max(frames.dst, -frames.dst, frames.src, -frames.src), channels.count*cacheLine)) &^ 63
+	r.name, r.rest = r.name+" of channels", rest
+	r.accepts = func(n int) bool { return n == count }
+	r.run = func(dst, src unsafe.Pointer, _, _ int) {
+		planes.outer(0, dst, src, func(dst, src unsafe.Pointer) {
+			for done := 0; done < frames.count; done += most {
+				runPreemptibly(kernel, unsafe.Add(dst, done*frames.dst), unsafe.Add(src, done*frames.src), min(most, frames.count-done))
+			}
+		})
+	}
+	return r
+}
+
+// runPreemptibly is never inlined, because its prologue is where Go can preempt a loop of calls.
+//
+//go:noinline
+func runPreemptibly(kernel *jit.Kernel, dst, src unsafe.Pointer, count int) {
+	kernel.Run(dst, src, count, nil)
+}
+
+// prefetchedSides says, by step.Side, where generated code asks for cache lines ahead.
+func (k *chooser) prefetchedSides() [2]bool { return [2]bool{k.prefetches(), k.prefetches()} }
