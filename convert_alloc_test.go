@@ -13,7 +13,7 @@ import (
 func TestSmallConversionsAllocateNothing(t *testing.T) {
 	everyOther, record := ddt.Vector(96, 1, 2, ddt.Int24), ddt.Record(ddt.Int16, ddt.Float64)
 	for _, layout := range []*ddt.Type{ddt.Contiguous(96, ddt.Int16), everyOther, ddt.Contiguous(48, record)} {
-		check.Equal(t, "allocations", testing.AllocsPerRun(20, func() {
+		check.SettlesWithoutAllocating(t, func() {
 			var wire [768]byte
 			var values [96]float32
 			a, _ := ddt.Bind(wire[:], layout, 1)
@@ -21,6 +21,6 @@ func TestSmallConversionsAllocateNothing(t *testing.T) {
 			_, err := ddt.ConvertWith(b, a.As(ddt.BigEndian), ddt.Conversion{Scale: []float64{1, 2, 3}})
 			check.OK(t, err)
 			check.OK(t, check.ErrOf(ddt.Convert(a, b)))
-		}), 0)
+		})
 	}
 }

@@ -39,20 +39,14 @@ func movesDoNotAllocate(tr *trial) {
 	tr.Note(t.String())
 	off, n := tr.byteRange(count * t.Size())
 	var failure error
-	moves := func() {
+	check.SettlesWithoutAllocating(tr, func() {
 		var memory, wire [size]byte
 		v, err := ddt.BindAt(memory[:], -lb, t, count)
 		part, sliceErr := v.Slice(off, n)
 		failure = errors.Join(err, sliceErr, check.ErrOf(v.Pack(wire[:])), check.ErrOf(v.Unpack(wire[:])),
 			check.ErrOf(part.ReadAt(wire[:n], 0)), check.ErrOf(v.WriteAt(wire[:n], int64(off))))
-	}
-	// A node allocates in the one call in which it moves on to better kernels.
-	allocations := testing.AllocsPerRun(1, moves)
-	for tries := 0; tries < 20 && allocations > 0; tries++ {
-		allocations = testing.AllocsPerRun(1, moves)
-	}
+	})
 	check.OK(tr, failure)
-	check.Equal(tr, "allocations", allocations, 0)
 }
 
 func TestMovesDoNotAllocate(t *testing.T) { forSeedsAtEveryLevel(t, movesDoNotAllocate) }

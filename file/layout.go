@@ -72,7 +72,7 @@ func (l Layout) place() (placement, error) {
 	}
 	if l.Offset < 0 && lo < 0 || l.Offset+lo < 0 {
 		err := fmt.Errorf("file: %w: displacement %d at offset %d lies before the start of the file", ddt.ErrBounds, lo, l.Offset)
-		return placement{}, blameEntry(err, l.Type, false)
+		return placement{}, fmt.Errorf("%w%s", err, layout.Of(l.Type).FarthestEntry(false))
 	}
 	return placement{l.Type, p.Root, l.Offset + int64(p.Disp), l.Encoding}, nil
 }
@@ -98,7 +98,7 @@ func (p placement) check(f io.ReaderAt) error {
 	_, hi := p.bounds()
 	err := checkLength(f, hi)
 	if errors.Is(err, ddt.ErrBounds) {
-		return blameEntry(err, p.typ, true)
+		return fmt.Errorf("%w%s", err, layout.Of(p.typ).FarthestEntry(true))
 	}
 	return err
 }

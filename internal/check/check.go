@@ -97,3 +97,14 @@ func AllocatesUnder(tb testing.TB, limit int, work func()) {
 		tb.Fatalf("allocated %d bytes, want under %d", got, limit)
 	}
 }
+
+// SettlesWithoutAllocating fails the test unless f soon runs with no allocation. A move
+// allocates in the one call in which it moves on to better kernels.
+func SettlesWithoutAllocating(tb testing.TB, f func()) {
+	tb.Helper()
+	allocations := testing.AllocsPerRun(1, f)
+	for tries := 0; tries < 20 && allocations > 0; tries++ {
+		allocations = testing.AllocsPerRun(1, f)
+	}
+	Equal(tb, "allocations", allocations, 0)
+}

@@ -81,7 +81,7 @@ func (t *Type) finish() *Type {
 	case t.depth > MaxDepth:
 		return t.kind.fail(errs.Errorf(errs.ErrLimit, "types nest more than %d levels deep", MaxDepth))
 	case t.m.overflow:
-		return t.kind.fail(errs.Errorf(errs.ErrOverflow, "the size or the bounds overflow a %d-bit int", strconv.IntSize))
+		return t.kind.fail(errs.Errorf(errs.ErrOverflow, "the size or the bounds overflow a %d-bit int%s", strconv.IntSize, t.largestEntry()))
 	}
 	return t
 }
@@ -202,7 +202,8 @@ func (t *Type) CheckFits(count, origin, length int) error {
 	case m.overflow:
 		return errs.Errorf(errs.ErrOverflow, "%d × %s at origin %d reaches past ±%d", count, t.Label(), origin, math.MaxInt)
 	case m.trueLB < 0 || m.trueUB > length:
-		return errs.Errorf(errs.ErrBounds, "%d × %s needs bytes %d to %d, and the buffer has %d", count, t.Label(), m.trueLB, m.trueUB, length)
+		return errs.Errorf(errs.ErrBounds, "%d × %s needs bytes %d to %d, and the buffer has %d%s",
+			count, t.Label(), m.trueLB, m.trueUB, length, t.FarthestEntry(m.trueLB >= 0))
 	}
 	return nil
 }

@@ -58,15 +58,8 @@ var AVX2 = Level{
 		{4, 2, avx2Deinterleave4Of2Grid, avx2Interleave4Of2Grid},
 		{4, 4, avx2Deinterleave4Of4Grid, avx2Interleave4Of4Grid},
 		{4, 8, avx2Deinterleave4Of8Grid, avx2Interleave4Of8Grid},
-		{8, 1, avx2Deinterleave8Of1Grid, avx2Interleave8Of1Grid},
-		{8, 2, avx2Deinterleave8Of2Grid, avx2Interleave8Of2Grid},
-		{8, 4, avx2Deinterleave8Of4Grid, avx2Interleave8Of4Grid},
-		{8, 8, avx2Deinterleave8Of8Grid, avx2Interleave8Of8Grid},
 		{2, 0, avx2Deinterleave2Grid, nil},
 		{3, 0, avx2Deinterleave3Grid, avx2Interleave3Grid},
-		{5, 0, avx2Deinterleave5Grid, avx2Interleave5Grid},
-		{6, 0, avx2Deinterleave6Grid, avx2Interleave6Grid},
-		{7, 0, avx2Deinterleave7Grid, avx2Interleave7Grid},
 	},
 	NonTemporal: Mover{"avx2 nontemporal copy", avx2NontemporalCopyGrid, [3]ListKernel{}},
 	Ragged: [NumActions][3]RaggedKernel{
@@ -98,6 +91,7 @@ var AVX2 = Level{
 		{8, 4, 2, avx2Tile4By2Of8Grid},
 		{16, 4, 1, avx2Tile4By1Of16Grid},
 		{16, 2, 1, avx2Tile2By1Of16Grid},
+		{3, 8, 8, avx2Tile8By8Of3Grid},
 	},
 }
 
@@ -157,15 +151,8 @@ var AVX512 = Level{
 		{4, 2, avx2Deinterleave4Of2Grid, avx2Interleave4Of2Grid},
 		{4, 4, avx2Deinterleave4Of4Grid, avx2Interleave4Of4Grid},
 		{4, 8, avx2Deinterleave4Of8Grid, avx2Interleave4Of8Grid},
-		{8, 1, avx2Deinterleave8Of1Grid, avx2Interleave8Of1Grid},
-		{8, 2, avx2Deinterleave8Of2Grid, avx2Interleave8Of2Grid},
-		{8, 4, avx2Deinterleave8Of4Grid, avx2Interleave8Of4Grid},
-		{8, 8, avx2Deinterleave8Of8Grid, avx2Interleave8Of8Grid},
 		{2, 0, avx2Deinterleave2Grid, nil},
 		{3, 0, avx2Deinterleave3Grid, avx2Interleave3Grid},
-		{5, 0, avx2Deinterleave5Grid, avx2Interleave5Grid},
-		{6, 0, avx2Deinterleave6Grid, avx2Interleave6Grid},
-		{7, 0, avx2Deinterleave7Grid, avx2Interleave7Grid},
 	},
 	NonTemporal: Mover{"avx2 nontemporal copy", avx2NontemporalCopyGrid, [3]ListKernel{}},
 	Permutes: [NumPermuteKinds]Mover{
@@ -203,6 +190,7 @@ var AVX512 = Level{
 		{8, 4, 2, avx2Tile4By2Of8Grid},
 		{16, 4, 1, avx2Tile4By1Of16Grid},
 		{16, 2, 1, avx2Tile2By1Of16Grid},
+		{3, 8, 8, avx2Tile8By8Of3Grid},
 	},
 }
 
@@ -516,6 +504,9 @@ func avx2Tile4By1Of16Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 func avx2Tile2By1Of16Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
+func avx2Tile8By8Of3Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
+
+//go:noescape
 func avx2Interleave2Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
@@ -558,30 +549,6 @@ func avx2Deinterleave4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 func avx2Interleave4Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
-func avx2Deinterleave8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave8Of1Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave8Of2Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave8Of4Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave8Of8Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
 func avx2Deinterleave2Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
@@ -589,24 +556,6 @@ func avx2Deinterleave3Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
 func avx2Interleave3Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave5Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave5Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave6Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave6Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Deinterleave7Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
-
-//go:noescape
-func avx2Interleave7Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)
 
 //go:noescape
 func avx512Copy65To128Grid(dst, src unsafe.Pointer, rows, cols int, t *Table)

@@ -8238,6 +8238,169 @@ finished2:
 	VZEROUPPER
 	RET
 
+// func avx2Tile8By8Of3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
+// Requires: AVX, AVX2
+TEXT ·avx2Tile8By8Of3Grid(SB), NOSPLIT, $0-40
+	MOVQ    t+32(FP), AX
+	MOVQ    dst+0(FP), CX
+	MOVQ    src+8(FP), DX
+	MOVQ    Table_DstLine+0(AX), BX
+	LEAQ    (BX)(BX*2), SI
+	MOVQ    Table_SrcLine+0(AX), DI
+	LEAQ    (DI)(DI*2), R8
+	VMOVDQU padFirst<>+0(SB), Y0
+	VMOVDQU padLast<>+0(SB), Y1
+	VMOVDQU unpad<>+0(SB), Y2
+	VMOVDQU joinLanes<>+0(SB), Y3
+	MOVQ    Table_DstStep+0(AX), R9
+	MOVQ    Table_SrcStep+0(AX), R10
+
+row1:
+	MOVQ    CX, dst+0(FP)
+	MOVQ    DX, src+8(FP)
+	MOVQ    cols+24(FP), R11
+	PCALIGN $0x40
+
+single5:
+	VBROADCASTI128 (DX), Y4
+	VBROADCASTI128 (DX)(DI*1), Y5
+	VBROADCASTI128 (DX)(DI*2), Y6
+	VBROADCASTI128 (DX)(R8*1), Y7
+	LEAQ           (DX)(DI*4), R12
+	VBROADCASTI128 (R12), Y8
+	VPBLENDD       $0xf0, Y8, Y4, Y4
+	VBROADCASTI128 (R12)(DI*1), Y8
+	VPBLENDD       $0xf0, Y8, Y5, Y5
+	VBROADCASTI128 (R12)(DI*2), Y8
+	VPBLENDD       $0xf0, Y8, Y6, Y6
+	VBROADCASTI128 (R12)(R8*1), Y8
+	VPBLENDD       $0xf0, Y8, Y7, Y7
+	VPSHUFB        Y0, Y4, Y4
+	VPSHUFB        Y0, Y5, Y5
+	VPSHUFB        Y0, Y6, Y6
+	VPSHUFB        Y0, Y7, Y7
+	VPUNPCKLDQ     Y6, Y4, Y8
+	VPUNPCKHDQ     Y6, Y4, Y4
+	VPUNPCKLDQ     Y7, Y5, Y6
+	VPUNPCKHDQ     Y7, Y5, Y5
+	VPUNPCKLDQ     Y6, Y8, Y7
+	VPUNPCKHDQ     Y6, Y8, Y6
+	VPUNPCKLDQ     Y5, Y4, Y8
+	VPUNPCKHDQ     Y5, Y4, Y4
+	VPSHUFB        Y2, Y7, Y7
+	VPERMD         Y7, Y3, Y7
+	VEXTRACTI128   $0x01, Y7, X5
+	VMOVDQU        X7, (CX)
+	VMOVQ          X5, 16(CX)
+	VPSHUFB        Y2, Y6, Y6
+	VPERMD         Y6, Y3, Y6
+	VEXTRACTI128   $0x01, Y6, X5
+	VMOVDQU        X6, (CX)(BX*1)
+	VMOVQ          X5, 16(CX)(BX*1)
+	VPSHUFB        Y2, Y8, Y8
+	VPERMD         Y8, Y3, Y8
+	VEXTRACTI128   $0x01, Y8, X5
+	VMOVDQU        X8, (CX)(BX*2)
+	VMOVQ          X5, 16(CX)(BX*2)
+	VPSHUFB        Y2, Y4, Y4
+	VPERMD         Y4, Y3, Y4
+	VEXTRACTI128   $0x01, Y4, X5
+	VMOVDQU        X4, (CX)(SI*1)
+	VMOVQ          X5, 16(CX)(SI*1)
+	VBROADCASTI128 8(DX), Y4
+	VBROADCASTI128 8(DX)(DI*1), Y5
+	VBROADCASTI128 8(DX)(DI*2), Y6
+	VBROADCASTI128 8(DX)(R8*1), Y7
+	LEAQ           (DX)(DI*4), R12
+	VBROADCASTI128 8(R12), Y8
+	VPBLENDD       $0xf0, Y8, Y4, Y4
+	VBROADCASTI128 8(R12)(DI*1), Y8
+	VPBLENDD       $0xf0, Y8, Y5, Y5
+	VBROADCASTI128 8(R12)(DI*2), Y8
+	VPBLENDD       $0xf0, Y8, Y6, Y6
+	VBROADCASTI128 8(R12)(R8*1), Y8
+	VPBLENDD       $0xf0, Y8, Y7, Y7
+	VPSHUFB        Y1, Y4, Y4
+	VPSHUFB        Y1, Y5, Y5
+	VPSHUFB        Y1, Y6, Y6
+	VPSHUFB        Y1, Y7, Y7
+	VPUNPCKLDQ     Y6, Y4, Y8
+	VPUNPCKHDQ     Y6, Y4, Y4
+	VPUNPCKLDQ     Y7, Y5, Y6
+	VPUNPCKHDQ     Y7, Y5, Y5
+	VPUNPCKLDQ     Y6, Y8, Y7
+	VPUNPCKHDQ     Y6, Y8, Y6
+	VPUNPCKLDQ     Y5, Y4, Y8
+	VPUNPCKHDQ     Y5, Y4, Y4
+	LEAQ           (CX)(BX*4), R12
+	VPSHUFB        Y2, Y7, Y7
+	VPERMD         Y7, Y3, Y7
+	VEXTRACTI128   $0x01, Y7, X5
+	VMOVDQU        X7, (R12)
+	VMOVQ          X5, 16(R12)
+	VPSHUFB        Y2, Y6, Y6
+	VPERMD         Y6, Y3, Y6
+	VEXTRACTI128   $0x01, Y6, X5
+	VMOVDQU        X6, (R12)(BX*1)
+	VMOVQ          X5, 16(R12)(BX*1)
+	VPSHUFB        Y2, Y8, Y8
+	VPERMD         Y8, Y3, Y8
+	VEXTRACTI128   $0x01, Y8, X5
+	VMOVDQU        X8, (R12)(BX*2)
+	VMOVQ          X5, 16(R12)(BX*2)
+	VPSHUFB        Y2, Y4, Y4
+	VPERMD         Y4, Y3, Y4
+	VEXTRACTI128   $0x01, Y4, X5
+	VMOVDQU        X4, (R12)(SI*1)
+	VMOVQ          X5, 16(R12)(SI*1)
+	ADDQ           R9, CX
+	ADDQ           R10, DX
+	DECQ           R11
+	JG             single5
+	JL             done4
+	CMPB           Table_EndsBack+0(AX), $0x00
+	JE             done4
+	ADDQ           Table_DstBack+0(AX), CX
+	ADDQ           Table_SrcBack+0(AX), DX
+	JMP            single5
+
+done4:
+	DECQ rows+16(FP)
+	JZ   finished2
+	MOVQ dst+0(FP), CX
+	MOVQ src+8(FP), DX
+	ADDQ Table_DstRow+0(AX), CX
+	ADDQ Table_SrcRow+0(AX), DX
+	JMP  row1
+
+finished2:
+	VZEROUPPER
+	RET
+
+DATA padFirst<>+0(SB)/8, $0x0505040302020100
+DATA padFirst<>+8(SB)/8, $0x0b0b0a0908080706
+DATA padFirst<>+16(SB)/8, $0x0505040302020100
+DATA padFirst<>+24(SB)/8, $0x0b0b0a0908080706
+GLOBL padFirst<>(SB), RODATA|NOPTR, $32
+
+DATA padLast<>+0(SB)/8, $0x0909080706060504
+DATA padLast<>+8(SB)/8, $0x0f0f0e0d0c0c0b0a
+DATA padLast<>+16(SB)/8, $0x0909080706060504
+DATA padLast<>+24(SB)/8, $0x0f0f0e0d0c0c0b0a
+GLOBL padLast<>(SB), RODATA|NOPTR, $32
+
+DATA unpad<>+0(SB)/8, $0x0908060504020100
+DATA unpad<>+8(SB)/8, $0x0f0f0f0f0e0d0c0a
+DATA unpad<>+16(SB)/8, $0x0908060504020100
+DATA unpad<>+24(SB)/8, $0x0f0f0f0f0e0d0c0a
+GLOBL unpad<>(SB), RODATA|NOPTR, $32
+
+DATA joinLanes<>+0(SB)/8, $0x0000000100000000
+DATA joinLanes<>+8(SB)/8, $0x0000000400000002
+DATA joinLanes<>+16(SB)/8, $0x0000000600000005
+DATA joinLanes<>+24(SB)/8, $0x0000000700000007
+GLOBL joinLanes<>(SB), RODATA|NOPTR, $32
+
 // func avx2Interleave2Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2Interleave2Of1Grid(SB), NOSPLIT, $0-40
@@ -9240,718 +9403,6 @@ finished2:
 	VZEROUPPER
 	RET
 
-// func avx2Deinterleave8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave8Of1Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_DstLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 128(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 144(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 160(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 176(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 192(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 208(DX), Y5, Y5
-	VBROADCASTI128 96(DX), Y6
-	VINSERTI128    $0x01, 224(DX), Y6, Y6
-	VBROADCASTI128 112(DX), Y7
-	VINSERTI128    $0x01, 240(DX), Y7, Y7
-	VPUNPCKLBW     Y4, Y0, Y8
-	VPUNPCKHBW     Y4, Y0, Y0
-	VPUNPCKLBW     Y5, Y1, Y4
-	VPUNPCKHBW     Y5, Y1, Y1
-	VPUNPCKLBW     Y6, Y2, Y5
-	VPUNPCKHBW     Y6, Y2, Y2
-	VPUNPCKLBW     Y7, Y3, Y6
-	VPUNPCKHBW     Y7, Y3, Y3
-	VPUNPCKLBW     Y5, Y8, Y7
-	VPUNPCKHBW     Y5, Y8, Y5
-	VPUNPCKLBW     Y2, Y0, Y8
-	VPUNPCKHBW     Y2, Y0, Y0
-	VPUNPCKLBW     Y6, Y4, Y2
-	VPUNPCKHBW     Y6, Y4, Y4
-	VPUNPCKLBW     Y3, Y1, Y6
-	VPUNPCKHBW     Y3, Y1, Y1
-	VPUNPCKLBW     Y2, Y7, Y3
-	VPUNPCKHBW     Y2, Y7, Y2
-	VPUNPCKLBW     Y4, Y5, Y7
-	VPUNPCKHBW     Y4, Y5, Y4
-	VPUNPCKLBW     Y6, Y8, Y5
-	VPUNPCKHBW     Y6, Y8, Y6
-	VPUNPCKLBW     Y1, Y0, Y8
-	VPUNPCKHBW     Y1, Y0, Y0
-	VPUNPCKLBW     Y5, Y3, Y1
-	VPUNPCKHBW     Y5, Y3, Y3
-	VPUNPCKLBW     Y6, Y2, Y5
-	VPUNPCKHBW     Y6, Y2, Y2
-	VPUNPCKLBW     Y8, Y7, Y6
-	VPUNPCKHBW     Y8, Y7, Y7
-	VPUNPCKLBW     Y0, Y4, Y8
-	VPUNPCKHBW     Y0, Y4, Y0
-	VMOVDQU        Y1, (CX)
-	VMOVDQU        Y3, (CX)(BX*1)
-	VMOVDQU        Y5, (CX)(BX*2)
-	VMOVDQU        Y2, (CX)(SI*1)
-	LEAQ           (CX)(BX*4), R10
-	VMOVDQU        Y6, (R10)
-	VMOVDQU        Y7, (R10)(BX*1)
-	VMOVDQU        Y8, (R10)(BX*2)
-	VMOVDQU        Y0, (R10)(SI*1)
-	ADDQ           DI, CX
-	ADDQ           R8, DX
-	DECQ           R9
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave8Of1Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_SrcLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(BX*1), Y1
-	VMOVDQU    (DX)(BX*2), Y2
-	VMOVDQU    (DX)(SI*1), Y3
-	LEAQ       (DX)(BX*4), R10
-	VMOVDQU    (R10), Y4
-	VMOVDQU    (R10)(BX*1), Y5
-	VMOVDQU    (R10)(BX*2), Y6
-	VMOVDQU    (R10)(SI*1), Y7
-	VPUNPCKLBW Y4, Y0, Y8
-	VPUNPCKHBW Y4, Y0, Y0
-	VPUNPCKLBW Y5, Y1, Y4
-	VPUNPCKHBW Y5, Y1, Y1
-	VPUNPCKLBW Y6, Y2, Y5
-	VPUNPCKHBW Y6, Y2, Y2
-	VPUNPCKLBW Y7, Y3, Y6
-	VPUNPCKHBW Y7, Y3, Y3
-	VPUNPCKLBW Y5, Y8, Y7
-	VPUNPCKHBW Y5, Y8, Y5
-	VPUNPCKLBW Y2, Y0, Y8
-	VPUNPCKHBW Y2, Y0, Y0
-	VPUNPCKLBW Y6, Y4, Y2
-	VPUNPCKHBW Y6, Y4, Y4
-	VPUNPCKLBW Y3, Y1, Y6
-	VPUNPCKHBW Y3, Y1, Y1
-	VPUNPCKLBW Y2, Y7, Y3
-	VPUNPCKHBW Y2, Y7, Y2
-	VPUNPCKLBW Y4, Y5, Y7
-	VPUNPCKHBW Y4, Y5, Y4
-	VPUNPCKLBW Y6, Y8, Y5
-	VPUNPCKHBW Y6, Y8, Y6
-	VPUNPCKLBW Y1, Y0, Y8
-	VPUNPCKHBW Y1, Y0, Y0
-	VPERM2I128 $0x20, Y2, Y3, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y4, Y7, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x20, Y6, Y5, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x20, Y0, Y8, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y2, Y3, Y1
-	VMOVDQU    Y1, 128(CX)
-	VPERM2I128 $0x31, Y4, Y7, Y1
-	VMOVDQU    Y1, 160(CX)
-	VPERM2I128 $0x31, Y6, Y5, Y1
-	VMOVDQU    Y1, 192(CX)
-	VPERM2I128 $0x31, Y0, Y8, Y0
-	VMOVDQU    Y0, 224(CX)
-	ADDQ       DI, CX
-	ADDQ       R8, DX
-	DECQ       R9
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave8Of2Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_DstLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 128(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 144(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 160(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 176(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 192(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 208(DX), Y5, Y5
-	VBROADCASTI128 96(DX), Y6
-	VINSERTI128    $0x01, 224(DX), Y6, Y6
-	VBROADCASTI128 112(DX), Y7
-	VINSERTI128    $0x01, 240(DX), Y7, Y7
-	VPUNPCKLWD     Y4, Y0, Y8
-	VPUNPCKHWD     Y4, Y0, Y0
-	VPUNPCKLWD     Y5, Y1, Y4
-	VPUNPCKHWD     Y5, Y1, Y1
-	VPUNPCKLWD     Y6, Y2, Y5
-	VPUNPCKHWD     Y6, Y2, Y2
-	VPUNPCKLWD     Y7, Y3, Y6
-	VPUNPCKHWD     Y7, Y3, Y3
-	VPUNPCKLWD     Y5, Y8, Y7
-	VPUNPCKHWD     Y5, Y8, Y5
-	VPUNPCKLWD     Y2, Y0, Y8
-	VPUNPCKHWD     Y2, Y0, Y0
-	VPUNPCKLWD     Y6, Y4, Y2
-	VPUNPCKHWD     Y6, Y4, Y4
-	VPUNPCKLWD     Y3, Y1, Y6
-	VPUNPCKHWD     Y3, Y1, Y1
-	VPUNPCKLWD     Y2, Y7, Y3
-	VPUNPCKHWD     Y2, Y7, Y2
-	VPUNPCKLWD     Y4, Y5, Y7
-	VPUNPCKHWD     Y4, Y5, Y4
-	VPUNPCKLWD     Y6, Y8, Y5
-	VPUNPCKHWD     Y6, Y8, Y6
-	VPUNPCKLWD     Y1, Y0, Y8
-	VPUNPCKHWD     Y1, Y0, Y0
-	VMOVDQU        Y3, (CX)
-	VMOVDQU        Y2, (CX)(BX*1)
-	VMOVDQU        Y7, (CX)(BX*2)
-	VMOVDQU        Y4, (CX)(SI*1)
-	LEAQ           (CX)(BX*4), R10
-	VMOVDQU        Y5, (R10)
-	VMOVDQU        Y6, (R10)(BX*1)
-	VMOVDQU        Y8, (R10)(BX*2)
-	VMOVDQU        Y0, (R10)(SI*1)
-	ADDQ           DI, CX
-	ADDQ           R8, DX
-	DECQ           R9
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave8Of2Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_SrcLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(BX*1), Y1
-	VMOVDQU    (DX)(BX*2), Y2
-	VMOVDQU    (DX)(SI*1), Y3
-	LEAQ       (DX)(BX*4), R10
-	VMOVDQU    (R10), Y4
-	VMOVDQU    (R10)(BX*1), Y5
-	VMOVDQU    (R10)(BX*2), Y6
-	VMOVDQU    (R10)(SI*1), Y7
-	VPUNPCKLWD Y4, Y0, Y8
-	VPUNPCKHWD Y4, Y0, Y0
-	VPUNPCKLWD Y5, Y1, Y4
-	VPUNPCKHWD Y5, Y1, Y1
-	VPUNPCKLWD Y6, Y2, Y5
-	VPUNPCKHWD Y6, Y2, Y2
-	VPUNPCKLWD Y7, Y3, Y6
-	VPUNPCKHWD Y7, Y3, Y3
-	VPUNPCKLWD Y5, Y8, Y7
-	VPUNPCKHWD Y5, Y8, Y5
-	VPUNPCKLWD Y2, Y0, Y8
-	VPUNPCKHWD Y2, Y0, Y0
-	VPUNPCKLWD Y6, Y4, Y2
-	VPUNPCKHWD Y6, Y4, Y4
-	VPUNPCKLWD Y3, Y1, Y6
-	VPUNPCKHWD Y3, Y1, Y1
-	VPUNPCKLWD Y2, Y7, Y3
-	VPUNPCKHWD Y2, Y7, Y2
-	VPUNPCKLWD Y4, Y5, Y7
-	VPUNPCKHWD Y4, Y5, Y4
-	VPUNPCKLWD Y6, Y8, Y5
-	VPUNPCKHWD Y6, Y8, Y6
-	VPUNPCKLWD Y1, Y0, Y8
-	VPUNPCKHWD Y1, Y0, Y0
-	VPERM2I128 $0x20, Y2, Y3, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y4, Y7, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x20, Y6, Y5, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x20, Y0, Y8, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y2, Y3, Y1
-	VMOVDQU    Y1, 128(CX)
-	VPERM2I128 $0x31, Y4, Y7, Y1
-	VMOVDQU    Y1, 160(CX)
-	VPERM2I128 $0x31, Y6, Y5, Y1
-	VMOVDQU    Y1, 192(CX)
-	VPERM2I128 $0x31, Y0, Y8, Y0
-	VMOVDQU    Y0, 224(CX)
-	ADDQ       DI, CX
-	ADDQ       R8, DX
-	DECQ       R9
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave8Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave8Of4Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_DstLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 128(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 144(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 160(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 176(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 192(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 208(DX), Y5, Y5
-	VBROADCASTI128 96(DX), Y6
-	VINSERTI128    $0x01, 224(DX), Y6, Y6
-	VBROADCASTI128 112(DX), Y7
-	VINSERTI128    $0x01, 240(DX), Y7, Y7
-	VPUNPCKLDQ     Y4, Y0, Y8
-	VPUNPCKHDQ     Y4, Y0, Y0
-	VPUNPCKLDQ     Y5, Y1, Y4
-	VPUNPCKHDQ     Y5, Y1, Y1
-	VPUNPCKLDQ     Y6, Y2, Y5
-	VPUNPCKHDQ     Y6, Y2, Y2
-	VPUNPCKLDQ     Y7, Y3, Y6
-	VPUNPCKHDQ     Y7, Y3, Y3
-	VPUNPCKLDQ     Y5, Y8, Y7
-	VPUNPCKHDQ     Y5, Y8, Y5
-	VPUNPCKLDQ     Y2, Y0, Y8
-	VPUNPCKHDQ     Y2, Y0, Y0
-	VPUNPCKLDQ     Y6, Y4, Y2
-	VPUNPCKHDQ     Y6, Y4, Y4
-	VPUNPCKLDQ     Y3, Y1, Y6
-	VPUNPCKHDQ     Y3, Y1, Y1
-	VMOVDQU        Y7, (CX)
-	VMOVDQU        Y5, (CX)(BX*1)
-	VMOVDQU        Y8, (CX)(BX*2)
-	VMOVDQU        Y0, (CX)(SI*1)
-	LEAQ           (CX)(BX*4), R10
-	VMOVDQU        Y2, (R10)
-	VMOVDQU        Y4, (R10)(BX*1)
-	VMOVDQU        Y6, (R10)(BX*2)
-	VMOVDQU        Y1, (R10)(SI*1)
-	ADDQ           DI, CX
-	ADDQ           R8, DX
-	DECQ           R9
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave8Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave8Of4Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_SrcLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(BX*1), Y1
-	VMOVDQU    (DX)(BX*2), Y2
-	VMOVDQU    (DX)(SI*1), Y3
-	LEAQ       (DX)(BX*4), R10
-	VMOVDQU    (R10), Y4
-	VMOVDQU    (R10)(BX*1), Y5
-	VMOVDQU    (R10)(BX*2), Y6
-	VMOVDQU    (R10)(SI*1), Y7
-	VPUNPCKLDQ Y4, Y0, Y8
-	VPUNPCKHDQ Y4, Y0, Y0
-	VPUNPCKLDQ Y5, Y1, Y4
-	VPUNPCKHDQ Y5, Y1, Y1
-	VPUNPCKLDQ Y6, Y2, Y5
-	VPUNPCKHDQ Y6, Y2, Y2
-	VPUNPCKLDQ Y7, Y3, Y6
-	VPUNPCKHDQ Y7, Y3, Y3
-	VPUNPCKLDQ Y5, Y8, Y7
-	VPUNPCKHDQ Y5, Y8, Y5
-	VPUNPCKLDQ Y2, Y0, Y8
-	VPUNPCKHDQ Y2, Y0, Y0
-	VPUNPCKLDQ Y6, Y4, Y2
-	VPUNPCKHDQ Y6, Y4, Y4
-	VPUNPCKLDQ Y3, Y1, Y6
-	VPUNPCKHDQ Y3, Y1, Y1
-	VPUNPCKLDQ Y2, Y7, Y3
-	VPUNPCKHDQ Y2, Y7, Y2
-	VPUNPCKLDQ Y4, Y5, Y7
-	VPUNPCKHDQ Y4, Y5, Y4
-	VPUNPCKLDQ Y6, Y8, Y5
-	VPUNPCKHDQ Y6, Y8, Y6
-	VPUNPCKLDQ Y1, Y0, Y8
-	VPUNPCKHDQ Y1, Y0, Y0
-	VPERM2I128 $0x20, Y2, Y3, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y4, Y7, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x20, Y6, Y5, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x20, Y0, Y8, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y2, Y3, Y1
-	VMOVDQU    Y1, 128(CX)
-	VPERM2I128 $0x31, Y4, Y7, Y1
-	VMOVDQU    Y1, 160(CX)
-	VPERM2I128 $0x31, Y6, Y5, Y1
-	VMOVDQU    Y1, 192(CX)
-	VPERM2I128 $0x31, Y0, Y8, Y0
-	VMOVDQU    Y0, 224(CX)
-	ADDQ       DI, CX
-	ADDQ       R8, DX
-	DECQ       R9
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave8Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave8Of8Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_DstLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 128(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 144(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 160(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 176(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 192(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 208(DX), Y5, Y5
-	VBROADCASTI128 96(DX), Y6
-	VINSERTI128    $0x01, 224(DX), Y6, Y6
-	VBROADCASTI128 112(DX), Y7
-	VINSERTI128    $0x01, 240(DX), Y7, Y7
-	VPUNPCKLQDQ    Y4, Y0, Y8
-	VPUNPCKHQDQ    Y4, Y0, Y0
-	VPUNPCKLQDQ    Y5, Y1, Y4
-	VPUNPCKHQDQ    Y5, Y1, Y1
-	VPUNPCKLQDQ    Y6, Y2, Y5
-	VPUNPCKHQDQ    Y6, Y2, Y2
-	VPUNPCKLQDQ    Y7, Y3, Y6
-	VPUNPCKHQDQ    Y7, Y3, Y3
-	VMOVDQU        Y8, (CX)
-	VMOVDQU        Y0, (CX)(BX*1)
-	VMOVDQU        Y4, (CX)(BX*2)
-	VMOVDQU        Y1, (CX)(SI*1)
-	LEAQ           (CX)(BX*4), R10
-	VMOVDQU        Y5, (R10)
-	VMOVDQU        Y2, (R10)(BX*1)
-	VMOVDQU        Y6, (R10)(BX*2)
-	VMOVDQU        Y3, (R10)(SI*1)
-	ADDQ           DI, CX
-	ADDQ           R8, DX
-	DECQ           R9
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave8Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave8Of8Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_SrcLine+0(AX), BX
-	LEAQ (BX)(BX*2), SI
-	MOVQ Table_DstStep+0(AX), DI
-	MOVQ Table_SrcStep+0(AX), R8
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R9
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU     (DX), Y0
-	VMOVDQU     (DX)(BX*1), Y1
-	VMOVDQU     (DX)(BX*2), Y2
-	VMOVDQU     (DX)(SI*1), Y3
-	LEAQ        (DX)(BX*4), R10
-	VMOVDQU     (R10), Y4
-	VMOVDQU     (R10)(BX*1), Y5
-	VMOVDQU     (R10)(BX*2), Y6
-	VMOVDQU     (R10)(SI*1), Y7
-	VPUNPCKLQDQ Y4, Y0, Y8
-	VPUNPCKHQDQ Y4, Y0, Y0
-	VPUNPCKLQDQ Y5, Y1, Y4
-	VPUNPCKHQDQ Y5, Y1, Y1
-	VPUNPCKLQDQ Y6, Y2, Y5
-	VPUNPCKHQDQ Y6, Y2, Y2
-	VPUNPCKLQDQ Y7, Y3, Y6
-	VPUNPCKHQDQ Y7, Y3, Y3
-	VPUNPCKLQDQ Y5, Y8, Y7
-	VPUNPCKHQDQ Y5, Y8, Y5
-	VPUNPCKLQDQ Y2, Y0, Y8
-	VPUNPCKHQDQ Y2, Y0, Y0
-	VPUNPCKLQDQ Y6, Y4, Y2
-	VPUNPCKHQDQ Y6, Y4, Y4
-	VPUNPCKLQDQ Y3, Y1, Y6
-	VPUNPCKHQDQ Y3, Y1, Y1
-	VPUNPCKLQDQ Y2, Y7, Y3
-	VPUNPCKHQDQ Y2, Y7, Y2
-	VPUNPCKLQDQ Y4, Y5, Y7
-	VPUNPCKHQDQ Y4, Y5, Y4
-	VPUNPCKLQDQ Y6, Y8, Y5
-	VPUNPCKHQDQ Y6, Y8, Y6
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPERM2I128  $0x20, Y2, Y3, Y1
-	VMOVDQU     Y1, (CX)
-	VPERM2I128  $0x20, Y4, Y7, Y1
-	VMOVDQU     Y1, 32(CX)
-	VPERM2I128  $0x20, Y6, Y5, Y1
-	VMOVDQU     Y1, 64(CX)
-	VPERM2I128  $0x20, Y0, Y8, Y1
-	VMOVDQU     Y1, 96(CX)
-	VPERM2I128  $0x31, Y2, Y3, Y1
-	VMOVDQU     Y1, 128(CX)
-	VPERM2I128  $0x31, Y4, Y7, Y1
-	VMOVDQU     Y1, 160(CX)
-	VPERM2I128  $0x31, Y6, Y5, Y1
-	VMOVDQU     Y1, 192(CX)
-	VPERM2I128  $0x31, Y0, Y8, Y0
-	VMOVDQU     Y0, 224(CX)
-	ADDQ        DI, CX
-	ADDQ        R8, DX
-	DECQ        R9
-	JG          single5
-	JL          done4
-	CMPB        Table_EndsBack+0(AX), $0x00
-	JE          done4
-	ADDQ        Table_DstBack+0(AX), CX
-	ADDQ        Table_SrcBack+0(AX), DX
-	JMP         single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
 // func avx2Deinterleave2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
 // Requires: AVX, AVX2
 TEXT ·avx2Deinterleave2Grid(SB), NOSPLIT, $0-40
@@ -10133,782 +9584,6 @@ single5:
 	ADDQ       DI, CX
 	ADDQ       R8, DX
 	DECQ       R9
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave5Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave5Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_DstLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 80(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 96(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 112(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 128(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 144(DX), Y4, Y4
-	VPSHUFB        (BX), Y0, Y5
-	VPSHUFB        32(BX), Y1, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        64(BX), Y2, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        96(BX), Y3, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        128(BX), Y4, Y6
-	VPOR           Y6, Y5, Y5
-	VMOVDQU        Y5, (CX)
-	VPSHUFB        160(BX), Y0, Y5
-	VPSHUFB        192(BX), Y1, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        224(BX), Y2, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        256(BX), Y3, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        288(BX), Y4, Y6
-	VPOR           Y6, Y5, Y5
-	VMOVDQU        Y5, (CX)(SI*1)
-	VPSHUFB        320(BX), Y0, Y5
-	VPSHUFB        352(BX), Y1, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        384(BX), Y2, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        416(BX), Y3, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        448(BX), Y4, Y6
-	VPOR           Y6, Y5, Y5
-	VMOVDQU        Y5, (CX)(SI*2)
-	VPSHUFB        480(BX), Y0, Y5
-	VPSHUFB        512(BX), Y1, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        544(BX), Y2, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        576(BX), Y3, Y6
-	VPOR           Y6, Y5, Y5
-	VPSHUFB        608(BX), Y4, Y6
-	VPOR           Y6, Y5, Y5
-	VMOVDQU        Y5, (CX)(DI*1)
-	VPSHUFB        640(BX), Y0, Y0
-	VPSHUFB        672(BX), Y1, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        704(BX), Y2, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        736(BX), Y3, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        768(BX), Y4, Y1
-	VPOR           Y1, Y0, Y0
-	LEAQ           (CX)(SI*4), R11
-	VMOVDQU        Y0, (R11)
-	ADDQ           R8, CX
-	ADDQ           R9, DX
-	DECQ           R10
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave5Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave5Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_SrcLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(SI*1), Y1
-	VMOVDQU    (DX)(SI*2), Y2
-	VMOVDQU    (DX)(DI*1), Y3
-	LEAQ       (DX)(SI*4), R11
-	VMOVDQU    (R11), Y4
-	VPSHUFB    (BX), Y0, Y5
-	VPSHUFB    32(BX), Y1, Y6
-	VPOR       Y6, Y5, Y5
-	VPSHUFB    64(BX), Y2, Y6
-	VPOR       Y6, Y5, Y5
-	VPSHUFB    96(BX), Y3, Y6
-	VPOR       Y6, Y5, Y5
-	VPSHUFB    128(BX), Y4, Y6
-	VPOR       Y6, Y5, Y5
-	VPSHUFB    160(BX), Y0, Y6
-	VPSHUFB    192(BX), Y1, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    224(BX), Y2, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    256(BX), Y3, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    288(BX), Y4, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    320(BX), Y0, Y7
-	VPSHUFB    352(BX), Y1, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    384(BX), Y2, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    416(BX), Y3, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    448(BX), Y4, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    480(BX), Y0, Y8
-	VPSHUFB    512(BX), Y1, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    544(BX), Y2, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    576(BX), Y3, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    608(BX), Y4, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    640(BX), Y0, Y0
-	VPSHUFB    672(BX), Y1, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    704(BX), Y2, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    736(BX), Y3, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    768(BX), Y4, Y1
-	VPOR       Y1, Y0, Y0
-	VPERM2I128 $0x20, Y6, Y5, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y8, Y7, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x30, Y5, Y0, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x31, Y7, Y6, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y0, Y8, Y0
-	VMOVDQU    Y0, 128(CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	DECQ       R10
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave6Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave6Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_DstLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 96(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 112(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 128(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 144(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 160(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 176(DX), Y5, Y5
-	VPSHUFB        (BX), Y0, Y6
-	VPSHUFB        32(BX), Y1, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        64(BX), Y2, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        96(BX), Y3, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        128(BX), Y4, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        160(BX), Y5, Y7
-	VPOR           Y7, Y6, Y6
-	VMOVDQU        Y6, (CX)
-	VPSHUFB        192(BX), Y0, Y6
-	VPSHUFB        224(BX), Y1, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        256(BX), Y2, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        288(BX), Y3, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        320(BX), Y4, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        352(BX), Y5, Y7
-	VPOR           Y7, Y6, Y6
-	VMOVDQU        Y6, (CX)(SI*1)
-	VPSHUFB        384(BX), Y0, Y6
-	VPSHUFB        416(BX), Y1, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        448(BX), Y2, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        480(BX), Y3, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        512(BX), Y4, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        544(BX), Y5, Y7
-	VPOR           Y7, Y6, Y6
-	VMOVDQU        Y6, (CX)(SI*2)
-	VPSHUFB        576(BX), Y0, Y6
-	VPSHUFB        608(BX), Y1, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        640(BX), Y2, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        672(BX), Y3, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        704(BX), Y4, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        736(BX), Y5, Y7
-	VPOR           Y7, Y6, Y6
-	VMOVDQU        Y6, (CX)(DI*1)
-	VPSHUFB        768(BX), Y0, Y6
-	VPSHUFB        800(BX), Y1, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        832(BX), Y2, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        864(BX), Y3, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        896(BX), Y4, Y7
-	VPOR           Y7, Y6, Y6
-	VPSHUFB        928(BX), Y5, Y7
-	VPOR           Y7, Y6, Y6
-	LEAQ           (CX)(SI*4), R11
-	VMOVDQU        Y6, (R11)
-	VPSHUFB        960(BX), Y0, Y0
-	VPSHUFB        992(BX), Y1, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1024(BX), Y2, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1056(BX), Y3, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1088(BX), Y4, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1120(BX), Y5, Y1
-	VPOR           Y1, Y0, Y0
-	VMOVDQU        Y0, (R11)(SI*1)
-	ADDQ           R8, CX
-	ADDQ           R9, DX
-	DECQ           R10
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave6Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave6Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_SrcLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(SI*1), Y1
-	VMOVDQU    (DX)(SI*2), Y2
-	VMOVDQU    (DX)(DI*1), Y3
-	LEAQ       (DX)(SI*4), R11
-	VMOVDQU    (R11), Y4
-	VMOVDQU    (R11)(SI*1), Y5
-	VPSHUFB    (BX), Y0, Y6
-	VPSHUFB    32(BX), Y1, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    64(BX), Y2, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    96(BX), Y3, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    128(BX), Y4, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    160(BX), Y5, Y7
-	VPOR       Y7, Y6, Y6
-	VPSHUFB    192(BX), Y0, Y7
-	VPSHUFB    224(BX), Y1, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    256(BX), Y2, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    288(BX), Y3, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    320(BX), Y4, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    352(BX), Y5, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    384(BX), Y0, Y8
-	VPSHUFB    416(BX), Y1, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    448(BX), Y2, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    480(BX), Y3, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    512(BX), Y4, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    544(BX), Y5, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    576(BX), Y0, Y9
-	VPSHUFB    608(BX), Y1, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    640(BX), Y2, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    672(BX), Y3, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    704(BX), Y4, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    736(BX), Y5, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    768(BX), Y0, Y10
-	VPSHUFB    800(BX), Y1, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    832(BX), Y2, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    864(BX), Y3, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    896(BX), Y4, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    928(BX), Y5, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    960(BX), Y0, Y0
-	VPSHUFB    992(BX), Y1, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1024(BX), Y2, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1056(BX), Y3, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1088(BX), Y4, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1120(BX), Y5, Y1
-	VPOR       Y1, Y0, Y0
-	VPERM2I128 $0x20, Y7, Y6, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y9, Y8, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x20, Y0, Y10, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x31, Y7, Y6, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y9, Y8, Y1
-	VMOVDQU    Y1, 128(CX)
-	VPERM2I128 $0x31, Y0, Y10, Y0
-	VMOVDQU    Y0, 160(CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	DECQ       R10
-	JG         single5
-	JL         done4
-	CMPB       Table_EndsBack+0(AX), $0x00
-	JE         done4
-	ADDQ       Table_DstBack+0(AX), CX
-	ADDQ       Table_SrcBack+0(AX), DX
-	JMP        single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Deinterleave7Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Deinterleave7Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_DstLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VBROADCASTI128 (DX), Y0
-	VINSERTI128    $0x01, 112(DX), Y0, Y0
-	VBROADCASTI128 16(DX), Y1
-	VINSERTI128    $0x01, 128(DX), Y1, Y1
-	VBROADCASTI128 32(DX), Y2
-	VINSERTI128    $0x01, 144(DX), Y2, Y2
-	VBROADCASTI128 48(DX), Y3
-	VINSERTI128    $0x01, 160(DX), Y3, Y3
-	VBROADCASTI128 64(DX), Y4
-	VINSERTI128    $0x01, 176(DX), Y4, Y4
-	VBROADCASTI128 80(DX), Y5
-	VINSERTI128    $0x01, 192(DX), Y5, Y5
-	VBROADCASTI128 96(DX), Y6
-	VINSERTI128    $0x01, 208(DX), Y6, Y6
-	VPSHUFB        (BX), Y0, Y7
-	VPSHUFB        32(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        64(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        96(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        128(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        160(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        192(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	VMOVDQU        Y7, (CX)
-	VPSHUFB        224(BX), Y0, Y7
-	VPSHUFB        256(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        288(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        320(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        352(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        384(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        416(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	VMOVDQU        Y7, (CX)(SI*1)
-	VPSHUFB        448(BX), Y0, Y7
-	VPSHUFB        480(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        512(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        544(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        576(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        608(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        640(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	VMOVDQU        Y7, (CX)(SI*2)
-	VPSHUFB        672(BX), Y0, Y7
-	VPSHUFB        704(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        736(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        768(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        800(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        832(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        864(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	VMOVDQU        Y7, (CX)(DI*1)
-	VPSHUFB        896(BX), Y0, Y7
-	VPSHUFB        928(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        960(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        992(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1024(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1056(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1088(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	LEAQ           (CX)(SI*4), R11
-	VMOVDQU        Y7, (R11)
-	VPSHUFB        1120(BX), Y0, Y7
-	VPSHUFB        1152(BX), Y1, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1184(BX), Y2, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1216(BX), Y3, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1248(BX), Y4, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1280(BX), Y5, Y8
-	VPOR           Y8, Y7, Y7
-	VPSHUFB        1312(BX), Y6, Y8
-	VPOR           Y8, Y7, Y7
-	VMOVDQU        Y7, (R11)(SI*1)
-	VPSHUFB        1344(BX), Y0, Y0
-	VPSHUFB        1376(BX), Y1, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1408(BX), Y2, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1440(BX), Y3, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1472(BX), Y4, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1504(BX), Y5, Y1
-	VPOR           Y1, Y0, Y0
-	VPSHUFB        1536(BX), Y6, Y1
-	VPOR           Y1, Y0, Y0
-	VMOVDQU        Y0, (R11)(SI*2)
-	ADDQ           R8, CX
-	ADDQ           R9, DX
-	DECQ           R10
-	JG             single5
-	JL             done4
-	CMPB           Table_EndsBack+0(AX), $0x00
-	JE             done4
-	ADDQ           Table_DstBack+0(AX), CX
-	ADDQ           Table_SrcBack+0(AX), DX
-	JMP            single5
-
-done4:
-	DECQ rows+16(FP)
-	JZ   finished2
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	ADDQ Table_DstRow+0(AX), CX
-	ADDQ Table_SrcRow+0(AX), DX
-	JMP  row1
-
-finished2:
-	VZEROUPPER
-	RET
-
-// func avx2Interleave7Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
-TEXT ·avx2Interleave7Grid(SB), NOSPLIT, $0-40
-	MOVQ t+32(FP), AX
-	MOVQ dst+0(FP), CX
-	MOVQ src+8(FP), DX
-	MOVQ Table_Interleave+0(AX), BX
-	MOVQ Table_SrcLine+0(AX), SI
-	LEAQ (SI)(SI*2), DI
-	MOVQ Table_DstStep+0(AX), R8
-	MOVQ Table_SrcStep+0(AX), R9
-
-row1:
-	MOVQ    CX, dst+0(FP)
-	MOVQ    DX, src+8(FP)
-	MOVQ    cols+24(FP), R10
-	PCALIGN $0x40
-
-single5:
-	VMOVDQU    (DX), Y0
-	VMOVDQU    (DX)(SI*1), Y1
-	VMOVDQU    (DX)(SI*2), Y2
-	VMOVDQU    (DX)(DI*1), Y3
-	LEAQ       (DX)(SI*4), R11
-	VMOVDQU    (R11), Y4
-	VMOVDQU    (R11)(SI*1), Y5
-	VMOVDQU    (R11)(SI*2), Y6
-	VPSHUFB    (BX), Y0, Y7
-	VPSHUFB    32(BX), Y1, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    64(BX), Y2, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    96(BX), Y3, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    128(BX), Y4, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    160(BX), Y5, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    192(BX), Y6, Y8
-	VPOR       Y8, Y7, Y7
-	VPSHUFB    224(BX), Y0, Y8
-	VPSHUFB    256(BX), Y1, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    288(BX), Y2, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    320(BX), Y3, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    352(BX), Y4, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    384(BX), Y5, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    416(BX), Y6, Y9
-	VPOR       Y9, Y8, Y8
-	VPSHUFB    448(BX), Y0, Y9
-	VPSHUFB    480(BX), Y1, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    512(BX), Y2, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    544(BX), Y3, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    576(BX), Y4, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    608(BX), Y5, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    640(BX), Y6, Y10
-	VPOR       Y10, Y9, Y9
-	VPSHUFB    672(BX), Y0, Y10
-	VPSHUFB    704(BX), Y1, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    736(BX), Y2, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    768(BX), Y3, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    800(BX), Y4, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    832(BX), Y5, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    864(BX), Y6, Y11
-	VPOR       Y11, Y10, Y10
-	VPSHUFB    896(BX), Y0, Y11
-	VPSHUFB    928(BX), Y1, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    960(BX), Y2, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    992(BX), Y3, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    1024(BX), Y4, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    1056(BX), Y5, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    1088(BX), Y6, Y12
-	VPOR       Y12, Y11, Y11
-	VPSHUFB    1120(BX), Y0, Y12
-	VPSHUFB    1152(BX), Y1, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1184(BX), Y2, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1216(BX), Y3, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1248(BX), Y4, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1280(BX), Y5, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1312(BX), Y6, Y13
-	VPOR       Y13, Y12, Y12
-	VPSHUFB    1344(BX), Y0, Y0
-	VPSHUFB    1376(BX), Y1, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1408(BX), Y2, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1440(BX), Y3, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1472(BX), Y4, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1504(BX), Y5, Y1
-	VPOR       Y1, Y0, Y0
-	VPSHUFB    1536(BX), Y6, Y1
-	VPOR       Y1, Y0, Y0
-	VPERM2I128 $0x20, Y8, Y7, Y1
-	VMOVDQU    Y1, (CX)
-	VPERM2I128 $0x20, Y10, Y9, Y1
-	VMOVDQU    Y1, 32(CX)
-	VPERM2I128 $0x20, Y12, Y11, Y1
-	VMOVDQU    Y1, 64(CX)
-	VPERM2I128 $0x30, Y7, Y0, Y1
-	VMOVDQU    Y1, 96(CX)
-	VPERM2I128 $0x31, Y9, Y8, Y1
-	VMOVDQU    Y1, 128(CX)
-	VPERM2I128 $0x31, Y11, Y10, Y1
-	VMOVDQU    Y1, 160(CX)
-	VPERM2I128 $0x31, Y0, Y12, Y0
-	VMOVDQU    Y0, 192(CX)
-	ADDQ       R8, CX
-	ADDQ       R9, DX
-	DECQ       R10
 	JG         single5
 	JL         done4
 	CMPB       Table_EndsBack+0(AX), $0x00

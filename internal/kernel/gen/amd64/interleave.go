@@ -7,7 +7,7 @@ import (
 )
 
 func (g *generator) interleaveClasses() {
-	for channels := 2; channels <= 8; channels *= 2 {
+	for channels := 2; channels <= 4; channels *= 2 {
 		for size := 1; size <= 8; size *= 2 {
 			split := "nil" // For two narrow channels, a table takes fewer shuffles.
 			if channels > 2 || size > 2 {
@@ -17,7 +17,7 @@ func (g *generator) interleaveClasses() {
 			g.level.Add("Interleavers", fmt.Sprintf("{%d, %d, %s, %s}", channels, size, split, join))
 		}
 	}
-	for _, channels := range []int{2, 3, 5, 6, 7} {
+	for _, channels := range []int{2, 3} {
 		split, join := g.grid(fmt.Sprint("deinterleave ", channels), g.interleaveBody(channels, true)), "nil"
 		if channels > 2 {
 			join = g.grid(fmt.Sprint("interleave ", channels), g.interleaveBody(channels, false))

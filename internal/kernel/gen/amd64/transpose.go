@@ -3,6 +3,7 @@ package amd64
 import (
 	"fmt"
 
+	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/operand"
 )
 
@@ -19,6 +20,7 @@ func (g *generator) tileClasses() {
 		grid := g.grid(fmt.Sprintf("tile %d by %d of %d", t.height, t.width, t.size), g.tileBody(t))
 		g.level.Add("Tiles", fmt.Sprintf("{%d, %d, %d, %s}", t.size, t.height, t.width, grid))
 	}
+	g.level.Add("Tiles", fmt.Sprintf("{3, 8, 8, %s}", g.grid("tile 8 by 8 of 3", g.pixelTileBody())))
 }
 
 // tileBody transposes two squares at a time, one in each 16-byte lane. Loads put
@@ -51,6 +53,53 @@ func (g *generator) tileBody(t tile) body {
 			}
 		}
 	}}
+}
+
+// pixelTileBody transposes 8 × 8 pixels of three bytes. It pads them to four, transposes those,
+// and closes them up again. Each line is read as two windows, which overlap so as to end with it.
+func (g *generator) pixelTileBody() body {
+	return body{unroll: 1, busy: true, noPrefetch: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
+		dstLine, srcLine := g.stride(field(table, "Table_DstLine")), g.stride(field(table, "Table_SrcLine"))
+		pad := [2]vec{
+			g.constant("padFirst", func(i int) int { return i%16/4*3 + min(i%4, 2) }),
+			g.constant("padLast", func(i int) int { return 4 + i%16/4*3 + min(i%4, 2) }),
+		}
+		unpad := g.constant("unpad", func(i int) int { return min(i%16/3*4+i%16%3, 15) })
+		join := g.constant("joinLanes", func(i int) int { return [...]int{0, 1, 2, 4, 5, 6, 7, 7}[i/4] * ((4 - i%4) / 4) })
+		return func(dst, src mem) {
+			target := g.walk(dst, dstLine)
+			for half, shuffle := range pad {
+				lanes := g.loadLanes(tile{4, 8, 4}, g.walk(src.Offset(8*half), srcLine))
+				for _, v := range lanes {
+					g.VPSHUFB(shuffle, v, v)
+				}
+				for _, v := range g.riffle(lanes, 4, len(lanes)) {
+					to, high := target(), g.XMM()
+					g.VPSHUFB(unpad, v, v)
+					g.VPERMD(v, join, v)
+					g.VEXTRACTI128(imm(1), v, high)
+					g.VMOVDQU(v.AsX(), to)
+					g.VMOVQ(high, to.Offset(16))
+				}
+			}
+		}
+	}}
+}
+
+// constant loads a vector whose bytes a function gives.
+func (g *generator) constant(name string, byteAt func(i int) int) vec {
+	data := g.StaticGlobal(name)
+	g.DataAttributes(attr.RODATA | attr.NOPTR)
+	for word := range 4 {
+		var value uint64
+		for i := range 8 {
+			value |= uint64(byteAt(8*word+i)) << (8 * i)
+		}
+		g.AppendDatum(operand.U64(value))
+	}
+	v := g.YMM()
+	g.VMOVDQU(data, v)
+	return v
 }
 
 // loadLanes fills the low lanes of t.width vectors with successive lines, and
