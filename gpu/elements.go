@@ -1,7 +1,10 @@
 package gpu
 
 import (
+	"iter"
+
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/program"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -10,6 +13,8 @@ import (
 type elementRange struct {
 	part
 	first, count int
+	// packed says that the part's stream has been copied to its buffer, and is read there.
+	packed bool
 }
 
 func (p part) elems() plan.ElemSet { return layout.Of(p.typ).Elems() }
@@ -22,7 +27,65 @@ func (p part) elements() (elementRange, error) {
 	if startCut > 0 || endCut > 0 {
 		return elementRange{}, errorf(ddt.ErrSplit, "bytes %d to %d of %s", p.off, p.off+p.size, t.Label())
 	}
-	return elementRange{p, start.Elements, end.Elements - start.Elements}, nil
+	return elementRange{part: p, first: start.Elements, count: end.Elements - start.Elements}, nil
+}
+
+// elements returns a range for each part of v, and their total.
+func (v View) elements() (ranges []elementRange, count int, err error) {
+	for _, p := range v.parts {
+		r, err := p.elements()
+		if err != nil {
+			return nil, 0, err
+		}
+		ranges, count = append(ranges, r), count+r.count
+	}
+	return ranges, count, nil
+}
+
+// slice cannot fail, because the range lies in instances that have been measured.
+func (r elementRange) slice(first, count int) elementRange {
+	r.first, r.count = r.first+first, count
+	start, _ := r.typ.SizeOfElements(r.first)
+	end, _ := r.typ.SizeOfElements(r.first + count)
+	r.off, r.size = start, end-start
+	return r
+}
+
+func (r elementRange) elemAt(i int) plan.Elem {
+	root := r.program(layout.Typed).Plan.Root
+	block, _ := root.BlockAt(r.slice(i, 1).off % root.Size)
+	return block.Elem
+}
+
+func (r elementRange) operand() program.Operand {
+	_, extent := r.typ.Extent()
+	if r.packed {
+		extent = r.typ.Size()
+	}
+	return program.Operand{
+		Program: r.cache.programByElement(r.typ, r.packed), Count: r.part.count, Extent: extent,
+		Origin: r.buffer.memory.Offset + r.origin, First: r.first,
+	}
+}
+
+// pairRanges cuts two sequences of one length wherever a range of either ends, and to
+// what one launch converts.
+func pairRanges(dst, src []elementRange) iter.Seq2[elementRange, elementRange] {
+	return func(yield func(to, from elementRange) bool) {
+		i, j, toDone, fromDone := 0, 0, 0, 0
+		for i < len(dst) {
+			n := min(dst[i].count-toDone, src[j].count-fromDone, program.MaxConverted)
+			if !yield(dst[i].slice(toDone, n), src[j].slice(fromDone, n)) {
+				return
+			}
+			if toDone += n; toDone == dst[i].count {
+				i, toDone = i+1, 0
+			}
+			if fromDone += n; fromDone == src[j].count {
+				j, fromDone = j+1, 0
+			}
+		}
+	}
 }
 
 // pairElements walks two ranges of one count in step, in stretches where both keep to one

@@ -17,6 +17,8 @@ import (
 type typeCache struct {
 	mu       sync.Mutex
 	programs map[layout.Flavor]*program.Program
+	// byElement is for conversions: in place, and packed.
+	byElement [2]*program.Program
 	// instances is the plan of the count that was last asked for.
 	instances plan.Plan
 	count     int
@@ -50,6 +52,19 @@ func (l *typeCache) program(t *ddt.Type, flavor layout.Flavor) *program.Program 
 		l.programs[flavor] = program.New(lower(t, 1, flavor))
 	}
 	return l.programs[flavor]
+}
+
+func (l *typeCache) programByElement(t *ddt.Type, packed bool) *program.Program {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	slot := &l.byElement[0]
+	if packed {
+		slot = &l.byElement[1]
+	}
+	if *slot == nil {
+		*slot = program.ByElement(lower(t, 1, layout.Typed), packed)
+	}
+	return *slot
 }
 
 func (l *typeCache) planOf(t *ddt.Type, count int) plan.Plan {

@@ -65,15 +65,21 @@ func (s *Stream) setAside(src View) (View, error) {
 	if src.size > maxTemporary {
 		return View{}, errorf(ddt.ErrOverlap, "that takes a temporary of %d bytes, and the limit is %d", src.size, maxTemporary)
 	}
-	if s.scratch == nil || s.scratch.size < src.size {
-		err := s.scratch.Free()
-		if s.scratch = nil; err == nil {
-			s.scratch, err = s.device.Alloc(src.size)
-		}
-		if err != nil {
-			return View{}, err
-		}
+	if err := s.reserve(&s.scratch, src.size); err != nil {
+		return View{}, err
 	}
 	held := s.scratch.bytes(0, src.size).view()
 	return held, s.copy(held, src)
+}
+
+// reserve makes one of s's own Buffers hold size bytes or more. Its contents may be lost.
+func (s *Stream) reserve(b **Buffer, size int) error {
+	if *b != nil && (*b).size >= size {
+		return nil
+	}
+	err := (*b).Free()
+	if *b = nil; err == nil {
+		*b, err = s.device.Alloc(size)
+	}
+	return err
 }

@@ -63,6 +63,8 @@ func TestEachSpecializedKernel(t *testing.T) {
 		{"resized(0, 3, uint8)", 9001, 2, ddt.Native, "records"},
 		{"vector(3001, 1, -2, int16)", 1, 0, ddt.BigEndian, "records"},
 		{"struct([1, 1, 1], [4, 0, 9], [int32, bool, int16])", 777, 3, ddt.BigEndian, "records"},
+		{"contiguous(4000, int24)", 1, 0, ddt.BigEndian, "constant_move1"},
+		{"vector(999, 1, 2, int24)", 1, 0, ddt.BigEndian, "records"},
 		{"contiguous(9999, bool)", 1, 3, ddt.Native, "rows"},
 		{"hindexed_block(65, [901, 0, 70, 503], uint8)", 9, 0, ddt.Native, "rows"},
 		{"vector(3000, 1, 2, float64)", 1, 0, ddt.BigEndian, "constant_move8"},
@@ -105,7 +107,7 @@ func (r *rig) anyNest(shape []int, item *ddt.Type) *ddt.Type {
 
 func (r *rig) anyItem() *ddt.Type {
 	element := func() *ddt.Type {
-		return typetest.Pick(r.random, ddt.Uint8, ddt.Uint8, ddt.Bool, ddt.Int16, ddt.Float16, ddt.Float32, ddt.Float64, ddt.Complex128)
+		return typetest.Pick(r.random, ddt.Uint8, ddt.Uint8, ddt.Bool, ddt.Int16, ddt.Int24, ddt.Float16, ddt.Float32, ddt.Float64, ddt.Complex128)
 	}
 	switch r.random.Between(0, 5) {
 	case 0:

@@ -23,6 +23,7 @@ type Stream struct {
 	closed  bool
 	scratch *Buffer // for a source that overlaps its destination
 	staging staging
+	scales  scales
 	// packedPart saves Pack and Unpack an allocation.
 	packedPart [1]part
 }
@@ -76,7 +77,7 @@ func (s *Stream) Close() error {
 	}
 	s.closed = true
 	d := s.device
-	err := errors.Join(d.blame(d.driver.Wait(s.queue)), s.releaseStaging(), s.scratch.Free())
+	err := errors.Join(d.blame(d.driver.Wait(s.queue)), s.releaseStaging(), s.scratch.Free(), s.scales.buffer.Free())
 	if s.owned {
 		err = errors.Join(err, d.blame(d.driver.CloseQueue(s.queue)))
 	}
@@ -210,6 +211,9 @@ func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from program.Ope
 	d := s.device
 	kernel, err := d.kernelFor(&l, to, from, size)
 	buffers := driver.Buffers{dst.memory.Base, src.memory.Base}
+	if s.scales.buffer != nil {
+		buffers[4] = s.scales.buffer.memory.Base
+	}
 	if err == nil && l.Call.To.ReadsTable() {
 		buffers[2], err = s.tableOf(to.Program)
 	}

@@ -264,3 +264,22 @@ func TestStreamsInManyGoroutines(t *testing.T) {
 		all.Wait()
 	})
 }
+
+func TestIntegersOf24Bits(t *testing.T) {
+	sweep(t, func(r *rig) {
+		r.random.Elements = []*ddt.Type{ddt.Int24, ddt.Int24, ddt.Uint24, ddt.Int32}
+		for range rounds(100) {
+			s, e := r.place(r.random.Workload()), r.anyEncoding()
+			if places := s.places(e); len(places) <= gpu.MaxOrdered {
+				off, n := r.anyRange(len(places))
+				r.roundTrip(s, e, places, off, n)
+				r.roundTrip(s, e, places, 0, len(places))
+				src := r.place(s.typ, s.count)
+				must(r.Accumulate(s.view, src.view.As(e), ddt.Sum))
+				must(ddt.Accumulate(s.onHost(), src.onHost().As(e), ddt.Sum))
+				r.expect(s.buffer, s.memory, "sum", s.count, s.typ, e)
+			}
+			r.release()
+		}
+	})
+}

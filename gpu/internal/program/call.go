@@ -50,6 +50,9 @@ type Call struct {
 	tiles, logColumns    uint64
 	outer                uint64 // the count of a jointNest's outermost axis
 	tilesWide            divisor
+
+	index, checking uint64
+	factors, terms  divisor // how many there are
 }
 
 // A Side is an Operand as the kernels read it.

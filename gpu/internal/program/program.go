@@ -5,7 +5,6 @@ package program
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
 
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -32,12 +31,18 @@ type Program struct {
 
 // New encodes a plan that is not empty.
 func New(p plan.Plan) *Program {
+	pr := encode(p)
+	pr.fields = fieldsOf(pr.core)
+	return pr
+}
+
+func encode(p plan.Plan) *Program {
 	e := encoder{places: map[*plan.Node]int64{}}
 	pr := &Program{Plan: p}
 	pr.axes, pr.core = p.Root.Nest(nil)
 	core := e.encode(pr.core)
 	pr.offsets = e.table[core+offsetsWord]
-	pr.placeBits, pr.sizeBits, pr.fields = e.placeBits, e.sizeBits, fieldsOf(pr.core)
+	pr.placeBits, pr.sizeBits = e.placeBits, e.sizeBits
 	for n := p.Root; len(pr.entries) <= min(maxAxes, len(pr.axes)); n = n.Child {
 		pr.entries = append(pr.entries, e.encode(n))
 	}
@@ -109,10 +114,12 @@ const (
 	bfloat
 )
 
+const unsignedElems plan.ElemSet = 1<<plan.Uint8 | 1<<plan.Uint16 | 1<<plan.Uint24 | 1<<plan.Uint32 | 1<<plan.Uint64 | 1<<plan.UnsignedLong
+
 // elementCode holds the size of one of e's numbers, its class from bit 8 on, and in bit 12
 // whether it has two.
 func elementCode(e plan.Elem) uint64 {
-	class, number := signed, e.Scalar()
+	class, scalar := signed, e.Scalar()
 	switch {
 	case isSwap(e):
 		class = swapped
@@ -122,16 +129,15 @@ func elementCode(e plan.Elem) uint64 {
 		class = boolean
 	case e == plan.BFloat16:
 		class = bfloat
-	case plan.Floats.Has(number):
+	case plan.Floats.Has(scalar):
 		class = float
-	case strings.HasPrefix(e.String(), "u"):
+	case unsignedElems.Has(e):
 		class = unsigned
 	}
-	return flag(number != e)<<12 | uint64(class<<8|number.Size())
+	return flag(scalar != e)<<12 | uint64(class<<8|scalar.Size())
 }
 
-// isSwap includes the swap of three bytes.
-func isSwap(e plan.Elem) bool { return plan.NumTyped <= e && e < plan.Mixed && !e.IsConverted() }
+func isSwap(e plan.Elem) bool { return e.IsSwap() || e == plan.Swap3 }
 
 // A divisor divides by multiplying, after Granlund and Montgomery: for n below
 // 2^63, n/value is the high word of 2n × magic, shifted right.

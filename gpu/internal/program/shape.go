@@ -21,13 +21,15 @@ const (
 // A Shape is all that a specialized kernel takes as constant. Calls have equal Shapes
 // though their Types, buffers, long outermost counts and index lists differ.
 type Shape struct {
-	general       General
-	to, from      Side
-	short         bool // offsets in the call fit 31 bits
-	edges         bool // there are bytes outside the whole units
-	swap, aligned uint64
-	logColumns    uint64
-	step          uint64 // of a sum
+	general        General
+	to, from       Side
+	short          bool // offsets in the call fit 31 bits
+	edges          bool // there are bytes outside the whole units
+	swap, aligned  uint64
+	logColumns     uint64
+	step           uint64 // of a sum
+	checking       uint64
+	factors, terms divisor
 
 	row  int // or 0, if the call is not moved as rows
 	nest jointNest
@@ -41,6 +43,7 @@ func (l *Launch) Shape(dst, src Operand) Shape {
 	s := Shape{
 		general: l.General, to: c.To.constants(), from: c.From.constants(),
 		short: size <= math.MaxInt32, edges: c.head+c.tail > 0, swap: c.swap, aligned: c.aligned, logColumns: c.logColumns,
+		checking: c.checking, factors: c.factors, terms: c.terms,
 	}
 	if s.general.operation == sum {
 		s.step = c.pitch
@@ -114,13 +117,14 @@ func (s *Shape) Kernel() Kernel {
 			return k
 		}
 	}
-	// A thread has 32 bytes in flight or more, but for single bytes.
-	width := s.general.width
-	perThread := min(16, max(4, 32/width))
-	k := s.general.kernel(s.source(), "constant_"+s.general.String(), perThread)
-	if s.general.operation == move {
-		k.groups = func(c Call) int { return groupsFor(int(c.units), perThread*Threads) }
+	name := "constant_" + s.general.String()
+	if s.general.operation != move {
+		return s.general.kernel(s.source(), name, batch/Threads)
 	}
+	// A thread has 32 bytes in flight or more, but for single bytes.
+	perThread := min(16, max(4, 32/s.general.width))
+	k := s.general.kernel(s.source(), name, perThread)
+	k.groups = func(c Call) int { return groupsFor(int(c.units), perThread*Threads) }
 	return k
 }
 
@@ -146,6 +150,9 @@ func (s *Shape) source() *source {
 	if s.step > 0 {
 		text.fix("pitch", s.step)
 	}
+	text.fix("checking", s.checking)
+	s.factors.fix(text, "factors.")
+	s.terms.fix(text, "terms.")
 	text.fix("swap", s.swap)
 	text.fix("aligned", s.aligned)
 	text.fix("log_columns", s.logColumns)

@@ -55,7 +55,7 @@ func newSource(width int) *source {
 	s := new(source)
 	s.define("THREADS", Threads).define("WIDTH", width).define("MAX_AXES", maxAxes)
 	s.define("BLOCK", int(plan.Block)).define("LOOP", int(plan.Loop)).define("INDEX", int(plan.Index)).define("SEQ", int(plan.Seq))
-	s.define("BOOLEAN", boolean).define("SWAPPED", swapped).define("SIGNED", signed).define("UNSIGNED", unsigned).define("FLOAT", float).define("BFLOAT", bfloat)
+	s.define("BOOLEAN", boolean).define("SWAPPED", swapped).define("SIGNED", signed).define("UNSIGNED", unsigned).define("BFLOAT", bfloat)
 	return s
 }
 
@@ -102,12 +102,19 @@ const (
 	transpose operation = "transpose"
 	inOrder   operation = "ordered"
 	sum       operation = "sum"
+	convert   operation = "convert"
 )
 
 func (g General) String() string { return fmt.Sprint(g.operation, g.width) }
 
 // Kernel returns the source of g.
-func (g General) Kernel() Kernel { return g.kernel(newSource(g.width), g.String(), batch/Threads) }
+func (g General) Kernel() Kernel {
+	perThread := batch / Threads
+	if g.operation == convert {
+		perThread = 1 // It has the code of every pair of elements.
+	}
+	return g.kernel(newSource(g.width), g.String(), perThread)
+}
 
 func (g General) kernel(s *source, name string, perThread int) Kernel {
 	switch g.operation {
@@ -115,6 +122,10 @@ func (g General) kernel(s *source, name string, perThread int) Kernel {
 		s.define("PER_THREAD", perThread)
 	case sum:
 		return s.kernel(name, "numbers", "sum")
+	case convert:
+		s.define("PER_THREAD", perThread).define("SWAP_TO", swapTo).define("SWAP_FROM", swapFrom)
+		s.define("FLOAT32", int(elementCode(plan.Float32))).define("FLOAT64", int(elementCode(plan.Float64)))
+		return s.kernel(name, "numbers", "convert")
 	case transpose:
 		s.define("BATCH", batch).define("LOG_BATCH", logBatch)
 		s.sharedBytes = (batch + batch>>minLogColumns) * g.width

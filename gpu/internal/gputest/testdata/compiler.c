@@ -36,6 +36,8 @@ static const char dialect[] =
 	"#define GROUP ((u64)mock_place.group)\n"
 	"#define GROUPS ((u64)mock_place.groups)\n"
 	"#define BARRIER() mock_place.barrier()\n"
+	"#define LEADING_ZEROS __builtin_clzll\n"
+	"#define ATOMIC_MIN(p, x) (*(p) = *(p) < (x) ? *(p) : (x))\n"
 	"#define MUL_HIGH32(a, b) ((u32)((u64)(a) * (b) >> 32))\n"
 	"#define MUL_HIGH64(a, b) ((u64)((unsigned __int128)(a) * (b) >> 64))\n";
 

@@ -3,6 +3,7 @@
 // runs in groups of THREADS, and devices are little-endian.
 
 #if defined(__OPENCL_VERSION__)
+#pragma OPENCL FP_CONTRACT OFF
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #else
@@ -22,6 +23,8 @@ typedef long i64;
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #define MUL_HIGH32 mul_hi
 #define MUL_HIGH64 mul_hi
+#define LEADING_ZEROS clz
+#define ATOMIC_MIN atomic_min
 #elif !defined(KERNEL)
 typedef unsigned long long u64;
 typedef long long i64;
@@ -37,6 +40,8 @@ typedef long long i64;
 #define BARRIER() __syncthreads()
 #define MUL_HIGH32 __umulhi
 #define MUL_HIGH64 __umul64hi
+#define LEADING_ZEROS __clzll
+#define ATOMIC_MIN atomicMin
 #endif
 
 typedef unsigned char u8;
@@ -55,7 +60,7 @@ typedef u64 position;
 typedef struct { u64 value, magic, shift; } divisor;
 typedef struct { divisor size; i64 stride; } axis;
 typedef struct { i64 origin; u64 first, narrow, across, element; i64 node, list, corner; divisor entry; u64 depth; axis axes[MAX_AXES]; } side;
-typedef struct { side to, from; u64 head, units, tail, lanes, swap, aligned, pitch, skew, tiles, log_columns, outer; divisor tiles_wide; } call;
+typedef struct { side to, from; u64 head, units, tail, lanes, swap, aligned, pitch, skew, tiles, log_columns, outer; divisor tiles_wide; u64 index, checking; divisor factors, terms; } call;
 typedef struct { u64 kind, element, count, child, offsets, starts, children; axis loop; } node;
 
 #define PARAMETERS GLOBAL u8 *to, GLOBAL const u8 *from, GLOBAL const i64 *to_plan, GLOBAL const i64 *from_plan, GLOBAL u64 *scales
