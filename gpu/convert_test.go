@@ -133,7 +133,10 @@ func TestConvertBetweenLayouts(t *testing.T) {
 			} else if r.random.OneIn(8) {
 				r.random.Elements = []*ddt.Type{ddt.Bool, ddt.Byte, ddt.Uint8}[:r.random.Between(1, 3)]
 			}
-			sites := []site{r.place(r.random.Workload()), r.place(r.random.Workload())}
+			sites := []site{r.place(r.random.Workload()), r.place(r.random.Layout())}
+			if sites[1].view.Size() == 0 {
+				sites[1] = sites[0]
+			}
 			count := r.random.Between(1, 500) * 6
 			dst, src := r.elementsOf(sites[:r.random.Between(1, 2)], count), r.elementsOf(sites[r.random.Between(0, 1):], count)
 			c := ddt.Conversion{Saturate: !r.random.OneIn(8)}

@@ -88,8 +88,8 @@ func TestEachSpecializedKernel(t *testing.T) {
 }
 
 // anyNest lays an array of the given shape out with its axes in any order and direction,
-// and with gaps.
-func (r *rig) anyNest(shape []int, item *ddt.Type) *ddt.Type {
+// and with gaps. A source may also name bytes twice.
+func (r *rig) anyNest(shape []int, item *ddt.Type, isSource bool) *ddt.Type {
 	order := r.random.Perm(len(shape))
 	if r.random.OneIn(3) {
 		slices.Sort(order)
@@ -101,6 +101,9 @@ func (r *rig) anyNest(shape []int, item *ddt.Type) *ddt.Type {
 		step += typetest.Pick(r.random, 0, 0, 0, 0, 0, 0, 1, 4, step)
 		strides[axis] = step * typetest.Pick(r.random, 1, 1, 1, 1, 1, -1)
 		step *= shape[axis]
+	}
+	if isSource && r.random.OneIn(6) {
+		strides[order[0]] = r.random.Between(0, 2)
 	}
 	return ddt.Strided(shape, strides, item)
 }
@@ -131,8 +134,8 @@ func TestSpecializedKernelsOnRandomNests(t *testing.T) {
 				shape, size = append(shape, n), size*n
 			}
 			before := func() int { return typetest.Pick(r.random, 0, 0, 0, r.random.Between(0, 17)) }
-			dst := r.placeAt(r.anyNest(shape, item), 1, before())
-			src := r.placeAt(r.anyNest(shape, item), 1, before())
+			dst := r.placeAt(r.anyNest(shape, item, false), 1, before())
+			src := r.placeAt(r.anyNest(shape, item, true), 1, before())
 			size := dst.view.Size()
 			if side := typetest.Pick(r.random, &dst, &src, nil); side != nil {
 				*side = r.placeAt(ddt.Byte, size, before())

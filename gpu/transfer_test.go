@@ -203,6 +203,8 @@ func TestStreamsPast32Bits(t *testing.T) {
 			r.packsAsTheHost(r.place(ddt.Resized(0, 0, rows), count))
 			r.packsAsTheHost(r.place(ddt.HVector(count, 1, 0, rows), 1))
 		}
+		r.device.SpecializeAtOnce()
+		r.packsAsTheHost(r.place(ddt.Resized(0, 0, rows), math.MaxInt/rows.Size()))
 	})
 }
 

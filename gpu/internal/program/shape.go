@@ -53,7 +53,7 @@ func (l *Launch) Shape(dst, src Operand) Shape {
 	}
 	to, from := dst.nest(), src.nest()
 	if s.general.operation == move && s.general.width < WordSize {
-		s.row = c.alignRows(to, from)
+		s.row = c.alignRows(to, from, int(size))
 	}
 	if s.row == 0 {
 		s.nest = c.join(to, from, int(size))
@@ -72,7 +72,7 @@ func (s Side) constants() Side {
 
 // alignRows returns the length of the rows that lie together on both sides, or 0 if
 // there are none worth moving as such. It sets the call's offset in its first row.
-func (c *Call) alignRows(to, from nest) (row int) {
+func (c *Call) alignRows(to, from nest, size int) (row int) {
 	first := 0
 	for _, n := range [...]nest{to, from} {
 		block := n.core
@@ -94,7 +94,8 @@ func (c *Call) alignRows(to, from nest) (row int) {
 	if row == 0 {
 		row = denseRow
 	}
-	if row < minRow || row > maxRow {
+	// Threads are launched for whole rows, however little of one the call takes.
+	if row < minRow || row > min(maxRow, size) {
 		return 0
 	}
 	c.skew = uint64(first % row)
