@@ -96,6 +96,8 @@ func TestAccumulateChecksElements(t *testing.T) {
 			return must(gpu.Bind(b, must(ddt.Parse(text)), count))
 		}
 		const pair, flagged = "struct([1, 1], [0, 4], [int32, float32])", "struct([1, 1], [0, 4], [int32, bool])"
+		// Its last block of integers is shorter than its longest, and a float follows it.
+		const ragged = "struct([1, 1], [0, 200], [indexed([3, 9, 2, 7, 1], [0, 4, 15, 20, 31], int32), float32])"
 		for what, c := range map[string]struct {
 			dst, src gpu.View
 			op       ddt.Op
@@ -105,6 +107,7 @@ func TestAccumulateChecksElements(t *testing.T) {
 			"replaced":    {on(a, "int32", 4), on(b, "float32", 4), ddt.Replace, ddt.ErrMismatch},
 			"out of step": {must(on(a, pair, 3).Slice(4, 16)), on(b, pair, 2), ddt.Sum, ddt.ErrMismatch},
 			"late":        {on(a, "int32", 8), must(gpu.Concat(on(b, "int32", 7), on(b, "uint32", 1))), ddt.Sum, ddt.ErrMismatch},
+			"ragged":      {on(a, ragged, 1), on(b, "contiguous(23, int32)", 1), ddt.Sum, ddt.ErrMismatch},
 			"longer":      {on(a, "int32", 4), on(b, "int32", 5), ddt.Sum, ddt.ErrMismatch},
 			"bytes":       {on(a, "byte", 4), on(b, "byte", 4), ddt.Sum, ddt.ErrMismatch},
 			"a bool":      {on(a, flagged, 2), on(b, flagged, 2), ddt.Sum, ddt.ErrMismatch},

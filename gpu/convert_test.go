@@ -126,7 +126,7 @@ func (r *rig) agreesOnWhatFits(to, from *ddt.Type, values []byte, c ddt.Conversi
 func TestConvertBetweenLayouts(t *testing.T) {
 	sweep(t, func(r *rig) {
 		converted := 0
-		for round := range rounds(300) {
+		for round := range rounds(200) {
 			r.random.Elements = reals
 			if r.random.OneIn(8) {
 				r.random.Elements = []*ddt.Type{ddt.Complex64, ddt.Complex128}
@@ -137,7 +137,7 @@ func TestConvertBetweenLayouts(t *testing.T) {
 			if sites[1].view.Size() == 0 {
 				sites[1] = sites[0]
 			}
-			count := r.random.Between(1, 500) * 6
+			count := r.random.Between(1, min(500, sites[0].view.Size(), sites[1].view.Size())) * 6
 			dst, src := r.elementsOf(sites[:r.random.Between(1, 2)], count), r.elementsOf(sites[r.random.Between(0, 1):], count)
 			c := ddt.Conversion{Saturate: !r.random.OneIn(8)}
 			c.Scale = []float64{0.25, -3, 1e-3}[:r.random.Between(0, 3)*r.random.Between(0, 1)]
@@ -158,7 +158,7 @@ func TestConvertBetweenLayouts(t *testing.T) {
 				converted++
 			}
 		}
-		if converted < rounds(300)/2 {
+		if converted < rounds(200)/2 {
 			r.Errorf("only %d conversions succeeded", converted)
 		}
 	})

@@ -52,9 +52,8 @@ func (r elementRange) slice(first, count int) elementRange {
 }
 
 func (r elementRange) elemAt(i int) plan.Elem {
-	root := r.program(layout.Typed).Plan.Root
-	block, _ := root.BlockAt(r.slice(i, 1).off % root.Size)
-	return block.Elem
+	e, _ := runAt(r.program(layout.Typed).Plan.Root, r.slice(i, 1).off)
+	return e
 }
 
 func (r elementRange) operand() program.Operand {
@@ -102,13 +101,27 @@ func pairElements(to, from elementRange, visit func(a, b plan.Elem) error) error
 	toPeriod, _, _ := to.typ.ElementsIn(a.Size)
 	fromPeriod, _, _ := from.typ.ElementsIn(b.Size)
 	for seen := 0; seen < to.count && seen-toPeriod < fromPeriod; {
-		x, i := a.BlockAt(toOff % a.Size)
-		y, j := b.BlockAt(fromOff % b.Size)
-		if err := visit(x.Elem, y.Elem); err != nil {
+		x, i := runAt(a, toOff)
+		y, j := runAt(b, fromOff)
+		if err := visit(x, y); err != nil {
 			return err
 		}
-		n := min((x.Size-i)/x.Elem.Size(), (y.Size-j)/y.Elem.Size(), to.count-seen)
-		seen, toOff, fromOff = seen+n, toOff+n*x.Elem.Size(), fromOff+n*y.Elem.Size()
+		n := min(i, j, to.count-seen)
+		seen, toOff, fromOff = seen+n, toOff+n*x.Size(), fromOff+n*y.Size()
 	}
 	return nil
+}
+
+// runAt returns the element at a stream offset of a typed plan's instances, and a number
+// of them that follow each other from there.
+func runAt(root *plan.Node, off int) (e plan.Elem, count int) {
+	off %= root.Size
+	plan.Walk(root, 0, off, root.Size-off, func(p plan.Piece) bool {
+		for p.Node.Elem == plan.Mixed {
+			p = p.Item(0)
+		}
+		e, count = p.Node.Elem, p.Size()/p.Node.Elem.Size()
+		return false
+	})
+	return e, count
 }

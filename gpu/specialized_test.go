@@ -126,7 +126,7 @@ func TestSpecializedKernelsOnRandomNests(t *testing.T) {
 		seen := map[string]int{}
 		for range r.compilations() {
 			item, shape := r.anyItem(), []int(nil)
-			for size := item.Size(); len(shape) < 4 && (size < 2000 || r.random.OneIn(2)); {
+			for size := item.Size(); len(shape) < 4 && (shape == nil || size < 2000 || r.random.OneIn(2)); {
 				n := typetest.Pick(r.random, 2, 3, 4, 12, 64, 65, 130, 132, 259, 1100, 5000)
 				if size*n > 100_000 {
 					n = 2
