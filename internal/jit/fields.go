@@ -1,6 +1,10 @@
 package jit
 
-import "github.com/ddt/ddt/internal/jit/step"
+import (
+	"slices"
+
+	"github.com/ddt/ddt/internal/jit/step"
+)
 
 // wordSize is the most that a general register holds.
 const wordSize = 8
@@ -30,7 +34,7 @@ func (b *builder) byFields(how tail) bool {
 				width, mask = max(up, 16), firstBytes(left)
 			case how == widened && b.disjoint && p.Swap == 0 && !p.Bool && b.mayWiden(p, done, up):
 				width = up
-			case up <= p.Size && b.Add == step.NoNumber:
+			case up <= p.Size && b.Reduction.Replaces():
 				width, done = up, p.Size-up
 			}
 			if p.Bool && width < 4 {
@@ -56,7 +60,7 @@ func (b *builder) mayWiden(p Field, done, width int) bool {
 func (b *builder) moveBytes(p Field, offset, width int, mask uint64) {
 	from, to := b.address(step.Src, p.Src+offset), b.address(step.Dst, p.Dst+offset)
 	size := uint8(width)
-	if width <= wordSize && b.Add == step.NoNumber && (p.Swap == 0 || p.Swap == width) && (!p.Bool || width == 1) {
+	if width <= wordSize && b.Reduction.Replaces() && (p.Swap == 0 || p.Swap == width) && (!p.Bool || width == 1) {
 		b.emit(step.Step{Op: step.LoadWord, Size: size, At: from})
 		if p.Swap != 0 {
 			b.emit(step.Step{Op: step.ReverseWord, Size: size})
@@ -95,23 +99,40 @@ func (b *builder) capBooleans(width int, marked uint64) {
 	b.emit(step.Step{Op: step.Min, Width: uint8(width), Table: limits})
 }
 
-// store puts vector 0 in the destination, or adds it there.
+// store puts vector 0 in the destination, or combines it with what is there.
 func (b *builder) store(to step.Address, width int, mask uint64) {
 	s := step.Step{Op: step.Store, Width: uint8(width), At: to, Mask: mask}
-	if b.Add != step.NoNumber {
-		s.In = 1
-		b.emit(step.Step{Op: step.Load, Out: 1, Width: s.Width, At: to, Mask: mask})
-		b.emit(step.Step{Op: step.Add, Out: 1, Width: max(s.Width, 16), Number: b.Add})
+	if r := b.Reduction; !r.Replaces() {
+		// A running total stays in its register from one term to the next.
+		if s.In = 1; b.total > 0 && len(b.steps) == b.total+2 && b.steps[b.total] == s {
+			b.steps = slices.Delete(b.steps, b.total, b.total+1)
+		} else {
+			b.emit(step.Step{Op: step.Load, Out: 1, Width: s.Width, At: to, Mask: mask})
+		}
+		combine := step.Step{Op: step.Combine, Out: 1, Width: max(s.Width, laneSize), Reduction: r}
+		if r.Class == step.Float && r.Operator == step.Maximum {
+			combine.Table = &signTables[r.Size/8]
+		}
+		b.emit(combine)
+		b.total = len(b.steps)
 	}
 	b.emit(s)
 }
+
+// signTables holds the sign bits of floats of 4 and of 8 bytes.
+var signTables = func() (tables [2]step.Table) {
+	for i := 3; i < step.MaxWidth; i += 4 {
+		tables[0][i], tables[1][i|4] = 0x80, 0x80
+	}
+	return tables
+}()
 
 // byShifts stores narrow fields that are neighbours in the source from one word, which it
 // shifts along. That pays where loads and stores compete for the same ports.
 func (b *builder) byShifts() bool {
 	var word span // the source that the word holds
 	for _, p := range b.pieces {
-		if p.Size >= wordSize || p.Swap != 0 || p.Bool || b.Add != step.NoNumber {
+		if p.Size >= wordSize || p.Swap != 0 || p.Bool || !b.Reduction.Replaces() {
 			return false
 		}
 		for done := 0; done < p.Size; {

@@ -121,6 +121,7 @@ type builder struct {
 	// before and after count the items that are known to lie on each side of the group.
 	// spare is how many of those after it the steps rely on.
 	before, after, spare int
+	total                int // the index of the last store of a reduction, if any
 }
 
 func (b *builder) emit(s step.Step) { b.steps = append(b.steps, s) }
@@ -176,7 +177,7 @@ func (b *builder) windowAt(at, size int) (start int, ok bool) {
 // Stores must come in the order of their addresses.
 func (b *builder) maySpoil(end int) bool {
 	over := end - (b.origin[step.Dst] + b.items*b.size)
-	if !b.dense || b.Add != step.NoNumber || over > b.after*b.size {
+	if !b.dense || !b.Reduction.Replaces() || over > b.after*b.size {
 		return false
 	}
 	b.spare = max(b.spare, arith.CeilDiv(over, b.size))

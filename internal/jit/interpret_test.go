@@ -73,7 +73,7 @@ func (m *machine) require(ok bool, s *step.Step) {
 func (m *machine) vector(s *step.Step) []byte {
 	width, size := int(s.Width), int(s.Size)
 	out, in := slices.Clone(m.vectors[s.Out][:width]), m.vectors[s.In][:width]
-	m.require(width >= 16 || s.Op == step.Load && width >= 4 && s.Mask == 0, s)
+	m.require(width >= 16 || s.Op == step.Load && s.Mask == 0, s)
 	switch s.Op {
 	case step.Load:
 		m.require(s.Mask == 0 || m.masks, s)
@@ -108,29 +108,41 @@ func (m *machine) vector(s *step.Step) []byte {
 		for i := range out {
 			out[i] = min(out[i], s.Table[i])
 		}
-	case step.Add:
-		add(s.Number, out, in)
+	case step.Combine:
+		reduce(s.Reduction, out, in)
+		m.vectors[s.In] = [step.MaxWidth]byte{}
 	default:
 		panic(fmt.Sprint("there is no step ", s.Op))
 	}
 	return out
 }
 
-// add adds little-endian numbers, as all the back ends have them.
-func add(n step.Number, to, from []byte) {
-	le := binary.LittleEndian
-	for ; len(to) > 0; to, from = to[n.Size():], from[n.Size():] {
-		switch n {
-		case step.Float32:
-			le.PutUint32(to, math.Float32bits(math.Float32frombits(le.Uint32(to))+math.Float32frombits(le.Uint32(from))))
-		case step.Float64:
-			le.PutUint64(to, math.Float64bits(math.Float64frombits(le.Uint64(to))+math.Float64frombits(le.Uint64(from))))
-		case step.Int32:
-			le.PutUint32(to, le.Uint32(to)+le.Uint32(from))
+// reduce works on little-endian numbers, as all the back ends have them.
+func reduce(r step.Reduction, to, from []byte) {
+	size, unused := int(r.Size), 64-8*int(r.Size)
+	for ; len(to) > 0; to, from = to[size:], from[size:] {
+		var x, y [8]byte
+		copy(x[:], to[:size])
+		copy(y[:], from[:size])
+		a, b := binary.LittleEndian.Uint64(x[:]), binary.LittleEndian.Uint64(y[:])
+		switch {
+		case r.Operator >= step.BitAnd:
+			a = [...]uint64{a & b, a | b, a ^ b}[r.Operator-step.BitAnd]
+		case r.Class == step.Unsigned:
+			a = apply(r.Operator, a, b)
+		case r.Class == step.Signed:
+			a = uint64(apply(r.Operator, int64(a<<unused)>>unused, int64(b<<unused)>>unused))
+		case size == 4:
+			a = uint64(math.Float32bits(apply(r.Operator, math.Float32frombits(uint32(a)), math.Float32frombits(uint32(b)))))
 		default:
-			le.PutUint64(to, le.Uint64(to)+le.Uint64(from))
+			a = math.Float64bits(apply(r.Operator, math.Float64frombits(a), math.Float64frombits(b)))
 		}
+		copy(to[:size], binary.LittleEndian.AppendUint64(x[:0], a))
 	}
+}
+
+func apply[T int64 | uint64 | float32 | float64](operator step.Operator, a, b T) T {
+	return [...]T{step.Sum: a + b, step.Product: a * b, step.Minimum: min(a, b), step.Maximum: max(a, b)}[operator]
 }
 
 func (m *machine) address(a step.Address) int {

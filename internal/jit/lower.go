@@ -35,7 +35,7 @@ func Lower(m *Move, t Target) (Lowering, bool) {
 	for _, f := range fields {
 		size += f.Size
 	}
-	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes {
+	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes || !t.ISA.reduces(m.Reduction) {
 		return Lowering{}, false
 	}
 	mostFields, mostSize := maxFoldedFields, maxFoldedSize

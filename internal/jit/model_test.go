@@ -37,8 +37,11 @@ func newTrial(seed uint64, isa ISA) *trial {
 		Issue: pick[float32](tr, 0.01, 0.2), Load: three(), Store: three(), MaskedStore: cost(), SplitStore: cost(),
 		Vector: [2]float32{0.1, 0.1}, Shuffle: [2]float32{cost(), cost()}, Permute: three(), PermutePair: three(),
 	}}
-	if tr.IntN(6) == 0 {
-		tr.Add = pick(tr, step.Float32, step.Float64, step.Int32, step.Int64)
+	if tr.IntN(4) == 0 {
+		tr.Reduction = step.Reduction{Operator: step.Operator(tr.between(1, 7)), Class: step.Class(tr.IntN(2)), Size: 1 << tr.IntN(4)}
+		if tr.IntN(3) == 0 {
+			tr.Reduction = step.Reduction{Operator: step.Operator(tr.between(1, 4)), Class: step.Float, Size: 4 << tr.IntN(2)}
+		}
 	}
 	tr.Prefetch = [2]bool{tr.IntN(6) == 0, tr.IntN(6) == 0}
 	tr.randomLayout()
@@ -47,11 +50,11 @@ func newTrial(seed uint64, isa ISA) *trial {
 
 // randomLayout draws one side as memory, and the other as its stream or as the same memory.
 func (tr *trial) randomLayout() {
-	unit, size, span := tr.Add.Size(), 0, 0
-	gap, swaps := pick(tr, 0, 1, 3, 12, 70), tr.Add == step.NoNumber && tr.IntN(4) == 0
+	unit, size, span := max(int(tr.Reduction.Size), 1), 0, 0
+	gap, swaps := pick(tr, 0, 1, 3, 12, 70), tr.Reduction.Replaces() && tr.IntN(4) == 0
 	// Floats that overlap in part would make NaNs, whose bits differ between CPUs.
 	aligned := func(n int) int {
-		if tr.Add == step.Float32 || tr.Add == step.Float64 {
+		if tr.Reduction.Class == step.Float {
 			return n / unit * unit
 		}
 		return n
@@ -62,7 +65,7 @@ func (tr *trial) randomLayout() {
 			f.Swap = pick(tr, 0, 2, 4, 8, 16)
 			f.Size = max(f.Swap, 1) * pick(tr, 1, 1, tr.between(1, 9))
 		}
-		f.Bool = f.Swap == 0 && tr.Add == step.NoNumber && tr.IntN(12) == 0
+		f.Bool = f.Swap == 0 && tr.Reduction.Replaces() && tr.IntN(12) == 0
 		f.Src = aligned(span + pick(tr, 0, tr.between(0, gap), gap, pick(tr, 0, 0, 0, -tr.between(0, span), 9000)))
 		span, tr.Fields = max(span, f.Src+f.Size), append(tr.Fields, f)
 	}
@@ -75,7 +78,7 @@ func (tr *trial) randomLayout() {
 	tr.count = 1
 	for range pick(tr, 0, 1, 1, 1, 1, 2, 2, 3, 4) {
 		tr.count = tr.between(1, max(min(pick(tr, 4, 40, 300), 20_000/size, 400_000/span), 1))
-		stride := aligned(pick(tr, span, span+tr.between(0, gap), 2*span, 3*span, -span, -span-gap, tr.between(-span, span), span+pick(tr, 0, 4095, 4096)))
+		stride := aligned(pick(tr, span, span+tr.between(0, gap), 2*span, 3*span, -span, -span-gap, tr.between(-span, span), 0, span+pick(tr, 0, 4095, 4096)))
 		tr.Axes = slices.Insert(tr.Axes, 0, Axis{tr.count, size, stride})
 		size, span = size*tr.count, span+(tr.count-1)*max(stride, -stride)
 	}
@@ -158,11 +161,11 @@ func (tr *trial) named() (lo [2]int, named [2][]bool) {
 	return lo, named
 }
 
-// fill writes noise. For floats every fourth byte is small, so that no sum overflows or is a NaN.
+// fill writes noise. For floats every fourth byte is small, so that no result overflows or is a NaN.
 func (tr *trial) fill(p []byte) {
 	for i := range p {
-		if p[i] = byte(tr.Uint32() * uint32(tr.IntN(4))); i%4 == 3 && (tr.Add == step.Float32 || tr.Add == step.Float64) {
-			p[i] &= 0x3f
+		if p[i] = byte(tr.Uint32() * uint32(tr.IntN(4))); i%4 == 3 && tr.Reduction.Class == step.Float {
+			p[i] &= 0xbe
 		}
 	}
 }
@@ -172,8 +175,8 @@ func (tr *trial) model(memory [2][]byte, lo [2]int) []byte {
 	want := slices.Clone(memory[step.Dst])
 	tr.eachField(func(f Field, dst, src int) {
 		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.Size]
-		if tr.Add != step.NoNumber {
-			add(tr.Add, to, from)
+		if !tr.Reduction.Replaces() {
+			reduce(tr.Reduction, to, from)
 			return
 		}
 		for i := range to {

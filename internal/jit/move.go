@@ -34,8 +34,8 @@ type Move struct {
 	Listed [2]bool
 	// ListStep is the least step of that list, if all steps go up by a page or less.
 	ListStep int
-	// Add, if set, adds the source to the destination.
-	Add step.Number
+	// Reduction, if set, combines the source with the destination.
+	Reduction step.Reduction
 	// Prefetch marks the sides whose cache lines are asked for ahead.
 	Prefetch [2]bool
 }
@@ -61,7 +61,8 @@ func (m *Move) appendShape(key []byte) []byte {
 			key = binary.AppendVarint(key, int64(v))
 		}
 	}
-	ints(len(m.Fields), m.ListStep, int(m.Add), bit(m.Listed[0]), bit(m.Listed[1]), bit(m.Prefetch[0]), bit(m.Prefetch[1]))
+	ints(len(m.Fields), m.ListStep, bit(m.Listed[0]), bit(m.Listed[1]), bit(m.Prefetch[0]), bit(m.Prefetch[1]))
+	key = append(key, byte(m.Reduction.Operator), byte(m.Reduction.Class), m.Reduction.Size)
 	for _, f := range m.Fields {
 		ints(f.Dst, f.Src, f.Size, f.Swap, bit(f.Bool))
 	}

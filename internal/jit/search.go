@@ -12,6 +12,8 @@ const (
 	maxGroupSize = 512
 	// maxListedGroup bounds the items of a group that follows a list.
 	maxListedGroup = 16
+	// maxTerms is how many terms join a running total before it goes back to memory.
+	maxTerms = 32
 )
 
 // A method is one way to move a group.
@@ -112,6 +114,9 @@ func (r *row) bestBody(most, after int) body {
 	}
 	groups[1] = r.group(1)
 	s.tryFields(groups[1])
+	if r.stride[step.Dst] == 0 && !r.Reduction.Replaces() {
+		try(min(most, maxTerms), byFields)
+	}
 	for _, items := range r.groupSizes() {
 		try(items, byPermutes, byShuffles)
 	}

@@ -31,6 +31,14 @@ func (isa ISA) features() features {
 	return [...]features{AVX2: {32, false, 4}, AVX512: {64, true, 2}, AVX512VBMI: {64, true, 1}, NEON: {16, false, 0}}[isa]
 }
 
+// reduces reports whether the ISA has the instructions for r.
+func (isa ISA) reduces(r step.Reduction) bool {
+	if isa == NEON {
+		return r.Replaces() || arm64.Reduces(r)
+	}
+	return r.Replaces() || amd64.Reduces(r, isa != AVX2)
+}
+
 // encode returns the machine code of the steps, and its constants.
 func (isa ISA) encode(steps []step.Step) (code, constants []byte) {
 	if isa == NEON {

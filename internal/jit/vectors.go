@@ -114,15 +114,15 @@ func (b *builder) nextDense(moves []byteMove, next, width int) (start, size, fir
 	switch {
 	case size == end-next || end == len(moves) && b.maySpoil(start+size):
 		return start, size, next, end
-	case back >= 0 && moves[back].dst == start-(next-back) && b.Add == step.NoNumber:
+	case back >= 0 && moves[back].dst == start-(next-back) && b.Reduction.Replaces():
 		return moves[back].dst, size, back, end
 	}
 	return start, size / 2, next, next + size/2
 }
 
-// holdsWholeNumbers reports whether the numbers to be added line up with the vector's.
+// holdsWholeNumbers reports whether the numbers to be combined line up with the vector's.
 func (b *builder) holdsWholeNumbers(out *output) bool {
-	size := b.Add.Size()
+	size := int(b.Reduction.Size)
 	for at := 0; at < out.width && size > 1; at += size {
 		if part := out.wanted >> at & firstBytes(size); part != 0 && part != firstBytes(size) {
 			return false

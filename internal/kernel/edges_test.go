@@ -31,7 +31,7 @@ func (s sweeper) smallItem() *ddt.Type {
 // reorders its stores or repeats a step would break stream order.
 func TestItemsThatOverlap(t *testing.T) {
 	atEachLevel(t, func(s sweeper) {
-		for range 300 {
+		for range s.cases(50) {
 			layout := s.smallItem()
 			for _, most := range []int{40, 6, 4}[:s.Between(1, 3)] {
 				_, span := layout.TrueExtent()

@@ -16,14 +16,14 @@ type field struct {
 const maxFields = 64
 
 // fieldsOf lists the blocks of an item, if there are not too many.
-func (k *chooser) fieldsOf(item *plan.Node, most int) ([]field, bool) {
+func fieldsOf(item *plan.Node, dir Direction, most int) ([]field, bool) {
 	if item.Segments > most {
 		return nil, false
 	}
 	fields, stream := make([]field, 0, item.Segments), 0
 	ok := item.Whole(0).Blocks(func(p plan.Piece) bool {
 		last := len(fields) - 1
-		if e := k.dir.elem(p.Node.Elem); last >= 0 && fields[last].elem == e && fields[last].memory+e.MemorySize(fields[last].size) == p.Disp {
+		if e := dir.elem(p.Node.Elem); last >= 0 && fields[last].elem == e && fields[last].memory+e.MemorySize(fields[last].size) == p.Disp {
 			fields[last].size += p.Count
 		} else {
 			fields = append(fields, field{p.Disp, stream, p.Count, e})

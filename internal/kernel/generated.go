@@ -5,7 +5,6 @@ import (
 
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
-	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -19,36 +18,76 @@ const (
 	maxChannels = 16
 )
 
-var numbers = [asm.NumActions]step.Number{
-	asm.AddFloat32: step.Float32, asm.AddFloat64: step.Float64, asm.AddInt32: step.Int32, asm.AddInt64: step.Int64,
+var operators = [NumOps]step.Operator{
+	Sum: step.Sum, Prod: step.Product, Min: step.Minimum, Max: step.Maximum, BitAnd: step.BitAnd, BitOr: step.BitOr, BitXor: step.BitXor,
+}
+
+// reductionOf returns op on elements e, if generated code has it.
+func reductionOf(op Op, e plan.Elem) (step.Reduction, bool) {
+	r := step.Reduction{Operator: operators[op], Size: uint8(e.Scalar().Size())}
+	switch e {
+	case plan.Int8, plan.Int16, plan.Int32, plan.Int64, plan.Long:
+		r.Class = step.Signed
+	case plan.Byte, plan.Uint8, plan.Uint16, plan.Uint32, plan.Uint64, plan.UnsignedLong:
+		r.Class = step.Unsigned
+	case plan.Float32, plan.Float64, plan.Complex64, plan.Complex128:
+		r.Class = step.Float
+	default:
+		return r, false
+	}
+	if r.Operator >= step.BitAnd {
+		r.Class, r.Size = step.Unsigned, 1 // which lets unlike integers share a move
+	}
+	return r, !r.Replaces() && (e == e.Scalar() || op == Sum)
+}
+
+// addField appends size bytes to the item of m, and reports whether generated code can do to
+// them what is asked. to and from are their elements on the two sides.
+func addField(m *jit.Move, op Op, dst, src, size int, to, from plan.Elem) bool {
+	f := jit.Field{Dst: dst, Src: src, Size: size}
+	if op != Replace {
+		r, ok := reductionOf(op, to)
+		if !ok || len(m.Fields) > 0 && r != m.Reduction {
+			return false
+		}
+		m.Reduction, m.Fields = r, append(m.Fields, f)
+		return size <= jit.MaxItemSize
+	}
+	// One side may ask for more than a copy, or both for the same swap, which cancels.
+	e := max(to, from)
+	if to == from && e != plan.Bool {
+		e = plan.Byte
+	}
+	switch {
+	case size > jit.MaxItemSize || to.IsConverted() || from.IsConverted() || to != from && min(to, from) != plan.Byte:
+		return false
+	case e == plan.Swap3:
+		for i := range size {
+			m.Fields = append(m.Fields, jit.Field{Dst: dst + i, Src: src + i + 2 - 2*(i%3), Size: 1})
+		}
+		return true
+	case e.IsSwap():
+		f.Swap = e.Size()
+	}
+	f.Bool = e == plan.Bool
+	m.Fields = append(m.Fields, f)
+	return true
 }
 
 // setItem makes the blocks of item the fields of m.
 func (k *chooser) setItem(m *jit.Move, item *plan.Node) bool {
-	fields, ok := k.fieldsOf(item, jit.MaxFields)
+	fields, ok := fieldsOf(item, k.dir, jit.MaxFields)
 	return ok && k.setFields(m, fields)
 }
 
 // setFields reports whether generated code can do to the fields what is asked.
 func (k *chooser) setFields(m *jit.Move, fields []field) bool {
-	if k.op != Replace {
-		m.Add = numbers[actionOf(k.op, fields[0].elem)]
-	}
 	for _, f := range fields {
+		// A plan's element says what happens between memory and its stream.
 		dst, src := k.dir.sides(f.memory, f.stream)
-		field := jit.Field{Dst: dst, Src: src, Size: f.size, Bool: f.elem == plan.Bool}
-		switch {
-		case k.op != Replace && (m.Add == step.NoNumber || numbers[actionOf(k.op, f.elem)] != m.Add), f.elem.IsConverted(), f.size > jit.MaxItemSize:
+		if !addField(m, k.op, dst, src, f.size, f.elem, plan.Byte) {
 			return false
-		case f.elem == plan.Swap3:
-			for i := range f.size {
-				m.Fields = append(m.Fields, jit.Field{Dst: dst + i, Src: src + i + 2 - 2*(i%3), Size: 1})
-			}
-			continue
-		case f.elem.IsSwap():
-			field.Swap = f.elem.Size()
 		}
-		m.Fields = append(m.Fields, field)
 	}
 	return true
 }
@@ -68,7 +107,7 @@ func (k *chooser) generatedLoops(rest *routine) *routine {
 	n, dir, item, unit := k.n, k.dir, k.n, 1
 	e := dir.elem(n.Elem)
 	isCopied := e == plan.Byte && k.op == Replace
-	m := &jit.Move{Axes: make([]jit.Axis, 0, 4), Prefetch: k.prefetchedSides()}
+	m := &jit.Move{Axes: make([]jit.Axis, 0, 4), Prefetch: k.config.prefetchedSides(k.scale)}
 	switch {
 	case n.Kind == plan.Block && !isCopied:
 		unit = e.Size()
@@ -147,7 +186,7 @@ func (k *chooser) generatedChannels(rest *routine) *routine {
 	if channels.count > frames.count {
 		frames, channels = channels, frames
 	}
-	m := &jit.Move{Prefetch: k.prefetchedSides(), Axes: []jit.Axis{{Dst: frames.dst, Src: frames.src}, {Count: channels.count, Dst: channels.dst, Src: channels.src}}}
+	m := &jit.Move{Prefetch: k.config.prefetchedSides(k.scale), Axes: []jit.Axis{{Dst: frames.dst, Src: frames.src}, {Count: channels.count, Dst: channels.dst, Src: channels.src}}}
 	if channels.count < 2 || channels.count > maxChannels || !k.setItem(m, t.block) {
 		return nil
 	}
@@ -177,4 +216,6 @@ func runPreemptibly(kernel *jit.Kernel, dst, src unsafe.Pointer, count int) {
 }
 
 // prefetchedSides says, by step.Side, where generated code asks for cache lines ahead.
-func (k *chooser) prefetchedSides() [2]bool { return [2]bool{k.prefetches(), k.prefetches()} }
+func (cfg *config) prefetchedSides(s scale) [2]bool {
+	return [2]bool{s >= cfg.prefetchFrom, s >= cfg.prefetchFrom}
+}

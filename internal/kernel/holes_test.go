@@ -19,7 +19,7 @@ import (
 func TestPagesInGapsAreNeverTouched(t *testing.T) {
 	page := os.Getpagesize()
 	atEachLevel(t, func(s sweeper) {
-		for range 200 {
+		for range s.cases(30) {
 			row := s.smallItem()
 			if _, span := row.TrueExtent(); s.Between(0, 2) > 0 {
 				row = ddt.HVector(s.Between(2, 40), 1, span+s.Between(0, 5), row)

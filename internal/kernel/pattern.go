@@ -149,7 +149,7 @@ func (k *chooser) vectorPlans(n *plan.Node) (best, exact vectorPlan) {
 	if item.Size > asm.VectorSize*asm.MaxStores || item.Span() >= pageSize {
 		return best, exact
 	}
-	fields, ok := k.fieldsOf(item, maxFields)
+	fields, ok := fieldsOf(item, k.dir, maxFields)
 	// One far block waits for its cache line, and windows around it would touch more.
 	if !ok || !k.onlyMoves(fields) || len(fields) == 1 && arith.Abs(n.Stride) > cacheLine {
 		return best, exact

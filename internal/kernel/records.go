@@ -26,7 +26,7 @@ func (k *chooser) records(rest *routine) *routine {
 	if n.Kind == plan.Ragged || item.Kind == plan.Block || item.Size > maxRecordSize {
 		return nil
 	}
-	fields, ok := k.fieldsOf(item, maxFields)
+	fields, ok := fieldsOf(item, k.dir, maxFields)
 	switch {
 	case !ok:
 		return nil

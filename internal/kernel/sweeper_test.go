@@ -117,3 +117,11 @@ func (s sweeper) offsets(n, pitch int, sorted bool) []int {
 	}
 	return list
 }
+
+// cases returns how many random cases to run: more in CI.
+func (sweeper) cases(usual int) int {
+	if check.Thorough() {
+		return 4 * usual
+	}
+	return usual
+}

@@ -80,14 +80,14 @@ var (
 
 // scaleBounds returns the stream bytes from which a job has each scale. It judges how much
 // memory a stream byte touches by root. Every piece of an instance that overflows a cache
-// is taken to miss that cache too.
+// is taken to miss that cache too, unless one is nil.
 func (cfg *config) scaleBounds(one, root *plan.Node) (from [numScales]int) {
 	footprint := func(n *plan.Node) float32 {
 		return float32(n.Size) + min(float32(n.Span()), float32(n.Size)+float32(n.Segments)*cacheLine)
 	}
 	perByte := footprint(root) / float32(root.Size)
 	for s, cache := range map[scale]int{inSecondLevel: cfg.firstLevel, beyondSecondLevel: cfg.secondLevel} {
-		if footprint(one) <= float32(cache) {
+		if one == nil || footprint(one) <= float32(cache) {
 			from[s] = min(int(float32(cache)/perByte), cfg.largeFrom)
 		}
 	}

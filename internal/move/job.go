@@ -82,6 +82,9 @@ const tinyCopy = 256
 // Copy moves the stream of src to dst, and returns its size.
 func Copy(dst, src Stream) (int, error) {
 	if dst.size == src.size && 0 < dst.size && dst.size <= tinyCopy {
+		if dst.backing.plain && src.backing.plain && boundsApart(dst, src) && moveAsPair(dst, src, kernel.Replace) {
+			return dst.size, nil
+		}
 		var stream [tinyCopy]byte
 		if _, err := src.Transfer(kernel.Pack, stream[:]); err != nil {
 			return 0, err

@@ -35,9 +35,9 @@ func provedApart(a, b Stream, skipTraversals bool) bool {
 	}
 	prover := proverFor(b.size)
 	if b.backing.plan != nil {
-		return boundApart(a, b, &prover)
+		return typesApart(a, b, &prover)
 	}
-	return b.boundParts(skipTraversals, func(part Stream) bool { return boundApart(a, part, &prover) })
+	return b.boundParts(skipTraversals, func(part Stream) bool { return typesApart(a, part, &prover) })
 }
 
 // bounds returns those of the memory of a bound Type, from its base.
@@ -53,14 +53,21 @@ func (s Stream) bounds() (lo, hi int) {
 // addresses it wraps around, which on 32 bits the distance may have done.
 func liesClear(at, size, lo, hi int) bool { return uint(at-lo+size-1) >= uint(hi-lo)+uint(size-1) }
 
-// boundApart reports whether two bound Types are proved to share no byte.
-func boundApart(a, b Stream, prover *prove.Prover) bool {
+// boundsApart reports whether the bounds of two bound Types do not meet.
+func boundsApart(a, b Stream) bool {
+	aLo, aHi := a.bounds()
+	bLo, bHi := b.bounds()
+	return liesClear(a.distanceTo(b)+bLo, bHi-bLo, aLo, aHi)
+}
+
+// typesApart reports whether two bound Types are proved to share no byte.
+func typesApart(a, b Stream, prover *prove.Prover) bool {
+	if boundsApart(a, b) {
+		return true
+	}
 	distance := a.distanceTo(b)
 	aLo, aHi := a.bounds()
 	bLo, bHi := b.bounds()
-	if liesClear(distance+bLo, bHi-bLo, aLo, aHi) {
-		return true
-	}
 	if aHi-aLo > math.MaxInt-(bHi-bLo) {
 		return false // The distance may have wrapped around.
 	}
@@ -165,7 +172,7 @@ func partsApart(a, b Stream) bool {
 		at := place(part)
 		i := sort.Search(len(sorted), func(i int) bool { return sorted[i].lo >= at.hi })
 		for i--; i >= 0 && sorted[i].reach > at.lo; i-- {
-			if prover.Budget--; prover.Budget < 0 || !boundApart(sorted[i].Stream, part, &prover) {
+			if prover.Budget--; prover.Budget < 0 || !typesApart(sorted[i].Stream, part, &prover) {
 				return false
 			}
 		}

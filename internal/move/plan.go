@@ -100,6 +100,9 @@ type typePlan struct {
 	// transfers packs and unpacks. The programs for anything else are made when needed.
 	transfers [kernel.Mirror]kernel.Program
 	others    atomic.Pointer[[kernel.NumOps][kernel.NumDirections]kernel.Program]
+	// pairs serves moves into this plan from others, which it knows by their numbers.
+	pairs  kernel.Pairs
+	number atomic.Uint64
 }
 
 // endless is as many instances as can be measured. Any count is a prefix of it.
@@ -168,6 +171,16 @@ func (p *typePlan) otherProgram(dir kernel.Direction, op kernel.Op) *kernel.Prog
 		}
 		return all
 	})[op][dir]
+}
+
+var plansNumbered atomic.Uint64
+
+// identity returns a number that no other plan has.
+func (p *typePlan) identity() uint64 {
+	if p.number.Load() == 0 {
+		p.number.CompareAndSwap(0, plansNumbered.Add(1))
+	}
+	return p.number.Load()
 }
 
 // bounds returns those of the instances from first to last, from the first stream byte.

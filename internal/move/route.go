@@ -27,7 +27,7 @@ func (j *job) route() error {
 	if p, ok := dst.contiguous(); ok && mayPack {
 		return src.move(kernel.Pack, op, p, j.paused)
 	}
-	if d.plan != nil && s.plan != nil && moveDirectly(dst, src, op) {
+	if d.plan != nil && s.plan != nil && (moveAsPair(dst, src, op) || moveDirectly(dst, src, op)) {
 		return nil
 	}
 	if !d.traverses && !s.traverses && max(dst.batch(), src.batch()) == 0 {
@@ -71,6 +71,25 @@ func (s Stream) runKernel(p *typePlan, dir kernel.Direction, op kernel.Op, other
 		dst, src = src, dst
 	}
 	p.program(dir, op).Run(p.root(s.off+s.size), dst, src, s.off, s.size, s.backing.jobSize)
+}
+
+// moveAsPair moves between bound Types that share no memory with generated code for the two,
+// if they have proved hot and have a nest in common.
+func moveAsPair(dst, src Stream, op kernel.Op) bool {
+	// The pieces of a parallel job all differ, and arithmetic runs only on native elements.
+	if dst.backing.jobSize != 0 || op != kernel.Replace && src.backing.recodes {
+		return false
+	}
+	d, s := dst.backing.planFor(op), src.backing.planFor(op)
+	key := kernel.PairKey{Source: s.identity(), DstOff: dst.off, SrcOff: src.off, Size: dst.size, Op: op}
+	pair := d.pairs.Find(key)
+	if pair == nil {
+		pair = d.pairs.Count(key, d.root(dst.off+dst.size), s.root(src.off+src.size))
+	}
+	if pair.CanRun() {
+		pair.Run(dst.base, src.base)
+	}
+	return pair.CanRun()
 }
 
 // moveDirectly moves between bound Types with no buffer, if their shapes allow it.

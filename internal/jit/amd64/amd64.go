@@ -172,7 +172,12 @@ func (g *generator) vectorStep(s *step.Step) {
 	g.wide = g.wide || width > 16
 	switch s.Op {
 	case step.Load:
-		g.move(s, s.Out, [...]form{vmovdLoad, vmovqLoad, vmovdquLoad, vmovdqu8Load})
+		if width < 4 {
+			g.loadWord(width, wordReg, g.address(s.At))
+			g.vector(vmovdLoad, 16, s.Out, 0, register(uint8(wordReg)), masking{})
+		} else {
+			g.move(s, s.Out, [...]form{vmovdLoad, vmovqLoad, vmovdquLoad, vmovdqu8Load})
+		}
 	case step.Store:
 		if width < 4 {
 			g.vector([...]form{1: vpextrb, 2: vpextrw}[width], 16, s.In, 0, g.address(s.At), masking{})
@@ -208,9 +213,8 @@ func (g *generator) vectorStep(s *step.Step) {
 		g.vector(vpor, width, s.Out, s.Out, in, masking{})
 	case step.Min:
 		g.vector(vpminub, width, s.Out, s.Out, register(g.table(s)), masking{})
-	case step.Add:
-		f := [...]form{step.Float32: vaddps, step.Float64: vaddpd, step.Int32: vpaddd, step.Int64: vpaddq}[s.Number]
-		g.vector(f, width, s.Out, s.Out, in, masking{})
+	case step.Combine:
+		g.combine(s)
 	}
 }
 

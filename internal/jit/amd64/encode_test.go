@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt/internal/jit/jittest"
+	"github.com/ddt/ddt/internal/jit/step"
 )
 
 type listing struct {
@@ -111,21 +112,38 @@ func TestJumpsAndPadding(t *testing.T) {
 
 func vectorName(r uint8, width int) string { return fmt.Sprintf("%%%cmm%d", "xyz"[width/32], r) }
 
+// registerForms names the instructions that take three registers.
+func registerForms() map[string]form {
+	forms := map[string]form{
+		"vpshufb": vpshufb, "vpor": vpor, "vpand": vpand, "vpxor": vpxor,
+		"vpermb": vpermb, "vpermw": vpermw, "vpermd": vpermd, "vpermt2b": vpermt2b, "vpermt2w": vpermt2w, "vpermt2d": vpermt2d,
+	}
+	for operator, stems := range map[step.Operator][3]string{
+		step.Sum: {"vpadd", "", "vaddp"}, step.Product: {"vpmull", "", "vmulp"}, step.Minimum: {"vpmins", "vpminu", "vminp"}, step.Maximum: {"vpmaxs", "vpmaxu"},
+	} {
+		for class, bySize := range arithmetic[operator] {
+			for size, f := range bySize {
+				if f != (form{}) {
+					forms[stems[class]+[...]string{"bwdq", "bwdq", "--sd"}[class][size:size+1]] = f
+				}
+			}
+		}
+	}
+	return forms
+}
+
 func TestVectorForms(t *testing.T) {
 	var l listing
 	for _, width := range []int{16, 32, 64} {
 		for _, regs := range [][3]uint8{{0, 1, 2}, {3, 9, 14}, {12, 0, 8}, {0, 17, 1}, {1, 2, 31}, {24, 3, 4}} {
 			a, b, c := regs[0], regs[1], regs[2]
 			evex := width == 64 || a|b|c >= 16
-			for name, f := range map[string]form{
-				"vpshufb": vpshufb, "vpor": vpor, "vpminub": vpminub, "vaddps": vaddps, "vaddpd": vaddpd, "vpaddd": vpaddd, "vpaddq": vpaddq,
-				"vpermb": vpermb, "vpermw": vpermw, "vpermd": vpermd, "vpermt2b": vpermt2b, "vpermt2w": vpermt2w, "vpermt2d": vpermt2d,
-			} {
+			for name, f := range registerForms() {
 				if name == "vpermd" && width == 16 {
 					continue
 				}
-				if name == "vpor" && evex {
-					name = "vpord"
+				if evex && (f == vpor || f == vpand || f == vpxor) {
+					name += "d"
 				}
 				l.vector(f, width, a, b, register(c), masking{})
 				l.reads("%s %s,%s,%s", name, vectorName(c, width), vectorName(b, width), vectorName(a, width))

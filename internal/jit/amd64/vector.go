@@ -25,20 +25,20 @@ const (
 
 // In AVX-512 some of these have other names: vmovdqu32, vbroadcasti32x4, vinserti32x4, vpord.
 var (
-	vmovdLoad, vmovdStore          = form{p66, t0F, 0x6e, 0}, form{p66, t0F, 0x7e, 0}
-	vmovqLoad, vmovqStore          = form{pF3, t0F, 0x7e, 0}, form{p66, t0F, 0xd6, 0}
-	vmovdquLoad, vmovdquStore      = form{pF3, t0F, 0x6f, 0}, form{pF3, t0F, 0x7f, 0}
-	vmovdqu8Load, vmovdqu8Store    = form{pF2, t0F, 0x6f, onlyEVEX}, form{pF2, t0F, 0x7f, onlyEVEX}
-	vpbroadcastd, vpbroadcastq     = form{p66, t0F38, 0x58, 0}, form{p66, t0F38, 0x59, 0}
-	vbroadcasti128, vinserti128    = form{p66, t0F38, 0x5a, oneLane}, form{p66, t0F3A, 0x38, oneLane}
-	vpinsrb, vpinsrw               = form{p66, t0F3A, 0x20, 0}, form{p66, t0F, 0xc4, 0}
-	vpextrb, vpextrw               = form{p66, t0F3A, 0x14, 0}, form{p66, t0F3A, 0x15, 0}
-	vpblendd, vpshufb              = form{p66, t0F3A, 0x02, 0}, form{p66, t0F38, 0x00, 0}
-	vpor, vpminub                  = form{p66, t0F, 0xeb, 0}, form{p66, t0F, 0xda, 0}
-	vpermb, vpermw, vpermd         = form{p66, t0F38, 0x8d, onlyEVEX}, form{p66, t0F38, 0x8d, onlyEVEX | w1}, form{p66, t0F38, 0x36, 0}
-	vpermt2b, vpermt2w, vpermt2d   = form{p66, t0F38, 0x7d, onlyEVEX}, form{p66, t0F38, 0x7d, onlyEVEX | w1}, form{p66, t0F38, 0x7e, onlyEVEX}
-	vaddps, vaddpd, vpaddd, vpaddq = form{none, t0F, 0x58, 0}, form{p66, t0F, 0x58, evexW1}, form{p66, t0F, 0xfe, 0}, form{p66, t0F, 0xd4, evexW1}
-	kmovq                          = form{none, t0F, 0x90, w1}
+	vmovdLoad, vmovdStore        = form{p66, t0F, 0x6e, 0}, form{p66, t0F, 0x7e, 0}
+	vmovqLoad, vmovqStore        = form{pF3, t0F, 0x7e, 0}, form{p66, t0F, 0xd6, 0}
+	vmovdquLoad, vmovdquStore    = form{pF3, t0F, 0x6f, 0}, form{pF3, t0F, 0x7f, 0}
+	vmovdqu8Load, vmovdqu8Store  = form{pF2, t0F, 0x6f, onlyEVEX}, form{pF2, t0F, 0x7f, onlyEVEX}
+	vpbroadcastd, vpbroadcastq   = form{p66, t0F38, 0x58, 0}, form{p66, t0F38, 0x59, 0}
+	vbroadcasti128, vinserti128  = form{p66, t0F38, 0x5a, oneLane}, form{p66, t0F3A, 0x38, oneLane}
+	vpinsrb, vpinsrw             = form{p66, t0F3A, 0x20, 0}, form{p66, t0F, 0xc4, 0}
+	vpextrb, vpextrw             = form{p66, t0F3A, 0x14, 0}, form{p66, t0F3A, 0x15, 0}
+	vpblendd, vpshufb            = form{p66, t0F3A, 0x02, 0}, form{p66, t0F38, 0x00, 0}
+	vpor, vpminub                = form{p66, t0F, 0xeb, 0}, form{p66, t0F, 0xda, 0}
+	vpermb, vpermw, vpermd       = form{p66, t0F38, 0x8d, onlyEVEX}, form{p66, t0F38, 0x8d, onlyEVEX | w1}, form{p66, t0F38, 0x36, 0}
+	vpermt2b, vpermt2w, vpermt2d = form{p66, t0F38, 0x7d, onlyEVEX}, form{p66, t0F38, 0x7d, onlyEVEX | w1}, form{p66, t0F38, 0x7e, onlyEVEX}
+	vpand, vpxor                 = form{p66, t0F, 0xdb, 0}, form{p66, t0F, 0xef, 0}
+	kmovq                        = form{none, t0F, 0x90, w1}
 )
 
 // A masking names a mask register, or 0 for none, and says whether the bytes that it leaves

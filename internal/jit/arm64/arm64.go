@@ -106,8 +106,8 @@ func (g *generator) steps(steps []step.Step) {
 			g.emit(orr, s.Out, s.Out, s.In)
 		case step.Min:
 			g.emit(umin, s.Out, s.Out, g.table(s))
-		case step.Add:
-			g.emit([...]uint32{step.Float32: fadd32, step.Float64: fadd64, step.Int32: add32, step.Int64: add64}[s.Number], s.Out, s.Out, s.In)
+		case step.Combine:
+			g.emit(formOf(s.Reduction), s.Out, s.Out, s.In)
 		case step.Store:
 			g.accessAt(storeVector, int(s.Width), s.In, s.At)
 		case step.Prefetch:

@@ -3,6 +3,8 @@ package arm64
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/ddt/ddt/internal/jit/step"
 )
 
 // An encoder appends instructions, laid out as in Arm's reference manual for A64.
@@ -21,9 +23,29 @@ const (
 	ret          = 0xd65f03c0
 
 	tbl, orr, umin = 0x4e000000, 0x4ea01c00, 0x6e206c00
-	fadd32, fadd64 = 0x4e20d400, 0x4e60d400
-	add32, add64   = 0x4ea08400, 0x4ee08400
 )
+
+// formOf returns the instruction for r, or 0.
+func formOf(r step.Reduction) uint32 {
+	const unsigned = 1 << 29
+	size := uint32(bits.TrailingZeros8(r.Size))
+	switch {
+	case r.Operator >= step.BitAnd:
+		return [...]uint32{0x4e201c00, orr, 0x6e201c00}[r.Operator-step.BitAnd]
+	case r.Class == step.Float:
+		return [...]uint32{step.Sum: 0x4e20d400, step.Product: 0x6e20dc00, step.Minimum: 0x4ea0f400, step.Maximum: 0x4e20f400}[r.Operator] | size&1<<22
+	case r.Size == 8 && r.Operator != step.Sum:
+		return 0
+	}
+	opcode := [...]uint32{step.Sum: 0x4e208400, step.Product: 0x4e209c00, step.Minimum: 0x4e206c00, step.Maximum: 0x4e206400}[r.Operator] | size<<22
+	if r.Class == step.Unsigned && r.Operator >= step.Minimum {
+		opcode |= unsigned
+	}
+	return opcode
+}
+
+// Reduces reports whether there is an instruction for r.
+func Reduces(r step.Reduction) bool { return formOf(r) != 0 }
 
 // An access is a load or a store, as the bits that set it apart from the store of a word.
 type access uint32

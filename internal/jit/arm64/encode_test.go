@@ -2,9 +2,11 @@ package arm64
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/ddt/ddt/internal/jit/jittest"
+	"github.com/ddt/ddt/internal/jit/step"
 )
 
 func TestForms(t *testing.T) {
@@ -26,7 +28,7 @@ func TestForms(t *testing.T) {
 		{loadWord, 1, "ld", "b", "w5"}, {loadWord, 2, "ld", "h", "w5"}, {loadWord, 4, "ld", "", "w5"}, {loadWord, 8, "ld", "", "x5"},
 		{storeWord, 1, "st", "b", "w5"}, {storeWord, 2, "st", "h", "w5"}, {storeWord, 4, "st", "", "w5"}, {storeWord, 8, "st", "", "x5"},
 		{loadSigned, 4, "ld", "sw", "x5"},
-		{loadVector, 4, "ld", "", "s5"}, {loadVector, 8, "ld", "", "d5"}, {loadVector, 16, "ld", "", "q5"},
+		{loadVector, 1, "ld", "", "b5"}, {loadVector, 2, "ld", "", "h5"}, {loadVector, 4, "ld", "", "s5"}, {loadVector, 8, "ld", "", "d5"}, {loadVector, 16, "ld", "", "q5"},
 		{storeVector, 1, "st", "", "b5"}, {storeVector, 2, "st", "", "h5"}, {storeVector, 4, "st", "", "s5"},
 		{storeVector, 8, "st", "", "d5"}, {storeVector, 16, "st", "", "q5"},
 	} {
@@ -49,10 +51,21 @@ func TestForms(t *testing.T) {
 	}
 	for opcode, text := range map[uint32]string{
 		tbl: "tbl v1.16b, {v2.16b}, v31.16b", orr: "orr v1.16b, v2.16b, v31.16b", umin: "umin v1.16b, v2.16b, v31.16b",
-		fadd32: "fadd v1.4s, v2.4s, v31.4s", fadd64: "fadd v1.2d, v2.2d, v31.2d", add32: "add v1.4s, v2.4s, v31.4s", add64: "add v1.2d, v2.2d, v31.2d",
 	} {
 		e.emit(opcode, 1, 2, 31)
 		reads("%s", text)
+	}
+	for text, r := range map[string]step.Reduction{
+		"add 16b": {Operator: step.Sum, Size: 1}, "add 2d": {Operator: step.Sum, Class: step.Unsigned, Size: 8}, "mul 8h": {Operator: step.Product, Size: 2},
+		"smin 4s": {Operator: step.Minimum, Size: 4}, "umin 8h": {Operator: step.Minimum, Class: step.Unsigned, Size: 2},
+		"smax 16b": {Operator: step.Maximum, Size: 1}, "umax 4s": {Operator: step.Maximum, Class: step.Unsigned, Size: 4},
+		"fadd 4s": {Operator: step.Sum, Class: step.Float, Size: 4}, "fmul 2d": {Operator: step.Product, Class: step.Float, Size: 8},
+		"fmin 2d": {Operator: step.Minimum, Class: step.Float, Size: 8}, "fmax 4s": {Operator: step.Maximum, Class: step.Float, Size: 4},
+		"and 16b": {Operator: step.BitAnd, Size: 4}, "orr 16b": {Operator: step.BitOr, Size: 1}, "eor 16b": {Operator: step.BitXor, Size: 8},
+	} {
+		name, lanes, _ := strings.Cut(text, " ")
+		e.emit(formOf(r), 1, 2, 31)
+		reads("%s v1.%[2]s, v2.%[2]s, v31.%[2]s", name, lanes)
 	}
 	e.emit(addRegisters, 6, 1, 7)
 	e.emit(rev16, 5, 5, 0)

@@ -8,14 +8,10 @@ import (
 var opNames = [...]string{
 	LoadWord: "load", ShiftWord: "shift", ReverseWord: "reverse", TestWord: "test", StoreWord: "store",
 	Load: "load", Broadcast: "broadcast", Insert: "insert", Shuffle: "shuffle", Permute: "permute", PermutePair: "permute",
-	Or: "or", Min: "min", Add: "add", Store: "store", Prefetch: "prefetch", Advance: "advance", Repeat: "repeat", While: "while",
+	Or: "or", Min: "min", Combine: "combine", Store: "store", Prefetch: "prefetch", Advance: "advance", Repeat: "repeat", While: "while",
 }
 
 func (op Op) String() string { return opNames[op] }
-
-func (n Number) String() string {
-	return [...]string{NoNumber: "bytes", Float32: "float32", Float64: "float64", Int32: "int32", Int64: "int64"}[n]
-}
 
 func (a Address) String() string {
 	side := [...]string{Dst: "dst", Src: "src"}[a.Side]
@@ -73,8 +69,8 @@ func (s *Step) operands() string {
 		return fmt.Sprintf("%s, v%d", out, s.In)
 	case Min:
 		return out
-	case Add:
-		return fmt.Sprintf("%s, v%d as %v", out, s.In, s.Number)
+	case Combine:
+		return fmt.Sprintf("%s, v%d by %v", out, s.In, s.Reduction)
 	case Store:
 		return fmt.Sprintf("%v = v%d:%d", s.At, s.In, s.Width)
 	case Prefetch:

@@ -30,8 +30,8 @@ const (
 	// StoreWord stores the first Size bytes of the word.
 	StoreWord
 
-	// Load loads Width bytes, 4 or more, into Out. With a Mask it touches only those
-	// bytes, and zeroes the others.
+	// Load loads Width bytes into Out. With a Mask it touches only those
+	// bytes, and zeroes the others. Under 4 bytes, it leaves the word undefined.
 	Load
 	// Broadcast fills Out with copies of Size bytes: 4, 8 or 16.
 	Broadcast
@@ -50,8 +50,9 @@ const (
 	Or
 	// Min caps each byte of Out at that of the Table.
 	Min
-	// Add sets Out to the sum of Out and In, as vectors of Number.
-	Add
+	// Combine applies the Reduction to Out and In. For the maximum of floats, the Table
+	// holds their sign bits. In is left undefined.
+	Combine
 	// Store stores Width bytes of In, which may be 1 or 2. With a Mask it touches
 	// only those bytes.
 	Store
@@ -69,23 +70,6 @@ const (
 
 // Zero is the entry of a Shuffle's Table that selects no byte.
 const Zero = 0x80
-
-// A Number is an element that Add can add.
-type Number uint8
-
-// The numbers.
-const (
-	NoNumber Number = iota
-	Float32
-	Float64
-	Int32
-	Int64
-)
-
-// Size returns the bytes of n.
-func (n Number) Size() int {
-	return [...]int{NoNumber: 1, Float32: 4, Float64: 8, Int32: 4, Int64: 8}[n]
-}
 
 // A Side is the destination or the source.
 type Side uint8
@@ -114,7 +98,7 @@ type Step struct {
 	Out, In     uint8
 	Width, Size uint8
 	Slot        uint8
-	Number      Number
+	Reduction   Reduction
 	At          Address
 	Mask        uint64 // a bit for each byte; zero for no mask
 	Table       *Table
