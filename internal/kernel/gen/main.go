@@ -11,6 +11,7 @@ import (
 
 	"github.com/ddt/ddt/internal/kernel/gen/amd64"
 	"github.com/ddt/ddt/internal/kernel/gen/arm64"
+	"github.com/ddt/ddt/internal/kernel/gen/convert"
 )
 
 func main() {
@@ -29,6 +30,7 @@ func main() {
 		write("asm/generated_"+arch+".s", assembly)
 		write("asm/generated_"+arch+".go", tables)
 	}
+	convert.Generate(write)
 }
 
 func write(name string, text []byte) {
