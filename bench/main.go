@@ -27,7 +27,8 @@ var tables = []table{
 	{"cache", cacheTable}, {"large", largeTable}, {"parallel", parallelTable}, {"tiny", tinyTable},
 	{"swap", swapTable}, {"sweep", sweepTable}, {"once", onceTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
-	{"sum", sumTable}, {"latency", latencyTable},
+	{"sum", sumTable}, {"convert", convertTable}, {"scaled", scaledTable}, {"images", imagesTable},
+	{"latency", latencyTable},
 }
 
 type options struct {
@@ -37,6 +38,7 @@ type options struct {
 	check          bool
 	chart          string
 	mpich, openMPI string
+	oneDNN         string
 }
 
 func main() {
@@ -69,6 +71,7 @@ func parseOptions(args []string, handling flag.ErrorHandling) (options, error) {
 	flags.StringVar(&o.chart, "chart", "", "draw the cache table's ratios into this SVG `file`")
 	flags.StringVar(&o.mpich, "mpich", os.Getenv("DDT_MPICH"), "the `prefix` of MPICH (default $DDT_MPICH, or else ask pkg-config)")
 	flags.StringVar(&o.openMPI, "openmpi", os.Getenv("DDT_OPENMPI"), "the `prefix` of Open MPI (default $DDT_OPENMPI, or else ask pkg-config)")
+	flags.StringVar(&o.oneDNN, "onednn", os.Getenv("DDT_ONEDNN"), "the `prefix` of oneDNN (default $DDT_ONEDNN, or else the system's)")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

@@ -37,15 +37,16 @@ const (
 )
 
 // peerKeys are the names that -peers takes.
-var peerKeys = []string{"memcpy", "c", "go", "gonum", "mpich", "openmpi"}
+var peerKeys = []string{"memcpy", "c", "go", "gonum", "mpich", "openmpi", "onednn", "opencv", "libyuv"}
 
 // A session is one run of the command: the peers that it found, and what has failed.
 type session struct {
 	options
 	out io.Writer
 
-	cc   *native.Compiler // nil if missing
-	mpis []mpi
+	cc          *native.Compiler // nil if missing
+	mpis        []mpi
+	specialists []namedSpecialist
 
 	races    int
 	failures error
@@ -60,18 +61,19 @@ type mpi struct {
 func newSession(o options, out io.Writer) *session {
 	s := &session{options: o, out: out}
 	s.print("# ddt benchmarks\n\n- " + machine() + "\n")
-	if !s.wants("c") && !s.wants("mpich") && !s.wants("openmpi") {
+	if !s.wants("c") && !s.wants("mpich") && !s.wants("openmpi") && !s.needsSpecialists() {
 		s.print("\n")
 		return s
 	}
 	cc, err := native.FindCompiler()
 	if err != nil {
-		s.missing("the C loop and both MPIs", err)
+		s.missing("the C loop and both MPIs, and any specialist", err)
 	} else {
 		s.cc = cc
 		if s.wants("c") {
 			s.print(fmt.Sprintf("- C loop: %s, `%s`, or that with `%s`\n", cc.Version, strings.Join(cFlags(), " "), strings.Join(scalarFlags, " ")))
 		}
+		s.findSpecialists() // before an MPI loads an older C++ library than oneDNN's
 		s.findMPI(mpich, "mpich", o.mpich, "mpich", "libmpich-dev")
 		s.findMPI(openMPI, "openmpi", o.openMPI, "ompi-c", "libopenmpi-dev")
 	}

@@ -16,8 +16,9 @@ import (
 type Compiler struct {
 	Version string // the first line of its own account
 
-	command []string
-	cache   string
+	command  []string
+	language string
+	cache    string
 }
 
 // FindCompiler returns the compiler that the variable CC names, or else gcc.
@@ -25,7 +26,7 @@ func FindCompiler() (*Compiler, error) {
 	if errNoLoader != nil {
 		return nil, errNoLoader
 	}
-	c := &Compiler{command: strings.Fields(os.Getenv("CC"))}
+	c := &Compiler{language: "c", command: strings.Fields(os.Getenv("CC"))}
 	if len(c.command) == 0 {
 		c.command = []string{"gcc"}
 	}
@@ -40,6 +41,13 @@ func FindCompiler() (*Compiler, error) {
 	}
 	c.cache = filepath.Join(cache, "ddt-bench")
 	return c, os.MkdirAll(c.cache, 0o700)
+}
+
+// ForCPlusPlus returns the same compiler for C++. The caller links that language's library.
+func (c *Compiler) ForCPlusPlus() *Compiler {
+	other := *c
+	other.language = "c++"
+	return &other
 }
 
 func (c *Compiler) run(input string, args ...string) (string, error) {
@@ -57,7 +65,7 @@ func (c *Compiler) run(input string, args ...string) (string, error) {
 func (c *Compiler) Load(source string, flags ...string) (Library, error) {
 	// With its macros kept, the preprocessor's output also covers the headers,
 	// the compiler's version, and the CPU that -march=native stands for.
-	expanded, err := c.run(source, slices.Concat([]string{"-E", "-dD", "-x", "c", "-"}, flags)...)
+	expanded, err := c.run(source, slices.Concat([]string{"-E", "-dD", "-x", c.language, "-"}, flags)...)
 	if err != nil {
 		return Library{}, err
 	}
@@ -74,7 +82,7 @@ func (c *Compiler) Load(source string, flags ...string) (Library, error) {
 // compile renames its output into place, so that the cache never holds half a file.
 func (c *Compiler) compile(path, source string, flags []string) error {
 	partial := fmt.Sprintf("%s.%d", path, os.Getpid())
-	if _, err := c.run(source, slices.Concat([]string{"-shared", "-fPIC", "-o", partial, "-x", "c", "-"}, flags)...); err != nil {
+	if _, err := c.run(source, slices.Concat([]string{"-shared", "-fPIC", "-o", partial, "-x", c.language, "-"}, flags)...); err != nil {
 		return err
 	}
 	return os.Rename(partial, path)
