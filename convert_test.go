@@ -117,15 +117,24 @@ func conversionsMatchModel(tr *trial) {
 }
 
 func recordConversionsMatchModel(tr *trial) {
-	record := func(n int) *ddt.Type {
-		fields := make([]*ddt.Type, n)
-		for i := range fields {
-			fields[i] = typetest.Pick(tr.Source, orderedElements...)
+	side := func(elements, count int) subject {
+		var fields []*ddt.Type
+		for left := elements; left > 0; {
+			n := min(left, typetest.Pick(tr.Source, 1, 1, 1, 3, 7))
+			fields, left = append(fields, ddt.Contiguous(n, typetest.Pick(tr.Source, orderedElements...))), left-n
 		}
-		return typetest.Pick(tr.Source, ddt.Record, ddt.PackedRecord)(fields...)
+		record := typetest.Pick(tr.Source, ddt.Record, ddt.PackedRecord)(fields...)
+		if tr.OneIn(3) {
+			record, count = ddt.IndexedBlock(1, tr.Perm(count), record), 1
+		}
+		return tr.bind(record, count, tr.byteOrder())
 	}
-	a, b, n := tr.Between(1, 5), tr.Between(1, 5), 1+tr.elementCount()/10
-	checkConvert(tr, tr.bind(record(a), b*n, tr.byteOrder()), tr.bind(record(b), a*n, tr.byteOrder()))
+	a, b := tr.Between(1, 5), tr.Between(1, typetest.Pick(tr.Source, 5, 5, 40))
+	n := 1 + typetest.Pick(tr.Source, tr.elementCount(), tr.Between(0, 3000))/(a*b)
+	if tr.OneIn(2) {
+		a, b = b, a
+	}
+	checkConvert(tr, side(a, b*n), side(b, a*n))
 }
 
 // imageConversionsMatchModel goes between pixels and planes, with the stream in either order.
@@ -277,4 +286,21 @@ func TestParallelConversionsMatchSerial(t *testing.T) {
 		check.Error(t, check.ErrOf(ddt.ConvertWith(dst, viewOf(t, misfits...), c)), ddt.ErrRange, fmt.Sprintf("element %d,", n/2))
 		check.Bytes(t, name+" after an error", got, want)
 	}
+}
+
+func TestConvertCopiesBoolsAndBytes(t *testing.T) {
+	const n = 100
+	src, got := bytes.Repeat([]byte{7, 8, 9}, n), make([]byte, 4*n)
+	from := check.Must(ddt.Bind(src, ddt.Record(ddt.Bool, ddt.Byte, ddt.Uint8), n))(t)
+	to := check.Must(ddt.Bind(got, ddt.Record(ddt.Bool, ddt.Byte, ddt.Int16), n))(t)
+	check.OK(t, check.ErrOf(ddt.Convert(to.As(ddt.BigEndian), from)))
+	check.Bytes(t, "records", got, bytes.Repeat([]byte{1, 8, 0, 9}, n))
+
+	to, from = check.Must(ddt.Bind(got, ddt.Bool, n))(t), check.Must(ddt.Bind(src, ddt.Bool, n))(t)
+	check.OK(t, check.ErrOf(ddt.Convert(to, from)))
+	check.Bytes(t, "bools", got[:n], bytes.Repeat([]byte{1}, n))
+
+	to, from = check.Must(ddt.Bind(got, ddt.Byte, len(src)))(t), check.Must(ddt.BindSeq(slices.Chunk(src, 7)))(t)
+	check.OK(t, check.ErrOf(ddt.Convert(to, from)))
+	check.Bytes(t, "a traversal", got[:len(src)], src)
 }

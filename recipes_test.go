@@ -172,13 +172,56 @@ func TestRecipesForAudio(t *testing.T) {
 	_, err = v.As(ddt.LittleEndian).Unpack(pcm)
 	check.OK(t, err)
 	sameValues(t, planar, 1, 2, 3, -1, -2, -3)
+}
 
-	left := make([]float32, frames)
-	src, _ := ddt.Bind(samples, ddt.Vector(frames, 1, channels, ddt.Int16), 1)
-	dst, _ := ddt.Bind(left, ddt.Float32, frames)
-	_, err = ddt.Convert(dst, src)
+func TestRecipeForATensor(t *testing.T) {
+	const h, w = 1, 2
+	var err error
+	img, tensor := image.NewRGBA(image.Rect(0, 0, w, h)), make([]float32, 3*h*w)
+	copy(img.Pix, []byte{1, 2, 3, 255, 5, 6, 7, 255})
+	mean, deviation := []float64{0, 2. / 255, 1. / 255}, []float64{1. / 255, 2. / 255, 4. / 255}
+	rgb := ddt.Strided([]int{h, w, 3}, []int{img.Stride, 4, 1}, ddt.Uint8)
+	planes := ddt.Strided([]int{h * w, 3}, []int{4, 4 * h * w}, ddt.Float32)
+	var normalise ddt.Conversion
+	for c := range 3 {
+		normalise.Scale = append(normalise.Scale, 1/(255*deviation[c]))
+		normalise.Offset = append(normalise.Offset, -mean[c]/deviation[c])
+	}
+	src, _ := ddt.Bind(img.Pix, rgb, 1)
+	dst, _ := ddt.Bind(tensor, planes, 1)
+	_, err = ddt.ConvertWith(dst, src, normalise)
 	check.OK(t, err)
-	sameValues(t, left, 1, 2, 3)
+	sameValues(t, tensor, 1, 5, 0, 2, 0.5, 1.5)
+}
+
+func TestRecipeForPCM(t *testing.T) {
+	const channels, frames = 2, 2
+	var err error
+	pcm24, left, pcm16 := []byte{0xc0, 0, 0, 1, 1, 1, 0x7f, 0xff, 0xff, 2, 2, 2}, make([]float32, frames), make([]byte, 2*frames)
+	src, _ := ddt.Bind(pcm24, ddt.Vector(frames, 1, channels, ddt.Int24), 1)
+	floats, _ := ddt.Bind(left, ddt.Float32, frames)
+	_, err = ddt.ConvertWith(floats, src.As(ddt.BigEndian), ddt.Conversion{Scale: []float64{1.0 / (1 << 23)}})
+	check.OK(t, err)
+	sameValues(t, left, -0.5, 1-0x1p-23)
+
+	dst, _ := ddt.Bind(pcm16, ddt.Int16, frames)
+	_, err = ddt.ConvertWith(dst.As(ddt.LittleEndian), floats, ddt.Conversion{Scale: []float64{1 << 15}, Saturate: true})
+	check.OK(t, err)
+	check.Bytes(t, "samples", pcm16, []byte{0, 0xc0, 0xff, 0x7f})
+}
+
+func TestRecipeForWeights(t *testing.T) {
+	var err error
+	weights := []float32{1, -0.1}
+	halves := make([]uint16, len(weights))
+	narrow, _ := ddt.Bind(halves, ddt.BFloat16, len(halves))
+	wide, _ := ddt.Bind(weights, ddt.Float32, len(weights))
+	_, err = ddt.Convert(narrow, wide)
+	check.OK(t, err)
+	sameValues(t, halves, 0x3f80, 0xbdcd)
+	_, err = ddt.Convert(wide, narrow)
+	check.OK(t, err)
+	sameValues(t, weights, 1, -0x1.9ap-4)
 }
 
 func TestRecipesForStreams(t *testing.T) {

@@ -78,9 +78,8 @@ func (r *elementReader) open(s Stream, c *convert.Converter) {
 	}
 }
 
-// read returns from one to limit elements, which are of the kind e.
-func (r *elementReader) read(e plan.Elem, limit int) (values []byte, n int, err error) {
-	size := e.Size()
+// read returns from one to limit items of a size: elements, or short records.
+func (r *elementReader) read(size, limit int) (values []byte, n int, err error) {
 	if len(r.ready) < size {
 		err = r.fill()
 	}
@@ -89,14 +88,29 @@ func (r *elementReader) read(e plan.Elem, limit int) (values []byte, n int, err 
 	return values, n, err
 }
 
-// fill keeps the start of an element that the last piece has cut.
+// each reads count items of a size, and visits them some at a time.
+func (r *elementReader) each(size, count int, visit func(values []byte, done int) error) error {
+	for done := 0; done < count; {
+		values, n, err := r.read(size, count-done)
+		if err == nil {
+			err = visit(values, done)
+		}
+		if err != nil {
+			return err
+		}
+		done += n
+	}
+	return nil
+}
+
+// fill keeps the start of an item that the last piece has cut.
 func (r *elementReader) fill() error {
 	kept := copy(r.buffer.bytes, r.ready)
 	piece := r.next(min(len(r.buffer.bytes)-kept, r.rest.size))
 	r.ready = r.buffer.bytes[:kept+piece.size]
 	err := piece.move(kernel.Pack, kernel.Replace, r.ready[kept:], &r.paused)
 	if r.swapper != nil {
-		r.swapper.SwapTriples(r.ready)
+		r.swapper.SwapTriples(r.ready[kept:])
 	}
 	return err
 }
@@ -117,12 +131,12 @@ func (w *elementWriter) open(s Stream, c *convert.Converter) {
 	w.pending = p[:0:len(p)]
 }
 
-// room makes room for one to limit elements of the kind e, and says for how many.
-func (w *elementWriter) room(e plan.Elem, limit int) (n int, err error) {
-	if cap(w.pending)-len(w.pending) < e.Size() {
+// room makes room for one to limit items of a size, and says for how many.
+func (w *elementWriter) room(size, limit int) (n int, err error) {
+	if cap(w.pending)-len(w.pending) < size {
 		err = w.flush()
 	}
-	return atMost(limit, cap(w.pending)-len(w.pending), e.Size()), err
+	return atMost(limit, cap(w.pending)-len(w.pending), size), err
 }
 
 // extend returns the next n bytes, for the caller to fill.
@@ -140,6 +154,23 @@ func (w *elementWriter) flush() error {
 		w.swapper.SwapTriples(p)
 	}
 	return w.next(len(p)).move(kernel.Unpack, kernel.Replace, p, &w.paused)
+}
+
+// pump passes count items from in to out, through a function that takes some at a time.
+func pump(out *elementWriter, dstSize int, in *elementReader, srcSize, count int, convert func(dst, src []byte, done int)) error {
+	for done := 0; done < count; {
+		room, err := out.room(dstSize, count-done)
+		if err != nil {
+			return err
+		}
+		values, n, err := in.read(srcSize, room)
+		if err != nil {
+			return err
+		}
+		convert(out.extend(n*dstSize), values, done)
+		done += n
+	}
+	return nil
 }
 
 // atMost is min(limit, bytes/size), which spares the short runs of a record the division.

@@ -17,11 +17,8 @@ type Rules = convert.Rules
 // A conversion is what a job needs to turn elements into others.
 type conversion struct {
 	convert.Converter
-	// to and from are the job's sides as native Streams without memory, which name their
-	// elements. They stay when the source gives way to a copy of its bytes.
-	to, from Stream
-	// first and count say which elements these are, if the job is a piece of another.
-	first, count int
+	// These stay when the source gives way to a copy of its bytes.
+	elementPairs
 }
 
 // Convert stores each element of src in dst as the kind of element that dst has there,
@@ -41,8 +38,8 @@ func Convert(dst, src Stream, rules Rules) (int, error) {
 		return 0, errs.Errorf(errs.ErrMismatch, "external32 gives longs and long doubles another format; Copy them to or from native ones in a step of its own")
 	}
 	to.base, from.base = nil, nil
-	c := conversion{Converter: convert.New(kernel.Level(), rules), to: to, from: from, count: count}
-	j := job{dst: dst, src: src, op: convertOp, conversion: c.noEscape()}
+	c := conversion{convert.New(kernel.Level(), rules), elementPairs{to, from, 0, count}}
+	j := job{dst: dst, src: src, op: convertOp, conversion: noEscape(&c)}
 	defer j.conversion.Release()
 	return sizeUnless(j.do(), dst.size)
 }
@@ -63,12 +60,14 @@ func checkChannels(name string, values []float64, count int) error {
 func (j *job) checkConversion() error {
 	c, mayFail := j.conversion, false
 	var checked [plan.NumTyped]plan.ElemSet
-	err := pairRuns(c.to, c.from, func(to, from plan.Elem, index, _ int) error {
+	all, _ := c.period(1)
+	err := all.eachRun(func(run convert.Run, _ int) error {
+		to, from, index := run.To, run.From, run.First
 		if checked[to].Has(from) {
 			return nil
 		}
 		checked[to] |= 1 << from
-		run, pair := convert.Run{To: to, From: from}, plan.ElemSet(1<<to|1<<from)
+		pair := plan.ElemSet(1<<to | 1<<from)
 		switch numeric := pair&^plan.Reals == 0 || pair&^plan.Complexes == 0; {
 		case !numeric && to != from:
 			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the source, which does not convert to %v", index, from, to)
@@ -92,38 +91,49 @@ func (j *job) checkConversion() error {
 
 // findMisfit looks at every value of the source, and stores nothing.
 func (j *job) findMisfit() error {
-	c := j.conversion.noEscape()
+	c := noEscape(j.conversion)
 	var in elementReader
 	in.open(j.src.noEscape(), &c.Converter)
 	defer in.close()
-	return pairRuns(c.to, c.from, func(to, from plan.Elem, index, count int) error {
-		run := convert.Run{To: to, From: from, First: c.first + index}
-		for mayFail := c.MayFail(run); count > 0; {
-			values, n, err := in.read(from, count)
-			if err != nil {
-				return err
-			}
-			if mayFail {
-				if bad := c.FirstMisfit(values, run); bad >= 0 {
-					return c.misfitError(run, bad, values[bad*from.Size():])
+	findInRuns := func(in *elementReader, runs elementPairs) error {
+		return runs.eachRun(func(run convert.Run, count int) error {
+			mayFail, size := c.MayFail(run), run.From.Size()
+			return in.each(size, count, func(values []byte, done int) error {
+				if !mayFail {
+					return nil
 				}
+				if bad := c.FirstMisfit(values, run.After(done)); bad >= 0 {
+					return c.misfitError(run.After(done+bad), values[bad*size:])
+				}
+				return nil
+			})
+		})
+	}
+	rest, err := c.eachRecord(func(r *convert.Record, count int) error {
+		return in.each(r.SrcSize, count, func(records []byte, done int) error {
+			if c.RecordsFit(records, r) {
+				return nil
 			}
-			run.First, count = run.First+n, count-n
-		}
-		return nil
+			// Columns do not tell which misfit comes first.
+			return findInRuns(noEscape(&elementReader{ready: records}), c.records(r, done, len(records)/r.SrcSize))
+		})
 	})
+	if err != nil {
+		return err
+	}
+	return findInRuns(&in, rest)
 }
 
-func (c *conversion) misfitError(run convert.Run, i int, value []byte) error {
+func (c *conversion) misfitError(run convert.Run, value []byte) error {
 	when := ""
 	if c.Scales() {
 		when = " once it is scaled"
 	}
 	if plan.Complexes.Has(run.From) {
-		return errs.Errorf(errs.ErrRange, "element %d, a %v, is out of range for %v%s", run.First+i, run.From, run.To, when)
+		return errs.Errorf(errs.ErrRange, "element %d, a %v, is out of range for %v%s", run.First, run.From, run.To, when)
 	}
 	return errs.Errorf(errs.ErrRange, "element %d, the %v %v, is out of range for %v%s",
-		run.First+i, run.From, convert.FormatOf(run.From).Load(value), run.To, when)
+		run.First, run.From, convert.FormatOf(run.From).Load(value), run.To, when)
 }
 
 // convert stores every element, on several goroutines if it may.
@@ -136,28 +146,23 @@ func (j *job) convert() error {
 }
 
 func (j *job) convertHere() error {
-	c := j.conversion.noEscape()
+	c := noEscape(j.conversion)
 	var in elementReader
 	var out elementWriter
 	in.open(j.src.noEscape(), &c.Converter)
 	defer in.close()
 	out.open(j.dst.noEscape(), &c.Converter)
 	defer out.close()
-	err := pairRuns(c.to, c.from, func(to, from plan.Elem, index, count int) error {
-		for run := (convert.Run{To: to, From: from, First: c.first + index}); count > 0; {
-			room, err := out.room(to, count)
-			if err != nil {
-				return err
-			}
-			values, n, err := in.read(from, room)
-			if err != nil {
-				return err
-			}
-			c.Convert(out.extend(n*to.Size()), values, run)
-			run.First, count = run.First+n, count-n
-		}
-		return nil
+	rest, err := c.eachRecord(func(r *convert.Record, count int) error {
+		return pump(&out, r.DstSize, &in, r.SrcSize, count, func(dst, src []byte, _ int) { c.ConvertRecords(dst, src, r) })
 	})
+	if err == nil {
+		err = rest.eachRun(func(run convert.Run, count int) error {
+			return pump(&out, run.To.Size(), &in, run.From.Size(), count, func(dst, src []byte, done int) {
+				c.Convert(dst, src, run.After(done))
+			})
+		})
+	}
 	if err != nil {
 		return err
 	}
@@ -192,7 +197,7 @@ func (j *job) inPieces(threads int, work func(*job) error) bool {
 		first, n := i*step, min(step, count-i*step)
 		dstOff, dstSize := to.byteRange(first, n)
 		srcOff, srcSize := from.byteRange(first, n)
-		piece := conversion{converter, to.all.slice(dstOff, dstSize), from.all.slice(srcOff, srcSize), first, n}
+		piece := conversion{converter, elementPairs{to.all.slice(dstOff, dstSize), from.all.slice(srcOff, srcSize), first, n}}
 		defer piece.Release()
 		if !failed.Load() && work(&job{dst: dst.slice(dstOff, dstSize), src: src.slice(srcOff, srcSize), op: convertOp, conversion: &piece}) != nil {
 			failed.Store(true)

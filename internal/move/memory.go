@@ -38,8 +38,8 @@ func (s Stream) noEscape() Stream {
 	return Stream{kernel.NoEscape(s.base), (*backing)(kernel.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
 }
 
-// noEscape hides c from escape analysis, on the same terms.
-func (c *conversion) noEscape() *conversion { return (*conversion)(kernel.NoEscape(unsafe.Pointer(c))) }
+// noEscape hides any other pointer, on the same terms.
+func noEscape[T any](p *T) *T { return (*T)(kernel.NoEscape(unsafe.Pointer(p))) }
 
 // mayBeOnStack reports whether the memory of s may lie on this goroutine's stack. A
 // stack can move, so no other goroutine may point into it. Such memory would lie above

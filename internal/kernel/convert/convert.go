@@ -35,6 +35,9 @@ type Run struct {
 	First int
 }
 
+// After returns the run without its first n elements.
+func (r Run) After(n int) Run { return Run{r.To, r.From, r.First + n} }
+
 // A Converter applies Rules on one goroutine. It may be copied before its first use.
 type Converter struct {
 	Rules
@@ -72,8 +75,14 @@ const (
 // scratch is the memory that a Converter borrows.
 type scratch struct {
 	buffers [2][bufferSize]byte
+	columns columns
 	single  channels[float32]
 	double  channels[float64]
+}
+
+func (s *scratch) forgetChannels() {
+	s.single.reset()
+	s.double.reset()
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -81,8 +90,7 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func (c *Converter) borrow() *scratch {
 	if c.scratch == nil {
 		c.scratch = scratches.Get().(*scratch)
-		c.scratch.single.reset()
-		c.scratch.double.reset()
+		c.scratch.forgetChannels()
 	}
 	return c.scratch
 }

@@ -237,41 +237,51 @@ func TestAll16BitInputs(t *testing.T) {
 		src = appendBits(src, 2, bits)
 	}
 	forPairs(func(run convert.Run) {
-		if run.From.Size() == 2 {
+		if run.From.Size() == 2 && (!testing.Short() || plan.Floats.Has(run.To)) {
 			s := newSample(run, convert.Rules{}, src)
 			s.verify(t, make([]byte, len(s.want)))
 		}
 	})
 }
 
-// Rounding keeps numbers in order, so a stretch of floats whose ends give one result gives
-// it throughout. That spares the model most inputs; the kernels are given all.
 func TestAllFloat32Inputs(t *testing.T) {
 	if !*allFloat32 {
 		t.Skip("run with -float32")
 	}
 	const n = 1 << 13
 	src, want, got := make([]byte, 4*n), make([]byte, 8*n), make([]byte, 8*n)
-	var converters []convert.Converter
-	for _, level := range kernel.Levels() {
-		converters = append(converters, convert.New(level, convert.Rules{}))
-	}
-	for first := uint64(0); first < 1<<32; first += n {
-		for i := range n {
-			binary.NativeEndian.PutUint32(src[4*i:], uint32(first)+uint32(i))
-		}
-		for _, to := range []plan.Elem{plan.Float16, plan.BFloat16, plan.Int8, plan.Uint8, plan.Int16, plan.Uint16, plan.Int24, plan.Uint24, plan.Int32} {
-			size := n * to.Size()
-			fillByBisection(want[:size], src, to)
-			for i := range converters {
-				if converters[i].Convert(got[:size], src, convert.Run{To: to, From: plan.Float32}); !bytes.Equal(got[:size], want[:size]) {
-					check.Bytes(t, fmt.Sprintf("%s, to %v, from %#x on", kernel.Levels()[i], to, first), got[:size], want[:size])
+	for _, to := range slices.DeleteFunc(slices.Clone(reals), func(e plan.Elem) bool { return e == plan.Float32 }) {
+		t.Run(to.String(), func(t *testing.T) {
+			want, got, levels := want[:n*to.Size()], got[:n*to.Size()], kernel.Levels()
+			for first := uint64(0); first < 1<<32; first += n {
+				for i := range n {
+					binary.NativeEndian.PutUint32(src[4*i:], uint32(first)+uint32(i))
+				}
+				if to == plan.Float64 {
+					fillByWidening(want, src)
+				} else {
+					fillByBisection(want, src, to)
+				}
+				for _, level := range levels {
+					c := convert.New(level, convert.Rules{})
+					if c.Convert(got, src, convert.Run{To: to, From: plan.Float32}); !bytes.Equal(got, want) {
+						check.Bytes(t, fmt.Sprintf("%s, from %#x on", level, first), got, want)
+					}
+					c.Release()
 				}
 			}
-		}
+		})
 	}
 }
 
+func fillByWidening(want, src []byte) {
+	for i := range len(src) / 4 {
+		binary.NativeEndian.PutUint64(want[8*i:], math.Float64bits(float64(math.Float32frombits(binary.NativeEndian.Uint32(src[4*i:])))))
+	}
+}
+
+// fillByBisection spares the model most inputs. Rounding keeps numbers in order, so a
+// stretch of floats whose ends give one result gives it throughout.
 func fillByBisection(want, src []byte, to plan.Elem) {
 	size, n := to.Size(), len(src)/4
 	first, _ := typetest.Convert(convert.FormatOf(to), number.Float32, src[:4], typetest.Channel{})

@@ -274,3 +274,36 @@ func scanTriples(src unsafe.Pointer, n int, set *number.Set) bool {
 	}
 	return false
 }
+
+// copyBlocks copies n > 0 blocks of one size, which lie a step apart on each side.
+func copyBlocks(dst []byte, dstStep int, src []byte, srcStep, size, n int) {
+	to, from := start(dst[:(n-1)*dstStep+size]), start(src[:(n-1)*srcStep+size])
+	switch {
+	case size == 1:
+		copyEnds[[1]byte](to, dstStep, from, srcStep, size, n)
+	case size < 4:
+		copyEnds[[2]byte](to, dstStep, from, srcStep, size, n)
+	case size < 8:
+		copyEnds[[4]byte](to, dstStep, from, srcStep, size, n)
+	case size < 16:
+		copyEnds[[8]byte](to, dstStep, from, srcStep, size, n)
+	case size <= 32:
+		copyEnds[[16]byte](to, dstStep, from, srcStep, size, n)
+	default:
+		for i := range n {
+			copy(dst[i*dstStep:][:size], src[i*srcStep:])
+		}
+	}
+}
+
+// copyEnds copies blocks of one to two words, as a first and a last word that may overlap.
+func copyEnds[W [1]byte | [2]byte | [4]byte | [8]byte | [16]byte](dst unsafe.Pointer, dstStep int, src unsafe.Pointer, srcStep, size, n int) {
+	var word W
+	last := size - len(word)
+	for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
+		*(*W)(unsafe.Add(dst, d)) = *(*W)(unsafe.Add(src, s))
+		if last > 0 {
+			*(*W)(unsafe.Add(dst, d+last)) = *(*W)(unsafe.Add(src, s+last))
+		}
+	}
+}
