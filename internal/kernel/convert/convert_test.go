@@ -19,6 +19,16 @@ import (
 
 var allFloat32 = flag.Bool("float32", false, "convert every float32, which takes many minutes")
 
+// levels are those that this CPU can run, or the one that DDT_CPU names.
+var levels = func() (names []string) {
+	for _, setting := range kernel.Settings() {
+		restore := setting.Apply()
+		names = append(names, kernel.Level())
+		restore()
+	}
+	return slices.Compact(names)
+}()
+
 var reals = []plan.Elem{
 	plan.Int8, plan.Uint8, plan.Int16, plan.Uint16, plan.Int24, plan.Uint24, plan.Int32, plan.Uint32, plan.Int64, plan.Uint64,
 	plan.Float16, plan.BFloat16, plan.Float32, plan.Float64,
@@ -100,7 +110,7 @@ func (s sample) verify(t *testing.T, dst []byte) {
 	t.Helper()
 	in, out, format := s.From.Size(), s.To.Size(), convert.FormatOf(s.To)
 	var lowest []byte
-	for _, level := range kernel.Levels() {
+	for _, level := range levels {
 		what := fmt.Sprintf("%s, %d × %v to %v, %.4v", level, len(s.fits), s.From, s.To, s.rules)
 		c := convert.New(level, s.rules)
 		for i := range dst {
@@ -142,6 +152,13 @@ func edgesByElement() map[plan.Elem][]byte {
 	return all
 }
 
+func TestEachLevelHasItsKernels(t *testing.T) {
+	for _, level := range levels {
+		c := convert.New(level, convert.Rules{})
+		check.Equal(t, "level", convert.LevelOf(&c), level)
+	}
+}
+
 func TestEdgesAndNoise(t *testing.T) {
 	source, inputs := typetest.NewSource(1), edgesByElement()
 	forPairs(func(run convert.Run) {
@@ -156,7 +173,7 @@ func TestScanFindsEachMisfit(t *testing.T) {
 	inputs := edgesByElement()
 	forPairs(func(run convert.Run) {
 		s, size := newSample(run, convert.Rules{}, inputs[run.From]), run.From.Size()
-		for _, level := range kernel.Levels() {
+		for _, level := range levels {
 			c, src := convert.New(level, convert.Rules{}), make([]byte, 70*size)
 			for i, fits := range s.fits {
 				if !c.MayFail(run) {
@@ -218,7 +235,7 @@ func TestLengthsBesideGuardPages(t *testing.T) {
 
 func TestSwapTriples(t *testing.T) {
 	source, memory := typetest.NewSource(4), typetest.NewGuarded(t, 3*13_000)
-	for _, level := range kernel.Levels() {
+	for _, level := range levels {
 		for _, n := range append(source.Ints(50, 0, 200), 64, 128, 13_000) {
 			c, p := convert.New(level, convert.Rules{}), memory.Any(source, 3*n)
 			want := bytes.Clone(p)
@@ -252,7 +269,7 @@ func TestAllFloat32Inputs(t *testing.T) {
 	src, want, got := make([]byte, 4*n), make([]byte, 8*n), make([]byte, 8*n)
 	for _, to := range slices.DeleteFunc(slices.Clone(reals), func(e plan.Elem) bool { return e == plan.Float32 }) {
 		t.Run(to.String(), func(t *testing.T) {
-			want, got, levels := want[:n*to.Size()], got[:n*to.Size()], kernel.Levels()
+			want, got := want[:n*to.Size()], got[:n*to.Size()]
 			for first := uint64(0); first < 1<<32; first += n {
 				for i := range n {
 					binary.NativeEndian.PutUint32(src[4*i:], uint32(first)+uint32(i))

@@ -49,8 +49,9 @@ func slice[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n)
 
 func cast[D, S number.Real](dst, src unsafe.Pointer, n int) {
 	d, s := slice[D](dst, n), slice[S](src, n)
-	for i := range n / 4 {
-		to, from := (*[4]D)(unsafe.Add(dst, 4*i*int(unsafe.Sizeof(d[0])))), (*[4]S)(unsafe.Add(src, 4*i*int(unsafe.Sizeof(s[0]))))
+	fours, sources := slice[[4]D](dst, n/4), slice[[4]S](src, n/4)
+	for i := range fours {
+		to, from := &fours[i], &sources[i]
 		to[0], to[1], to[2], to[3] = D(from[0]), D(from[1]), D(from[2]), D(from[3])
 	}
 	for i := n &^ 3; i < n; i++ {

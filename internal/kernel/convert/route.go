@@ -3,7 +3,6 @@ package convert
 import (
 	"iter"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -37,11 +36,10 @@ type level struct {
 	routes [numKinds][numKinds]atomic.Pointer[route]
 }
 
-// levelNamed takes a level of package kernel. One with a suffix, such as avx512vbmi,
-// runs the kernels of the level that it extends.
+// levelNamed takes the name of a level of package kernel.
 func levelNamed(name string) *level {
 	for _, l := range vectorLevels {
-		if strings.HasPrefix(name, l.name) {
+		if l.name == name {
 			return l
 		}
 	}

@@ -59,8 +59,8 @@ func Generate(write func(name string, text []byte)) {
 		if err != nil {
 			panic(err) // The generator has written bad Go.
 		}
-		write("convert/kernels_"+arch+".s", f.assembly())
-		write("convert/kernels_"+arch+".go", tables)
+		write("convert/generated_"+arch+".s", f.assembly())
+		write("convert/generated_"+arch+".go", tables)
 	}
 }
 
