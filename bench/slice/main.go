@@ -1,5 +1,5 @@
-// Slice races "ddt slice" against NumPy, each as a whole process, on arrays in
-// the page cache. Run it in the bench directory:
+// Slice races ddt's slice, put and concat against NumPy, each as a whole process,
+// on arrays in the page cache. Run it in the bench directory:
 //
 //	go run ./slice
 //	go run ./slice -mib 10240 -rounds 1
@@ -71,7 +71,7 @@ func (s settings) run(ctx context.Context, report io.Writer) (err error) {
 	}
 
 	table := race.Table{
-		Title: "Slicing files",
+		Title: "The command on array files",
 		Caption: fmt.Sprintf("Whole processes on arrays of %d MiB in the page cache: the best time of %d, and the peak resident memory.",
 			s.mib, s.rounds),
 		Sides:   []string{""},
@@ -113,35 +113,65 @@ type contender struct {
 }
 
 func (s settings) race(ctx context.Context, command string, j job) (race.Result, error) {
-	in, ours, theirs := filepath.Join(s.dir, "in.npy"), filepath.Join(s.dir, "ddt.npy"), filepath.Join(s.dir, "numpy.npy")
+	var ins []string
+	for i := range j.inputs {
+		ins = append(ins, filepath.Join(s.dir, fmt.Sprintf("in%d.npy", i)))
+	}
+	ours, theirs := filepath.Join(s.dir, "ddt.npy"), filepath.Join(s.dir, "numpy.npy")
 	contenders := []contender{
-		{ddtTime, ddtMemory, ours, append([]string{command, "slice", in, j.index, ours}, j.flags...)},
-		{numpyTime, numpyMemory, theirs, []string{s.python, "-c", j.sliceScript(), in, theirs}},
+		{ddtTime, ddtMemory, ours, append([]string{command}, j.command(ins, ours)...)},
+		{numpyTime, numpyMemory, theirs, append([]string{s.python, "-c", j.numpyScript(), theirs}, ins...)},
 	}
 	result := race.Result{Scores: map[string]float64{ddtTime: math.Inf(1), numpyTime: math.Inf(1)}}
-	if _, _, err := execute(ctx, s.python, "-c", j.createScript(), in); err != nil {
+	if err := s.create(ctx, j.input, 0, ins...); err != nil {
 		return result, err
 	}
 	for _, c := range contenders {
+		if j.target != nil {
+			if err := s.create(ctx, *j.target, -1<<30, c.out); err != nil {
+				return result, err
+			}
+		}
 		if _, _, err := execute(ctx, c.args...); err != nil {
 			return result, err
 		}
 	}
-	if err := errors.Join(compare(ours, theirs), os.Remove(ours), os.Remove(theirs)); err != nil {
+	if err := errors.Join(compare(ours, theirs), j.settle(ours), j.settle(theirs)); err != nil {
 		return result, err
 	}
 	for range s.rounds {
 		for _, c := range contenders {
 			took, resident, err := execute(ctx, c.args...)
-			// Removing the output spares the next run its write-back.
-			if err = errors.Join(err, os.Remove(c.out)); err != nil {
+			if err = errors.Join(err, j.settle(c.out)); err != nil {
 				return result, err
 			}
 			result.Scores[c.time] = min(result.Scores[c.time], float64(took))
 			result.Scores[c.memory] = max(result.Scores[c.memory], resident)
 		}
 	}
-	return result, os.Remove(in)
+	for _, path := range append(ins, ours, theirs) {
+		if err := os.RemoveAll(path); err != nil {
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func (s settings) create(ctx context.Context, a array, first int, paths ...string) error {
+	_, _, err := execute(ctx, append([]string{s.python, "-c", a.createScript(first)}, paths...)...)
+	return err
+}
+
+// settle spares the next run the write-back of an output: it removes it, or flushes a target.
+func (j job) settle(out string) error {
+	if j.target == nil {
+		return os.Remove(out)
+	}
+	f, err := os.OpenFile(out, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 // execute runs a process, and returns its time and its peak resident bytes.

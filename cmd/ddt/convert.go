@@ -14,6 +14,10 @@ import (
 	"github.com/ddt/ddt/internal/dtype"
 )
 
+const convertHelp = `Values keep their dtype and byte order, unless --as converts them. They are then
+rounded to the nearest, also to integers, and one that is out of range is an error.
+Raw data may also be bfloat16 or int24.`
+
 // A converter holds the flags that change values.
 type converter struct {
 	as      string
@@ -24,6 +28,10 @@ type converter struct {
 func (c *converter) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	c.given = flags.Changed
+	flags.StringVar(&c.as, "as", "", "convert to this `dtype`, such as float32 or '>i2', or to the byte order native, little or big")
+	flags.Var(realList{&c.scaling.Scale}, "scale", "multiply each value by this, such as 0.5 or 1/32768; several are one for each position of the last axis")
+	flags.Var(realList{&c.scaling.Offset}, "shift", "add this after --scale")
+	flags.BoolVar(&c.scaling.Saturate, "saturate", false, "clamp a value that is out of range, which is otherwise an error")
 }
 
 // byteOrders says of each word whether it is big-endian.

@@ -66,6 +66,7 @@ func TestLongTypeFilesAreRead(t *testing.T) {
 		`named("` + long + `", int8)`,
 		"vector #" + long + "\n(1, 1, 1, int8)",
 		"int8 #" + long,
+		"/*" + long + "*/ int8",
 	} {
 		want, err := ddt.Parse(text)
 		check(t, err)

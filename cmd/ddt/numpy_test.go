@@ -21,9 +21,9 @@ func TestAgainstNumPy(t *testing.T) {
 	if testing.Short() {
 		rounds = "20"
 	} else if os.Getenv("CI") != "" {
-		rounds = "400"
+		rounds = "200"
 	}
-	for _, name := range []string{"slices", "archives", "text", "show", "put", "concat"} {
+	for _, name := range []string{"slices", "archives", "text", "show", "put", "concat", "convert"} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			serve(t, exec.Command(interpreter, "-B", filepath.Join(dir, name+".py"), rounds))

@@ -42,6 +42,7 @@ func TestPipesMatchFiles(t *testing.T) {
 		{true, "slice in 5:,::3 out --format npy"},
 		{true, "slice in -1 out --format csv"},
 		{true, "slice in ::9 out --format npz"},
+		{true, "slice in :,1: out --as f4 --scale 3"},
 		{true, "show in"},
 		{true, "show in --stats"},
 		{true, "pack vector(1100,2,1001,int16) in out --offset 128 --encoding big"},

@@ -66,7 +66,7 @@ func newSlice() *cobra.Command {
 	var s slicing
 	cmd := &cobra.Command{
 		Use:   "slice IN INDEX OUT",
-		Short: "Cut a part out of an array, or change its format",
+		Short: "Cut a part out of an array, or change its format or dtype",
 		Long: `Write IN[INDEX] to OUT, as NumPy would, in bounded memory at any file size.
 
 ` + indexHelp + `
@@ -74,12 +74,15 @@ func newSlice() *cobra.Command {
 IN is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape describe.
 ` + formatHelp + `
 
+` + convertHelp + `
+
 ` + outputHelp,
 		Example: `  ddt slice volume.npy '10:20, ::2, -1' part.npy
   ddt slice volume.npy ... turned.npy --transpose 2,0,1
   ddt slice volume.npy ':, [7, 0, 3]' picked.npy
   ddt slice particles.npy ::100 sample.csv --fields id,pos.x
   ddt slice run.npz 0 first.safetensors --array density
+  ddt slice volume.npy ... small.npy --as float32
   ddt slice scan.raw -1 last.npy --dtype '>u2' --shape 40,64,64 --offset 512`,
 		Args: operandsOfUse,
 		RunE: func(_ *cobra.Command, args []string) error { return s.run(args[0], args[1], args[2]) },

@@ -21,7 +21,7 @@ const typeHelp = `TYPE is a layout in the notation below, or @FILE to read one f
 in struct, strided and the names that begin with h.
 
   byte bool int8..int64 uint8..uint64 float16 bfloat16 float32 float64
-  complex64 complex128, and C's and MPI's names such as double and MPI_INT
+  complex64 complex128 int24 uint24, and the names of C, Fortran and MPI
   contiguous(count, T)                  resized(lb, extent, T)
   vector(count, blocklen, stride, T)    hvector(count, blocklen, stride, T)
   indexed([blocklens], [displs], T)     hindexed([blocklens], [displs], T)
@@ -30,7 +30,8 @@ in struct, strided and the names that begin with h.
   subarray([sizes], [subsizes], [starts], c|fortran, T)
   strided([shape], [strides], T)
   darray(procs, rank, [sizes], [block|cyclic|none, ...], [blocklens], [grid], c|fortran, T)
-  cell = contiguous(5, float64); vector(64, 1, 64, cell)`
+  cell = contiguous(5, float64); vector(64, 1, 64, cell)
+  nx = 64; MPI_Type_vector(nx, 1, (nx + 2) * 3, MPI_DOUBLE)`
 
 // readType reads the operand TYPE.
 func readType(arg string) (*ddt.Type, error) {
@@ -128,10 +129,10 @@ func wrongVersion(head []byte) error {
 
 // wrongStart returns the error of a text that begins with head, if it has one
 // whatever follows. An error that comes only from the cut changes when the cut moves,
-// or when a string or a call that was cut goes on.
+// or when a string, a comment or a call that was cut goes on.
 func wrongStart(head string) error {
 	_, early := ddt.Parse(head[:len(head)/2])
-	_, late := ddt.Parse(head + "\"\n(")
+	_, late := ddt.Parse(head + "\"*/\n(")
 	if early != nil && late != nil && early.Error() == late.Error() {
 		return early
 	}

@@ -26,6 +26,8 @@ var fixed = map[string]DType{
 	"f12": {size: 12}, "f16": {size: 16}, "c24": {size: 24}, "c32": {size: 32},
 
 	"bfloat16":      {kind: Float, element: ddt.BFloat16, notInNumPy: true},
+	"int24":         {kind: Int, element: ddt.Int24, notInNumPy: true},
+	"uint24":        {kind: Uint, element: ddt.Uint24, notInNumPy: true},
 	"float8_e4m3fn": {size: 1, notInNumPy: true},
 	"float8_e5m2":   {size: 1, notInNumPy: true},
 }
@@ -60,6 +62,8 @@ var aliases = byAlias(map[string]string{
 	"O":   "T object object_ object0",
 
 	"bfloat16": "bf16",
+	"int24":    "i3",
+	"uint24":   "u3",
 })
 
 func byAlias(names map[string]string) map[string]string {

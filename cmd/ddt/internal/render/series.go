@@ -58,13 +58,6 @@ func (r reader[N]) each(items []byte, use func(values []N)) error {
 		if err != nil {
 			return err
 		}
-		native := make([]byte, part.Size())
-		if _, err := part.Pack(native); err != nil {
-			return err
-		}
-		if part, err = ddt.Bind(native, r.element, len(values)); err != nil {
-			return err
-		}
 		dst, err := ddt.Bind(values, ddt.Of[N](), len(values))
 		if err != nil {
 			return err
