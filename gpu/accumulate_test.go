@@ -51,7 +51,7 @@ func TestSumMatchesTheHost(t *testing.T) {
 			n := dst.view.Size() - off
 			to, from := typetest.Pick(r.random, ddt.Native, ddt.BigEndian), typetest.Pick(r.random, ddt.Native, ddt.BigEndian)
 
-			if round < r.compilations()/5 {
+			if round < r.compilations()/10 {
 				r.device.SpecializeAtOnce()
 			}
 			must(r.Accumulate(must(dst.view.As(to).Slice(off, n)), must(src.view.As(from).Slice(off, n)), ddt.Sum))

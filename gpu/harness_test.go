@@ -139,12 +139,15 @@ func newRig(tb testing.TB, d *gpu.Device) *rig {
 
 func onEach(t *testing.T, test func(r *rig)) { on(t, targets(), test) }
 
-// sweep is onEach for a test that needs many kernels. A quick run leaves it to the target
-// that compiles fastest.
+// sweep is onEach for a test that needs many kernels. Both mocks run the same code, so one
+// of them is enough, and a quick run leaves out OpenCL, which compiles slowly.
 func sweep(t *testing.T, test func(r *rig)) {
-	if gputest.Long() || os.Getenv("DDT_GPU_TEST") != "" {
+	switch {
+	case os.Getenv("DDT_GPU_TEST") != "":
 		onEach(t, test)
-	} else {
+	case gputest.Long():
+		on(t, []string{"opencl", "mock-cuda"}, test)
+	default:
 		on(t, []string{"mock-cuda"}, test)
 	}
 }

@@ -162,13 +162,12 @@ func TestSpecializedKernelsOnRandomNests(t *testing.T) {
 
 const manyCompilations = 100
 
-// compilations is how many kernels a sweep can afford. The mocks compile fastest, and
-// run the same code, so one of them takes the most.
+// compilations is how many kernels a sweep can afford. The mocks compile fastest.
 func (r *rig) compilations() int {
 	switch {
 	case !gputest.Long():
 		return 2
-	case r.device.Name() == "mock" && r.device.Backend() == gpu.CUDA:
+	case r.device.Name() == "mock":
 		return manyCompilations
 	}
 	return 10
