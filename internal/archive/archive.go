@@ -2,7 +2,7 @@
 // NumPy's .npz, and safetensors.
 //
 // It finds where each array lies, and leaves the reading to its caller. It does
-// not import package npy, which may come to use it.
+// not import package npy, which uses it.
 package archive
 
 import (

@@ -116,7 +116,7 @@ func asDamage(err error) error {
 // WriteNPZ writes an archive of one uncompressed member, which fill writes.
 func WriteNPZ(w io.Writer, name string, fill func(io.Writer) error) error {
 	archive := zip.NewWriter(w)
-	member, err := createMember(archive, name)
+	member, err := CreateMember(archive, name)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func WriteNPZ(w io.Writer, name string, fill func(io.Writer) error) error {
 func SaveNPZ(f *os.File, name string, size int64, fill func(offset int64) error) error {
 	frame := &frameWriter{f: f}
 	archive := zip.NewWriter(frame)
-	member, err := createMember(archive, name)
+	member, err := CreateMember(archive, name)
 	if err != nil {
 		return err
 	}
@@ -151,7 +151,8 @@ func SaveNPZ(f *os.File, name string, size int64, fill func(offset int64) error)
 	return archive.Close()
 }
 
-func createMember(archive *zip.Writer, name string) (io.Writer, error) {
+// CreateMember adds an uncompressed .npy file to an archive.
+func CreateMember(archive *zip.Writer, name string) (io.Writer, error) {
 	// Zip's first day, as NumPy has it, makes the same array give the same file.
 	epoch := time.Date(1980, time.January, 1, 0, 0, 0, 0, time.UTC)
 	return archive.CreateHeader(&zip.FileHeader{Name: name + memberSuffix, Modified: epoch})
