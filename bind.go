@@ -25,6 +25,12 @@ func BindAt[E any](buf []E, byteOrigin int, t *Type, count int) (View, error) {
 	return viewOf(s), err
 }
 
+// BindSlice binds all of s, or the named fields of each element. It is
+// Bind(s, Of[E](fields...), len(s)).
+func BindSlice[E any](s []E, fields ...string) (View, error) {
+	return Bind(s, Of[E](fields...), len(s))
+}
+
 // BindBuffers returns a View of [Byte] over the slices, one after another.
 func BindBuffers(buffers [][]byte) (View, error) { return viewOrError(move.BindBuffers(buffers)) }
 

@@ -13,6 +13,8 @@ type Cursor struct{ cursor move.Cursor }
 
 var _ interface {
 	io.ReadWriteSeeker
+	io.WriterTo
+	io.ReaderFrom
 	io.Closer
 } = (*Cursor)(nil)
 
@@ -30,6 +32,15 @@ func (c *Cursor) Read(p []byte) (int, error) { return c.cursor.Read(p) }
 // an element that [External32] converts, the cursor holds that part until the
 // next Write completes it.
 func (c *Cursor) Write(p []byte) (int, error) { return c.cursor.Write(p) }
+
+// WriteTo writes the rest of the stream to w as [View.WriteTo] does, and moves past
+// what w took.
+func (c *Cursor) WriteTo(w io.Writer) (int64, error) { return c.cursor.WriteTo(w) }
+
+// ReadFrom unpacks what r gives until it ends, as an [io.ReaderFrom]. If r holds more
+// than the rest of the stream, what fits is written and the error is
+// [io.ErrShortWrite]. To stop at the end of the stream, use [View.ReadFull].
+func (c *Cursor) ReadFrom(r io.Reader) (int64, error) { return c.cursor.ReadFrom(r) }
 
 // Seek moves the cursor, as an [io.Seeker]. To go to segment n, seek to
 // [View.SegmentOffset] of n.

@@ -32,11 +32,14 @@ func (t *Type) String() string {
 }
 
 // MarshalText returns [Type.String], and lets a *Type be a field in JSON and the like.
-func (t *Type) MarshalText() ([]byte, error) {
+func (t *Type) MarshalText() ([]byte, error) { return t.AppendText(nil) }
+
+// AppendText appends [Type.MarshalText] to b.
+func (t *Type) AppendText(b []byte) ([]byte, error) {
 	if err := t.Err(); err != nil {
-		return nil, err
+		return b, err
 	}
-	return notation.Append(nil, t.layout()), nil
+	return notation.Append(b, t.layout()), nil
 }
 
 // UnmarshalText is to [Parse] what [Type.UnmarshalBinary] is to Decode.
@@ -51,11 +54,14 @@ func Decode(data []byte) (*Type, error) {
 
 // MarshalBinary returns a compact, versioned description of t for [Decode].
 // It is the same on every architecture and keeps shared subtrees.
-func (t *Type) MarshalBinary() ([]byte, error) {
+func (t *Type) MarshalBinary() ([]byte, error) { return t.AppendBinary(nil) }
+
+// AppendBinary appends [Type.MarshalBinary] to b.
+func (t *Type) AppendBinary(b []byte) ([]byte, error) {
 	if err := t.Err(); err != nil {
-		return nil, err
+		return b, err
 	}
-	return typecodec.Append(nil, t.layout()), nil
+	return typecodec.Append(b, t.layout()), nil
 }
 
 // UnmarshalBinary lets a *Type be a field in gob and the like. Types are

@@ -2,6 +2,7 @@ package ddt
 
 import (
 	"io"
+	"slices"
 
 	"github.com/ddt/ddt/internal/kernel"
 )
@@ -30,6 +31,16 @@ func (v View) Size() int { return v.unwrap().Size() }
 // Pack copies the whole stream to the start of dst and returns its size. On an
 // error nothing is written; a dst that is too short gives [io.ErrShortBuffer].
 func (v View) Pack(dst []byte) (int, error) { return v.unwrap().Transfer(kernel.Pack, dst) }
+
+// Append packs the whole stream onto the end of dst, which it grows as append does.
+// On an error it returns dst as it was.
+func (v View) Append(dst []byte) ([]byte, error) {
+	grown := slices.Grow(dst, v.Size())[:len(dst)+v.Size()]
+	if _, err := v.Pack(grown[len(dst):]); err != nil {
+		return dst, err
+	}
+	return grown, nil
+}
 
 // Unpack is the reverse of [View.Pack]. src may be longer than the stream.
 func (v View) Unpack(src []byte) (int, error) { return v.unwrap().Transfer(kernel.Unpack, src) }

@@ -113,6 +113,8 @@ func (s Stream) WriteTo(out io.Writer) (int64, error) {
 		return 0, s.Err()
 	case out == nil:
 		return 0, errs.Errorf(errs.ErrInvalid, "the writer is nil")
+	case s.isSmall():
+		return s.writeSmall(out)
 	}
 	if err := s.checkExternal32(kernel.Pack, nil); err != nil {
 		return 0, err
@@ -147,11 +149,22 @@ func (p *ioState) outgoing() ([][]byte, error) {
 
 // ReadFull unpacks all of s from r, and never reads past it.
 func (s Stream) ReadFull(r io.Reader) (int64, error) {
+	n, err := s.readUntilEOF(r)
+	if n > 0 && err == io.EOF { //nolint:errorlint // As in io.ReadFull, an error that wraps it is a failure.
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+// readUntilEOF is ReadFull, but gives io.EOF wherever r ends early.
+func (s Stream) readUntilEOF(r io.Reader) (int64, error) {
 	switch {
 	case s.size == 0:
 		return 0, s.Err()
 	case r == nil:
 		return 0, errs.Errorf(errs.ErrInvalid, "the reader is nil")
+	case s.isSmall():
+		return s.readSmall(r)
 	}
 	p := newIOState(s, vectored.Supports(r))
 	if p.long == longVectoredSegment {
@@ -163,9 +176,6 @@ func (s Stream) ReadFull(r io.Reader) (int64, error) {
 	for read < int64(s.size) {
 		n, err := p.receive(r)
 		if read += int64(n); err != nil {
-			if read > 0 && err == io.EOF { //nolint:errorlint // As in io.ReadFull, an error that wraps it is a failure.
-				err = io.ErrUnexpectedEOF
-			}
 			return read, err
 		}
 	}

@@ -1,0 +1,44 @@
+package move
+
+import (
+	"io"
+	"sync"
+
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/vectored"
+)
+
+// A smallBuffer holds a whole stream that is too short to have a long segment. Its
+// WriteTo and ReadFull need no cursor and no look at the segments.
+type smallBuffer struct {
+	list  [1][]byte
+	bytes [longVectoredSegment - 1]byte
+}
+
+var smallBuffers = sync.Pool{New: func() any { return new(smallBuffer) }}
+
+// isSmall takes a Stream that is not empty.
+func (s Stream) isSmall() bool { return s.size < longVectoredSegment && s.backing.plain }
+
+func (s Stream) writeSmall(w io.Writer) (int64, error) {
+	b := smallBuffers.Get().(*smallBuffer)
+	b.list[0] = b.bytes[:s.size]
+	n, err := s.Transfer(kernel.Pack, b.list[0])
+	if err == nil {
+		n, err = vectored.Write(w, b.list[:])
+	}
+	smallBuffers.Put(b)
+	return int64(n), err
+}
+
+func (s Stream) readSmall(r io.Reader) (int64, error) {
+	b := smallBuffers.Get().(*smallBuffer)
+	b.list[0] = b.bytes[:s.size]
+	n, readErr := vectored.ReadFull(r, b.list[:])
+	n, err := s.slice(0, n).Transfer(kernel.Unpack, b.bytes[:n])
+	smallBuffers.Put(b)
+	if err == nil {
+		err = readErr
+	}
+	return int64(n), err
+}
