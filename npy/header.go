@@ -65,7 +65,7 @@ func readText(r io.Reader) (text string, end int64, err error) {
 	switch {
 	case err != nil:
 		return "", 0, err
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(start, []byte(zipMagic)):
 		return "", 0, errorf(ErrNotNPY, "it is a zip archive, as .npz files are, and its members are the .npy files")
 	case string(start) != magic:
 		return "", 0, errorf(ErrNotNPY, "it begins with %q, not %q", start, magic)

@@ -1,5 +1,6 @@
-// Package npy reads and writes the headers of NumPy's .npy files, and gives their
-// dtypes as [ddt.Type] values. Package [file] then moves any part of the data.
+// Package npy reads and writes NumPy's .npy and .npz files. [Load] and [Save] move
+// a whole array in one call. For a part of one, [ReadHeader] gives its dtype as a
+// [ddt.Type], and package [file] moves the data.
 //
 // It covers versions 1 to 3 of the format, both byte orders, Fortran order, 0-d
 // and empty arrays, and structured dtypes with padding, titles, nesting and

@@ -1,0 +1,192 @@
+package nd
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// Invariant of unsafe in this file: a row is reached only by an index that has been checked,
+// in a list that the call does not write to.
+//
+// The array that the indices point into is the table. The other is the sequence, which has
+// a row for each index.
+
+// Integer is the types that indices may have.
+type Integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+}
+
+// Number is the types that [AddAt] can add.
+type Number interface {
+	Integer | ~float32 | ~float64 | ~complex64 | ~complex128
+}
+
+// Take does dst[k] = src[indices[k]] on the first axis. dst has a row for each index,
+// and its other axes are those of src. A negative index is an error.
+func Take[E any, I Integer](dst, src Array[E], indices []I) error {
+	return moveRows(kernel.Pack, &dst, &src, indices)
+}
+
+// Put does dst[indices[k]] = src[k] on the first axis, as the reverse of [Take].
+// Of indices that repeat, the last wins.
+func Put[E any, I Integer](dst, src Array[E], indices []I) error {
+	return moveRows(kernel.Unpack, &dst, &src, indices)
+}
+
+// AddAt does dst[indices[k]] += src[k] on the first axis, in the order of the indices,
+// which may repeat. It is NumPy's add.at.
+func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
+	var s selectedRows
+	switch err := selectRows(&s, kernel.Unpack, &dst, &src, indices); {
+	case err != nil || s.Size == 0:
+		return err
+	case s.overlaps:
+		return AddAt(dst, src.clone(), slices.Clone(indices))
+	case !s.dense:
+		to, from := dst.axes(), src.axes()
+		for k, i := range indices {
+			addStrided(dst.data, src.data, dst.offset+int(i)*to[0].stride, src.offset+k*from[0].stride, to[1:], from[1:])
+		}
+	case !kernel.AddRows(addends[reflect.TypeFor[E]().Kind()], &s.Rows, indices):
+		addDense[E](&s.Rows, indices)
+	}
+	return nil
+}
+
+// addends holds the elements that kernels add. The zero Elem is none of them.
+var addends = [reflect.Complex128 + 1]plan.Elem{
+	reflect.Int32: plan.Int32, reflect.Uint32: plan.Int32, reflect.Int64: plan.Int64, reflect.Uint64: plan.Int64,
+	reflect.Float32: plan.Float32, reflect.Float64: plan.Float64, reflect.Complex64: plan.Float32, reflect.Complex128: plan.Float64,
+}
+
+func addDense[E Number, I Integer](r *kernel.Rows, indices []I) {
+	table, sequence, tableStep, step, size := r.Table, r.Sequence, r.TableStep, r.SequenceStep, r.Size
+	if size == sizeOf[E]() {
+		for k, i := range indices {
+			*(*E)(unsafe.Add(table, int(i)*tableStep)) += *(*E)(unsafe.Add(sequence, k*step))
+		}
+		return
+	}
+	for k, i := range indices {
+		to, from := unsafe.Add(table, int(i)*tableStep), unsafe.Add(sequence, k*step)
+		for at := 0; at < size; at += sizeOf[E]() {
+			*(*E)(unsafe.Add(to, at)) += *(*E)(unsafe.Add(from, at))
+		}
+	}
+}
+
+// addStrided takes at least one axis.
+func addStrided[E Number](dst, src []E, d, s int, to, from []axis) {
+	for range to[0].count {
+		if len(to) == 1 {
+			dst[d] += src[s]
+		} else {
+			addStrided(dst, src, d, s, to[1:], from[1:])
+		}
+		d, s = d+to[0].stride, s+from[0].stride
+	}
+}
+
+func moveRows[E any, I Integer](dir kernel.Direction, dst, src *Array[E], indices []I) error {
+	var s selectedRows
+	switch err := selectRows(&s, dir, dst, src, indices); {
+	case err != nil || s.Size == 0:
+		return err
+	case s.overlaps && dir == kernel.Pack:
+		taken := blank[E](dst.shape())
+		return cmp.Or(Take(taken, *src, indices), Copy(*dst, taken))
+	case s.overlaps:
+		return Put(*dst, src.clone(), slices.Clone(indices))
+	case s.dense:
+		kernel.CopyRows(dir, &s.Rows, indices)
+		return nil
+	}
+	to, from := dst.firstRow(), src.firstRow()
+	for k, i := range indices {
+		d, s := int(i), k
+		if dir == kernel.Pack {
+			d, s = s, d
+		}
+		to.offset, from.offset = dst.offset+d*dst.axes()[0].stride, src.offset+s*src.axes()[0].stride
+		if err := Copy(to, from); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Array[E]) firstRow() (row Array[E]) {
+	row.data, row.offset = a.data, a.offset
+	copy(row.newAxes(int(a.rank)-1), a.axes()[1:])
+	return row
+}
+
+// selectedRows is a call that has passed its checks. Its Size is 0 if it has nothing to move.
+type selectedRows struct {
+	kernel.Rows
+	dense bool // each row is one block, on both sides
+	// overlaps says that the destination may share memory with the source or the indices.
+	overlaps bool
+}
+
+func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, src *Array[E], indices []I) error {
+	if !dst.valid || !src.valid {
+		return cmp.Or(dst.err(), src.err())
+	}
+	if dst.rank == 0 || src.rank == 0 {
+		return errs.Errorf(ddt.ErrMismatch, "the indices are for axis 0, and an array has no axes")
+	}
+	table, sequence, name := dst, src, "source"
+	if dir == kernel.Pack {
+		table, sequence, name = src, dst, "destination"
+	}
+	tableAxes, sequenceAxes, size := table.axes(), sequence.axes(), sizeOf[E]()
+	width, same := sameCounts(tableAxes[1:], sequenceAxes[1:])
+	if !same {
+		return mismatch(&dst.geometry, &src.geometry, 1)
+	}
+	if rows := sequenceAxes[0].count; rows != len(indices) {
+		return errs.Errorf(ddt.ErrMismatch, "axis 0 of the %s has length %d, and there are %d indices", name, rows, len(indices))
+	}
+	if k := firstOutside(indices, tableAxes[0].count); k >= 0 {
+		return errs.Errorf(ddt.ErrBounds, "indices[%d] is %d, outside axis 0, of length %d", k, indices[k], tableAxes[0].count)
+	}
+	if len(indices) == 0 || width*size == 0 {
+		return nil
+	}
+
+	s.Table, s.TableStep = kernel.NoEscape(table.first()), tableAxes[0].stride*size
+	s.Sequence, s.SequenceStep = kernel.NoEscape(sequence.first()), sequenceAxes[0].stride*size
+	_, tableDense := measure(tableAxes[1:])
+	_, sequenceDense := measure(sequenceAxes[1:])
+	written, writtenSpan := bounds(s.Table, tableAxes, size)
+	read, readSpan := bounds(s.Sequence, sequenceAxes, size)
+	s.Size, s.Span, s.dense = width*size, writtenSpan, tableDense && sequenceDense
+	if dir == kernel.Pack {
+		written, writtenSpan, read, readSpan = read, readSpan, written, writtenSpan
+	}
+	s.overlaps = kernel.Overlaps(written, writtenSpan, read, readSpan) ||
+		kernel.Overlaps(written, writtenSpan, unsafe.Pointer(&indices[0]), len(indices)*sizeOf[I]())
+	return nil
+}
+
+// firstOutside returns the position of the first index that is not in [0, length), or -1.
+func firstOutside[I Integer](indices []I, length int) int {
+	limit, rest := uint64(length), indices
+	for len(rest) >= 4 && uint64(rest[0]) < limit && uint64(rest[1]) < limit && uint64(rest[2]) < limit && uint64(rest[3]) < limit {
+		rest = rest[4:]
+	}
+	for k, i := range rest {
+		if uint64(i) >= limit {
+			return len(indices) - len(rest) + k
+		}
+	}
+	return -1
+}

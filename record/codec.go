@@ -1,0 +1,116 @@
+// Package record moves Go structs to and from packed wire records, and between rows and columns.
+//
+// Errors match the sentinels of package ddt, or [io.ErrUnexpectedEOF] for short input. A call
+// that fails has written nothing.
+package record
+
+import (
+	"io"
+	"math"
+	"math/bits"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+)
+
+// Invariant of unsafe in this file: a program is given count records and count times the
+// wire size in bytes, which do not overlap. It names no byte of a pointer.
+
+// A Codec encodes and decodes values of T as packed records. Make one and keep it. It is safe
+// for concurrent use.
+//
+// Without tags the bytes are those of [encoding/binary]: the fields in their order, with no
+// padding. Blank fields are written as zeros, and skipped on reading. These tags, which commas
+// join, change that:
+//
+//	ddt:"be", ddt:"le"  the byte order of the field, and of all that it holds
+//	ddt:"bytes=3"       an integer, or each in an array, has 1 to 8 bytes on the wire
+//	ddt:"-"             the field is left out, and may hold pointers
+//
+// A signed integer is sign-extended. One that does not fit where it goes is [ddt.ErrRange].
+// The types int, uint and uintptr need a bytes tag, since their size depends on the machine.
+type Codec[T any] struct {
+	size           int
+	encode, decode program
+	// bulk, if a Type can state the format, takes long slices to the engine.
+	bulk *ddt.Type
+}
+
+// bulkSize is the bytes from which the engine's prefetching and shuffles pay for its checks.
+const bulkSize = 8 << 10
+
+// NewCodec returns the Codec for a struct, an array or a number. e is the byte order of the
+// fields that have none in a tag.
+func NewCodec[T any](e ddt.Encoding) (*Codec[T], error) {
+	f, err := formatOf(reflect.TypeFor[T](), e)
+	if err != nil {
+		return nil, err
+	}
+	return &Codec[T]{f.wireSize, f.encoder(), f.decoder(), f.asType()}, nil
+}
+
+// Size returns the bytes of one record on the wire.
+func (c *Codec[T]) Size() int { return c.size }
+
+// Append encodes the records onto the end of dst, which it grows as append does. On an error
+// it returns dst as it was.
+func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
+	carry, total := bits.Mul(uint(len(records)), uint(c.size))
+	switch {
+	case carry != 0 || total > uint(math.MaxInt-len(dst)):
+		return dst, c.tooMany(len(records))
+	case total == 0:
+		return dst, c.encode.err()
+	case total >= bulkSize && c.bulk != nil:
+		return c.view(records).Append(dst)
+	}
+	grown := slices.Grow(dst, int(total))[:len(dst)+int(total)]
+	wire, memory := kernel.NoEscape(unsafe.Pointer(&grown[len(dst)])), kernel.NoEscape(unsafe.Pointer(&records[0]))
+	if kernel.Overlaps(wire, int(total), memory, len(records)*c.encode.srcStep) {
+		return c.Append(dst, slices.Clone(records)...)
+	}
+	if len(records) == 1 && c.encode.onlyMoves {
+		c.encode.fields.Run(wire, memory, 1)
+	} else if err := c.encode.run(wire, memory, len(records)); err != nil {
+		return dst, err
+	}
+	return grown, nil
+}
+
+// Decode fills all of records from the start of src, which may be longer, and returns the
+// bytes that it read. Blank fields and those that are left out keep their values.
+func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
+	carry, total := bits.Mul(uint(len(records)), uint(c.size))
+	switch {
+	case carry != 0 || total > uint(len(src)):
+		return 0, errs.Errorf(io.ErrUnexpectedEOF, "the input ends in record %d of %d: it has %d bytes, and each record %d",
+			len(src)/c.size, len(records), len(src), c.size)
+	case total == 0:
+		return 0, c.decode.err()
+	case total >= bulkSize && c.bulk != nil:
+		return c.view(records).Unpack(src)
+	}
+	wire, memory := kernel.NoEscape(unsafe.Pointer(&src[0])), kernel.NoEscape(unsafe.Pointer(&records[0]))
+	if kernel.Overlaps(wire, int(total), memory, len(records)*c.decode.dstStep) {
+		return c.Decode(records, slices.Clone(src[:total]))
+	}
+	if len(records) == 1 && c.decode.onlyMoves {
+		c.decode.fields.Run(memory, wire, 1)
+	} else if err := c.decode.run(memory, wire, len(records)); err != nil {
+		return 0, err
+	}
+	return int(total), nil
+}
+
+func (c *Codec[T]) view(records []T) ddt.View {
+	v, _ := ddt.Bind(records, c.bulk, len(records)) // The View carries the error.
+	return v.As(foreignOrder)
+}
+
+func (c *Codec[T]) tooMany(count int) error {
+	return errs.Errorf(ddt.ErrOverflow, "%d records of %d bytes are too many for a slice", count, c.size)
+}

@@ -1,0 +1,157 @@
+package record
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/kernel"
+)
+
+// Invariant of unsafe in this file: dst and src point at count whole records, and every
+// offset comes from their format.
+
+// A program takes records one way, to the wire or from it.
+type program struct {
+	fields           *kernel.FieldMover
+	dstStep, srcStep int
+	// The extensions of the source are dropped, and those of the destination filled in.
+	dropped, filled []extension
+	clears          bool // the destination has blank fields
+	onlyMoves       bool // it has none of these three
+	batch           int  // records that stay in the first cache level from step to step
+}
+
+func newProgram(moves []kernel.FieldMove, dstStep, srcStep int, dropped, filled []extension, clears bool) program {
+	return program{
+		fields: kernel.NewFieldMover(moves, dstStep, srcStep), dstStep: dstStep, srcStep: srcStep,
+		dropped: dropped, filled: filled, clears: clears, onlyMoves: len(dropped)+len(filled) == 0 && !clears,
+		batch: max(kernel.FirstLevelBatch/max(dstStep+srcStep, 1), 1),
+	}
+}
+
+var errZeroCodec = errs.Errorf(ddt.ErrInvalid, "the Codec is not from NewCodec")
+
+func (p *program) err() error {
+	if p.fields == nil {
+		return errZeroCodec
+	}
+	return nil
+}
+
+func (p *program) run(dst, src unsafe.Pointer, count int) error {
+	if p.onlyMoves {
+		p.fields.Run(dst, src, count)
+		return nil
+	}
+	if len(p.dropped) > 0 {
+		if err := p.checkRanges(src, count); err != nil {
+			return err
+		}
+	}
+	for done := 0; done < count; done += p.batch {
+		to, n := unsafe.Add(dst, done*p.dstStep), min(p.batch, count-done)
+		if p.clears {
+			clear(unsafe.Slice((*byte)(to), n*p.dstStep))
+		}
+		p.fields.Run(to, unsafe.Add(src, done*p.srcStep), n)
+		for i := range p.filled {
+			p.filled[i].fill(to, p.dstStep, n)
+		}
+	}
+	return nil
+}
+
+// checkRanges finds the first record with an integer that the destination cannot hold.
+func (p *program) checkRanges(src unsafe.Pointer, count int) error {
+	for done := 0; done < count; done += p.batch {
+		from, n := unsafe.Add(src, done*p.srcStep), min(p.batch, count-done)
+		var misfit *extension
+		for i := range p.dropped {
+			if good := p.dropped[i].check(from, p.srcStep, n); good < n {
+				misfit, n = &p.dropped[i], good
+			}
+		}
+		if misfit != nil {
+			return misfit.rangeError(unsafe.Add(from, n*p.srcStep), done+n)
+		}
+	}
+	return nil
+}
+
+// An extension is 1, 2 or 4 high bytes of an integer that the other side lacks. They repeat
+// the sign of the bytes that both sides have, or are zero if it is unsigned.
+type extension struct {
+	at, size int
+	top      int // the offset of the highest byte that both sides have
+	signed   bool
+
+	// These are for the message.
+	whole integer
+	fits  int // bytes
+	place string
+}
+
+// signMask keeps the sign of a signed integer, and drops that of an unsigned one.
+func (e *extension) signMask() int32 {
+	if e.signed {
+		return -1
+	}
+	return 0
+}
+
+// signAt returns all ones if the byte at an offset has its high bit set, and otherwise 0.
+func signAt(p unsafe.Pointer, offset int) int32 { return int32(*(*int8)(unsafe.Add(p, offset)) >> 7) }
+
+func (e *extension) fill(records unsafe.Pointer, step, count int) {
+	p, top, mask, end := unsafe.Add(records, e.at), e.top-e.at, e.signMask(), count*step
+	switch e.size {
+	case 1:
+		for at := 0; at < end; at += step {
+			*(*byte)(unsafe.Add(p, at)) = byte(signAt(p, at+top) & mask)
+		}
+	case 2:
+		for at := 0; at < end; at += step {
+			binary.NativeEndian.PutUint16((*[2]byte)(unsafe.Add(p, at))[:], uint16(signAt(p, at+top)&mask))
+		}
+	default:
+		for at := 0; at < end; at += step {
+			binary.NativeEndian.PutUint32((*[4]byte)(unsafe.Add(p, at))[:], uint32(signAt(p, at+top)&mask))
+		}
+	}
+}
+
+// check returns how many records, from the first on, hold what fill would write.
+func (e *extension) check(records unsafe.Pointer, step, count int) int {
+	p, top, mask := unsafe.Add(records, e.at), e.top-e.at, e.signMask()
+	i, at := 0, 0
+	switch e.size {
+	case 1:
+		for i < count && *(*byte)(unsafe.Add(p, at)) == byte(signAt(p, at+top)&mask) {
+			i, at = i+1, at+step
+		}
+	case 2:
+		for i < count && binary.NativeEndian.Uint16((*[2]byte)(unsafe.Add(p, at))[:]) == uint16(signAt(p, at+top)&mask) {
+			i, at = i+1, at+step
+		}
+	default:
+		for i < count && binary.NativeEndian.Uint32((*[4]byte)(unsafe.Add(p, at))[:]) == uint32(signAt(p, at+top)&mask) {
+			i, at = i+1, at+step
+		}
+	}
+	return i
+}
+
+func (e *extension) rangeError(record unsafe.Pointer, number int) error {
+	var high uint64 // the integer, in the high bytes
+	for low := range e.whole.size {
+		high = high>>8 | uint64(*(*byte)(unsafe.Add(record, e.whole.part(low, 1))))<<56
+	}
+	const message = "record %d, %s: %d does not fit in %d bits"
+	unused := 64 - 8*e.whole.size
+	if e.signed {
+		return errs.Errorf(ddt.ErrRange, message, number, e.place, int64(high)>>unused, 8*e.fits)
+	}
+	return errs.Errorf(ddt.ErrRange, message, number, e.place, high>>unused, 8*e.fits)
+}
