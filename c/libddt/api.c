@@ -1,0 +1,129 @@
+//go:build linux && (amd64 || arm64)
+
+// The functions of ddt.h. They keep what Go cannot: each thread's message, and the knowledge
+// that this process is a forked child, in which the Go runtime has no threads and would hang.
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "_cgo_export.h"
+
+static _Thread_local char message[1024];
+static bool forked;
+
+static void note_fork(void) { forked = true; }
+
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+
+void ddt_set_message(const char *text, size_t length) {
+	if (length >= sizeof message) {
+		length = sizeof message - 1;
+		while ((text[length] & 0xc0) == 0x80) length--; // Do not cut a character of UTF-8.
+	}
+	memcpy(message, text, length);
+	message[length] = 0;
+}
+
+const char *ddt_error_message(void) { return message; }
+
+static int refuse_child(void) {
+	strcpy(message, "ddt: this process was forked after libddt was loaded; load it after the fork, or exec");
+	return DDT_ERR_FORKED;
+}
+
+// Go's declarations have no const, hence the casts to void * below.
+#define IN_GO(call) (forked ? refuse_child() : (call))
+
+int ddt_parse(const char *text, ddt_type *type) { return IN_GO(goParse((void *)text, type)); }
+
+int ddt_format(ddt_type type, char *text, size_t capacity, size_t *length) {
+	return IN_GO(goFormat(type, text, capacity, length));
+}
+
+int ddt_free(ddt_type type) { return IN_GO(goFree(type)); }
+
+static int construct(const ddt_call *call, ddt_type *type) { return IN_GO(goConstruct((void *)call, type)); }
+
+#define CONSTRUCT(...) construct(&(ddt_call){__VA_ARGS__}, type)
+
+int ddt_contiguous(int64_t count, ddt_type old, ddt_type *type) { return CONSTRUCT(DDT_CONTIGUOUS, &old, {count}); }
+
+int ddt_vector(int64_t count, int64_t blocklen, int64_t stride, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_VECTOR, &old, {count, blocklen, stride});
+}
+
+int ddt_hvector(int64_t count, int64_t blocklen, int64_t byte_stride, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_HVECTOR, &old, {count, blocklen, byte_stride});
+}
+
+int ddt_indexed(int64_t n, const int64_t *blocklens, const int64_t *displs, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_INDEXED, &old, {0}, n, {blocklens, displs});
+}
+
+int ddt_hindexed(int64_t n, const int64_t *blocklens, const int64_t *byte_displs, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_HINDEXED, &old, {0}, n, {blocklens, byte_displs});
+}
+
+int ddt_indexed_block(int64_t n, int64_t blocklen, const int64_t *displs, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_INDEXED_BLOCK, &old, {blocklen}, n, {displs});
+}
+
+int ddt_hindexed_block(int64_t n, int64_t blocklen, const int64_t *byte_displs, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_HINDEXED_BLOCK, &old, {blocklen}, n, {byte_displs});
+}
+
+int ddt_struct(int64_t n, const int64_t *blocklens, const int64_t *byte_displs, const ddt_type *members,
+               ddt_type *type) {
+	return CONSTRUCT(DDT_STRUCT, members, {0}, n, {blocklens, byte_displs});
+}
+
+int ddt_subarray(int64_t n, const int64_t *sizes, const int64_t *subsizes, const int64_t *starts, int order,
+                 ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_SUBARRAY, &old, {order}, n, {sizes, subsizes, starts});
+}
+
+int ddt_darray(int64_t procs, int64_t rank, int64_t n, const int64_t *sizes, const int64_t *dists,
+               const int64_t *blocklens, const int64_t *grid, int order, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_DARRAY, &old, {procs, rank, order}, n, {sizes, dists, blocklens, grid});
+}
+
+int ddt_resized(int64_t lb, int64_t extent, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_RESIZED, &old, {lb, extent});
+}
+
+int ddt_strided(int64_t n, const int64_t *shape, const int64_t *byte_strides, ddt_type old, ddt_type *type) {
+	return CONSTRUCT(DDT_STRIDED, &old, {0}, n, {shape, byte_strides});
+}
+
+int ddt_get_bounds(ddt_type type, ddt_bounds *bounds) { return IN_GO(goBounds(type, bounds)); }
+
+int ddt_count_segments(ddt_type type, int64_t count, int64_t *n) { return IN_GO(goCountSegments(type, count, n)); }
+
+int ddt_segments(ddt_type type, int64_t count, int64_t offset, ddt_segment *segments, int64_t capacity, int64_t *n) {
+	return IN_GO(goSegments(type, count, offset, segments, capacity, n));
+}
+
+int ddt_pack(const ddt_view *src, int64_t offset, int64_t size, void *buffer, size_t length) {
+	return IN_GO(goTransfer((void *)src, false, offset, size, buffer, length, NULL));
+}
+
+int ddt_unpack(const ddt_view *dst, int64_t offset, int64_t size, const void *buffer, size_t length) {
+	return IN_GO(goTransfer((void *)dst, true, offset, size, (void *)buffer, length, NULL));
+}
+
+int ddt_copy(const ddt_view *dst, const ddt_view *src) { return IN_GO(goCopy((void *)dst, (void *)src)); }
+
+int ddt_convert(const ddt_view *dst, const ddt_view *src) { return IN_GO(goConvert((void *)dst, (void *)src)); }
+
+int ddt_accumulate(const ddt_view *dst, const ddt_view *src, int op) {
+	return IN_GO(goAccumulate((void *)dst, (void *)src, op));
+}
+
+static int transfer(const ddt_view *view, int unpacks, void *stream, int64_t size, ddt_kernel *kernel) {
+	return IN_GO(goTransfer((void *)view, unpacks, 0, size, stream, size, kernel));
+}
+
+const ddt_engine engine __asm__(DDT_ENGINE_SYMBOL) = {
+    ddt_parse, construct, ddt_get_bounds, ddt_count_segments, ddt_free, transfer, ddt_error_message,
+};

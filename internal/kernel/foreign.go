@@ -1,0 +1,15 @@
+package kernel
+
+import "github.com/ddt/ddt/internal/jit"
+
+// A ForeignCall is generated code that C can call.
+type ForeignCall = jit.ForeignCall
+
+// ForeignCall returns the call that moves one whole instance, once that is generated code alone.
+func (p *Program) ForeignCall() (ForeignCall, bool) {
+	s := p.Shortcut()
+	if s == nil || s.generated == nil {
+		return ForeignCall{}, false
+	}
+	return ForeignCall{Kernel: s.generated, Count: s.count, List: s.list}, true
+}
