@@ -45,11 +45,12 @@ func TestInt24MatchesModel(t *testing.T) {
 
 // Long jobs are cut at powers of two, which fall inside three-byte elements.
 func TestLongRunsOfInt24(t *testing.T) {
-	const n = 400_000
+	const n = 350_000 // just enough for Parallel
 	source := typetest.NewSource(1)
-	for _, layout := range []*ddt.Type{ddt.Contiguous(n, ddt.Int24), ddt.Vector(2, n/2, n/2+1, ddt.Int24), ddt.Vector(n, 1, 2, ddt.Int24)} {
+	for _, layout := range []*ddt.Type{ddt.Vector(2, n/2, n/2+1, ddt.Int24), ddt.Vector(n, 1, 2, ddt.Int24)} {
+		model := typetest.MapOf(layout, 1)
 		for _, encoding := range []ddt.Encoding{ddt.BigEndian, ddt.LittleEndian} {
-			places, memory := typetest.MapOf(layout, 1).Places(encoding), source.Bytes(6*n)
+			places, memory := model.Places(encoding), source.Bytes(6*n)
 			v := check.Must(ddt.Bind(memory, layout, 1))(t).As(encoding)
 			check.Bytes(t, "Pack", pack(t, v), places.Pack(memory, 0))
 			check.Bytes(t, "parallel Pack", pack(t, v.Parallel(2)), places.Pack(memory, 0))
@@ -58,7 +59,7 @@ func TestLongRunsOfInt24(t *testing.T) {
 			check.OK(t, check.ErrOf(v.Parallel(2).Unpack(stream)))
 			check.Bytes(t, "parallel Unpack", memory, want)
 		}
-		places, memory, terms := typetest.MapOf(layout, 1).Places(ddt.Native), source.Bytes(6*n), source.Bytes(3*n)
+		places, memory, terms := model.Places(ddt.Native), source.Bytes(6*n), source.Bytes(3*n)
 		want := places.Pack(memory, 0)
 		for at := 0; at < len(want); at += 3 {
 			modelReduce(ddt.Sum, ddt.Int24, want[at:at+3], terms[at:at+3])

@@ -5,6 +5,7 @@ package convert
 
 import (
 	"math"
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -25,6 +26,10 @@ var portable = sync.OnceValue(func() *level {
 	addSource[uint64](l, u64)
 	addSource[float32](l, f32)
 	addSource[float64](l, f64)
+	if bits.UintSize == 32 {
+		// Go's runtime does these in software there, and rounds some, such as 2^47-1, wrongly.
+		l.direct[f32][i64], l.direct[f32][u64] = nil, nil
+	}
 	for _, k := range []kind{i24, u24} {
 		l.direct[i32][k], l.direct[f32][k], l.direct[f64][k] = fromTriples[int32](k), fromTriples[float32](k), fromTriples[float64](k)
 		l.direct[k][i32], l.scale[0][k] = toTriples(k), scaleTriples(k)
@@ -59,8 +64,9 @@ func cast[D, S number.Real](dst, src unsafe.Pointer, n int) {
 	}
 }
 
-// scaled converts the product, which keeps the compiler from fusing it with the sum.
-func scaled[F float](x, scale, offset F) F { return F(x*scale) + offset }
+func scaled[F float](x, scale, offset F) F {
+	return F(x*scale) + offset //nolint:unconvert // It keeps the compiler from fusing the two steps.
+}
 
 func scale[F float, S number.Real](dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer) {
 	d, scales, offsets := slice[F](dst, n), slice[F](scale, n), slice[F](offset, n)
@@ -217,8 +223,8 @@ func fromFloat16(dst, src unsafe.Pointer, n int) {
 func toFloat16(dst, src unsafe.Pointer, n int) {
 	const leastNormal, tooLarge = (127 - 14) << 23, (127 + 16) << 23
 	d := slice[uint16](dst, n)
-	for i, bits := range slice[uint32](src, n) {
-		x := bits &^ signBit
+	for i, single := range slice[uint32](src, n) {
+		x := single &^ signBit
 		switch {
 		case x < leastNormal:
 			// The last bit of 0.5 is worth what that of a subnormal float16 is.
@@ -230,7 +236,7 @@ func toFloat16(dst, src unsafe.Pointer, n int) {
 		default:
 			x = (x | quietBit) >> dropped & 0x7fff
 		}
-		d[i] = uint16(bits>>31<<15 | x)
+		d[i] = uint16(single>>31<<15 | x)
 	}
 }
 
