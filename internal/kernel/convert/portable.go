@@ -53,12 +53,14 @@ func addSource[S number.Real](l *level, from kind) {
 func slice[T any](p unsafe.Pointer, n int) []T { return unsafe.Slice((*T)(p), n) }
 
 func cast[D, S number.Real](dst, src unsafe.Pointer, n int) {
-	d, s := slice[D](dst, n), slice[S](src, n)
-	fours, sources := slice[[4]D](dst, n/4), slice[[4]S](src, n/4)
-	for i := range fours {
-		to, from := &fours[i], &sources[i]
-		to[0], to[1], to[2], to[3] = D(from[0]), D(from[1]), D(from[2]), D(from[3])
+	if n >= 4 {
+		fours, sources := slice[[4]D](dst, n/4), slice[[4]S](src, n/4)
+		for i := range fours {
+			to, from := &fours[i], &sources[i]
+			to[0], to[1], to[2], to[3] = D(from[0]), D(from[1]), D(from[2]), D(from[3])
+		}
 	}
+	d, s := slice[D](dst, n), slice[S](src, n)
 	for i := n &^ 3; i < n; i++ {
 		d[i] = D(s[i])
 	}
