@@ -15,7 +15,9 @@ import (
 //
 // Letter case, white space, a byte-order mark, trailing commas and comments do
 // not matter. C's and MPI's names for elements, such as double and MPI_INT, are
-// understood. Errors give the line and the column.
+// understood. Integers may be named and combined with + - * / %, and MPI's calls,
+// such as MPI_Type_vector, are read with their arguments in C.
+// Errors give the line and the column.
 func Parse(text string) (*Type, error) {
 	t, err := notation.Parse(text)
 	return typeOf(t), err

@@ -15,6 +15,7 @@ import (
 	"github.com/ddt/ddt/cmd/ddt/internal/format"
 	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/layout"
 )
 
 // packing holds the flags that pack and unpack share.
@@ -140,7 +141,7 @@ func (p *packing) packed(in *input.File, from file.Layout) (c content, err error
 		return c, err
 	}
 	if settled && held < end {
-		return c, input.TooShort(in.Name, held, end)
+		return c, tooShortFor(from, in.Name, held, end)
 	}
 	if c.size, err = from.Size(); settled {
 		c.reserve = int64(c.size)
@@ -153,6 +154,11 @@ func (p *packing) packed(in *input.File, from file.Layout) (c content, err error
 		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Copy(ctx, w, to, r, from, &opts) })
 	}
 	return c, err
+}
+
+// tooShortFor also names the entry of an index list that lies farthest out.
+func tooShortFor(l file.Layout, name string, size, needed int64) error {
+	return fmt.Errorf("%w%s", input.TooShort(name, size, needed), layout.Of(l.Type).FarthestEntry(true))
 }
 
 // fitting returns how many instances of l's Type lie within in.
@@ -171,7 +177,7 @@ func fitting(l file.Layout, in *input.File) (int, error) {
 		return 0, fmt.Errorf("%s: %w", in.Name, err)
 	}
 	if size < hi {
-		return 0, input.TooShort(in.Name, size, hi)
+		return 0, tooShortFor(l, in.Name, size, hi)
 	}
 	if extent < 0 {
 		return asInt(1 - lo/int64(extent))

@@ -67,7 +67,7 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 		return fmt.Errorf("%s: %w", targetPath, err)
 	}
 	if t.size < end {
-		return input.TooShort(targetPath, t.size, end)
+		return tooShortFor(to, targetPath, t.size, end)
 	}
 	size, err := to.Size()
 	if err != nil {
