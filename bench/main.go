@@ -28,7 +28,7 @@ var tables = []table{
 	{"swap", swapTable}, {"sweep", sweepTable}, {"once", onceTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
 	{"sum", sumTable}, {"convert", convertTable}, {"scaled", scaledTable}, {"images", imagesTable},
-	{"latency", latencyTable},
+	{"doors", doorsTable}, {"latency", latencyTable},
 }
 
 type options struct {
