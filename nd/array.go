@@ -27,7 +27,9 @@ type Array[E any] struct {
 // data may be longer. With no shape the array has no axes, and is the one element data[0].
 func Of[E any](data []E, shape ...int) (a Array[E]) {
 	a.data = data
-	a.setRowMajor(reflect.TypeFor[E](), len(data), shape)
+	if reflect.TypeFor[E]().Kind() > reflect.Complex128 || !a.tryRowMajor(len(data), shape) {
+		a.setRowMajor(reflect.TypeFor[E](), len(data), shape)
+	}
 	return a
 }
 

@@ -23,10 +23,29 @@ func Copy[E any](dst, src Array[E]) error {
 	switch {
 	case !same:
 		return mismatch(&dst.geometry, &src.geometry, 0)
-	case count == 0 || sizeOf[E]() == 0 || copySmall(dst.first(), src.first(), to, from, count, sizeOf[E]()):
+	case count == 0 || sizeOf[E]() == 0:
+		return nil
+	}
+	overlaps := shareMemory(dst.data, src.data) && shareMemory(dst.span(), src.span())
+	if copySmall(dst.first(), src.first(), to, from, count, sizeOf[E](), overlaps) {
 		return nil
 	}
 	return copyViews(&dst, &src)
+}
+
+// shareMemory takes slices that have some bytes.
+func shareMemory[A, B any](a []A, b []B) bool {
+	return kernel.Overlaps(unsafe.Pointer(&a[0]), len(a)*int(unsafe.Sizeof(a[0])), unsafe.Pointer(&b[0]), len(b)*int(unsafe.Sizeof(b[0])))
+}
+
+// span returns the least part of the slice that holds all elements of a, which is not empty.
+func (a *Array[E]) span() []E {
+	lowest, highest := a.offset, a.offset
+	for _, x := range a.axes() {
+		end := (x.count - 1) * x.stride
+		lowest, highest = lowest+min(end, 0), highest+max(end, 0)
+	}
+	return a.data[lowest : highest+1]
 }
 
 func (a *Array[E]) first() unsafe.Pointer { return unsafe.Pointer(&a.data[a.offset]) }
@@ -74,7 +93,7 @@ func copyViews[E any](dst, src *Array[E]) error {
 }
 
 // copySmall copies count elements of a size with no Type, if they are few enough to gain by that.
-func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int) bool {
+func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int, overlaps bool) bool {
 	total := count * size
 	if total > kernel.MaxSmallSize || len(to) > inlineAxes {
 		return false
@@ -90,13 +109,10 @@ func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int) bool {
 			loops, blocks = append(loops, l), blocks*l.Count
 		}
 	}
-	if blocks > kernel.MaxSmallBlocks {
-		return false
-	}
-	dstStart, dstSpan := bounds(dst, to, size)
-	srcStart, srcSpan := bounds(src, from, size)
 	switch {
-	case !kernel.Overlaps(dstStart, dstSpan, srcStart, srcSpan):
+	case blocks > kernel.MaxSmallBlocks:
+		return false
+	case !overlaps:
 		kernel.CopySmall(dst, src, loops, block)
 	case total <= stackTemporary:
 		copyThroughStack(dst, src, loops, block)
@@ -104,12 +120,6 @@ func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int) bool {
 		return false
 	}
 	return true
-}
-
-// bounds returns the memory that holds the elements around the first.
-func bounds(first unsafe.Pointer, axes []axis, size int) (start unsafe.Pointer, bytes int) {
-	lowest, span := reach(axes)
-	return unsafe.Add(first, lowest*size), span * size
 }
 
 // Up to stackTemporary bytes, copying twice costs less than proving the sides apart.

@@ -81,17 +81,6 @@ func measure(axes []axis) (count int, dense bool) {
 	return count, dense
 }
 
-// reach returns the distance from the first element to the lowest, and the length of the
-// range that holds them all. No axis is empty.
-func reach(axes []axis) (lowest, span int) {
-	span = 1
-	for _, a := range axes {
-		end := (a.count - 1) * a.stride
-		lowest, span = lowest+min(end, 0), span+max(end, -end)
-	}
-	return lowest, span
-}
-
 // list formats numbers for a message, without making the caller's slice escape.
 func list(numbers []int) string { return fmt.Sprint(slices.Clone(numbers)) }
 
@@ -120,6 +109,22 @@ func checkShape(elem reflect.Type, shape []int) error {
 		}
 	}
 	return nil
+}
+
+// tryRowMajor is setRowMajor for the usual shape, which has few axes, is not empty, and fits.
+func (g *geometry) tryRowMajor(length int, shape []int) bool {
+	if len(shape) > inlineAxes {
+		return false
+	}
+	count, carry := uint(1), uint(0)
+	for i := len(shape) - 1; i >= 0; i-- {
+		g.inline[i] = axis{shape[i], int(count)}
+		if carry, count = bits.Mul(count, uint(shape[i])); carry != 0 {
+			return false
+		}
+	}
+	g.rank, g.valid = int32(len(shape)), true
+	return count-1 < uint(length)
 }
 
 func (g *geometry) setRowMajor(elem reflect.Type, length int, shape []int) {

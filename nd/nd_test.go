@@ -176,6 +176,7 @@ func TestIndicesAgainstTheModel(t *testing.T) {
 		}
 		picks[uint8, int8](tr, r, rows, picked, row)
 		picks[float32, int](tr, r, rows, picked, row)
+		picks[int32, uint8](tr, r, rows, picked, row)
 		picks[int64, uint32](tr, r, rows, picked, row)
 		picks[complex128, uint64](tr, r, rows, picked, row)
 	})
@@ -285,6 +286,7 @@ func TestErrors(t *testing.T) {
 		{nd.Copy(b, a.Index("0")), ddt.ErrMismatch, "2 axes"},
 		{nd.Take(b, a, []int{1, 2, 3}), ddt.ErrBounds, "indices[2] is 3"},
 		{nd.Put(nd.Of(out, 12), nd.Of(data, 6), []int8{1, 2, 3, 4, 5, -1}), ddt.ErrBounds, "indices[5] is -1"},
+		{nd.Put(nd.Of(out, 12), nd.Of(data, 12), []int{1, 2, 3, 4, 5, 6, 7, 12, 0, 0, 0, 0}), ddt.ErrBounds, "indices[7] is 12"},
 		{nd.AddAt(b, a, []uint64{1, math.MaxUint64, 0}), ddt.ErrBounds, "indices[1]"},
 		{nd.Take(b, a, []int{1}), ddt.ErrMismatch, "1 indices"},
 		{nd.Put(b, a.Index(":1, 1:"), []int{1}), ddt.ErrMismatch, "axis 1"},

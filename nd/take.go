@@ -68,10 +68,8 @@ var addends = [reflect.Complex128 + 1]plan.Elem{
 
 func addDense[E Number, I Integer](r *kernel.Rows, indices []I) {
 	table, sequence, tableStep, step, size := r.Table, r.Sequence, r.TableStep, r.SequenceStep, r.Size
-	if size == sizeOf[E]() {
-		for k, i := range indices {
-			*(*E)(unsafe.Add(table, int(i)*tableStep)) += *(*E)(unsafe.Add(sequence, k*step))
-		}
+	if each := sizeOf[E](); size == each && step == each && tableStep == each {
+		addNumbers((*E)(table), (*E)(sequence), indices)
 		return
 	}
 	for k, i := range indices {
@@ -79,6 +77,21 @@ func addDense[E Number, I Integer](r *kernel.Rows, indices []I) {
 		for at := 0; at < size; at += sizeOf[E]() {
 			*(*E)(unsafe.Add(to, at)) += *(*E)(unsafe.Add(from, at))
 		}
+	}
+}
+
+// addNumbers is unrolled to win back the pass that checked the indices.
+func addNumbers[E Number, I Integer](table, sequence *E, indices []I) {
+	k := 0
+	for ; k < len(indices)-3; k += 4 {
+		from, i := (*[4]E)(unsafe.Pointer(kernel.Nth(sequence, k))), (*[4]I)(unsafe.Pointer(&indices[k]))
+		*kernel.Nth(table, i[0]) += from[0]
+		*kernel.Nth(table, i[1]) += from[1]
+		*kernel.Nth(table, i[2]) += from[2]
+		*kernel.Nth(table, i[3]) += from[3]
+	}
+	for ; k < len(indices); k++ {
+		*kernel.Nth(table, indices[k]) += *kernel.Nth(sequence, k)
 	}
 }
 
@@ -148,9 +161,16 @@ func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, sr
 		table, sequence, name = src, dst, "destination"
 	}
 	tableAxes, sequenceAxes, size := table.axes(), sequence.axes(), sizeOf[E]()
-	width, same := sameCounts(tableAxes[1:], sequenceAxes[1:])
-	if !same {
+	if len(tableAxes) != len(sequenceAxes) {
 		return mismatch(&dst.geometry, &src.geometry, 1)
+	}
+	width, dense := 1, true
+	for i := len(tableAxes) - 1; i > 0; i-- {
+		a, b := tableAxes[i], sequenceAxes[i]
+		if a.count != b.count {
+			return mismatch(&dst.geometry, &src.geometry, 1)
+		}
+		width, dense = width*a.count, dense && (a.stride == width && b.stride == width || a.count == 1)
 	}
 	if rows := sequenceAxes[0].count; rows != len(indices) {
 		return errs.Errorf(ddt.ErrMismatch, "axis 0 of the %s has length %d, and there are %d indices", name, rows, len(indices))
@@ -164,28 +184,24 @@ func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, sr
 
 	s.Table, s.TableStep = kernel.NoEscape(table.first()), tableAxes[0].stride*size
 	s.Sequence, s.SequenceStep = kernel.NoEscape(sequence.first()), sequenceAxes[0].stride*size
-	_, tableDense := measure(tableAxes[1:])
-	_, sequenceDense := measure(sequenceAxes[1:])
-	written, writtenSpan := bounds(s.Table, tableAxes, size)
-	read, readSpan := bounds(s.Sequence, sequenceAxes, size)
-	s.Size, s.Span, s.dense = width*size, writtenSpan, tableDense && sequenceDense
-	if dir == kernel.Pack {
-		written, writtenSpan, read, readSpan = read, readSpan, written, writtenSpan
-	}
-	s.overlaps = kernel.Overlaps(written, writtenSpan, read, readSpan) ||
-		kernel.Overlaps(written, writtenSpan, unsafe.Pointer(&indices[0]), len(indices)*sizeOf[I]())
+	s.Size, s.Span, s.dense = width*size, len(table.data)*size, dense
+	s.overlaps = shareMemory(dst.data, src.data) && shareMemory(dst.span(), src.span()) || shareMemory(dst.data, indices)
 	return nil
 }
 
 // firstOutside returns the position of the first index that is not in [0, length), or -1.
 func firstOutside[I Integer](indices []I, length int) int {
-	limit, rest := uint64(length), indices
-	for len(rest) >= 4 && uint64(rest[0]) < limit && uint64(rest[1]) < limit && uint64(rest[2]) < limit && uint64(rest[3]) < limit {
-		rest = rest[4:]
+	limit, k := uint64(length), 0
+	for ; k < len(indices)-7; k += 8 {
+		i := (*[8]I)(unsafe.Pointer(&indices[k]))
+		if uint64(i[0]) >= limit || uint64(i[1]) >= limit || uint64(i[2]) >= limit || uint64(i[3]) >= limit ||
+			uint64(i[4]) >= limit || uint64(i[5]) >= limit || uint64(i[6]) >= limit || uint64(i[7]) >= limit {
+			break
+		}
 	}
-	for k, i := range rest {
-		if uint64(i) >= limit {
-			return len(indices) - len(rest) + k
+	for ; k < len(indices); k++ {
+		if uint64(indices[k]) >= limit {
+			return k
 		}
 	}
 	return -1

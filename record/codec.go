@@ -59,10 +59,22 @@ func (c *Codec[T]) Size() int { return c.size }
 // Append encodes the records onto the end of dst, which it grows as append does. On an error
 // it returns dst as it was.
 func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
+	if end := len(dst) + c.size; len(records) == 1 && c.encode.onlyMoves && len(dst) < end && end <= cap(dst) {
+		wire, memory := kernel.NoEscape(unsafe.Pointer(&dst[:end][len(dst)])), kernel.NoEscape(unsafe.Pointer(&records[0]))
+		if !kernel.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
+			c.encode.fields.Run(wire, memory, 1)
+			return dst[:end], nil
+		}
+	}
+	return c.appendAny(dst, records)
+}
+
+// appendAny is apart from Append so that one message pays for none of it.
+func (c *Codec[T]) appendAny(dst []byte, records []T) ([]byte, error) {
 	carry, total := bits.Mul(uint(len(records)), uint(c.size))
 	switch {
 	case carry != 0 || total > uint(math.MaxInt-len(dst)):
-		return dst, c.tooMany(len(records))
+		return dst, errs.Errorf(ddt.ErrOverflow, "%d records of %d bytes are too many for a slice", len(records), c.size)
 	case total == 0:
 		return dst, c.encode.err()
 	case total >= bulkSize && c.bulk != nil:
@@ -71,11 +83,9 @@ func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
 	grown := slices.Grow(dst, int(total))[:len(dst)+int(total)]
 	wire, memory := kernel.NoEscape(unsafe.Pointer(&grown[len(dst)])), kernel.NoEscape(unsafe.Pointer(&records[0]))
 	if kernel.Overlaps(wire, int(total), memory, len(records)*c.encode.srcStep) {
-		return c.Append(dst, slices.Clone(records)...)
+		return c.appendAny(dst, slices.Clone(records))
 	}
-	if len(records) == 1 && c.encode.onlyMoves {
-		c.encode.fields.Run(wire, memory, 1)
-	} else if err := c.encode.run(wire, memory, len(records)); err != nil {
+	if err := c.encode.run(wire, memory, len(records)); err != nil {
 		return dst, err
 	}
 	return grown, nil
@@ -84,6 +94,17 @@ func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
 // Decode fills all of records from the start of src, which may be longer, and returns the
 // bytes that it read. Blank fields and those that are left out keep their values.
 func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
+	if len(records) == 1 && c.decode.onlyMoves && 0 < c.size && c.size <= len(src) {
+		wire, memory := kernel.NoEscape(unsafe.Pointer(&src[0])), kernel.NoEscape(unsafe.Pointer(&records[0]))
+		if !kernel.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
+			c.decode.fields.Run(memory, wire, 1)
+			return c.size, nil
+		}
+	}
+	return c.decodeAny(records, src)
+}
+
+func (c *Codec[T]) decodeAny(records []T, src []byte) (int, error) {
 	carry, total := bits.Mul(uint(len(records)), uint(c.size))
 	switch {
 	case carry != 0 || total > uint(len(src)):
@@ -96,11 +117,9 @@ func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
 	}
 	wire, memory := kernel.NoEscape(unsafe.Pointer(&src[0])), kernel.NoEscape(unsafe.Pointer(&records[0]))
 	if kernel.Overlaps(wire, int(total), memory, len(records)*c.decode.dstStep) {
-		return c.Decode(records, slices.Clone(src[:total]))
+		return c.decodeAny(records, slices.Clone(src[:total]))
 	}
-	if len(records) == 1 && c.decode.onlyMoves {
-		c.decode.fields.Run(memory, wire, 1)
-	} else if err := c.decode.run(memory, wire, len(records)); err != nil {
+	if err := c.decode.run(memory, wire, len(records)); err != nil {
 		return 0, err
 	}
 	return int(total), nil
@@ -109,8 +128,4 @@ func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
 func (c *Codec[T]) view(records []T) ddt.View {
 	v, _ := ddt.Bind(records, c.bulk, len(records)) // The View carries the error.
 	return v.As(foreignOrder)
-}
-
-func (c *Codec[T]) tooMany(count int) error {
-	return errs.Errorf(ddt.ErrOverflow, "%d records of %d bytes are too many for a slice", count, c.size)
 }

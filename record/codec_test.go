@@ -203,6 +203,7 @@ func TestNothingIsWrittenOnAnError(t *testing.T) {
 		records[1500].Level = level
 		got, err := c.Append(room[:0], records...)
 		check.Error(t, err, ddt.ErrRange, "record 1500", "field Level", fmt.Sprint(level, " does not fit in 24 bits"))
+		check.Error(t, check.ErrOf(c.Append(room[:0], records[1500])), ddt.ErrRange, "record 0")
 		check.Bytes(t, "the buffer", room[len(got):], make([]byte, len(room)))
 	}
 	room[2*c.Size()-2] = 1

@@ -55,6 +55,10 @@ func (c *column) in(columns unsafe.Pointer) *sliceHeader {
 	return (*sliceHeader)(unsafe.Add(columns, c.header))
 }
 
+// batchSize is the bytes of rows that go to all columns before the next do. It is small, so
+// that the waits for memory of one batch overlap the work on another.
+const batchSize = 6 << 10
+
 var tables gotype.Cache[table]
 
 func tableOf[C, T any]() *table {
@@ -67,7 +71,7 @@ func newTable(columns, row reflect.Type) table {
 		return table{err: errs.Errorf(ddt.ErrInvalid, "the columns %v and the rows %v must both be structs", columns, row)}
 	}
 	t := table{rowSize: int(row.Size())}
-	t.batch = max(kernel.FirstLevelBatch/max(t.rowSize, 1)&^15, 16)
+	t.batch = max(batchSize/max(t.rowSize, 1)&^15, 16)
 	for field := range columns.Fields() {
 		if field.Name == "_" || field.Tag.Get("ddt") == "-" {
 			continue
@@ -159,9 +163,9 @@ func (t *table) move(dir kernel.Direction, columns, rows unsafe.Pointer, count i
 		for i := range t.columns {
 			c := &t.columns[i]
 			if values := kernel.NoEscape(unsafe.Add(c.in(columns).data, done*c.size)); dir == kernel.Pack {
-				c.split.Run(values, batch, n)
+				c.split.RunPart(values, batch, n, count)
 			} else {
-				c.join.Run(batch, values, n)
+				c.join.RunPart(batch, values, n, count)
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func TestSplitAndJoin(t *testing.T) {
 		// Each setting needs movers of its own.
 		*tableOf[particles, particle]() = newTable(reflect.TypeFor[particles](), reflect.TypeFor[particle]())
 		var columns particles
-		for _, n := range []int{0, 1, 5, 3001, 100} {
+		for _, n := range []int{0, 1, 5, 3001, 40_000, 100} {
 			rows, back := make([]particle, n), make([]particle, n)
 			for i := range rows {
 				back[i] = particle{Name: fmt.Sprint(i), Next: &rows[i]}
@@ -45,8 +45,9 @@ func TestSplitAndJoin(t *testing.T) {
 			check.OK(t, Join(back, &columns))
 			check.Equal(t, "length", len(columns.Pos), n)
 			for i, r := range rows {
-				check.Equal(t, "split", particle{r.Name, columns.Pos[i], tagged{columns.Kind[i]}, columns.Mass[i], r.Next, columns.Alive[i], r.None}, r)
-				check.Equal(t, "joined", back[i], r)
+				if split := (particle{r.Name, columns.Pos[i], tagged{columns.Kind[i]}, columns.Mass[i], r.Next, columns.Alive[i], r.None}); split != r || back[i] != r {
+					t.Fatalf("row %d of %d is %v when split and %v when joined, want %v", i, n, split, back[i], r)
+				}
 			}
 			check.SettlesWithoutAllocating(t, func() { _, _ = Split(&columns, rows), Join(back, &columns) })
 		}

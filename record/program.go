@@ -41,6 +41,9 @@ func (p *program) err() error {
 }
 
 func (p *program) run(dst, src unsafe.Pointer, count int) error {
+	if count == 1 && p.runOne(dst, src) {
+		return nil
+	}
 	if p.onlyMoves {
 		p.fields.Run(dst, src, count)
 		return nil
@@ -55,12 +58,35 @@ func (p *program) run(dst, src unsafe.Pointer, count int) error {
 		if p.clears {
 			clear(unsafe.Slice((*byte)(to), n*p.dstStep))
 		}
-		p.fields.Run(to, unsafe.Add(src, done*p.srcStep), n)
+		p.fields.RunPart(to, unsafe.Add(src, done*p.srcStep), n, count)
 		for i := range p.filled {
 			p.filled[i].fill(to, p.dstStep, n)
 		}
 	}
 	return nil
+}
+
+// runOne spares a single record the batches. It does nothing and reports false if an integer does not fit.
+func (p *program) runOne(dst, src unsafe.Pointer) bool {
+	for i := range p.dropped {
+		e := &p.dropped[i]
+		for at, sign := e.at, byte(signAt(src, e.top)&e.signMask()); at < e.at+e.size; at++ {
+			if *(*byte)(unsafe.Add(src, at)) != sign {
+				return false
+			}
+		}
+	}
+	if p.clears {
+		clear(unsafe.Slice((*byte)(dst), p.dstStep))
+	}
+	p.fields.Run(dst, src, 1)
+	for i := range p.filled {
+		e := &p.filled[i]
+		for at, sign := e.at, byte(signAt(dst, e.top)&e.signMask()); at < e.at+e.size; at++ {
+			*(*byte)(unsafe.Add(dst, at)) = sign
+		}
+	}
+	return true
 }
 
 // checkRanges finds the first record with an integer that the destination cannot hold.

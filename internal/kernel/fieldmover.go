@@ -27,7 +27,8 @@ type FieldMover struct {
 	batch            int     // records that stay in the first cache level, field after field
 	grain            int     // the most records for one call of generated code
 	cost             float32 // cycles for a record in the prebuilt tier
-	one, many        generatedCode
+	// Calls for one record, for several, and for a part of a job beyond the caches.
+	one, many, prefetching generatedCode
 }
 
 // generatedCode is the state of the generated tier for one shape of call.
@@ -35,6 +36,18 @@ type generatedCode struct {
 	kernel  atomic.Pointer[jit.Kernel]
 	spent   atomic.Int32 // cycles
 	settled atomic.Bool  // whether code has been asked for
+}
+
+// isDue counts a call of so many cycles. It reports true once, when code has paid.
+func (g *generatedCode) isDue(cfg *config, cycles float32) bool {
+	if cfg.generates() && int(g.spent.Add(int32(min(cycles+callCost, float32(cfg.generateAfter))))) < cfg.generateAfter {
+		return false
+	}
+	return !g.settled.Swap(true) && cfg.generates()
+}
+
+func (g *generatedCode) compile(cfg *config, m *jit.Move) {
+	g.kernel.Store(jit.Compile(m, cfg.target, math.MaxFloat32))
 }
 
 // FirstLevelBatch is the bytes of records that leave half of the first cache level free.
@@ -70,7 +83,7 @@ func joinNeighbours(fields []FieldMove) (joined []FieldMove) {
 // Run moves count > 0 records. Its pointers have been through NoEscape.
 func (m *FieldMover) Run(dst, src unsafe.Pointer, count int) {
 	if count > 1 {
-		m.runMany(dst, src, count)
+		m.RunPart(dst, src, count, count)
 	} else if k := m.one.kernel.Load(); k != nil {
 		k.Run(dst, src, 1, nil)
 	} else {
@@ -81,9 +94,21 @@ func (m *FieldMover) Run(dst, src unsafe.Pointer, count int) {
 // fewRecords is the count below which a kernel's call for each field costs more than interpreting.
 const fewRecords = 8
 
-func (m *FieldMover) runMany(dst, src unsafe.Pointer, count int) {
-	m.heat(&m.many, count)
-	k, most := m.many.kernel.Load(), m.grain
+// prefetchFrom is the bytes of a job from which it outgrows the second cache level.
+const prefetchFrom = 2 << 20
+
+// RunPart is Run for some of the records of a job, which has total in all.
+func (m *FieldMover) RunPart(dst, src unsafe.Pointer, count, total int) {
+	code := &m.many
+	if total > m.grain*(prefetchFrom/maxTouched) {
+		code = &m.prefetching
+	}
+	if k := code.kernel.Load(); k != nil && count <= m.grain {
+		k.Run(dst, src, count, nil)
+		return
+	}
+	m.heat(code, count)
+	k, most := code.kernel.Load(), m.grain
 	if k == nil && count < fewRecords {
 		most = 1
 	} else if k == nil {
@@ -148,27 +173,18 @@ func wordAt[W word](p unsafe.Pointer, offset int) *W { return (*W)(unsafe.Add(p,
 
 // heat counts a call that is about to be made, and asks for code once that has paid.
 func (m *FieldMover) heat(code *generatedCode, count int) {
-	if code.settled.Load() {
-		return
-	}
 	cfg := active()
-	cost := min(m.cost*float32(count)+callCost, float32(cfg.generateAfter))
-	if cfg.generates() && int(code.spent.Add(int32(cost))) < cfg.generateAfter {
-		return
-	}
-	if code.settled.Swap(true) || !cfg.generates() || len(m.fields) == 0 {
+	if code.settled.Load() || !code.isDue(cfg, m.cost*float32(count)) || len(m.fields) == 0 {
 		return
 	}
 	move := new(jit.Move)
 	for _, f := range m.fields {
-		field := jit.Field{Dst: f.Dst, Src: f.Src, Size: f.Size, Bool: f.Elem == plan.Bool}
-		if f.Elem.IsSwap() {
-			field.Swap = f.Elem.Size()
+		if !addField(move, Replace, f.Dst, f.Src, f.Size, f.Elem, plan.Byte) {
+			return
 		}
-		move.Fields = append(move.Fields, field)
 	}
-	if code == &m.many {
-		move.Axes = []jit.Axis{{Dst: m.dstStep, Src: m.srcStep}}
+	if prefetches := code == &m.prefetching; code != &m.one {
+		move.Axes, move.Prefetch = []jit.Axis{{Dst: m.dstStep, Src: m.srcStep}}, [2]bool{prefetches, prefetches}
 	}
-	code.kernel.Store(jit.Compile(move, cfg.target, math.MaxFloat32))
+	code.compile(cfg, move)
 }

@@ -10,10 +10,7 @@ import (
 
 // A smallBuffer holds a whole stream that is too short to have a long segment. Its
 // WriteTo and ReadFull need no cursor and no look at the segments.
-type smallBuffer struct {
-	list  [1][]byte
-	bytes [longVectoredSegment - 1]byte
-}
+type smallBuffer [longVectoredSegment - 1]byte
 
 var smallBuffers = sync.Pool{New: func() any { return new(smallBuffer) }}
 
@@ -22,10 +19,9 @@ func (s Stream) isSmall() bool { return s.size < longVectoredSegment && s.backin
 
 func (s Stream) writeSmall(w io.Writer) (int64, error) {
 	b := smallBuffers.Get().(*smallBuffer)
-	b.list[0] = b.bytes[:s.size]
-	n, err := s.Transfer(kernel.Pack, b.list[0])
+	n, err := s.Transfer(kernel.Pack, b[:])
 	if err == nil {
-		n, err = vectored.Write(w, b.list[:])
+		n, err = vectored.WriteOne(w, b[:n])
 	}
 	smallBuffers.Put(b)
 	return int64(n), err
@@ -33,9 +29,8 @@ func (s Stream) writeSmall(w io.Writer) (int64, error) {
 
 func (s Stream) readSmall(r io.Reader) (int64, error) {
 	b := smallBuffers.Get().(*smallBuffer)
-	b.list[0] = b.bytes[:s.size]
-	n, readErr := vectored.ReadFull(r, b.list[:])
-	n, err := s.slice(0, n).Transfer(kernel.Unpack, b.bytes[:n])
+	n, readErr := vectored.ReadOne(r, b[:s.size])
+	n, err := s.slice(0, n).Transfer(kernel.Unpack, b[:])
 	smallBuffers.Put(b)
 	if err == nil {
 		err = readErr

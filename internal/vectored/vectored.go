@@ -20,14 +20,22 @@ func Write(w io.Writer, list [][]byte) (int, error) {
 	total, list, err := writev(w, list)
 	for ; len(list) > 0 && err == nil; list = list[1:] {
 		var n int
-		if n, err = w.Write(list[0]); n < 0 || n > len(list[0]) {
-			return total, fmt.Errorf("ddt: the writer claims %d bytes of %d: %w", n, len(list[0]), io.ErrShortWrite)
-		}
-		if total += n; err == nil && n < len(list[0]) {
-			err = io.ErrShortWrite
-		}
+		n, err = WriteOne(w, list[0])
+		total += n
 	}
 	return total, err
+}
+
+// WriteOne is Write for one slice.
+func WriteOne(w io.Writer, p []byte) (int, error) {
+	n, err := w.Write(p)
+	switch {
+	case n < 0 || n > len(p):
+		return 0, fmt.Errorf("ddt: the writer claims %d bytes of %d: %w", n, len(p), io.ErrShortWrite)
+	case err == nil && n < len(p):
+		return n, io.ErrShortWrite
+	}
+	return n, err
 }
 
 // ReadFull fills all of list, as Write takes it. If r ends first, the error is
@@ -36,15 +44,34 @@ func ReadFull(r io.Reader, list [][]byte) (int, error) {
 	total, list, err := readv(r, list)
 	for len(list) > 0 && err == nil {
 		var n int
-		if n, err = r.Read(list[0]); n < 0 || n > len(list[0]) {
-			return total, fmt.Errorf("ddt: the reader claims %d bytes of %d: %w", n, len(list[0]), io.ErrNoProgress)
-		}
+		n, err = readOnce(r, list[0])
 		total, list = total+n, advance(list, n)
 	}
 	if len(list) == 0 {
 		return total, nil
 	}
 	return total, err
+}
+
+// ReadOne is ReadFull for one slice.
+func ReadOne(r io.Reader, p []byte) (total int, err error) {
+	for total < len(p) && err == nil {
+		var n int
+		n, err = readOnce(r, p[total:])
+		total += n
+	}
+	if total == len(p) {
+		return total, nil
+	}
+	return total, err
+}
+
+func readOnce(r io.Reader, p []byte) (int, error) {
+	n, err := r.Read(p)
+	if n < 0 || n > len(p) {
+		return 0, fmt.Errorf("ddt: the reader claims %d bytes of %d: %w", n, len(p), io.ErrNoProgress)
+	}
+	return n, err
 }
 
 // advance drops n bytes from the start of list.
