@@ -116,9 +116,10 @@ func (g *geometry) tryRowMajor(length int, shape []int) bool {
 	if len(shape) > inlineAxes {
 		return false
 	}
-	count, carry := uint(1), uint(0)
+	count := uint(1)
 	for i := len(shape) - 1; i >= 0; i-- {
 		g.inline[i] = axis{shape[i], int(count)}
+		var carry uint
 		if carry, count = bits.Mul(count, uint(shape[i])); carry != 0 {
 			return false
 		}

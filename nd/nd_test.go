@@ -196,6 +196,18 @@ func TestIndicesMayLieInTheDestination(t *testing.T) {
 	same(t, "Put", p, []int{200, 300, 400, 100})
 }
 
+func TestAnOverlapPastTheEnginesTemporary(t *testing.T) {
+	if !check.Thorough() {
+		t.Skip("it takes 600 MiB")
+	}
+	const n = 257 << 20
+	data := make([]byte, n+1)
+	data[0], data[n-1] = 1, 2
+	a := nd.Of(data, n+1)
+	check.OK(t, nd.Copy(a.Index("1:"), a.Index(":-1")))
+	same(t, "the ends", slices.Concat(data[:3], data[n-1:]), []byte{1, 1, 0, 0, 2})
+}
+
 const numpyIndex = `
 import json, sys, numpy as np
 a = np.arange(3*4*5).reshape(3, 4, 5)[:, ::-1]

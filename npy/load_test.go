@@ -122,7 +122,8 @@ func TestNumPyLoadsWhatIsSaved(t *testing.T) {
 import io
 a = np.arange(24, dtype="f4").reshape(2, 3, 4)[::-1, 1:].T
 saved = io.BytesIO()
-np.save(saved, np.ascontiguousarray(a))
+order = np.load("a.npy").dtype.str[0]  # under an emulator it is not Python's own
+np.save(saved, np.ascontiguousarray(a, order + "f4"))
 assert open("a.npy", "rb").read() == saved.getvalue()
 assert np.array_equal(np.load("a.npz")["arr_0"], a)
 z = np.load("all.npz")
