@@ -1,0 +1,52 @@
+// The functions of MPI that the shim defines or calls. X takes a name and its number of arguments.
+
+#if MPI_VERSION >= 4
+#define SINCE_MPI_4(...) __VA_ARGS__
+#else
+#define SINCE_MPI_4(...)
+#endif
+
+#if MPI_VERSION * 100 + MPI_SUBVERSION >= 401
+#define SINCE_MPI_4_1(...) __VA_ARGS__
+#else
+#define SINCE_MPI_4_1(...)
+#endif
+
+#define TRANSFERS_IN(X, form) \
+	X(Pack##form, 7) X(Unpack##form, 7) \
+	X(Send##form, 6) X(Ssend##form, 6) X(Rsend##form, 6) X(Bsend##form, 6) X(Recv##form, 7) X(Sendrecv##form, 12) \
+	X(Isend##form, 7) X(Issend##form, 7) X(Irsend##form, 7) X(Ibsend##form, 7) X(Irecv##form, 7) \
+	X(Send_init##form, 7) X(Ssend_init##form, 7) X(Rsend_init##form, 7) X(Bsend_init##form, 7) X(Recv_init##form, 7) \
+	X(Alltoallw##form, 9) X(Ialltoallw##form, 10) X(Neighbor_alltoallw##form, 9) X(Ineighbor_alltoallw##form, 10) \
+	X(Neighbor_alltoall##form, 7) X(Ineighbor_alltoall##form, 8) \
+	X(Neighbor_alltoallv##form, 9) X(Ineighbor_alltoallv##form, 10) \
+	X(Neighbor_allgather##form, 7) X(Ineighbor_allgather##form, 8) \
+	X(Neighbor_allgatherv##form, 8) X(Ineighbor_allgatherv##form, 9)
+
+// The shim may take these. It takes their PMPI_ twins only from MPI's Fortran bindings.
+#define TRANSFERS(X) TRANSFERS_IN(X, ) SINCE_MPI_4(TRANSFERS_IN(X, _c))
+
+// The shim must see every call of these, by either name, to keep its tables true.
+#define BOOKKEEPING(X) \
+	X(Type_commit, 1) X(Type_dup, 2) X(Type_free, 1) X(Finalize, 0) \
+	X(Start, 1) X(Startall, 2) X(Request_free, 1) X(Request_get_status, 3) \
+	X(Wait, 2) X(Waitany, 4) X(Waitall, 3) X(Waitsome, 5) X(Test, 3) X(Testany, 5) X(Testall, 4) X(Testsome, 5) \
+	SINCE_MPI_4(X(Session_init, 3)) \
+	SINCE_MPI_4_1(X(Request_get_status_any, 5) X(Request_get_status_all, 4) X(Request_get_status_some, 5))
+
+// These pass through. A program may learn from them that a receive which it freed is complete.
+#define SYNCHRONIZERS(X) \
+	X(Barrier, 1) X(Bcast, 5) X(Reduce, 7) X(Allreduce, 6) X(Gather, 8) X(Gatherv, 9) X(Scatter, 8) X(Scatterv, 9) \
+	X(Allgather, 7) X(Allgatherv, 8) X(Alltoall, 7) X(Alltoallv, 9) X(Scan, 6) X(Sendrecv_replace, 9) \
+	X(Probe, 4) X(Iprobe, 5) X(Mprobe, 5) X(Improbe, 6) X(Mrecv, 5) X(Win_fence, 2)
+
+// The shim only calls these.
+#define QUERIES(X) \
+	X(Get_version, 2) X(Initialized, 1) X(Query_thread, 1) X(Error_class, 2) X(Get_count, 3) X(Test_cancelled, 2) \
+	X(Comm_rank, 2) X(Comm_size, 2) X(Comm_remote_size, 2) X(Comm_test_inter, 2) X(Topo_test, 2) \
+	X(Cartdim_get, 2) X(Cart_shift, 5) X(Graph_neighbors_count, 3) X(Dist_graph_neighbors_count, 4) \
+	X(Type_size_x, 2) X(Type_get_extent_x, 3) X(Type_get_true_extent_x, 3) X(Type_get_name, 3) \
+	X(Type_get_envelope, 5) X(Type_get_contents, 7) X(Type_create_hindexed, 5) \
+	SINCE_MPI_4(X(Type_get_envelope_c, 6) X(Type_get_contents_c, 9))
+
+#define ALL_CALLS(X) TRANSFERS(X) BOOKKEEPING(X) SYNCHRONIZERS(X) QUERIES(X)

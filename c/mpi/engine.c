@@ -1,0 +1,77 @@
+// Loads libddt.so, and with it a Go runtime, so that the host notices as little as can be.
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+#include "shim.h"
+
+const ddt_engine *_Atomic engine;
+
+static bool forked;
+static char path[PATH_MAX + sizeof "libddt.so"];
+
+// A child has none of the runtime's threads, and would hang in it.
+static void note_fork(void) { forked = true, engine = NULL; }
+
+// The path is found now, since it may be relative to a directory that the program leaves.
+__attribute__((constructor)) static void locate_engine(void) {
+	int saved = errno;
+	Dl_info self;
+	if (dladdr(path, &self) && realpath(self.dli_fname, path)) strcpy(strrchr(path, '/') + 1, "libddt.so");
+	errno = saved;
+}
+
+// restore_handlers undoes what the runtime has installed. A handler may now interrupt Go code,
+// whose stacks are small, so it keeps the flag that moves it to the stack which Go provides.
+static void restore_handlers(struct sigaction *before) {
+	for (int signal = 1; signal < NSIG; signal++) {
+		struct sigaction now;
+		if (sigaction(signal, NULL, &now) != 0 || now.sa_handler == before[signal].sa_handler) continue;
+		if (before[signal].sa_handler != SIG_DFL && before[signal].sa_handler != SIG_IGN) before[signal].sa_flags |= SA_ONSTACK;
+		sigaction(signal, &before[signal], NULL);
+	}
+}
+
+// The runtime ends the process if a limit such as ulimit -v denies it its address space.
+static bool has_address_space(void) {
+	const size_t needed = (size_t)2 << 30;
+	void *trial = mmap(NULL, needed, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	return trial != MAP_FAILED && munmap(trial, needed) == 0;
+}
+
+static const ddt_engine *open_engine(void) {
+	if (!has_address_space()) return say("every call passes through: libddt.so needs 2 GiB of address space"), NULL;
+	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+	if (!library) library = dlopen("libddt.so", RTLD_NOW | RTLD_LOCAL);
+	const ddt_engine *found = library ? dlsym(library, DDT_ENGINE_SYMBOL) : NULL;
+	ddt_type byte;
+	// The runtime starts on a thread of its own, and the first call waits for it.
+	if (found && found->parse("byte", &byte) == DDT_OK && found->free(byte) == DDT_OK) return found;
+	say("every call passes through: %s", found ? found->error_message() : dlerror());
+	return NULL;
+}
+
+static void load_once(void) {
+	static struct sigaction before[NSIG];
+	sigset_t all, mask;
+	for (int signal = 1; signal < NSIG; signal++) sigaction(signal, NULL, &before[signal]);
+	// The runtime's threads inherit this mask, so the host's signals go to the host's threads.
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &mask);
+	const ddt_engine *found = open_engine();
+	restore_handlers(before);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+	pthread_atfork(NULL, NULL, note_fork);
+	find_device_runtimes();
+	engine = found;
+}
+
+bool load_engine(void) {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (!forked) pthread_once(&once, load_once);
+	return engine != NULL;
+}

@@ -1,0 +1,57 @@
+// The symbols that the shim exports.
+//
+// Each takes its arguments as whole words. The ABIs of x86-64 and arm64 Linux give every integer and
+// pointer a word, so a call passes through intact even from a program whose MPI has other handles.
+
+#include "shim.h"
+
+typedef uintptr_t word;
+
+#define LIST0(t)
+#define LIST1(t) t a
+#define LIST2(t) LIST1(t), t b
+#define LIST3(t) LIST2(t), t c
+#define LIST4(t) LIST3(t), t d
+#define LIST5(t) LIST4(t), t e
+#define LIST6(t) LIST5(t), t f
+#define LIST7(t) LIST6(t), t g
+#define LIST8(t) LIST7(t), t h
+#define LIST9(t) LIST8(t), t i
+#define LIST10(t) LIST9(t), t j
+#define LIST12(t) LIST10(t), t k, t l
+
+#define FIRST(first, ...) (first __VA_OPT__(, ) __VA_ARGS__)
+#define WITH(first, ...) FIRST(first, __VA_ARGS__)
+
+#define PASS(next, name, n) ((int (*)(LIST##n(word)))(void (*)(void))next.name)(LIST##n())
+#define TAKE(next, name, n) shim_##name WITH(&next, LIST##n())
+
+static inline bool is_on(void) {
+	enum mode m = atomic_load_explicit(&mode, memory_order_acquire);
+	return (m == UNSET ? set_up() : m) != OFF;
+}
+
+static inline int after(int error) {
+	if (atomic_load_explicit(&num_freed_receives, memory_order_relaxed) > 0) poll_freed_receives();
+	return error;
+}
+
+#define ENTRY(prefix, next, name, n, condition, CALL) \
+	__attribute__((visibility("default"))) int entry_##prefix##name(LIST##n(word)) __asm__(#prefix #name); \
+	int entry_##prefix##name(LIST##n(word)) { \
+		return is_on() && (condition) ? after(CALL(next, name, n)) : PASS(next, name, n); \
+	}
+
+#define ENTRIES(name, n, takes_twin, CALL) \
+	ENTRY(MPI_, next_mpi, name, n, true, CALL) \
+	ENTRY(PMPI_, pmpi, name, n, takes_twin, CALL)
+
+#define DECLARE(name, n) int shim_##name WITH(const struct mpi *, LIST##n(word));
+#define FROM_FORTRAN is_fortran_binding(__builtin_return_address(0))
+#define TRANSFER(name, n) DECLARE(name, n) ENTRIES(name, n, FROM_FORTRAN, TAKE)
+#define BOOKKEEPER(name, n) DECLARE(name, n) ENTRIES(name, n, true, TAKE)
+#define SYNCHRONIZER(name, n) ENTRIES(name, n, FROM_FORTRAN, PASS)
+
+TRANSFERS(TRANSFER)
+BOOKKEEPING(BOOKKEEPER)
+SYNCHRONIZERS(SYNCHRONIZER)

@@ -1,0 +1,46 @@
+// Counts what was taken and what was left, for DDT_MPI_REPORT.
+
+#include "shim.h"
+
+bool reporting;
+
+static atomic_llong counts[NUM_USES][NUM_VERDICTS], bytes[NUM_USES];
+
+static const char *const uses[NUM_USES] = {
+    [PACKS] = "packs", [UNPACKS] = "unpacks", [SENDS] = "sends", [RECEIVES] = "receives",
+    [COLLECTIVE_SENDS] = "sends in collectives", [COLLECTIVE_RECEIVES] = "receives in collectives",
+};
+
+static const char *const reasons[NUM_VERDICTS] = {
+    [NOT_DERIVED] = "the datatype is predefined, or not known to be committed",
+    [DENSE] = "the data is dense or empty",
+    [LONG_BLOCKS] = "the blocks are long",
+    [FEW_BLOCKS] = "the blocks are too few",
+    [TOO_LARGE] = "the data is too large",
+    [ON_DEVICE] = "the memory may be a GPU's",
+    [UNUSUAL_TYPE] = "the library may lay the datatype out in its own way",
+    [UNUSUAL_ARGUMENTS] = "an argument is null, in place or out of range",
+    [CUT_ELEMENTS] = "this MPICH might cut the packed message inside an element",
+    [NO_ENGINE] = "libddt.so is not available",
+    [NO_MEMORY] = "there was no memory for a buffer",
+};
+
+void tally(enum use use, enum verdict verdict, int64_t size) {
+	counts[use][verdict]++;
+	bytes[use] += size;
+}
+
+void print_report(int rank) {
+	bool any = false;
+	for (enum use use = 0; use < NUM_USES; use++) {
+		if (counts[use][TAKEN] > 0) {
+			any = true;
+			say("rank %d: taken: %lld %s, %lld bytes%s", rank, counts[use][TAKEN], uses[use], bytes[use],
+			    mode == VERIFY ? ", verified" : "");
+		}
+		for (enum verdict why = TAKEN + 1; why < NUM_VERDICTS; why++) {
+			if (counts[use][why] > 0) say("rank %d: left: %lld %s: %s", rank, counts[use][why], uses[use], reasons[why]);
+		}
+	}
+	if (!any) say("rank %d: every call passed through", rank);
+}

@@ -1,0 +1,119 @@
+// Stages messages in buffers: packs them before they are sent, and unpacks them once received.
+
+#include "shim.h"
+
+// Given a message that is too long for a contiguous buffer, Open MPI writes past its end. So
+// there a receive's last byte lies beyond a gap.
+enum { GAP = 1, MAX_CACHED_TYPES = 256 };
+
+static bool has_gap(const struct part *p) { return IS_OPEN_MPI && p->use == RECEIVES; }
+
+// The first size to need a slot keeps it.
+static struct {
+	atomic_int size;
+	MPI_Datatype type;
+} gapped[MAX_CACHED_TYPES];
+
+bool make_bytes_type(int n, const int *lengths, const MPI_Aint *displacements, MPI_Datatype *type) {
+	return pmpi.Type_create_hindexed(n, lengths, displacements, MPI_PACKED, type) == MPI_SUCCESS &&
+	       pmpi.Type_commit(type) == MPI_SUCCESS;
+}
+
+static bool find_gapped_type(struct part *p) {
+	int size = p->selection.size, slot = hash(size) % MAX_CACHED_TYPES;
+	p->count = 1;
+	if (gapped[slot].size == size) return p->type = gapped[slot].type, true;
+	if (!make_bytes_type(2, (int[]){size - 1, 1}, (MPI_Aint[]){0, size - 1 + GAP}, &p->type)) return false;
+	bool locked = lock();
+	p->owns_type = gapped[slot].size != 0;
+	if (!p->owns_type) gapped[slot].type = p->type, gapped[slot].size = size;
+	unlock(locked);
+	return true;
+}
+
+void free_cached_types(void) {
+	for (int slot = 0; slot < MAX_CACHED_TYPES; slot++) {
+		if (atomic_exchange(&gapped[slot].size, -1) > 0) pmpi.Type_free(&gapped[slot].type);
+	}
+}
+
+bool stage(struct part *p, enum use use, const void *memory, MPI_Count count, MPI_Datatype type) {
+	if (!choose(&p->selection, use, memory, count, type)) return false;
+	p->use = use, p->count = p->selection.size, p->type = MPI_PACKED, p->owns_type = false;
+	p->capacity = p->selection.size + (has_gap(p) ? GAP : 0), p->offset = 0;
+	p->buffer = get_buffer(p->capacity);
+	if (p->buffer && (!has_gap(p) || find_gapped_type(p))) return true;
+	unstage(p);
+	return leave(use, NO_MEMORY);
+}
+
+void unstage(struct part *p) {
+	if (p->owns_type) pmpi.Type_free(&p->type);
+	if (p->buffer && p->capacity > 0) put_buffer(p->buffer - p->offset, p->capacity);
+	release(&p->selection);
+}
+
+// A buffer shares no byte with the program's data, so only a fault in ddt fails a move.
+static void must(bool moved) {
+	if (!moved) say("%s", engine->error_message()), abort();
+}
+
+void fill(struct part *p) {
+	must(pack(&p->selection, p->buffer));
+	if (reporting) tally(p->use, TAKEN, p->selection.size);
+}
+
+int error_class(int error) {
+	int class = error;
+	if (error != MPI_SUCCESS) pmpi.Error_class(error, &class);
+	return class;
+}
+
+// received returns the bytes that a message has left in a buffer of the given size.
+static int64_t received(int64_t size, int error, const MPI_Status *status) {
+	int cancelled, length;
+	if (error != MPI_SUCCESS && error_class(error) != MPI_ERR_TRUNCATE) return 0;
+	pmpi.Test_cancelled(status, &cancelled);
+	if (cancelled) return 0;
+	pmpi.Get_count(status, MPI_BYTE, &length);
+	// A truncated message fills the buffer, and Open MPI then gives its whole length. Over UCX, MPICH
+	// writes none of it, and gives any length.
+	if (length == MPI_UNDEFINED || length >= size) return size;
+	return error == MPI_SUCCESS ? length : 0;
+}
+
+void deliver(struct part *p, int error, const MPI_Status *status) {
+	int64_t whole = p->selection.size;
+	int64_t size = p->use == RECEIVES ? received(whole, error, status) : error == MPI_SUCCESS ? whole : 0;
+	if (has_gap(p) && size == whole) p->buffer[size - 1] = p->buffer[size - 1 + GAP];
+	if (size > 0) must(unpack(&p->selection, p->buffer, size));
+	if (reporting) tally(p->use, TAKEN, size);
+}
+
+static bool is_sent(const struct part *p) { return p->use == SENDS || p->use == COLLECTIVE_SENDS; }
+
+struct transfer *new_transfer(int max_parts) {
+	struct transfer *t = malloc(sizeof *t + max_parts * sizeof *t->parts);
+	if (t) *t = (struct transfer){0};
+	return t;
+}
+
+void begin(struct transfer *t) {
+	for (int i = 0; i < t->num_parts; i++) {
+		if (is_sent(&t->parts[i])) fill(&t->parts[i]);
+	}
+	t->active = true;
+}
+
+void complete(struct transfer *t, int error, const MPI_Status *status) {
+	for (int i = 0; t->active && i < t->num_parts; i++) {
+		if (!is_sent(&t->parts[i])) deliver(&t->parts[i], error, status);
+	}
+	t->active = false;
+}
+
+void free_transfer(struct transfer *t) {
+	for (int i = 0; i < t->num_parts; i++) unstage(&t->parts[i]);
+	free(t->arguments);
+	free(t);
+}
