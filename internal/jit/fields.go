@@ -49,7 +49,7 @@ func (b *builder) byFields(how tail) bool {
 
 func (b *builder) mayWiden(p Field, done, width int) bool {
 	spare := b.spare
-	if b.mayRead(p.Src, p.Src+done, width) && b.maySpoil(p.Dst+done+width) {
+	if b.mayRead(p.Src, p.Src+done, width) && b.mayOverwrite(p.Dst+done+width) {
 		return true
 	}
 	b.spare = spare

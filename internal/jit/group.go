@@ -25,7 +25,7 @@ type row struct {
 	// them can hold a page, and otherwise 0. It is negative if the source runs backwards.
 	readStep int
 	// dense says that items fill the destination in order and without a gap. Bytes past
-	// one may then be spoiled, since the next ones write them again.
+	// one may then be overwritten, since the next ones write them again.
 	dense bool
 }
 
@@ -40,10 +40,10 @@ type group struct {
 	// disjoint, and sorted by destination. Otherwise they keep their order.
 	pieces   []Field
 	disjoint bool
-	// islands are the stretches of the source that are certain to be mapped.
-	islands []span
-	origin  [2]int // the lowest byte of each side
-	bytes   []byteMove
+	// mapped holds the stretches of the source that are certain to be mapped.
+	mapped []span
+	origin [2]int // the lowest byte of each side
+	bytes  []byteMove
 }
 
 // A byteMove is where one byte goes, and where it comes from.
@@ -54,20 +54,20 @@ type byteMove struct {
 
 func (r *row) group(items int) *group {
 	g := &group{row: r, items: items, pieces: repeatFields(r.fields, Axis{items, r.stride[step.Dst], r.stride[step.Src]})}
-	g.islands = make([]span, len(g.pieces))
+	g.mapped = make([]span, len(g.pieces))
 	for i, p := range g.pieces {
-		g.islands[i] = span{p.Src, p.Src + p.Size}
+		g.mapped[i] = span{p.Src, p.Src + p.Size}
 	}
-	slices.SortFunc(g.islands, func(a, b span) int { return cmp.Compare(a.lo, b.lo) })
-	merged := g.islands[:1]
-	for _, s := range g.islands[1:] {
+	slices.SortFunc(g.mapped, func(a, b span) int { return cmp.Compare(a.lo, b.lo) })
+	merged := g.mapped[:1]
+	for _, s := range g.mapped[1:] {
 		if last := &merged[len(merged)-1]; s.lo-last.hi < pageSize {
 			last.hi = max(last.hi, s.hi)
 		} else {
 			merged = append(merged, s)
 		}
 	}
-	g.islands = merged
+	g.mapped = merged
 
 	sorted := slices.Clone(g.pieces)
 	slices.SortFunc(sorted, func(a, b Field) int { return cmp.Compare(a.Dst, b.Dst) })
@@ -134,19 +134,19 @@ func (b *builder) address(side step.Side, at int) step.Address {
 	return step.Address{Side: side, Listed: true, Entry: uint8(entry), Disp: at - entry*listPitch}
 }
 
-func (g *group) islandOf(at int) span {
-	i, _ := slices.BinarySearchFunc(g.islands, at, func(s span, at int) int { return cmp.Compare(s.hi, at+1) })
-	return g.islands[min(i, len(g.islands)-1)]
+func (g *group) mappedSpanOf(at int) span {
+	i, _ := slices.BinarySearchFunc(g.mapped, at, func(s span, at int) int { return cmp.Compare(s.hi, at+1) })
+	return g.mapped[min(i, len(g.mapped)-1)]
 }
 
 // reach returns the source that may be read around a byte of the group, with the help of
 // so many items before and after it.
 func (b *builder) reach(at, before, after int) span {
-	island := b.islandOf(at)
+	mapped := b.mappedSpanOf(at)
 	if b.readStep < 0 {
-		return span{island.lo + after*b.readStep, island.hi - before*b.readStep}
+		return span{mapped.lo + after*b.readStep, mapped.hi - before*b.readStep}
 	}
-	return span{island.lo - before*b.readStep, island.hi + after*b.readStep}
+	return span{mapped.lo - before*b.readStep, mapped.hi + after*b.readStep}
 }
 
 // mayRead reports whether a load may cover size bytes from start on, among which is the
@@ -164,7 +164,7 @@ func (b *builder) mayRead(at, start, size int) bool {
 func (s span) holds(start, size int) bool { return s.lo <= start && start+size <= s.hi }
 
 // windowAt returns the start of size readable bytes that begin at the group's byte at, or
-// as little before it as they must. It leans on no spare item unless it has to.
+// as little before it as they must. It relies on no spare item unless it has to.
 func (b *builder) windowAt(at, size int) (start int, ok bool) {
 	own := b.reach(at, b.before, 0)
 	if start = min(at, own.hi-size); start < own.lo && b.readStep > 0 {
@@ -173,9 +173,9 @@ func (b *builder) windowAt(at, size int) (start int, ok bool) {
 	return start, b.mayRead(at, start, size)
 }
 
-// maySpoil reports whether a store may run on up to end, past the bytes that it is for.
+// mayOverwrite reports whether a store may run on up to end, past the bytes that it is for.
 // Stores must come in the order of their addresses.
-func (b *builder) maySpoil(end int) bool {
+func (b *builder) mayOverwrite(end int) bool {
 	over := end - (b.origin[step.Dst] + b.items*b.size)
 	if !b.dense || !b.Reduction.Replaces() || over > b.after*b.size {
 		return false

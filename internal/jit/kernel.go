@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"unsafe"
 	"weak"
@@ -74,7 +75,7 @@ func Compile(m *Move, t Target, limit float32) *Kernel {
 func lookUp(key shape) (k *Kernel, hasRoom bool) {
 	cache.Lock()
 	defer cache.Unlock()
-	if k = cache.kernels[key].Value(); k != nil {
+	if k = cache.kernels[key].Value(); k != nil && !slices.Contains(cache.recent[:], k) {
 		keepRecent(k)
 	}
 	return k, !cache.refused && cache.mapped < maxMapped
@@ -118,7 +119,7 @@ func unload(key shape, region execmem.Region) {
 
 func pagesOf(r execmem.Region) int { return arith.CeilDiv(len(r), os.Getpagesize()) * os.Getpagesize() }
 
-// Mapped returns the bytes of executable memory in use.
+// Mapped returns the bytes of executable memory in use. It is for tests.
 func Mapped() int {
 	cache.Lock()
 	defer cache.Unlock()

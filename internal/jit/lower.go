@@ -95,7 +95,7 @@ func newRow(m *Move, t Target, fields []Field, size int, axes []Axis) *row {
 	return r
 }
 
-// spareItems is how many items after a group may be leaned on.
+// spareItems is how many items after a group may be relied on.
 func (r *row) spareItems() int { return min(arith.CeilDiv(r.width, r.size), maxListedGroup) }
 
 func (b body) unroll() int {

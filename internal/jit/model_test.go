@@ -163,10 +163,14 @@ func (tr *trial) named() (lo [2]int, named [2][]bool) {
 
 // fill writes noise. For floats every fourth byte is small, so that no result overflows or is a NaN.
 func (tr *trial) fill(p []byte) {
-	for i := range p {
-		if p[i] = byte(tr.Uint32() * uint32(tr.IntN(4))); i%4 == 3 && tr.Reduction.Class == step.Float {
-			p[i] &= 0xbe
+	var noise [1020]byte // whose length is no multiple of a vector's
+	for i := range noise {
+		if noise[i] = byte(tr.Uint32() * uint32(tr.IntN(4))); i%4 == 3 && tr.Reduction.Class == step.Float {
+			noise[i] &= 0xbe
 		}
+	}
+	for len(p) > 0 {
+		p = p[copy(p, noise[:]):]
 	}
 }
 

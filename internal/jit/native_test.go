@@ -55,7 +55,10 @@ func TestCodeMatchesModel(t *testing.T) {
 		for seed := range numSeeds() {
 			tr := newTrial(seed, isa)
 			k := Compile(&tr.Move, tr.target, 1e30)
-			if _, ok := Lower(&tr.Move, tr.target); !ok {
+			if k == nil {
+				if _, ok := Lower(&tr.Move, tr.target); ok {
+					t.Fatalf("no code for %v", tr)
+				}
 				continue
 			}
 			lo, named := tr.named()

@@ -112,7 +112,7 @@ func (b *builder) nextDense(moves []byteMove, next, width int) (start, size, fir
 	size = ceilPow2(end - next)
 	back := end - size
 	switch {
-	case size == end-next || end == len(moves) && b.maySpoil(start+size):
+	case size == end-next || end == len(moves) && b.mayOverwrite(start+size):
 		return start, size, next, end
 	case back >= 0 && moves[back].dst == start-(next-back) && b.Reduction.Replaces():
 		return moves[back].dst, size, back, end

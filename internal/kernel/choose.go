@@ -16,7 +16,7 @@ type chooser struct {
 	n      *plan.Node
 	count  int
 	// jumps is the cycles that an item loses if it is walked in stream order, where that
-	// goes against the grain of memory.
+	// order misses the cache.
 	jumps float32
 }
 

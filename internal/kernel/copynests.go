@@ -15,14 +15,19 @@ type Range struct {
 	Off  int
 }
 
+// firstPiece returns the first of the pieces that a range of a stream splits into.
+func firstPiece(root *plan.Node, off, size int) (first plan.Piece) {
+	plan.Walk(root, 0, off, size, func(p plan.Piece) bool {
+		first = p
+		return false
+	})
+	return first
+}
+
 // loops returns size bytes of r as loops, innermost first and down to single
 // bytes, if they are one nest of plain blocks.
 func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start unsafe.Pointer, ok bool) {
-	var whole plan.Piece
-	plan.Walk(r.Root, 0, r.Off, size, func(p plan.Piece) bool {
-		whole = p
-		return false
-	})
+	whole := firstPiece(r.Root, r.Off, size)
 	loops, core := whole.Node.Nest(storage)
 	if whole.Size() != size || len(loops) == 0 || core.Kind != plan.Block || core.Elem != plan.Byte {
 		return nil, nil, false
@@ -49,7 +54,7 @@ func CopyNests(dst, src Range, size, jobSize int) bool {
 		return false
 	}
 	n.normalise()
-	// Cutting one side's blocks into crumbs loses to the shuffles on a buffer.
+	// Cutting one side's blocks into parts under a cache line loses to the shuffles on a buffer.
 	if n.size < longest && n.size < cacheLine {
 		return false
 	}

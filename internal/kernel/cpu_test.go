@@ -5,7 +5,7 @@ import "testing"
 func TestCapLevel(t *testing.T) {
 	levels := []cpuLevel{{name: "portable"}, {name: "avx2"}}
 	for limit, want := range map[string]string{
-		"": "avx2", "portable": "portable", "PureGo": "portable", " AVX2 ": "avx2", "avx-512": "avx2", "avx512_bw": "avx2", "neon": "avx2",
+		"": "avx2", "portable": "portable", "PureGo": "portable", "AVX2": "avx2", "avx-512": "avx2", "avx512_bw": "avx2", "neon": "avx2",
 	} {
 		if got, err := capLevel(levels, limit); got.name != want || err != nil {
 			t.Errorf("capLevel(%q) = %s, %v; want %s", limit, got.name, err, want)

@@ -195,7 +195,7 @@ func (k *chooser) generatedChannels(rest *routine) *routine {
 	if r == nil {
 		return nil
 	}
-	most := maxTouched / (frameSize + min(max(frames.dst, -frames.dst, frames.src, -frames.src), channels.count*cacheLine)) &^ 63
+	most := grainOf([]axis{frames, channels}, t.block.Size, 1)
 	r.name, r.rest = r.name+" of channels", rest
 	r.accepts = func(n int) bool { return n == count }
 	r.run = func(dst, src unsafe.Pointer, _, _ int) {

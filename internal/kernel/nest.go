@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
@@ -92,4 +93,39 @@ func (n *nest) outer(level int, dst, src unsafe.Pointer, f func(dst, src unsafe.
 	for i := range a.count {
 		n.outer(level+1, unsafe.Add(dst, i*a.dst), unsafe.Add(src, i*a.src), f)
 	}
+}
+
+// touchedBy estimates the bytes that loops touch on the busier side, around an item of so many
+// bytes in so many fields. It counts whole cache lines, and bytes that are named again.
+func touchedBy(axes []axis, size, fields int) float64 {
+	most := float64(size)
+	for _, a := range axes {
+		most *= float64(a.count)
+	}
+	for _, stride := range [...]func(axis) int{func(a axis) int { return arith.Abs(a.dst) }, func(a axis) int { return arith.Abs(a.src) }} {
+		runs, run := float64(fields), float64(size)/float64(fields)
+		for _, a := range slices.SortedFunc(slices.Values(axes), func(a, b axis) int { return cmp.Compare(stride(a), stride(b)) }) {
+			if step := float64(stride(a)); step <= run+cacheLine {
+				run += step * float64(a.count-1)
+			} else {
+				runs *= float64(a.count)
+			}
+		}
+		most = max(most, runs*(run+cacheLine))
+	}
+	return most
+}
+
+// grainOf returns how many turns of the first of some loops one call may take, or 0 if one is
+// too many.
+func grainOf(axes []axis, size, fields int) int {
+	trial := slices.Clone(axes)
+	turns := sort.Search(min(axes[0].count, maxTouched), func(turns int) bool {
+		trial[0].count = turns + 1
+		return touchedBy(trial, size, fields) > maxTouched
+	})
+	if turns < axes[0].count && turns > 256 {
+		turns &^= 63 // which keeps whole vectors together
+	}
+	return turns
 }

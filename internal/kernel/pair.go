@@ -14,8 +14,11 @@ import (
 // Pairs holds the generated code for the last few hot moves from other plans into one.
 // The zero Pairs is ready for use.
 type Pairs struct {
-	spent  atomic.Int32
-	recent atomic.Pointer[[4]*Pair]
+	spent atomic.Int64
+	// dropped counts the Pairs that have made room for others. Each doubles the wait for the next,
+	// so moves that do not recur, such as the slices of a stream, soon stop being planned.
+	dropped atomic.Int32
+	recent  atomic.Pointer[[4]*Pair]
 }
 
 // A PairKey tells those moves apart. It names the source's plan by a number, since a pointer
@@ -50,20 +53,23 @@ func (ps *Pairs) Find(key PairKey) *Pair {
 	return nil
 }
 
-// Count notes a move that has no Pair, and plans one once such moves have cost about as much.
-func (ps *Pairs) Count(key PairKey, dst, src *plan.Node) *Pair {
+// PlanIfHot notes a move that has no Pair, and plans one once such moves have cost about as much.
+func (ps *Pairs) PlanIfHot(key PairKey, dst, src *plan.Node) *Pair {
 	cfg := active()
 	if !cfg.generates() {
 		return nil
 	}
 	cost := (directCost(dst)/float32(dst.Size) + directCost(src)/float32(src.Size)) * float32(key.Size) / 4
-	if cost < float32(cfg.generateAfter) && int(ps.spent.Add(int32(cost)+callCost)) < cfg.generateAfter {
+	if ps.spent.Add(int64(min(cost, 1<<30))+callCost) < int64(cfg.generateAfter)<<ps.dropped.Load() {
 		return nil
 	}
 	ps.spent.Store(0)
 	recent := &[4]*Pair{cfg.planPair(key, dst, src)}
 	if before := ps.recent.Load(); before != nil {
 		copy(recent[1:], before[:])
+		if before[len(before)-1] != nil {
+			ps.dropped.Store(min(ps.dropped.Load()+1, 30))
+		}
 	}
 	ps.recent.Store(recent)
 	return recent[0]
@@ -104,14 +110,10 @@ type side struct {
 
 // sideOf takes a range that is whole items of one node, and that has no transposition in it.
 func sideOf(root *plan.Node, off, size int, dir Direction) (s side, ok bool) {
-	var piece plan.Piece
-	plan.Walk(root, 0, off, size, func(p plan.Piece) bool {
-		piece = p
-		return false
-	})
+	piece := firstPiece(root, off, size)
 	n := piece.Node
 	loops, item := n.Nest(nil)
-	if piece.Size() != size || jumpCost(n) > 0 || len(loops) == 0 && piece.Count < n.Count {
+	if piece.Size() != size || jumpCost(n) > 0 || len(loops) == 0 && piece.Count < n.Count || item.Kind != plan.Block && item.Size > jit.MaxItemSize {
 		return s, false
 	}
 	if len(loops) > 0 {
@@ -205,15 +207,11 @@ func (cfg *config) planPair(key PairKey, dstRoot, srcRoot *plan.Node) *Pair {
 	}
 	// The kernel takes as many of the inner loops as one call may touch.
 	axes, first, size := n.axes[:n.rank], n.rank-1, n.size
-	turn := min(n.size+len(m.Fields)*cacheLine, maxTouched)
-	if first >= 0 && len(m.Fields) == 1 {
-		turn = min(turn, max(arith.Abs(axes[first].dst), arith.Abs(axes[first].src), n.size))
-	}
-	for ; first > 0 && n.rank-first < 3 && axes[first].count <= maxTouched/2/turn; first-- {
-		turn, size = turn*axes[first].count, size*axes[first].count
+	for ; first > 0 && n.rank-first < 3 && touchedBy(axes[first:], n.size, len(m.Fields)) <= maxTouched/2; first-- {
+		size *= axes[first].count
 	}
 	if first >= 0 {
-		p.outer, p.first, p.grain = slices.Clone(axes[:first]), axes[first], max(maxTouched/2/turn, 1)
+		p.outer, p.first, p.grain = slices.Clone(axes[:first]), axes[first], max(grainOf(axes[first:], n.size, len(m.Fields)), 1)
 		for _, a := range axes[first:] {
 			m.Axes = append(m.Axes, jit.Axis{Count: a.count, Dst: a.dst, Src: a.src})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -66,6 +67,24 @@ func TestRowSumsKeepStreamOrder(t *testing.T) {
 				dst := check.Must(ddt.Bind(sums, ddt.Strided([]int{rows, cols}, []int{4, 0}, ddt.Float32), 1))(s)
 				check.Must(ddt.Accumulate(dst, check.Must(ddt.Bind(terms, ddt.Vector(rows*cols, 1, step, ddt.Float32), 1))(s), ddt.Sum))(s)
 				check.Equal(s, "sums", [rows]float32(sums), [rows]float32(want))
+			}
+		}
+	})
+}
+
+func TestCopiesInSlicesStopBeingPlanned(t *testing.T) {
+	generating(t, kernel.On)
+	const slices, size = 16, 128 << 10
+	bind := func(stride int) ddt.View {
+		return check.Must(ddt.Bind(make([]byte, slices*size*stride), ddt.Vector(slices*size/2, 1, stride, ddt.Int16), 1))(t)
+	}
+	dst, src := bind(3), bind(2)
+	check.SettlesWithoutAllocating(t, func() {
+		for off := 0; off < slices*size; off += size {
+			to, _ := dst.Slice(off, size)
+			from, _ := src.Slice(off, size)
+			if _, err := ddt.Copy(to, from); err != nil {
+				t.Fatal(err)
 			}
 		}
 	})

@@ -88,7 +88,7 @@ func (p *Program) Run(root *plan.Node, to, from unsafe.Pointer, off, length, job
 		d, s := p.dir.sides(root.Offset(off), 0)
 		c.run(root, unsafe.Add(dst, d), unsafe.Add(src, s), off, length)
 	case off == 0 && root.Kind == plan.Loop && length%root.Child.Size == 0:
-		// This is any count of a Type, and a walk would show beside a few instances.
+		// Whole instances from the start skip Walk, which is slow beside a few of them.
 		c.run(root, dst, src, 0, length/root.Child.Size)
 	default:
 		done := 0

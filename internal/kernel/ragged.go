@@ -61,7 +61,7 @@ func (k *chooser) ragged(*routine) *routine {
 		}
 	}
 
-	// Running on needs a vector of memory and of stream after each block.
+	// Copying past a block's end needs a vector of memory and of stream after it.
 	leastStep, ascends := ascent(n)
 	if level.RaggedWide == nil || dir != Pack || !ascends || !n.Ascending {
 		return exact

@@ -53,8 +53,8 @@ func jumpCost(n *plan.Node) float32 {
 	return missCost * float32(n.Child.Size/block) * float32(step) / cacheLine
 }
 
-// Batch returns the size below which ranges of n run markedly slower, or 0. A transposition
-// needs enough rows at once to use whole cache lines.
+// Batch returns the size below which ranges of n run markedly slower, or 0 if it has no
+// transposition. That needs enough rows at once to use whole cache lines.
 func Batch(n *plan.Node, jobSize int) int {
 	for depth := 0; n.Kind != plan.Block && depth < maxAxes; depth++ {
 		if finest, inner := finestLoop(n); finest == n && n.Child.Size >= minPlane && arith.Abs(n.Stride) < 2*cacheLine && inner.Child.Size < 2*cacheLine {

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"math"
-	"slices"
 )
 
 // MaxDescription bounds the length of a text or binary description. It leaves
@@ -114,11 +113,6 @@ var Constructors = [...]Constructor{
 		func(c *Call) *Type { return PackedRecord(c.Types...) }},
 	{valueIndex, []Param{ParamType, ParamType}, "value type, index type",
 		func(c *Call) *Type { return ValueIndex(c.Types[0], c.Types[1]) }},
-}
-
-// CodeOf returns the index of a name in Constructors, or -1.
-func CodeOf(name string) int {
-	return slices.IndexFunc(Constructors[:], func(c Constructor) bool { return c.Name() == name })
 }
 
 // A Call is the arguments of a constructor. Ints, Lists and Types are each in the

@@ -101,9 +101,10 @@ func (l *lowering) lower(t *Type) plan.Plan {
 		return l.array(t)
 	case structure, record, packedRecord, valueIndex:
 		return l.sequence(t)
-	default:
+	case resized, dup, named:
 		return l.lower(member)
 	}
+	panic("ddt: no lowering for " + t.kind.String()) // A new constructor lacks its case.
 }
 
 func (l *lowering) array(t *Type) plan.Plan {

@@ -88,7 +88,7 @@ func cacheOf(t *layout.Type) *typeCache {
 func (c *typeCache) bind(guard *gotype.Guard, memory unsafe.Pointer, length, origin, count int) (Stream, error) {
 	t, p := c.native.typ, &c.plan
 	switch {
-	case uint(count) > 1 && uint(count) > uint(p.many().count):
+	case uint(count) > 1 && uint(count) > uint(p.repeatedPlan().count):
 		return failed(t.CheckCount(count))
 	case count == 0 || p.one == nil:
 		return Stream{backing: &c.native}, nil

@@ -19,7 +19,8 @@ type job struct {
 	paused *iterator
 }
 
-// do is the way of every move. Nothing is written before all checks have passed.
+// do checks, separates, splits and runs a job. Nothing is written before all checks have
+// passed. Only a call that has none of the first three to do goes to its kernel without a job.
 func (j *job) do() error {
 	if err := j.check(); err != nil {
 		return err

@@ -57,7 +57,7 @@ func (s Stream) mayBeOnStack() bool {
 }
 
 // Transfer packs or unpacks all of s. One instance that lies clear of p goes straight
-// to its kernel, since for a small layout each call on the way would show.
+// to its kernel, since for a small layout each call on the way is a large part of the time.
 func (s Stream) Transfer(dir kernel.Direction, p []byte) (int, error) {
 	if b := s.backing; b != nil && b.plain && s.size == b.plan.size && s.off == 0 && len(p) >= s.size {
 		dst, src := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(s.base)

@@ -21,6 +21,7 @@ func (j *job) apart() bool {
 }
 
 // ProvedApart reports whether a cheap proof shows that two Streams share no byte.
+// It is for tests.
 func ProvedApart(a, b Stream) bool { return provedApart(a, b, false) }
 
 // proverFor allows a proof that costs a fraction of moving size bytes.

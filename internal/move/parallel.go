@@ -15,7 +15,7 @@ const (
 	parallelPiece = 128 << 10
 )
 
-// Parallel returns s with leave to use up to n goroutines. It is never inlined, so
+// Parallel returns s, allowed to use up to n goroutines. It is never inlined, so
 // that the new backing, and the memory that it keeps, are on the heap.
 //
 //go:noinline

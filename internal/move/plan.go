@@ -47,7 +47,7 @@ func Commit(t *layout.Type) error {
 	return err
 }
 
-func (c *typeCache) rarely() *rareCache {
+func (c *typeCache) rareCache() *rareCache {
 	if r := c.rare.Load(); r != nil {
 		return r
 	}
@@ -59,7 +59,7 @@ func (c *typeCache) backing(e layout.Encoding) *backing {
 	if e == layout.Native {
 		return &c.native
 	}
-	slot := &c.rarely().encoded[e]
+	slot := &c.rareCache().encoded[e]
 	if b := slot.Load(); b != nil {
 		return b
 	}
@@ -76,7 +76,7 @@ func (c *typeCache) backing(e layout.Encoding) *backing {
 
 // typedPlan returns the plan that keeps unlike elements apart.
 func typedPlan(t *layout.Type) *typePlan {
-	return layout.Cached(&cacheOf(t).rarely().typed, func() *typePlan { return newTypePlan(t, layout.Typed) })
+	return layout.Cached(&cacheOf(t).rareCache().typed, func() *typePlan { return newTypePlan(t, layout.Typed) })
 }
 
 // planFor returns the plan that op runs on. Arithmetic needs the typed one.
@@ -95,8 +95,8 @@ type typePlan struct {
 	disp   int        // of the first stream byte
 	extent int
 
-	numNodes int // with the one that endless may add
-	endless  atomic.Pointer[endless]
+	numNodes int // with the one that a repetition may add
+	repeated atomic.Pointer[repetition]
 	// transfers packs and unpacks. The programs for anything else are made when needed.
 	transfers [kernel.Mirror]kernel.Program
 	others    atomic.Pointer[[kernel.NumOps][kernel.NumDirections]kernel.Program]
@@ -105,8 +105,8 @@ type typePlan struct {
 	number atomic.Uint64
 }
 
-// endless is as many instances as can be measured. Any count is a prefix of it.
-type endless struct {
+// A repetition is as many instances as can be measured. Any count is a prefix of it.
+type repetition struct {
 	root  *plan.Node
 	count int
 }
@@ -128,20 +128,20 @@ func (p *typePlan) lower(t *layout.Type, flavor layout.Flavor) {
 	}
 }
 
-func (p *typePlan) many() *endless {
-	if e := p.endless.Load(); e != nil {
+func (p *typePlan) repeatedPlan() *repetition {
+	if e := p.repeated.Load(); e != nil {
 		return e
 	}
-	return p.newEndless()
+	return p.newRepeatedPlan()
 }
 
-func (p *typePlan) newEndless() *endless {
-	return layout.Cached(&p.endless, func() *endless {
+func (p *typePlan) newRepeatedPlan() *repetition {
+	return layout.Cached(&p.repeated, func() *repetition {
 		if p.one == nil {
-			return &endless{nil, math.MaxInt}
+			return &repetition{nil, math.MaxInt}
 		}
 		root, count := plan.Endless(p.one, p.extent, p.numNodes-1)
-		return &endless{root, count}
+		return &repetition{root, count}
 	})
 }
 
@@ -150,7 +150,7 @@ func (p *typePlan) root(end int) *plan.Node {
 	if end <= p.size {
 		return p.one
 	}
-	return p.many().root
+	return p.repeatedPlan().root
 }
 
 func (p *typePlan) program(dir kernel.Direction, op kernel.Op) *kernel.Program {

@@ -84,7 +84,7 @@ func moveAsPair(dst, src Stream, op kernel.Op) bool {
 	key := kernel.PairKey{Source: s.identity(), DstOff: dst.off, SrcOff: src.off, Size: dst.size, Op: op}
 	pair := d.pairs.Find(key)
 	if pair == nil {
-		pair = d.pairs.Count(key, d.root(dst.off+dst.size), s.root(src.off+src.size))
+		pair = d.pairs.PlanIfHot(key, d.root(dst.off+dst.size), s.root(src.off+src.size))
 	}
 	if pair.CanRun() {
 		pair.Run(dst.base, src.base)
