@@ -246,6 +246,7 @@ static inline bool move(const struct selection *s, char *stream, int64_t size, b
 		const ddt_kernel *kernel = &s->shape->kernels[unpacks];
 		char *first = s->memory + kernel->first;
 		call_kernel(kernel, unpacks ? first : stream, unpacks ? stream : first);
+		if (reporting) num_direct_moves++;
 	} else if (!move_in_engine(s, stream, size, unpacks)) {
 		return false;
 	}

@@ -3,6 +3,7 @@
 #include "shim.h"
 
 bool reporting;
+atomic_llong num_direct_moves;
 
 static atomic_llong counts[NUM_USES][NUM_VERDICTS], bytes[NUM_USES];
 
@@ -42,5 +43,6 @@ void print_report(int rank) {
 			if (counts[use][why] > 0) say("rank %d: left: %lld %s: %s", rank, counts[use][why], uses[use], reasons[why]);
 		}
 	}
+	if (num_direct_moves > 0) say("rank %d: %lld moves called generated code directly", rank, num_direct_moves);
 	if (!any) say("rank %d: every call passed through", rank);
 }

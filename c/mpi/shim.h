@@ -79,6 +79,7 @@ enum verdict {
 };
 
 extern bool reporting;
+extern atomic_llong num_direct_moves;
 void tally(enum use use, enum verdict verdict, int64_t size);
 void print_report(int rank);
 

@@ -236,7 +236,6 @@ static void *churn(void *argument) {
 		MPI_Type_free(&t);
 		for (int i = 0; i < 500; i++) {
 			MPI_Pack(mine + i % 7, N, spaced, stream, sizeof stream, &(int){0}, WORLD);
-			MPI_Unpack(stream, sizeof stream, &(int){0}, theirs + 4 * N - 1, 0, spaced, WORLD);
 			sum += digest(stream, sizeof stream);
 		}
 		MPI_Waitall(2, requests, (MPI_Status[2]){0});

@@ -68,7 +68,7 @@ static MPI_Datatype random_type(int depth) {
 
 static void try_type(int seed, MPI_Datatype t, int count) {
 	MPI_Aint lb, extent, true_lb, true_extent;
-	int size, position = 3;
+	int size, position;
 	MPI_Type_size(t, &size);
 	MPI_Type_get_extent(t, &lb, &extent);
 	MPI_Type_get_true_extent(t, &true_lb, &true_extent);
@@ -78,11 +78,15 @@ static void try_type(int seed, MPI_Datatype t, int count) {
 	char *a = malloc(span), *b = malloc(span), *stream = calloc(length, 1), *from = a + 32 - true_lb, *to = b + 32 - true_lb;
 	scribble(a, span, seed + rank), scribble(b, span, ~seed);
 
-	MPI_Pack(from, count, t, stream, length, &position, MPI_COMM_WORLD);
-	note("%d: pack %d %lx", seed, position, digest(stream, length));
-	scribble(stream, length, seed), position = 1;
-	MPI_Unpack(stream, length, &position, to, count, t, MPI_COMM_WORLD);
-	note("%d: unpack %d %lx", seed, position, digest(b, span));
+	// With DDT_JIT=eager, the second round calls generated code from C.
+	for (int round = 0; round < 2; round++) {
+		position = 3;
+		MPI_Pack(from, count, t, stream, length, &position, MPI_COMM_WORLD);
+		note("%d: pack %d %lx", seed, position, digest(stream, length));
+		scribble(stream, length, seed + round), position = 1;
+		MPI_Unpack(stream, length, &position, to, count, t, MPI_COMM_WORLD);
+		note("%d: unpack %d %lx", seed, position, digest(b, span));
+	}
 
 	MPI_Status status;
 	int received;
