@@ -103,8 +103,8 @@ func Darray(procs, rank int, sizes []int, dists []Distribution, blocklens, grid 
 		return darray.reject(member, err)
 	}
 	t := darray.aroundWithLists(member, sizes, blocklens, grid)
-	t.ints[0], t.ints[1], t.order, t.distributions = procs, rank, uint8(order), dists
-	t.darrayShares = make([]share, len(sizes))
+	t.ints[0], t.ints[1], t.order = procs, rank, uint8(order)
+	t.extras = &extras{distributions: dists, darrayShares: make([]share, len(sizes))}
 	for axis, along := range slices.Backward(grid) {
 		var err error
 		if t.darrayShares[axis], err = dists[axis].share(sizes[axis], blocklens[axis], along, rank%along); err != nil {
@@ -174,33 +174,27 @@ func (d Distribution) share(size, blocklen, procs, rank int) (share, error) {
 
 func (s share) isEmpty() bool { return s.tail == 0 && (s.blocks == 0 || s.blocklen == 0) }
 
-// shares yields what a subarray or a darray takes of each axis, the fastest first.
-func (t *Type) shares(yield func(share) bool) {
-	sizes := t.args[0]
-	for i := range sizes {
-		axis := i
-		if Order(t.order) == RowMajor {
-			axis = len(sizes) - 1 - i
-		}
-		s := share{size: sizes[axis], start: t.args[2][axis], blocks: 1, blocklen: t.args[1][axis]}
-		if t.kind == darray {
-			s = t.darrayShares[axis]
-		}
-		if !yield(s) {
-			return
-		}
+// share returns what a subarray or a darray takes of its i-th fastest axis.
+func (t *Type) share(i int) share {
+	if Order(t.order) == RowMajor {
+		i = len(t.args[0]) - 1 - i
 	}
+	if t.kind == darray {
+		return t.darrayShares[i]
+	}
+	return share{size: t.args[0][i], start: t.args[2][i], blocks: 1, blocklen: t.args[1][i]}
 }
 
 func (t *Type) finishArray() *Type {
 	m, stride := &t.m, t.member.extent
 	m.dropBounds()
-	for s := range t.shares {
-		if s.isEmpty() {
+	for i := range t.args[0] {
+		if t.share(i).isEmpty() {
 			*m = measure{}
 		}
 	}
-	for s := range t.shares {
+	for i := range t.args[0] {
+		s := t.share(i)
 		if s.blocks == 1 && s.tail == 0 {
 			m.spread(s.blocklen, s.start, s.start+s.blocklen-1, stride)
 		} else {

@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/ddt/ddt/internal/errs"
@@ -109,19 +108,12 @@ func (k kind) indexed(blocklens, displs []int, member *Type) *Type {
 		return k.reject(member, err)
 	}
 	t := k.aroundWithLists(member, blocklens, displs)
-	m, unit := &t.m, t.unit()
-	total, lo, hi := 0, math.MaxInt, math.MinInt
-	if !m.isVoid() {
-		displs = t.args[1]
-		for i, blocklen := range t.args[0] {
-			if blocklen > 0 {
-				first := m.mul(displs[i], unit)
-				last := m.add(first, m.mul(blocklen-1, member.extent))
-				total, lo, hi = m.add(total, blocklen), min(lo, first, last), max(hi, first, last)
-			}
-		}
+	if m := &t.m; m.isVoid() {
+		*m = measure{}
+	} else {
+		total, lo, hi := m.runs(t.args[0], t.args[1], t.unit(), member.extent)
+		m.spread(total, lo, hi, 1)
 	}
-	m.spread(total, lo, hi, 1)
 	return t.finish()
 }
 
@@ -202,7 +194,7 @@ func Named(name string, member *Type) *Type {
 		return Failed(member.Err())
 	}
 	t := named.aroundWithLists(member)
-	t.name = name
+	t.extras = &extras{name: name}
 	return t.finish()
 }
 

@@ -110,7 +110,8 @@ func (l *lowering) lower(t *Type) plan.Plan {
 func (l *lowering) array(t *Type) plan.Plan {
 	var p plan.Plan
 	stride := t.member.extent
-	for s := range t.shares {
+	for i := range t.args[0] {
+		s := t.share(i)
 		var full plan.Plan
 		switch {
 		case p.Root != nil:

@@ -76,6 +76,32 @@ func (m *measure) spread(count, lo, hi, unit int) {
 	m.size, m.elements, m.longs = m.mul(count, m.size), count*m.elements, count*m.longs
 }
 
+// runs counts the copies in runs of counts[i], stride bytes apart, at each displs[i]*unit, and
+// bounds their displacements.
+func (m *measure) runs(counts, displs []int, unit, stride int) (total, lo, hi int) {
+	// Numbers of about a third of an int's width cannot overflow here, which one test at the end shows.
+	const small = 1 << (bits.UintSize / 3)
+	magnitudes := uint(len(counts)) | uint(unit+small) | uint(stride+small)
+	total, lo, hi = 0, math.MaxInt, math.MinInt
+	for i, count := range counts {
+		if count > 0 {
+			first := displs[i] * unit
+			last := first + (count-1)*stride
+			total, lo, hi = total+count, min(lo, first, last), max(hi, first, last)
+			magnitudes |= uint(count) | uint(displs[i]>>(bits.UintSize/8)+small)
+		}
+	}
+	if magnitudes >= 2*small {
+		total = 0
+		for i, count := range counts {
+			if total = m.add(total, count); count > 0 {
+				m.add(m.mul(displs[i], unit), m.mul(count-1, stride))
+			}
+		}
+	}
+	return total, lo, hi
+}
+
 // repeat makes m that of count copies, stride bytes apart.
 func (m *measure) repeat(count, stride int) { m.spread(count, 0, count-1, stride) }
 

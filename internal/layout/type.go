@@ -45,8 +45,12 @@ type description struct {
 }
 
 type lists struct {
-	args          [3][]int
-	members       []*Type
+	args    [3][]int
+	members []*Type
+	*extras // of the few that have yet more
+}
+
+type extras struct {
 	distributions []Distribution
 	darrayShares  []share
 	name          string

@@ -66,11 +66,7 @@ func (b *Builder) Ragged(counts, displs []int, scale, stride int, p Plan) Plan {
 	}
 	room := make([]int, 2*len(counts)+1)
 	r := runs{stride: stride, unit: p.Root, offsets: room[:0:len(counts)], counts: room[len(counts):len(counts)]}
-	for i, count := range counts {
-		if count > 0 {
-			r.add(displs[i]*scale, count)
-		}
-	}
+	r.addAll(counts, displs, scale)
 	return b.respell(b.ragged(r).Shift(p.Disp))
 }
 
@@ -89,6 +85,25 @@ func (r *runs) add(offset, count int) {
 	r.offsets, r.counts = append(r.offsets, offset), append(r.counts, count)
 }
 
+// addAll is add for each run that is not empty. It takes runs that have room for them all.
+func (r *runs) addAll(counts, displs []int, scale int) {
+	offsets, merged, n, next := r.offsets[:len(counts)], r.counts[:len(counts)], 0, 0
+	for i, count := range counts {
+		offset := displs[i] * scale
+		switch {
+		case count == 0:
+			continue
+		case n > 0 && offset == next:
+			merged[n-1] += count
+		default:
+			offsets[n], merged[n] = offset, count
+			n++
+		}
+		next = offset + count*r.stride
+	}
+	r.offsets, r.counts = offsets[:n], merged[:n]
+}
+
 // ragged takes over the slices of r.
 func (b *Builder) ragged(r runs) Plan {
 	unit := Plan{0, r.unit}
@@ -103,6 +118,10 @@ func (b *Builder) ragged(r runs) Plan {
 	n := b.draft(Ragged, r.unit.Elem, len(r.offsets))
 	// The counts' slice is reused for the stream offsets of the runs.
 	n.Child, n.Items = longest, &Items{Offsets: r.offsets, Starts: append(r.counts, 0)}
+	if longest.Kind == Block {
+		n.measureBlocks(r.unit)
+		return Plan{first, b.intern(n)}
+	}
 	m := newListMeasure()
 	for i, count := range n.Starts[:len(r.offsets)] {
 		offset := r.offsets[i] - first
@@ -112,6 +131,25 @@ func (b *Builder) ragged(r runs) Plan {
 	}
 	m.finish(n)
 	return Plan{first, b.intern(n)}
+}
+
+// measureBlocks finishes a Ragged of blocks, no two of which touch. Such lists are long and
+// often used once, so this keeps all that a listMeasure has in registers.
+func (n *Node) measureBlocks(unit *Node) {
+	offsets, starts := n.Offsets, n.Starts[:len(n.Offsets)]
+	first, last, size, end := offsets[0], 0, starts[0]*unit.Size, starts[0]*unit.Hi
+	lo, hi, minStep, maxStep, minGrowth := 0, end, math.MaxInt, math.MinInt, 0
+	offsets[0], starts[0] = 0, 0
+	for i := 1; i < len(offsets); i++ {
+		offset, count := offsets[i]-first, starts[i]
+		top := offset + count*unit.Hi
+		minStep, maxStep, minGrowth = min(minStep, offset-last), max(maxStep, offset-last), min(minGrowth, top-end)
+		offsets[i], starts[i] = offset, size
+		lo, hi, last, end, size = min(lo, offset), max(hi, top), offset, top, size+count*unit.Size
+	}
+	n.Size, n.Segments, n.Lo, n.Hi, n.End = size, n.Count, lo, hi, end
+	n.MinStep, n.MaxStep, n.Ascending = minStep, maxStep, minStep >= 0 && minGrowth >= 0
+	n.Starts[n.Count] = size
 }
 
 // regular finds the nest of loops in runs that are unequal only because some
