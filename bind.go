@@ -13,16 +13,16 @@ import (
 //
 // E may hold pointers if the layout provably avoids them, as [Of] with named
 // fields and any index list over it do. Otherwise the error is [ErrPointer].
-func Bind[E any](buf []E, t *Type, count int) (View, error) {
-	s, err := move.Bind(buf, 0, t.layout(), count)
-	return viewOf(s), err
+func Bind[E any](buf []E, t *Type, count int) (v View, err error) {
+	v.stream, err = move.Bind(buf, 0, t.layout(), count)
+	return
 }
 
 // BindAt is [Bind] with displacement 0 at a byte offset into buf, for layouts
 // that reach backwards. The origin itself may lie outside buf.
-func BindAt[E any](buf []E, byteOrigin int, t *Type, count int) (View, error) {
-	s, err := move.Bind(buf, byteOrigin, t.layout(), count)
-	return viewOf(s), err
+func BindAt[E any](buf []E, byteOrigin int, t *Type, count int) (v View, err error) {
+	v.stream, err = move.Bind(buf, byteOrigin, t.layout(), count)
+	return
 }
 
 // BindSlice binds all of s, or the named fields of each element. It is

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // A View is a Type bound to host memory, and behaves as one flat stream of
@@ -30,7 +31,7 @@ func (v View) Size() int { return v.unwrap().Size() }
 
 // Pack copies the whole stream to the start of dst and returns its size. On an
 // error nothing is written; a dst that is too short gives [io.ErrShortBuffer].
-func (v View) Pack(dst []byte) (int, error) { return v.unwrap().Transfer(kernel.Pack, dst) }
+func (v View) Pack(dst []byte) (int, error) { return move.Pack(v.stream, dst) }
 
 // Append packs the whole stream onto the end of dst, which it grows as append does.
 // On an error it returns dst as it was.
@@ -43,7 +44,7 @@ func (v View) Append(dst []byte) ([]byte, error) {
 }
 
 // Unpack is the reverse of [View.Pack]. src may be longer than the stream.
-func (v View) Unpack(src []byte) (int, error) { return v.unwrap().Transfer(kernel.Unpack, src) }
+func (v View) Unpack(src []byte) (int, error) { return move.Unpack(v.stream, src) }
 
 // ReadAt packs the stream from offset off on into p, as an [io.ReaderAt]. The
 // range may start and end at any byte.

@@ -94,7 +94,10 @@ func (f *fixture) view() (ddt.View, error) {
 }
 
 // ddt returns runs that bind at every repeat. They make no call of their own
-// inside the loop, which would show in the tiny rows.
+// inside the loop, which would show in the tiny rows. Go inlines less
+// inside a closure that has itself been inlined.
+//
+//go:noinline
 func (f *fixture) ddt(goroutines int) pair[runner] {
 	run := func(side, repeats int) error {
 		memory, stream, origin, t, count, encoding := f.memory, f.stream, f.origin, f.Type, f.Count, f.Encoding

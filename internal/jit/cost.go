@@ -19,8 +19,8 @@ type Costs struct {
 	Load, Store [3]float32
 	Access      float32 // a load or a store, where they share ports
 	MaskedStore float32
-	// SplitLoad and SplitStore are added for an access that straddles two cache lines.
-	SplitLoad, SplitStore float32
+	// These are added for an access that straddles two cache lines.
+	SplitLoad, SplitStore, SplitMaskedStore float32
 	// Vector is any vector arithmetic, and Shuffle a shuffle within lanes, each up to 32
 	// bytes and then at 64.
 	Vector, Shuffle [2]float32
@@ -47,7 +47,7 @@ func (c *Costs) estimate(steps []step.Step, origin, stride [2]int) float32 {
 			split := splitChance(s.At.Disp-origin[side], size, stride[side])
 			switch accesses++; {
 			case s.Op == step.Store && s.Mask != 0:
-				stores += max(c.Store[class], c.MaskedStore) + split*c.SplitStore
+				stores += max(c.Store[class], c.MaskedStore) + split*c.SplitMaskedStore
 			case s.Op == step.Store || s.Op == step.StoreWord:
 				stores += c.Store[class] + split*c.SplitStore
 			default:

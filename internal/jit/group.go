@@ -21,6 +21,8 @@ type row struct {
 	fields []Field
 	size   int    // of an item
 	stride [2]int // listPitch on a listed side
+	// outer has the bits of the strides of the loops around the row, which tell how it is aligned.
+	outer [2]int
 	// readStep is the least distance from an item's source to the next, if no gap between
 	// them can hold a page, and otherwise 0. It is negative if the source runs backwards.
 	readStep int

@@ -78,6 +78,9 @@ func newRow(m *Move, t Target, fields []Field, size int, axes []Axis) *row {
 	if len(axes) > 0 {
 		inner := axes[len(axes)-1]
 		r.stride = [2]int{step.Dst: inner.Dst, step.Src: inner.Src}
+		for _, a := range axes[:len(axes)-1] {
+			r.outer = [2]int{step.Dst: r.outer[step.Dst] | a.Dst, step.Src: r.outer[step.Src] | a.Src}
+		}
 	}
 	for side, listed := range m.Listed {
 		if listed {

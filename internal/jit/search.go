@@ -79,7 +79,7 @@ func (s *search) try(g *group, m method) {
 	if s.scratch = b.steps; !ok {
 		return
 	}
-	stride := [2]int{g.items * g.stride[0], g.items * g.stride[1]}
+	stride := [2]int{g.items*g.stride[0] | g.outer[0], g.items*g.stride[1] | g.outer[1]}
 	for side, listed := range g.Listed {
 		if listed {
 			stride[side] = min(g.size&-g.size, wordSize) // a guess at how its items are aligned

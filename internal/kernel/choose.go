@@ -30,21 +30,27 @@ func (c call) choose(n *plan.Node, count int, generates bool) *routine {
 	k := &chooser{call: c, config: c.sites.config, n: n, count: count, jumps: jumpCost(n)}
 	best := k.general()
 	best.cost += k.jumps
-	offer := func(extra float32, candidates ...candidate) {
+	offer := func(extra float32, candidates ...candidate) (taken bool) {
 		for _, try := range candidates {
 			if r := try(k, best); r != nil && r.cost+extra < best.cost {
 				r.cost += extra
-				best = r
+				best, taken = r, true
 			}
 		}
+		return taken
 	}
-	if n.Kind != plan.Block && grain(n) > 0 {
-		offer(k.jumps, (*chooser).blocks, (*chooser).ragged, (*chooser).tabled, (*chooser).records, (*chooser).shuffled)
+	takesItems := n.Kind != plan.Block && grain(n) > 0
+	if takesItems {
+		offer(k.jumps, (*chooser).blocks, (*chooser).ragged)
+	}
+	// Generated loops do all that the kernels with tables do, so those are only their stand-ins.
+	if isGenerated := generates && offer(k.jumps, (*chooser).generatedLoops); takesItems && !isGenerated {
+		offer(k.jumps, (*chooser).tabled, (*chooser).records, (*chooser).shuffled)
 	}
 	offer(0, (*chooser).tiles)
 	if generates {
-		offer(k.jumps, (*chooser).generatedLoops, (*chooser).generatedItem)
 		offer(0, (*chooser).generatedChannels)
+		offer(k.jumps, (*chooser).generatedItem)
 	}
 	return best
 }
@@ -84,7 +90,7 @@ const (
 func blockCost(op Op, e plan.Elem, level *asm.Level, size int) float32 {
 	switch a := actionOf(op, e); {
 	case a == asm.CopyBytes && size > shortBlock:
-		return float32(size)/cacheLine + rowCost // Its stores are aligned to cache lines.
+		return moveCost*float32(size)/cacheLine + 3*rowCost // It aligns its stores, at the price of some branches.
 	case a == asm.CopyBytes || blockClass(level, a, size, -1) != nil:
 		moves := arith.CeilDiv(size, asm.VectorSize)
 		if size < asm.VectorSize && size&(size-1) != 0 {

@@ -46,13 +46,13 @@ func (c call) runDirectly(n *plan.Node, dst, src unsafe.Pointer, first, count in
 }
 
 func (c call) runGrain(n *plan.Node, dst, src unsafe.Pointer, first, count int) {
-	var t asm.Table
 	switch {
 	case n.Kind == plan.Block:
 		c.moveBlock(n.Elem, dst, src, count)
 	case !c.hasBlockKernel(n):
 		c.eachItem(n, dst, src, first, count)
 	default:
+		var t asm.Table
 		c.runBlocks(n, c.blockKernels(n, c.level(), &t), dst, src, first, count, onStack(&t))
 	}
 }
@@ -63,11 +63,7 @@ func (c call) eachItem(n *plan.Node, dst, src unsafe.Pointer, first, count int) 
 	for i := first; i < first+count; i++ {
 		item := all.Item(i)
 		d, s := c.dir.between(n, first, i)
-		if block := item.Node; block.Kind == plan.Block && item.Count <= shortBlock {
-			c.moveBlock(block.Elem, unsafe.Add(dst, d), unsafe.Add(src, s), item.Count)
-		} else {
-			c.run(block, unsafe.Add(dst, d), unsafe.Add(src, s), 0, item.Count)
-		}
+		c.run(item.Node, unsafe.Add(dst, d), unsafe.Add(src, s), 0, item.Count)
 	}
 }
 

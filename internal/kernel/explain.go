@@ -26,10 +26,10 @@ func (cfg *config) explain(root, one *plan.Node, numNodes, disp, size int) strin
 	}
 	s := &sites{config: cfg, from: cfg.scaleBounds(one, root)}
 	// A node that has no kernel of its own at some stage hands each item to its children.
-	visits := map[*plan.Node]float32{&shown: 1}
+	reached := map[*plan.Node]bool{&shown: true}
 	return plan.Plan{Disp: disp, Root: &shown}.Dump(func(n *plan.Node) string {
-		times, count := visits[n], n.Count
-		if times == 0 {
+		count := n.Count
+		if !reached[n] {
 			return ""
 		}
 		if n == &shown {
@@ -38,11 +38,11 @@ func (cfg *config) explain(root, one *plan.Node, numNodes, disp, size int) strin
 		var names [2]string
 		for dir := range Mirror {
 			c := call{&Program{one: one, numNodes: int32(numNodes), dir: dir}, s, s.scaleOf(size)}
-			stages := c.stages(n, count, times)
+			stages := c.stages(n, count)
 			if slices.Contains(stages, "") {
-				visits[n.Child] = times * float32(count)
+				reached[n.Child] = true
 				for _, child := range n.Children {
-					visits[child] = times
+					reached[child] = true
 				}
 			}
 			if len(stages) > 1 {
@@ -66,11 +66,11 @@ func (cfg *config) explain(root, one *plan.Node, numNodes, disp, size int) strin
 }
 
 // stages names the routines that count items of n go through, without those that the first
-// call is long enough to skip. One call runs them so many times.
-func (c call) stages(n *plan.Node, count int, times float32) []string {
+// call is long enough to skip.
+func (c call) stages(n *plan.Node, count int) []string {
 	cfg, cost := c.sites.config, directCost(n)/float32(n.Count)*float32(count)+callCost
-	if n.Kind == plan.Block && count <= shortBlock && times > 1 {
-		return []string{c.directName(n, count)} // as in eachItem
+	if n.Kind == plan.Block && count <= shortBlock && n != c.one {
+		return []string{c.directName(n, count)}
 	}
 	var names []string
 	if cost < float32(cfg.prepareAfter) {

@@ -8,8 +8,8 @@ type ForeignCall = jit.ForeignCall
 // ForeignCall returns the call that moves one whole instance, once that is generated code alone.
 func (p *Program) ForeignCall() (ForeignCall, bool) {
 	s := p.Shortcut()
-	if s == nil || s.generated == nil {
+	if s == nil || s.Generated == nil {
 		return ForeignCall{}, false
 	}
-	return ForeignCall{Kernel: s.generated, Count: s.count, List: s.list}, true
+	return ForeignCall{Kernel: s.Generated, Count: s.Count, List: s.List}, true
 }

@@ -1,8 +1,11 @@
 package kernel
 
 import (
+	"math"
+	"slices"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
 	"github.com/ddt/ddt/internal/plan"
@@ -16,6 +19,10 @@ const (
 	maxStraightSize     = 512
 	// maxChannels is the longest loop that is moved inside a longer one, and not in tiles.
 	maxChannels = 16
+	// maxStoreStreams is the most planes that are written side by side at full speed, and
+	// channelRun the source bytes that more planes take in turn.
+	maxStoreStreams = 4
+	channelRun      = 8 << 10
 )
 
 var operators = [NumOps]step.Operator{
@@ -95,6 +102,7 @@ func (k *chooser) setFields(m *jit.Move, fields []field) bool {
 // compile returns the routine that calls the code for m, if it beats rest. Each turn of m's
 // first axis takes so many items of the node.
 func (k *chooser) compile(m *jit.Move, itemsInTurn float32, rest *routine) (*routine, *jit.Kernel) {
+	k.config.setPrefetch(m, k.scale)
 	kernel := jit.Compile(m, k.config.target, rest.cost*itemsInTurn)
 	if kernel == nil {
 		return nil, nil
@@ -107,7 +115,7 @@ func (k *chooser) generatedLoops(rest *routine) *routine {
 	n, dir, item, unit := k.n, k.dir, k.n, 1
 	e := dir.elem(n.Elem)
 	isCopied := e == plan.Byte && k.op == Replace
-	m := &jit.Move{Axes: make([]jit.Axis, 0, 4), Prefetch: k.config.prefetchedSides(k.scale)}
+	m := &jit.Move{Axes: make([]jit.Axis, 0, 4)}
 	switch {
 	case n.Kind == plan.Block && !isCopied:
 		unit = e.Size()
@@ -174,38 +182,83 @@ func (k *chooser) generatedItem(rest *routine) *routine {
 	return r
 }
 
-// generatedChannels is the candidate for a transposition with one short side. The short loop
-// goes inside the long one, so that each cache line is visited once.
+// generatedChannels is the candidate for a transposition with one short side, of channels. They
+// are moved together, so that each cache line comes from afar only once.
 func (k *chooser) generatedChannels(rest *routine) *routine {
 	t, ok := k.transposition()
 	if !ok || k.count > t.maxCount {
 		return nil
 	}
 	planes, count := t.withCount(k.count), k.count
-	frames, channels := planes.axes[planes.rank-2], planes.axes[planes.rank-1]
+	channels, frames := planes.axes[planes.rank-2], planes.axes[planes.rank-1]
+	run := 1
 	if channels.count > frames.count {
-		frames, channels = channels, frames
+		channels, frames = frames, channels
+	} else if channels.count > maxStoreStreams {
+		// Each plane gets a run of frames at a time, whose source stays in the first cache level.
+		run = max(channelRun/max(arith.Abs(frames.src), 1)&^63, 64)
 	}
-	m := &jit.Move{Prefetch: k.config.prefetchedSides(k.scale), Axes: []jit.Axis{{Dst: frames.dst, Src: frames.src}, {Count: channels.count, Dst: channels.dst, Src: channels.src}}}
-	if channels.count < 2 || channels.count > maxChannels || !k.setItem(m, t.block) {
+	if channels.count < 2 || channels.count > maxChannels {
 		return nil
 	}
-	frameSize := channels.count * t.block.Size
-	r, kernel := k.compile(m, float32(frameSize)/float32(k.n.Child.Size), rest)
+	run = min(run, frames.count)
+	axes := []axis{{frames.count / run, run * frames.dst, run * frames.src}, channels, {run, frames.dst, frames.src}}
+	m := new(jit.Move)
+	for _, a := range axes {
+		m.Axes = append(m.Axes, jit.Axis{Count: a.count, Dst: a.dst, Src: a.src})
+	}
+	if !k.setItem(m, t.block) {
+		return nil
+	}
+	r, kernel := k.compile(m, float32(run*channels.count*t.block.Size)/float32(k.n.Child.Size), rest)
 	if r == nil {
 		return nil
 	}
-	most := grainOf([]axis{frames, channels}, t.block.Size, 1)
+	loops := &loopsAround{kernel: kernel, outer: planes.axes[:planes.rank-2], first: axes[0], grain: max(grainOf(axes, t.block.Size, 1), 1)}
+	last := &loopsAround{outer: loops.outer, first: axis{count: 1}, grain: 1}
+	done := axes[0].count * run
+	if m.Axes[2].Count = frames.count - done; done < frames.count {
+		if last.kernel = jit.Compile(m, k.config.target, math.MaxFloat32); last.kernel == nil {
+			return nil
+		}
+	}
 	r.name, r.rest = r.name+" of channels", rest
 	r.accepts = func(n int) bool { return n == count }
 	r.run = func(dst, src unsafe.Pointer, _, _ int) {
-		planes.outer(0, dst, src, func(dst, src unsafe.Pointer) {
-			for done := 0; done < frames.count; done += most {
-				runPreemptibly(kernel, unsafe.Add(dst, done*frames.dst), unsafe.Add(src, done*frames.src), min(most, frames.count-done))
-			}
-		})
+		if loops.run(dst, src); last.kernel != nil {
+			last.run(unsafe.Add(dst, done*frames.dst), unsafe.Add(src, done*frames.src))
+		}
 	}
 	return r
+}
+
+// A loopsAround is the loops that Go runs around generated code.
+type loopsAround struct {
+	kernel *jit.Kernel
+	outer  []axis
+	// first is the kernel's first axis, which it takes a grain at a time.
+	first axis
+	grain int
+}
+
+func (l *loopsAround) run(dst, src unsafe.Pointer) {
+	if len(l.outer) == 0 && l.first.count <= l.grain {
+		l.kernel.Run(dst, src, l.first.count, nil)
+		return
+	}
+	l.runFrom(l.outer, dst, src)
+}
+
+func (l *loopsAround) runFrom(outer []axis, dst, src unsafe.Pointer) {
+	if len(outer) > 0 {
+		for i := range outer[0].count {
+			l.runFrom(outer[1:], unsafe.Add(dst, i*outer[0].dst), unsafe.Add(src, i*outer[0].src))
+		}
+		return
+	}
+	for done, a := 0, l.first; done < a.count; done += min(l.grain, a.count-done) {
+		runPreemptibly(l.kernel, unsafe.Add(dst, done*a.dst), unsafe.Add(src, done*a.src), min(l.grain, a.count-done))
+	}
 }
 
 // runPreemptibly is never inlined, because its prologue is where Go can preempt a loop of calls.
@@ -215,7 +268,27 @@ func runPreemptibly(kernel *jit.Kernel, dst, src unsafe.Pointer, count int) {
 	kernel.Run(dst, src, count, nil)
 }
 
-// prefetchedSides says, by step.Side, where generated code asks for cache lines ahead.
-func (cfg *config) prefetchedSides(s scale) [2]bool {
-	return [2]bool{s >= cfg.prefetchFrom, s >= cfg.prefetchFrom}
+// setPrefetch says where the code for m, which has its axes and fields, asks for cache lines ahead.
+func (cfg *config) setPrefetch(m *jit.Move, s scale) {
+	isDense := s >= cfg.prefetchDenseFrom && fillsCacheLines(m)
+	m.Prefetch = [2]bool{step.Dst: s >= cfg.prefetchFrom || isDense, step.Src: s >= cfg.prefetchFrom}
+}
+
+// fillsCacheLines reports whether the destination of m skips no cache line, but between a few planes.
+func fillsCacheLines(m *jit.Move) bool {
+	if m.Listed[step.Dst] || len(m.Axes) == 0 {
+		return false
+	}
+	run := 0
+	for _, f := range m.Fields {
+		run += f.Size
+	}
+	for _, a := range slices.Backward(m.Axes[1:]) {
+		if stride := arith.Abs(a.Dst); stride <= run+cacheLine {
+			run += stride * (a.Count - 1)
+		} else if a.Count > maxChannels {
+			return false
+		}
+	}
+	return arith.Abs(m.Axes[0].Dst) < run+cacheLine
 }

@@ -32,13 +32,9 @@ type PairKey struct {
 // A Pair moves a range of one plan into a range of another, as one nest with no buffer.
 type Pair struct {
 	key PairKey
-	// kernel is nil where the two have no common nest, or where a buffer is faster.
-	kernel   *jit.Kernel
+	// The kernel is nil where the two have no common nest, or where a buffer is faster.
+	loopsAround
 	dst, src int // of the first item
-	// outer are the loops that Go runs, and first is the kernel's, in calls of a grain each.
-	outer []axis
-	first axis
-	grain int
 }
 
 // Find returns the Pair for a move, if it has been planned. It may be one that cannot run.
@@ -80,24 +76,7 @@ func (p *Pair) CanRun() bool { return p != nil && p.kernel != nil }
 
 // Run takes pointers to displacement 0 of the two plans.
 func (p *Pair) Run(dst, src unsafe.Pointer) {
-	to, from := unsafe.Add(NoEscape(dst), p.dst), unsafe.Add(NoEscape(src), p.src)
-	if len(p.outer) == 0 && p.first.count <= p.grain {
-		p.kernel.Run(to, from, p.first.count, nil)
-		return
-	}
-	p.runLoops(p.outer, to, from)
-}
-
-func (p *Pair) runLoops(outer []axis, dst, src unsafe.Pointer) {
-	if len(outer) > 0 {
-		for i := range outer[0].count {
-			p.runLoops(outer[1:], unsafe.Add(dst, i*outer[0].dst), unsafe.Add(src, i*outer[0].src))
-		}
-		return
-	}
-	for done, a := 0, p.first; done < a.count; done += min(p.grain, a.count-done) {
-		runPreemptibly(p.kernel, unsafe.Add(dst, done*a.dst), unsafe.Add(src, done*a.src), min(p.grain, a.count-done))
-	}
+	p.run(unsafe.Add(NoEscape(dst), p.dst), unsafe.Add(NoEscape(src), p.src))
 }
 
 // A side is a range of a plan as loops, innermost first, around an item.
@@ -194,7 +173,7 @@ func commonNest(m *jit.Move, op Op, dst, src *side) (n nest, ok bool) {
 }
 
 func (cfg *config) planPair(key PairKey, dstRoot, srcRoot *plan.Node) *Pair {
-	p, m := &Pair{key: key, first: axis{count: 1}, grain: 1}, new(jit.Move)
+	p, m := &Pair{key: key, loopsAround: loopsAround{first: axis{count: 1}, grain: 1}}, new(jit.Move)
 	dst, ok := sideOf(dstRoot, key.DstOff, key.Size, Unpack)
 	src, alsoOK := sideOf(srcRoot, key.SrcOff, key.Size, Pack)
 	if !ok || !alsoOK {
@@ -220,7 +199,7 @@ func (cfg *config) planPair(key PairKey, dstRoot, srcRoot *plan.Node) *Pair {
 	if s.scaleOf(key.Size) == large && cfg.bypassesCaches(asm.CopyBytes, m.Fields[0].Size*p.first.count) && len(m.Fields) == 1 && p.first.dst == m.Fields[0].Size {
 		return p // Long runs of a large job are better written past the caches.
 	}
-	m.Prefetch = cfg.prefetchedSides(s.scaleOf(key.Size))
+	cfg.setPrefetch(m, s.scaleOf(key.Size))
 	limit := buffered*float32(size) + callCost/float32(p.first.count)
 	p.dst, p.src, p.kernel = dst.disp, src.disp, jit.Compile(m, cfg.target, limit)
 	return p

@@ -11,14 +11,14 @@ import (
 // A Program runs the nodes of one plan in one direction, with one operation. It starts out
 // as a few words, and gains routines only for the nodes that prove worth them.
 type Program struct {
-	one      *plan.Node // an instance of the Type
+	one   *plan.Node // an instance of the Type
+	sites atomic.Pointer[sites]
+	whole atomic.Pointer[Shortcut]
+	// spent counts cycles until the program has sites, which then count their own.
+	spent    atomic.Int32
 	numNodes int32
 	dir      Direction
 	op       Op
-	// spent counts cycles until the program has sites, which then count their own.
-	spent atomic.Int32
-	sites atomic.Pointer[sites]
-	whole atomic.Pointer[Shortcut]
 }
 
 // Init makes p the program for a plan whose nodes have IDs below numNodes.
@@ -131,9 +131,15 @@ type call struct {
 
 // run moves count items of n, from item first on. dst and src point at that item.
 func (c call) run(n *plan.Node, dst, src unsafe.Pointer, first, count int) {
-	if n.Kind == plan.Block && n.Elem.Size() > 1 && (first%n.Elem.Size() != 0 || count%n.Elem.Size() != 0) {
-		c.runCutBlock(n, dst, src, first, count)
-		return
+	if n.Kind == plan.Block {
+		switch unit := n.Elem.Size(); {
+		case unit > 1 && (first%unit != 0 || count%unit != 0):
+			c.runCutBlock(n, dst, src, first, count)
+			return
+		case count <= shortBlock && n != c.one:
+			c.moveBlock(n.Elem, dst, src, count)
+			return
+		}
 	}
 	var r *routine
 	if c.sites != nil {
@@ -181,24 +187,26 @@ func (c call) heat(s *site, current *routine, n *plan.Node, count int) *routine 
 	return r
 }
 
-// A Shortcut moves one whole instance, with no call but the kernel's.
+// A Shortcut is the one call that moves a whole instance: of Generated code if there is any, and
+// else of Prebuilt. Their pointers are as for Program.Run, once they have been through NoEscape.
 type Shortcut struct {
-	generated *jit.Kernel
-	run       runFunc
-	count     int
-	list      *int32
+	Generated *jit.Kernel
+	Prebuilt  runFunc
+	Count     int
+	List      *int32
+
+	size int
+	// A stream overlaps the instance's bounds if its distance plus bias is under limit.
+	bias, limit uintptr
 }
 
 // Shortcut returns nil until the program has its final routine for a whole instance.
 func (p *Program) Shortcut() *Shortcut { return p.whole.Load() }
 
-// Run takes its pointers as Program.Run does, once they have been through NoEscape.
-func (s *Shortcut) Run(dst, src unsafe.Pointer) {
-	if s.generated != nil {
-		s.generated.Run(dst, src, s.count, s.list)
-	} else {
-		s.run(dst, src, 0, s.count)
-	}
+// Suits reports whether s, which may be nil, moves size bytes, and whether they lie clear of
+// the instance's memory.
+func (s *Shortcut) Suits(size int, stream, memory unsafe.Pointer) bool {
+	return s != nil && size == s.size && uintptr(stream)-uintptr(memory)+s.bias >= s.limit
 }
 
 func (c call) addShortcut() {
@@ -208,6 +216,7 @@ func (c call) addShortcut() {
 		return
 	}
 	if r = r.forCount(n.Count); r.grain == 0 || n.Count <= r.grain {
-		c.whole.Store(&Shortcut{r.generated, r.run, n.Count, unsafe.SliceData(n.Narrow)})
+		before := uintptr(n.Size - 1)
+		c.whole.Store(&Shortcut{r.generated, r.run, n.Count, unsafe.SliceData(n.Narrow), n.Size, before - uintptr(n.Lo), before + uintptr(n.Span())})
 	}
 }

@@ -18,8 +18,8 @@ const (
 	lineRun = 512
 	// farLineRun is the same beyond the caches, where the hardware prefetches.
 	farLineRun = 2048
-	// maxBand source lines, each on a page of its own, fit the first TLB.
-	maxBand = 64
+	// tlbPages is what the first TLB holds on any CPU.
+	tlbPages = 64
 	// leastFirstLevel is the size of the first cache level on any CPU, or less.
 	leastFirstLevel = 32 << 10
 )
@@ -47,7 +47,7 @@ func jumpCost(n *plan.Node) float32 {
 		return 0
 	}
 	block, step := inner.Child.Size, min(arith.Abs(inner.Stride), cacheLine)
-	if float32(finest.Child.Size/block)*float32(step) <= float32(linesCached(inner.Stride)*cacheLine)/2 {
+	if float32(finest.Child.Size/block)*float32(step) <= float32(linesCached(inner.Stride)*cacheLine)/4 {
 		return 0
 	}
 	return missCost * float32(n.Child.Size/block) * float32(step) / cacheLine
@@ -182,7 +182,7 @@ func (g *tiling) transpose(cfg *config, n *nest, e plan.Elem, isLarge, aligned b
 		}
 		for i := range level.Tiles {
 			if class := &level.Tiles[i]; class.Size == size && class.Height <= across.count && class.Width <= along.count {
-				g.inRegisters(class, along, across, isLarge, aligned)
+				g.inRegisters(class, along, across, n.rank > 2, isLarge, aligned)
 				return true
 			}
 		}
@@ -210,14 +210,17 @@ func (g *tiling) reverse(a *axis) {
 
 // inRegisters chooses the order of the tiles in a plane whose lines are dense on
 // both sides.
-func (g *tiling) inRegisters(class *asm.TileClass, along, across axis, isLarge, aligned bool) {
+func (g *tiling) inRegisters(class *asm.TileClass, along, across axis, isStacked, isLarge, aligned bool) {
 	size := class.Size
-	g.name, g.cost = "transposition in tiles", 2/float32(min(class.Height*size, asm.VectorSize))
+	g.name, g.cost = "transposition in tiles", 3/float32(min(class.Height*size, asm.VectorSize))
 	g.kernel, g.rows, g.cols, g.height, g.width = class.Grid, across, along, class.Height, class.Width
 	bytes, run := along.count*across.count*size, lineRun
 	switch cached := min(linesCached(across.src), linesCached(along.dst)); {
 	case bytes >= 4<<20 || isLarge:
 		run = farLineRun
+	case isStacked && bytes <= leastFirstLevel:
+		g.inBands(class, along, across)
+		return
 	case bytes <= leastFirstLevel || across.count <= 32 || cached <= 32 && along.count*size < lineRun:
 		run = max(run, leastFirstLevel/2/across.count)
 	case cached <= 32 && !aligned:
@@ -226,13 +229,19 @@ func (g *tiling) inRegisters(class *asm.TileClass, along, across axis, isLarge, 
 	case cached <= 16 && size >= 4 && along.count >= 32:
 		g.cell = cacheLine / size
 	default:
-		// Read a band of source lines side by side, to write longer runs.
-		band := min(max(linesCached(across.src)/2, 16, cacheLine/size), maxBand)
-		g.rows, g.cols, g.height, g.width = along, across, class.Width, class.Height
-		g.across, g.down = max(band/class.Height, 1), maxTouched/4/maxBand/(class.Width*size)
+		g.inBands(class, along, across)
 		return
 	}
 	g.across, g.down = run/(size*class.Width), max(maxTouched/4/run/class.Height, 1)
+}
+
+// inBands reads a band of source lines side by side, to write longer runs. The band keeps to
+// half of the first cache level, and to the first TLB.
+func (g *tiling) inBands(class *asm.TileClass, along, across axis) {
+	linesInPage := min(max(pageSize/max(arith.Abs(across.src), 1), 1), 4)
+	band := min(max(linesCached(across.src)/2, 16, cacheLine/class.Size), tlbPages*linesInPage)
+	g.rows, g.cols, g.height, g.width = along, across, class.Width, class.Height
+	g.across, g.down = max(band/class.Height, 1), max(maxTouched/4/max(band, class.Height)/(class.Width*class.Size), 1)
 }
 
 // linesCached returns how many cache lines at a stride the first level can hold.

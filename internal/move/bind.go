@@ -30,7 +30,7 @@ type marker[E any] struct{}
 func (*marker[E]) goType() reflect.Type { return reflect.TypeFor[E]() }
 
 // Bind lays count instances of t over buf, with displacement 0 at a byte offset.
-func Bind[E any](buf []E, origin int, t *layout.Type, count int) (Stream, error) {
+func Bind[E any](buf []E, origin int, t *layout.Type, count int) (Handle, error) {
 	memory, length := unsafe.Pointer(unsafe.SliceData(buf)), len(buf)*int(unsafe.Sizeof(buf[0]))
 	if t != nil {
 		if c := (*typeCache)(atomic.LoadPointer(&t.Cache)); c != nil {
@@ -39,17 +39,27 @@ func Bind[E any](buf []E, origin int, t *layout.Type, count int) (Stream, error)
 					continue
 				}
 				if count == 1 && origin >= b.leastOrigin && origin <= length-b.reach {
-					return Stream{unsafe.Add(memory, origin+c.plan.disp), &c.native, 0, c.plan.size}, nil
+					return Handle{Stream{unsafe.Add(memory, origin+c.plan.disp), &c.native, 0, c.plan.size}}, nil
 				}
 				return c.bind(b.guard, memory, length, origin, count)
 			}
 		}
 	}
+	return bindFirst(t, (*marker[E])(nil), memory, length, origin, count)
+}
+
+// bindFirst is Bind for a Type that has not met this Go type before.
+func bindFirst(t *layout.Type, elem interface{ goType() reflect.Type }, memory unsafe.Pointer, length, origin, count int) (Handle, error) {
 	if err := t.Err(); err != nil {
-		return failed(err)
+		return failedHandle(err)
 	}
-	c, b := addBinder(t, (*marker[E])(nil))
+	c, b := addBinder(t, elem)
 	return c.bind(b.guard, memory, length, origin, count)
+}
+
+func failedHandle(err error) (Handle, error) {
+	s, _ := failed(err)
+	return Handle{s}, err
 }
 
 // addBinder puts a Type's first binder in its cache, if that is still to be made.
@@ -85,25 +95,25 @@ func cacheOf(t *layout.Type) *typeCache {
 	return (*typeCache)(atomic.LoadPointer(&t.Cache))
 }
 
-func (c *typeCache) bind(guard *gotype.Guard, memory unsafe.Pointer, length, origin, count int) (Stream, error) {
+func (c *typeCache) bind(guard *gotype.Guard, memory unsafe.Pointer, length, origin, count int) (Handle, error) {
 	t, p := c.native.typ, &c.plan
 	switch {
 	case uint(count) > 1 && uint(count) > uint(p.repeatedPlan().count):
-		return failed(t.CheckCount(count))
+		return failedHandle(t.CheckCount(count))
 	case count == 0 || p.one == nil:
-		return Stream{backing: &c.native}, nil
+		return Handle{Stream{backing: &c.native}}, nil
 	}
 	first := origin + p.disp
 	lo, hi := p.bounds(0, count-1)
 	if (first > origin) != (p.disp > 0) || first < -lo || first > length-hi {
-		return failed(t.CheckFits(count, origin, length))
+		return failedHandle(t.CheckFits(count, origin, length))
 	}
 	if guard != nil {
 		if err := guard.Check(first, count); err != nil {
-			return failed(err)
+			return failedHandle(err)
 		}
 	}
-	return Stream{unsafe.Add(memory, first), &c.native, 0, count * p.size}, nil
+	return Handle{Stream{unsafe.Add(memory, first), &c.native, 0, count * p.size}}, nil
 }
 
 // Unbound returns count instances of t, which can be measured, for arithmetic alone:

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -22,8 +21,8 @@ func join(t *testing.T, parts ...Stream) Stream {
 
 func TestParallelOfAConcatOverridesItsParts(t *testing.T) {
 	part := func() Stream {
-		s, _ := Bind(make([]int32, 2), 0, layout.Element(plan.Int32), 2)
-		return s
+		h, _ := Bind(make([]int32, 2), 0, layout.Element(plan.Int32), 2)
+		return h.s
 	}
 	joined := join(t, part().Parallel(4), part())
 	if got := joined.backing.threads; got != 4 {
@@ -63,7 +62,7 @@ func TestGrownConcatsStayShallow(t *testing.T) {
 			want = slices.Insert(want, at, byte(i))
 		}
 		got := make([]byte, parts)
-		if _, err := s.Transfer(kernel.Pack, got); err != nil || !bytes.Equal(got, want) {
+		if _, err := Pack(Handle{s}, got); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s: wrong bytes, or the error %v", name, err)
 		}
 		if s.height() > maxHeight {

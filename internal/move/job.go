@@ -87,10 +87,10 @@ func Copy(dst, src Stream) (int, error) {
 			return dst.size, nil
 		}
 		var stream [tinyCopy]byte
-		if _, err := src.Transfer(kernel.Pack, stream[:]); err != nil {
+		if _, err := Pack(Handle{src}, stream[:]); err != nil {
 			return 0, err
 		}
-		return dst.Transfer(kernel.Unpack, stream[:])
+		return Unpack(Handle{dst}, stream[:])
 	}
 	switch err := cmp.Or(dst.Err(), src.Err()); {
 	case err != nil:

@@ -56,20 +56,37 @@ func (s Stream) mayBeOnStack() bool {
 	return end > 0 && uint64(end) <= stacks[0].Value.Uint64()
 }
 
-// Transfer packs or unpacks all of s. One instance that lies clear of p goes straight
-// to its kernel, since for a small layout each call on the way is a large part of the time.
-func (s Stream) Transfer(dir kernel.Direction, p []byte) (int, error) {
-	if b := s.backing; b != nil && b.plain && s.size == b.plan.size && s.off == 0 && len(p) >= s.size {
-		dst, src := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(s.base)
-		if whole := b.plan.transfers[dir&1].Shortcut(); whole != nil && liesClear(int(uintptr(dst)-uintptr(src)), s.size, b.plan.lo, b.plan.hi) {
-			if dir != kernel.Pack {
-				dst, src = src, dst
+// Pack packs all of a Stream into p. One hot instance that lies clear of p goes straight to its
+// kernel, since for a small layout each call on the way is a large part of the time.
+func Pack(h Handle, p []byte) (int, error) {
+	if b := h.s.backing; b != nil && b.plain && h.s.off == 0 && len(p) >= h.s.size {
+		stream, memory := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(h.s.base)
+		if whole := b.plan.transfers[kernel.Pack].Shortcut(); whole.Suits(h.s.size, stream, memory) {
+			if whole.Generated == nil {
+				whole.Prebuilt(stream, memory, 0, whole.Count)
+			} else {
+				whole.Generated.Run(stream, memory, whole.Count, whole.List)
 			}
-			whole.Run(dst, src)
-			return s.size, nil
+			return h.s.size, nil
 		}
 	}
-	return s.transferAll(dir, p)
+	return h.s.transferAll(kernel.Pack, p)
+}
+
+// Unpack is the reverse of Pack. The two are written out because a shared function would be a call.
+func Unpack(h Handle, p []byte) (int, error) {
+	if b := h.s.backing; b != nil && b.plain && h.s.off == 0 && len(p) >= h.s.size {
+		stream, memory := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(h.s.base)
+		if whole := b.plan.transfers[kernel.Unpack].Shortcut(); whole.Suits(h.s.size, stream, memory) {
+			if whole.Generated == nil {
+				whole.Prebuilt(memory, stream, 0, whole.Count)
+			} else {
+				whole.Generated.Run(memory, stream, whole.Count, whole.List)
+			}
+			return h.s.size, nil
+		}
+	}
+	return h.s.transferAll(kernel.Unpack, p)
 }
 
 func (s Stream) transferAll(dir kernel.Direction, p []byte) (int, error) {

@@ -4,7 +4,6 @@ import (
 	"io"
 	"sync"
 
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/vectored"
 )
 
@@ -19,7 +18,7 @@ func (s Stream) isSmall() bool { return s.size < longVectoredSegment && s.backin
 
 func (s Stream) writeSmall(w io.Writer) (int64, error) {
 	b := smallBuffers.Get().(*smallBuffer)
-	n, err := s.Transfer(kernel.Pack, b[:])
+	n, err := Pack(Handle{s}, b[:])
 	if err == nil {
 		n, err = vectored.WriteOne(w, b[:n])
 	}
@@ -30,7 +29,7 @@ func (s Stream) writeSmall(w io.Writer) (int64, error) {
 func (s Stream) readSmall(r io.Reader) (int64, error) {
 	b := smallBuffers.Get().(*smallBuffer)
 	n, readErr := vectored.ReadOne(r, b[:s.size])
-	n, err := s.slice(0, n).Transfer(kernel.Unpack, b[:])
+	n, err := Unpack(Handle{s.slice(0, n)}, b[:])
 	smallBuffers.Put(b)
 	if err == nil {
 		err = readErr

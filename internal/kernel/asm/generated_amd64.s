@@ -7284,7 +7284,7 @@ moved27:
 	RET
 
 // func avx2Tile32By8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile32By8Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7303,6 +7303,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0   (CX)
+	PREFETCHT0   (CX)(BX*1)
+	PREFETCHT0   (CX)(BX*2)
+	PREFETCHT0   (CX)(SI*1)
+	LEAQ         (CX)(BX*4), R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   (R12)(BX*1)
+	PREFETCHT0   (R12)(BX*2)
+	PREFETCHT0   (R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -7424,7 +7433,7 @@ finished2:
 	RET
 
 // func avx2Tile16By8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile16By8Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7443,6 +7452,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0   (CX)
+	PREFETCHT0   (CX)(BX*1)
+	PREFETCHT0   (CX)(BX*2)
+	PREFETCHT0   (CX)(SI*1)
+	LEAQ         (CX)(BX*4), R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   (R12)(BX*1)
+	PREFETCHT0   (R12)(BX*2)
+	PREFETCHT0   (R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -7528,7 +7546,7 @@ finished2:
 	RET
 
 // func avx2Tile8By8Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile8By8Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7547,6 +7565,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0   (CX)
+	PREFETCHT0   (CX)(BX*1)
+	PREFETCHT0   (CX)(BX*2)
+	PREFETCHT0   (CX)(SI*1)
+	LEAQ         (CX)(BX*4), R12
+	PREFETCHT0   (R12)
+	PREFETCHT0   (R12)(BX*1)
+	PREFETCHT0   (R12)(BX*2)
+	PREFETCHT0   (R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -7602,7 +7629,7 @@ finished2:
 	RET
 
 // func avx2Tile16By8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile16By8Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7621,6 +7648,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
+	LEAQ           (CX)(BX*4), R12
+	PREFETCHT0     (R12)
+	PREFETCHT0     (R12)(BX*1)
+	PREFETCHT0     (R12)(BX*2)
+	PREFETCHT0     (R12)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -7706,7 +7742,7 @@ finished2:
 	RET
 
 // func avx2Tile8By8Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile8By8Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7725,6 +7761,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
+	LEAQ           (CX)(BX*4), R12
+	PREFETCHT0     (R12)
+	PREFETCHT0     (R12)(BX*1)
+	PREFETCHT0     (R12)(BX*2)
+	PREFETCHT0     (R12)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -7792,7 +7837,7 @@ finished2:
 	RET
 
 // func avx2Tile16By4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile16By4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7811,6 +7856,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -7887,7 +7936,7 @@ finished2:
 	RET
 
 // func avx2Tile8By4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile8By4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7906,6 +7955,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -7956,7 +8009,7 @@ finished2:
 	RET
 
 // func avx2Tile4By4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile4By4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -7976,6 +8029,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8017,7 +8074,7 @@ finished2:
 	RET
 
 // func avx2Tile8By2Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile8By2Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -8036,6 +8093,8 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(SI*1), Y1
 	VBROADCASTI128 (DX)(SI*2), Y2
@@ -8082,7 +8141,7 @@ finished2:
 	RET
 
 // func avx2Tile4By2Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile4By2Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -8102,6 +8161,8 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(SI*1), Y1
 	VBROADCASTI128 (DX)(SI*2), Y2
@@ -8137,7 +8198,7 @@ finished2:
 	RET
 
 // func avx2Tile4By1Of16Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile4By1Of16Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -8157,6 +8218,7 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(BX*1), Y1
 	VPBLENDD       $0xf0, Y1, Y0, Y0
@@ -8190,7 +8252,7 @@ finished2:
 	RET
 
 // func avx2Tile2By1Of16Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile2By1Of16Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -8210,6 +8272,7 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(BX*1), Y1
 	VPBLENDD       $0xf0, Y1, Y0, Y0
@@ -8239,7 +8302,7 @@ finished2:
 	RET
 
 // func avx2Tile8By8Of3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Tile8By8Of3Grid(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
@@ -8262,6 +8325,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	PREFETCHT0     (CX)
+	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     (CX)(BX*2)
+	PREFETCHT0     (CX)(SI*1)
+	LEAQ           (CX)(BX*4), R12
+	PREFETCHT0     (R12)
+	PREFETCHT0     (R12)(BX*1)
+	PREFETCHT0     (R12)(BX*2)
+	PREFETCHT0     (R12)(SI*1)
 	VBROADCASTI128 (DX), Y4
 	VBROADCASTI128 (DX)(DI*1), Y5
 	VBROADCASTI128 (DX)(DI*2), Y6
