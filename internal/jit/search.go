@@ -76,7 +76,7 @@ func (s *search) try(g *group, m method) {
 	case byPermutes:
 		ok = b.byVectors(g.width, (*builder).byPermutes, limit)
 	}
-	if s.scratch = b.steps; !ok {
+	if s.scratch = b.steps; !ok || g.stalls(b.steps) {
 		return
 	}
 	stride := [2]int{g.items*g.stride[0] | g.outer[0], g.items*g.stride[1] | g.outer[1]}
@@ -88,6 +88,13 @@ func (s *search) try(g *group, m method) {
 	if cost := g.costs.estimate(b.steps, g.origin, stride) / float32(g.items); s.best.items == 0 || cost < s.best.cost {
 		s.scratch, s.best = s.best.steps, body{m, b.steps, g.items, b.spare, cost}
 	}
+}
+
+// stalls reports whether a reduction could load a vector that overlaps a recent masked store.
+// Such a load waits until the store has reached the cache.
+func (g *group) stalls(steps []step.Step) bool {
+	return !g.Reduction.Replaces() && g.Listed[step.Dst] &&
+		slices.ContainsFunc(steps, func(s step.Step) bool { return s.Op == step.Store && s.Mask != 0 })
 }
 
 func (s *search) tryFields(g *group) {
