@@ -12,6 +12,7 @@ package mpi
 import "C"
 
 import (
+	"sync"
 	"unsafe"
 
 	"github.com/ddt/ddt"
@@ -177,3 +178,10 @@ func ddtCombine(dst, src unsafe.Pointer, count C.int, datatype C.ddt_handle) {
 		panic(err) // the reduction passed a trial when it was made
 	}
 }
+
+var libraryVersion = sync.OnceValue(func() string {
+	var version [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
+	var length C.int
+	C.MPI_Get_library_version(&version[0], &length)
+	return C.GoString(&version[0])
+})

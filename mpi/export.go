@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ddt/ddt"
 )
@@ -92,12 +91,7 @@ type exporter struct {
 
 // misplacesComplex reports whether the library packs the wrong bytes for complex
 // numbers that do not lie at multiples of their size, as Open MPI 5 does.
-var misplacesComplex = sync.OnceValue(func() bool {
-	var version [C.MPI_MAX_LIBRARY_VERSION_STRING]C.char
-	var length C.int
-	C.MPI_Get_library_version(&version[0], &length)
-	return strings.HasPrefix(C.GoString(&version[0]), "Open MPI v5")
-})
+func misplacesComplex() bool { return strings.HasPrefix(libraryVersion(), "Open MPI v5") }
 
 func (x *exporter) export(t *ddt.Type) C.MPI_Datatype {
 	datatype, ok := x.done[t]

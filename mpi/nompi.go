@@ -21,6 +21,7 @@ const (
 
 func readiness() libraryState { return notBuilt }
 
+func libraryVersion() string                              { return "" }
 func initLibrary() code                                   { return 0 }
 func finalizeLibrary() code                               { return 0 }
 func describeError(code) (int, string)                    { return 0, "" }

@@ -12,15 +12,18 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ddt/ddt/internal/move"
 )
 
 const (
-	// defaultLongBlock is the mean length of blocks, in bytes, from which a regular
+	// These are the mean lengths of blocks, in bytes, from which a regular
 	// layout goes in place. MPI then copies it straight to its own buffers, in a
 	// pipeline, which saves more than ddt's kernels would.
-	defaultLongBlock = 32
+	// MPICH's pipeline is up to ten times slower than packing below a kilobyte.
+	openMPILongBlock = 32
+	defaultLongBlock = 1024
 
 	// registeredBlock is the length from which a library may register a block with
 	// the network. Shorter blocks of a discontiguous message it copies with the CPU.
@@ -44,6 +47,9 @@ type policy struct {
 
 func policyFromEnvironment() (p policy, err error) {
 	p = policy{longBlock: defaultLongBlock, minVector: minVector}
+	if strings.HasPrefix(libraryVersion(), "Open MPI") {
+		p.longBlock = openMPILongBlock
+	}
 	if text := os.Getenv("DDT_MPI_LONG_BLOCK"); text != "" {
 		if p.longBlock, err = strconv.Atoi(text); err != nil || p.longBlock < 1 {
 			return p, invalid("DDT_MPI_LONG_BLOCK is %q, not a positive number of bytes", text)
