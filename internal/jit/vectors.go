@@ -19,7 +19,10 @@ type output struct {
 // each yields the positions of the set bits of a mask, lowest first.
 func each(mask uint64) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
-		for m := mask; m != 0 && yield(bits.TrailingZeros64(m)); m &= m - 1 {
+		for m := mask; m != 0; m &= m - 1 {
+			if !yield(bits.TrailingZeros64(m)) {
+				return
+			}
 		}
 	}
 }
