@@ -68,7 +68,8 @@ func TestSmallSegmentsGoThroughABoundedMapping(t *testing.T) {
 	if !bytes.Equal(must(io.ReadAll(f)), want) {
 		t.Error("wrong bytes")
 	}
-	if left := mappedBytes(t); writes > 100 || peak == 0 || peak > workers*4*mib || left > 0 {
+	// An emulator writes each line of the map that it shows.
+	if left := mappedBytes(t); writes > count/100 || peak == 0 || peak > workers*4*mib || left > 0 {
 		t.Errorf("%d writes, up to %d bytes mapped, and %d left mapped", writes, peak, left)
 	}
 }
