@@ -128,9 +128,9 @@ func TestExchangeWithAllRanksRepeatsWithoutAllocating(t *testing.T) {
 		e, err := c.NewExchange(sends, append(receives, mpi.Message{View: whole(t, in), Rank: mpi.NoRank}))
 		check(t, err)
 		value := func(step, from, to, i int) int32 { return int32(((step*100+from)*100+to)*n + i) }
-		check(t, errors.Join(e.Run(), startAndWait(e))) // kernels are chosen at their first use
+		check(t, errors.Join(e.Run(), startAndWait(e)))
 		step, wrong := 0, 0
-		allocations := testing.AllocsPerRun(20, func() {
+		allocations := usualAllocations(func() {
 			step++
 			for i := range out {
 				out[i] = value(step, c.Rank(), i%c.Size(), i/c.Size())
@@ -240,9 +240,9 @@ func TestRebindSwapsGridsWithoutAllocating(t *testing.T) {
 		}
 		e, err := c.NewExchange(sends[0], receives[0])
 		check(t, err)
-		check(t, errors.Join(e.Run(), startAndWait(e))) // kernels are chosen at their first use
+		check(t, errors.Join(e.Run(), startAndWait(e)))
 		step, wrong := 0, 0
-		allocations := testing.AllocsPerRun(10, func() {
+		allocations := usualAllocations(func() {
 			step++
 			grid, other := grids[step%2], grids[1-step%2]
 			clear(other)

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,4 +128,15 @@ func room(layout *ddt.Type, count int) (size, origin int) {
 	lb, extent := ddt.Contiguous(count, layout).TrueExtent()
 	origin = max(-lb, 0) + 8
 	return origin + max(lb+extent, 0) + 8, origin
+}
+
+// usualAllocations returns the median allocations of a step, since a move allocates in the
+// few steps in which it gets better kernels. Every rank takes the same number of steps.
+func usualAllocations(step func()) float64 {
+	var counts [7]float64
+	for i := range counts {
+		counts[i] = testing.AllocsPerRun(2, step)
+	}
+	slices.Sort(counts[:])
+	return counts[len(counts)/2]
 }

@@ -60,7 +60,7 @@ func TestSlabsToPencilsWithoutAllocating(t *testing.T) {
 		got, other := make([]int32, len(want)), make([]int32, len(want))
 		e, err := mpi.NewRedistribution(world, got, pencils, src, slabs, 0)
 		check(t, err)
-		allocations := testing.AllocsPerRun(10, func() {
+		allocations := usualAllocations(func() {
 			got, other = other, got
 			check(t, mpi.RebindRedistribution(e, got, src))
 			check(t, e.Run())
