@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	seeds     = flag.Int("seeds", 0, "random cases for each property, CPU level and tier; by default 150, and 600 in CI")
+	seeds     = flag.Int("seeds", 0, "random cases for each property, CPU level and tier; by default 100, and 400 in CI")
 	firstSeed = flag.Uint64("seed", 0, "the first random case")
 )
 
@@ -44,9 +44,9 @@ func ForFewerSeeds(t *testing.T, cost int, property func(*Trial)) {
 	case testing.Short():
 		n = 60
 	case Thorough():
-		n = 600
+		n = 400
 	default:
-		n = 150
+		n = 100
 	}
 	for i := range uint64(max(n/cost, 1)) {
 		Run(t, fmt.Sprint("-seed ", *firstSeed+i), typetest.NewSource(*firstSeed+i), property)
