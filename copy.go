@@ -1,6 +1,9 @@
 package ddt
 
-import "github.com/ddt/ddt/internal/move"
+import (
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/move"
+)
 
 // Copy moves the stream of src to dst, as Pack and then Unpack would, and returns
 // its size, which must be the same on both sides. It needs no full-size temporary
@@ -33,7 +36,7 @@ const (
 )
 
 // String returns the name of op's constant.
-func (op Op) String() string { return move.Op(op).String() }
+func (op Op) String() string { return elem.Op(op).String() }
 
 // Accumulate combines each element of src into its place in dst, and returns the
 // size of dst's stream. It goes in stream order, so an index list with repeats
@@ -42,5 +45,5 @@ func (op Op) String() string { return move.Op(op).String() }
 //
 // As in [Copy], src is read in its encoding and that stream is decoded in dst's.
 func Accumulate(dst, src View, op Op) (int, error) {
-	return move.Accumulate(dst.unwrap(), src.unwrap(), move.Op(op))
+	return move.Accumulate(dst.unwrap(), src.unwrap(), elem.Op(op))
 }

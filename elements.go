@@ -1,37 +1,37 @@
 package ddt
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // The elements. Byte is opaque: it is never converted or summed. A Bool takes a
 // byte, and unpacking one stores 0 or 1. Float16 is IEEE binary16, and BFloat16
 // the upper half of a float32.
 var (
-	Byte       = element(plan.Byte)
-	Bool       = element(plan.Bool)
-	Int8       = element(plan.Int8)
-	Int16      = element(plan.Int16)
-	Int32      = element(plan.Int32)
-	Int64      = element(plan.Int64)
-	Uint8      = element(plan.Uint8)
-	Uint16     = element(plan.Uint16)
-	Uint32     = element(plan.Uint32)
-	Uint64     = element(plan.Uint64)
-	Float16    = element(plan.Float16)
-	BFloat16   = element(plan.BFloat16)
-	Float32    = element(plan.Float32)
-	Float64    = element(plan.Float64)
-	Complex64  = element(plan.Complex64)
-	Complex128 = element(plan.Complex128)
+	Byte       = element(elem.Byte)
+	Bool       = element(elem.Bool)
+	Int8       = element(elem.Int8)
+	Int16      = element(elem.Int16)
+	Int32      = element(elem.Int32)
+	Int64      = element(elem.Int64)
+	Uint8      = element(elem.Uint8)
+	Uint16     = element(elem.Uint16)
+	Uint32     = element(elem.Uint32)
+	Uint64     = element(elem.Uint64)
+	Float16    = element(elem.Float16)
+	BFloat16   = element(elem.BFloat16)
+	Float32    = element(elem.Float32)
+	Float64    = element(elem.Float64)
+	Complex64  = element(elem.Complex64)
+	Complex128 = element(elem.Complex128)
 )
 
 // Int24 and Uint24 are integers of three bytes with an alignment of 1, as in 24-bit
 // audio. In memory they have the machine's byte order, like the other integers.
 var (
-	Int24  = element(plan.Int24)
-	Uint24 = element(plan.Uint24)
+	Int24  = element(elem.Int24)
+	Uint24 = element(elem.Uint24)
 )
 
 // C's elements as x86-64 Linux stores them, on every architecture. Long and
@@ -39,12 +39,12 @@ var (
 // LongDouble is the little-endian x87 format in 16 bytes, and IEEE binary128 in
 // External32.
 var (
-	Long         = element(plan.Long)
-	UnsignedLong = element(plan.UnsignedLong)
-	LongDouble   = element(plan.LongDouble)
+	Long         = element(elem.Long)
+	UnsignedLong = element(elem.UnsignedLong)
+	LongDouble   = element(elem.LongDouble)
 )
 
-func element(e plan.Elem) *Type { return typeOf(layout.Element(e)) }
+func element(e elem.Elem) *Type { return typeOf(layout.Element(e)) }
 
 // A Class is a family of elements that differ only in size.
 type Class int
@@ -68,7 +68,7 @@ func (t *Type) Elements() map[*Type]int {
 	counts := map[*Type]int{}
 	for e, n := range t.layout().Census() {
 		if n > 0 {
-			counts[element(plan.Elem(e))] = n
+			counts[element(elem.Elem(e))] = n
 		}
 	}
 	return counts

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -210,7 +211,7 @@ func (b *batcher) exchangeItems(levels []level, window []byte, origin, at int) e
 	for i := range b.unit.items {
 		it := &b.unit.items[i]
 		stream := b.stream[at+it.at:][:it.Size()]
-		if it.Node.Kind == plan.Block && it.Node.Elem == plan.Byte {
+		if it.Node.Kind == plan.Block && it.Node.Elem == elem.Byte {
 			if b.writes() {
 				copy(window[origin+it.Disp:], stream)
 			} else {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/mapped"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -124,27 +125,27 @@ func (m *mover) move(axes []axis, p plan.Piece, at int) error {
 }
 
 func (m *mover) moveBlock(axes []axis, p plan.Piece, at int) error {
-	elem := p.Node.Elem
-	if p.First%elem.Size() != 0 || p.Count%elem.Size() != 0 {
+	e := p.Node.Elem
+	if p.First%e.Size() != 0 || p.Count%e.Size() != 0 {
 		return m.readCut(axes, p, at)
 	}
 	disp, size := p.Disp+p.Node.Offset(p.First), p.Count
 	for len(axes) > 0 {
 		inner := axes[len(axes)-1]
-		if inner.file != elem.MemorySize(size) || inner.stream != size {
+		if inner.file != e.MemorySize(size) || inner.stream != size {
 			break
 		}
 		axes, size = axes[:len(axes)-1], size*inner.count
 	}
-	if elem == plan.Byte && (size > m.window/8 || !m.anyNear(axes, size)) {
+	if e == elem.Byte && (size > m.window/8 || !m.anyNear(axes, size)) {
 		return m.each(axes, disp, at, func(disp, at int) error { return m.call(m.stream[at:at+size], disp, size) })
 	}
-	step := m.window / elem.MemorySize(elem.Size()) * elem.Size()
+	step := m.window / e.MemorySize(e.Size()) * e.Size()
 	inParts := func(axes []axis, disp, at int) error {
 		for done := 0; done < size; {
 			n := min(step, size-done)
-			u := unit{file: elements[elem], count: n / elem.Size(), size: n, span: elem.MemorySize(n)}
-			if err := m.batcher.move(axes, u, &m.shapes, disp+elem.MemorySize(done), at+done); err != nil {
+			u := unit{file: elements[e], count: n / e.Size(), size: n, span: e.MemorySize(n)}
+			if err := m.batcher.move(axes, u, &m.shapes, disp+e.MemorySize(done), at+done); err != nil {
 				return err
 			}
 			done += n
@@ -170,8 +171,8 @@ func (m *mover) anyNear(axes []axis, size int) bool {
 // readCut reads a block whose ends may lie inside elements, which happens where
 // the destination's elements begin elsewhere.
 func (m *mover) readCut(axes []axis, p plan.Piece, at int) error {
-	elem := p.Node.Elem
-	size := elem.Size()
+	e := p.Node.Elem
+	size := e.Size()
 	for p.Count > 0 {
 		skip := p.First % size
 		n := min(size-skip, p.Count)
@@ -181,7 +182,7 @@ func (m *mover) readCut(axes []axis, p plan.Piece, at int) error {
 			err = m.moveBlock(axes, p.Sub(0, n), at)
 		} else {
 			err = m.each(axes, p.Disp+p.Node.Offset(p.First-skip), at, func(disp, at int) error {
-				return m.readPart(m.stream[at:at+n], elem, disp, skip)
+				return m.readPart(m.stream[at:at+n], e, disp, skip)
 			})
 		}
 		if err != nil {
@@ -193,12 +194,12 @@ func (m *mover) readCut(axes []axis, p plan.Piece, at int) error {
 }
 
 // readPart fills part from the stream of one element, after its first skip bytes.
-func (m *mover) readPart(part []byte, elem plan.Elem, disp, skip int) error {
-	whole := m.windowOf(elem.MemorySize(elem.Size()))
+func (m *mover) readPart(part []byte, e elem.Elem, disp, skip int) error {
+	whole := m.windowOf(e.MemorySize(e.Size()))
 	if err := m.call(whole, disp, len(part)); err != nil {
 		return err
 	}
-	v, err := ddt.Bind(whole, elements[elem], 1)
+	v, err := ddt.Bind(whole, elements[e], 1)
 	if err == nil {
 		_, err = v.As(m.encoding).ReadAt(part, int64(skip))
 	}

@@ -3,6 +3,7 @@ package file
 import (
 	"slices"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -147,7 +148,7 @@ func product(factors []int) int {
 
 // block returns the displacement and the size of r, if its bytes lie side by side as they are.
 func (r *region) block() (disp, size int, ok bool) {
-	size, ok = r.length, r.node.Kind == plan.Block && r.node.Elem == plan.Byte
+	size, ok = r.length, r.node.Kind == plan.Block && r.node.Elem == elem.Byte
 	for _, a := range slices.Backward(r.axes) {
 		size, ok = size*a.count, ok && (a.count == 1 || a.file == size)
 	}

@@ -6,16 +6,17 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 // elements gives, for each element of a plan, a Type that lowers to it again in
 // the encoding that the plan was made for.
-var elements = [plan.Mixed]*ddt.Type{
-	plan.Byte: ddt.Byte, plan.Bool: ddt.Bool,
-	plan.Swap2: ddt.Uint16, plan.Swap3: ddt.Uint24, plan.Swap4: ddt.Uint32, plan.Swap8: ddt.Uint64, plan.Swap16: ddt.LongDouble,
-	plan.NarrowLong: ddt.Long, plan.NarrowUnsignedLong: ddt.UnsignedLong, plan.Quad: ddt.LongDouble,
+var elements = [elem.Mixed]*ddt.Type{
+	elem.Byte: ddt.Byte, elem.Bool: ddt.Bool,
+	elem.Swap2: ddt.Uint16, elem.Swap3: ddt.Uint24, elem.Swap4: ddt.Uint32, elem.Swap8: ddt.Uint64, elem.Swap16: ddt.LongDouble,
+	elem.NarrowLong: ddt.Long, elem.NarrowUnsignedLong: ddt.UnsignedLong, elem.Quad: ddt.LongDouble,
 }
 
 // A typeCache turns parts of a plan back into Types, through which a window is

@@ -6,9 +6,8 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/move"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Accumulate queues the combination of each element of src into its place in dst, as
@@ -43,7 +42,7 @@ func (d *Device) checkAccumulates(to, from part, op ddt.Op) error {
 	if err := cmp.Or(toErr, fromErr); err != nil {
 		return err
 	}
-	suits, unsupported := move.Op(op).Suits(), plan.ElemSet(0)
+	suits, unsupported := elem.Op(op).Suits(), elem.Set(0)
 	if op == ddt.Sum {
 		unsupported = d.withoutArithmetic()
 	}
@@ -53,7 +52,7 @@ func (d *Device) checkAccumulates(to, from part, op ddt.Op) error {
 		(to.typ == from.typ && to.off%m == from.off%n || whole && ddt.SameElements(to.typ, to.size/m, from.typ, to.size/n)) {
 		return nil
 	}
-	return pairElements(a, b, func(x, y plan.Elem) error {
+	return pairElements(a, b, func(x, y elem.Elem) error {
 		switch {
 		case x != y:
 			return errorf(ddt.ErrMismatch, "the destination has a %v where the source has a %v", x, y)
@@ -67,11 +66,11 @@ func (d *Device) checkAccumulates(to, from part, op ddt.Op) error {
 }
 
 // withoutArithmetic returns the floating-point elements that d cannot add or multiply.
-func (d *Device) withoutArithmetic() plan.ElemSet {
+func (d *Device) withoutArithmetic() elem.Set {
 	if d.driver.Info().Float64 {
-		return 1 << plan.LongDouble
+		return 1 << elem.LongDouble
 	}
-	return 1<<plan.LongDouble | 1<<plan.Float64 | 1<<plan.Complex128
+	return 1<<elem.LongDouble | 1<<elem.Float64 | 1<<elem.Complex128
 }
 
 func (s *Stream) sum(dst, src View) (err error) {

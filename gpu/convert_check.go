@@ -6,7 +6,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
-	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 func isScaled(c ddt.Conversion) bool { return len(c.Scale)+len(c.Offset) > 0 }
@@ -38,7 +38,7 @@ func (d *Device) checkConverts(dst, src []elementRange, count int, c ddt.Convers
 		return false, err
 	}
 	for to, from := range pairRanges(dst, src) {
-		if err := pairElements(to, from, func(a, b plan.Elem) error {
+		if err := pairElements(to, from, func(a, b elem.Elem) error {
 			switch {
 			case !areNumbers(a, b) && a != b:
 				return errorf(ddt.ErrMismatch, "a %v does not convert to %v", b, a)
@@ -49,7 +49,7 @@ func (d *Device) checkConverts(dst, src []elementRange, count int, c ddt.Convers
 		}); err != nil {
 			return false, err
 		}
-		if (to.elems() | from.elems()).Has(plan.LongDouble) {
+		if (to.elems() | from.elems()).Has(elem.LongDouble) {
 			return false, errorf(errors.ErrUnsupported, "a device does not convert a Type that holds a long_double")
 		}
 		// Finding which kinds really meet could take a walk over all of both sides.
@@ -72,17 +72,17 @@ func (d *Device) checkConverts(dst, src []elementRange, count int, c ddt.Convers
 	return mayFail && !c.Saturate, nil
 }
 
-func areNumbers(a, b plan.Elem) bool {
-	pair := plan.ElemSet(1<<a | 1<<b)
-	return pair&^plan.Reals == 0 || pair&^plan.Complexes == 0
+func areNumbers(a, b elem.Elem) bool {
+	pair := elem.Set(1<<a | 1<<b)
+	return pair&^elem.Reals == 0 || pair&^elem.Complexes == 0
 }
 
 // scaledAlwaysFits recognizes integers that become floats, as pixels and samples do.
-func scaledAlwaysFits(to, from plan.Elem, scale, offset float64) bool {
+func scaledAlwaysFits(to, from elem.Elem, scale, offset float64) bool {
 	// Both limits lie below the largest finite number by more than rounding adds.
 	limit := 1e38
-	if to == plan.Float16 {
+	if to == elem.Float16 {
 		limit = 65000
 	}
-	return plan.Floats.Has(to) && plan.Integers.Has(from) && math.Ldexp(scale, 8*from.Size())+offset < limit
+	return elem.Floats.Has(to) && elem.Integers.Has(from) && math.Ldexp(scale, 8*from.Size())+offset < limit
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -17,7 +18,7 @@ type elementRange struct {
 	packed bool
 }
 
-func (p part) elems() plan.ElemSet { return layout.Of(p.typ).Elems() }
+func (p part) elems() elem.Set { return layout.Of(p.typ).Elems() }
 
 // elements fails if either end of p cuts one.
 func (p part) elements() (elementRange, error) {
@@ -51,7 +52,7 @@ func (r elementRange) slice(first, count int) elementRange {
 	return r
 }
 
-func (r elementRange) elemAt(i int) plan.Elem {
+func (r elementRange) elemAt(i int) elem.Elem {
 	e, _ := runAt(r.program(layout.Typed).Plan.Root, r.slice(i, 1).off)
 	return e
 }
@@ -90,7 +91,7 @@ func pairRanges(dst, src []elementRange) iter.Seq2[elementRange, elementRange] {
 // pairElements walks two ranges of one count in step, in stretches where both keep to one
 // kind. It stops once it has seen an instance of each side together: two periodic sequences
 // that agree that far agree for ever.
-func pairElements(to, from elementRange, visit func(a, b plan.Elem) error) error {
+func pairElements(to, from elementRange, visit func(a, b elem.Elem) error) error {
 	if a, uniform := to.elems().Only(); uniform {
 		if b, uniform := from.elems().Only(); uniform {
 			return visit(a, b)
@@ -114,10 +115,10 @@ func pairElements(to, from elementRange, visit func(a, b plan.Elem) error) error
 
 // runAt returns the element at a stream offset of a typed plan's instances, and a number
 // of them that follow each other from there.
-func runAt(root *plan.Node, off int) (e plan.Elem, count int) {
+func runAt(root *plan.Node, off int) (e elem.Elem, count int) {
 	off %= root.Size
 	plan.Walk(root, 0, off, root.Size-off, func(p plan.Piece) bool {
-		for p.Node.Elem == plan.Mixed {
+		for p.Node.Elem == elem.Mixed {
 			p = p.Item(0)
 		}
 		e, count = p.Node.Elem, p.Size()/p.Node.Elem.Size()

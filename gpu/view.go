@@ -8,8 +8,8 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A View is a Type bound to device memory, and behaves as one flat stream of bytes,
@@ -119,7 +119,7 @@ func (v View) As(e ddt.Encoding) View {
 			return View{err: err}
 		}
 		v.parts[i].encoding = e
-		if e == ddt.External32 && p.elems()&(1<<plan.Long|1<<plan.UnsignedLong|1<<plan.LongDouble) != 0 {
+		if e == ddt.External32 && p.elems()&(1<<elem.Long|1<<elem.UnsignedLong|1<<elem.LongDouble) != 0 {
 			return View{err: errorf(errors.ErrUnsupported, "a device does not convert long or long_double to %v", e)}
 		}
 	}

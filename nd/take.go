@@ -7,9 +7,9 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Invariant of unsafe in this file: a row is reached only by an index that has been checked,
@@ -89,9 +89,9 @@ func (g *geometry) isColumn() bool {
 }
 
 // addends holds the elements that kernels add. The zero Elem is none of them.
-var addends = [reflect.Complex128 + 1]plan.Elem{
-	reflect.Int32: plan.Int32, reflect.Uint32: plan.Int32, reflect.Int64: plan.Int64, reflect.Uint64: plan.Int64,
-	reflect.Float32: plan.Float32, reflect.Float64: plan.Float64, reflect.Complex64: plan.Float32, reflect.Complex128: plan.Float64,
+var addends = [reflect.Complex128 + 1]elem.Elem{
+	reflect.Int32: elem.Int32, reflect.Uint32: elem.Int32, reflect.Int64: elem.Int64, reflect.Uint64: elem.Int64,
+	reflect.Float32: elem.Float32, reflect.Float64: elem.Float64, reflect.Complex64: elem.Float32, reflect.Complex128: elem.Float64,
 }
 
 func addDense[E Number, I Integer](r *kernel.Rows, indices []I) {

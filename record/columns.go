@@ -6,10 +6,10 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/gotype"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Invariant of unsafe in this file: a table is used only with the two types that it was made
@@ -100,8 +100,8 @@ func newTable(columns, row reflect.Type) table {
 		size := int(field.Type.Elem().Size())
 		t.columns = append(t.columns, column{
 			name: field.Name, slice: field.Type, header: int(field.Offset), offset: offset, size: size,
-			split: kernel.NewFieldMover([]kernel.FieldMove{{Src: offset, Size: size, Elem: plan.Byte}}, size, t.rowSize),
-			join:  kernel.NewFieldMover([]kernel.FieldMove{{Dst: offset, Size: size, Elem: plan.Byte}}, t.rowSize, size),
+			split: kernel.NewFieldMover([]kernel.FieldMove{{Src: offset, Size: size, Elem: elem.Byte}}, size, t.rowSize),
+			join:  kernel.NewFieldMover([]kernel.FieldMove{{Dst: offset, Size: size, Elem: elem.Byte}}, t.rowSize, size),
 		})
 	}
 	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.size == 0 }), kernel.MaxColumns) {

@@ -10,9 +10,9 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A format says where each part of a Go type lies on the wire.
@@ -141,11 +141,11 @@ func (o options) with(tag reflect.StructTag) (options, error) {
 	return o, nil
 }
 
-var swaps = map[int]plan.Elem{2: plan.Swap2, 4: plan.Swap4, 8: plan.Swap8}
+var swaps = map[int]elem.Elem{2: elem.Swap2, 4: elem.Swap4, 8: elem.Swap8}
 
 // addNumbers appends numbers or booleans that keep their size.
 func (f *format) addNumbers(kind reflect.Kind, at, size, count int, o options) {
-	move := kernel.FieldMove{Dst: f.wireSize, Src: at, Size: count * size, Elem: plan.Byte}
+	move := kernel.FieldMove{Dst: f.wireSize, Src: at, Size: count * size, Elem: elem.Byte}
 	f.wireSize += move.Size
 	switch {
 	case move.Size == 0:
@@ -154,7 +154,7 @@ func (f *format) addNumbers(kind reflect.Kind, at, size, count int, o options) {
 		f.hasBlanks = true
 		return
 	case kind == reflect.Bool:
-		move.Elem = plan.Bool
+		move.Elem = elem.Bool
 	case size == 1 || o.bigEndian == cpu.IsBigEndian:
 	case kind == reflect.Complex64 || kind == reflect.Complex128:
 		move.Elem = swaps[size/2]
@@ -188,7 +188,7 @@ func (f *format) addResized(path string, at, size int, signed bool, o options) {
 	}
 	common := min(size, o.width)
 	for low, n := range powersOfTwo(0, common) {
-		move := kernel.FieldMove{Dst: wire.part(low, n), Src: memory.part(low, n), Size: n, Elem: plan.Byte}
+		move := kernel.FieldMove{Dst: wire.part(low, n), Src: memory.part(low, n), Size: n, Elem: elem.Byte}
 		if n > 1 && wire.bigEndian != memory.bigEndian {
 			move.Elem = swaps[n]
 		}
@@ -220,8 +220,8 @@ func powersOfTwo(start, end int) iter.Seq2[int, int] {
 // foreignOrder is the byte order that this machine does not have.
 var foreignOrder = map[bool]ddt.Encoding{false: ddt.BigEndian, true: ddt.LittleEndian}[cpu.IsBigEndian]
 
-var elements = map[plan.Elem]*ddt.Type{
-	plan.Byte: ddt.Byte, plan.Bool: ddt.Bool, plan.Swap2: ddt.Uint16, plan.Swap4: ddt.Uint32, plan.Swap8: ddt.Uint64,
+var elements = map[elem.Elem]*ddt.Type{
+	elem.Byte: ddt.Byte, elem.Bool: ddt.Bool, elem.Swap2: ddt.Uint16, elem.Swap4: ddt.Uint32, elem.Swap8: ddt.Uint64,
 }
 
 // asType returns the Type whose stream in foreignOrder is the wire, or nil if there is none.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 type goTypeKey struct {
@@ -58,7 +58,7 @@ func Of(goType reflect.Type, fields []string) *layout.Type {
 func scalarOf(t reflect.Type) *layout.Type {
 	switch kind, size := t.Kind(), int(t.Size()); {
 	case kind == reflect.Bool:
-		return layout.Element(plan.Bool)
+		return layout.Element(elem.Bool)
 	case reflect.Int <= kind && kind <= reflect.Int64:
 		return layout.ElementOf(layout.ClassInt, size)
 	case reflect.Uint <= kind && kind <= reflect.Uintptr:
@@ -85,7 +85,7 @@ func (d *describer) typeOf(goType reflect.Type, path string) *layout.Type {
 	switch {
 	case t != nil:
 	case goType.Kind() == reflect.Array && goType.Len() == 0:
-		t = layout.Contiguous(0, layout.Element(plan.Byte))
+		t = layout.Contiguous(0, layout.Element(elem.Byte))
 	case goType.Kind() == reflect.Array:
 		t = layout.Contiguous(goType.Len(), d.typeOf(goType.Elem(), path))
 	case goType.Kind() == reflect.Struct:

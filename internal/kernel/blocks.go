@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -12,31 +13,31 @@ import (
 type blockFunc = func(dst, src unsafe.Pointer, size int)
 
 // elem returns what moving e takes. Packed booleans are just bytes.
-func (d Direction) elem(e plan.Elem) plan.Elem {
-	if e == plan.Bool && d == Pack {
-		return plan.Byte
+func (d Direction) elem(e elem.Elem) elem.Elem {
+	if e == elem.Bool && d == Pack {
+		return elem.Byte
 	}
 	return e
 }
 
 // actionOf says what op does to the bytes of a block of e.
-func actionOf(op Op, e plan.Elem) asm.Action {
+func actionOf(op elem.Op, e elem.Elem) asm.Action {
 	switch {
-	case op == Replace && e == plan.Byte:
+	case op == elem.Replace && e == elem.Byte:
 		return asm.CopyBytes
-	case op == Replace && e.IsSwap():
+	case op == elem.Replace && e.IsSwap():
 		return asm.SwapBytes
-	case op != Sum:
+	case op != elem.Sum:
 		return asm.OtherAction
 	}
 	switch e.Scalar() {
-	case plan.Float32:
+	case elem.Float32:
 		return asm.AddFloat32
-	case plan.Float64:
+	case elem.Float64:
 		return asm.AddFloat64
-	case plan.Int32, plan.Uint32:
+	case elem.Int32, elem.Uint32:
 		return asm.AddInt32
-	case plan.Int64, plan.Uint64, plan.Long, plan.UnsignedLong:
+	case elem.Int64, elem.Uint64, elem.Long, elem.UnsignedLong:
 		return asm.AddInt64
 	default:
 		return asm.OtherAction
@@ -44,9 +45,9 @@ func actionOf(op Op, e plan.Elem) asm.Action {
 }
 
 var swapShuffles = func() (shuffles [4][16]byte) {
-	for e := plan.Swap2; e <= plan.Swap16; e++ {
+	for e := elem.Swap2; e <= elem.Swap16; e++ {
 		for i := range 16 {
-			shuffles[e-plan.Swap2][i] = byte(i ^ (e.Size() - 1))
+			shuffles[e-elem.Swap2][i] = byte(i ^ (e.Size() - 1))
 		}
 	}
 	return shuffles
@@ -64,14 +65,14 @@ func blockClass(level *asm.Level, a asm.Action, size, list int) *asm.Mover {
 }
 
 // blockMover returns the kernels for a grid of blocks of one size, and begins their table.
-func blockMover(level *asm.Level, dir Direction, op Op, e plan.Elem, size int, t *asm.Table) *asm.Mover {
+func blockMover(level *asm.Level, dir Direction, op elem.Op, e elem.Elem, size int, t *asm.Table) *asm.Mover {
 	return placedBlockMover(level, dir, op, e, size, -1, t)
 }
 
-func placedBlockMover(level *asm.Level, dir Direction, op Op, e plan.Elem, size, list int, t *asm.Table) *asm.Mover {
+func placedBlockMover(level *asm.Level, dir Direction, op elem.Op, e elem.Elem, size, list int, t *asm.Table) *asm.Mover {
 	a := actionOf(op, e)
 	if t.Size = size; e.IsSwap() {
-		t.Swap = &swapShuffles[e-plan.Swap2]
+		t.Swap = &swapShuffles[e-elem.Swap2]
 	}
 	if m := blockClass(level, a, size, list); m != nil {
 		return m
@@ -100,7 +101,7 @@ func (c call) blockKernels(n *plan.Node, level *asm.Level, t *asm.Table) *asm.Mo
 	switch {
 	case n.Kind == plan.Ragged:
 		if t.Offsets, t.Starts = &n.Offsets[0], &n.Starts[0]; e.IsSwap() {
-			t.Swap = &swapShuffles[e-plan.Swap2]
+			t.Swap = &swapShuffles[e-elem.Swap2]
 		}
 		return nil
 	case n.Kind == plan.Index:
@@ -142,8 +143,8 @@ func (c call) blocksName(n *plan.Node, m *asm.Mover) string {
 }
 
 // blockName names what moveBlock does.
-func (c call) blockName(e plan.Elem, size int) string {
-	if e = c.dir.elem(e); e == plan.Byte && c.op == Replace {
+func (c call) blockName(e elem.Elem, size int) string {
+	if e = c.dir.elem(e); e == elem.Byte && c.op == elem.Replace {
 		return "memmove"
 	}
 	return blockMover(c.level(), c.dir, c.op, e, size, new(asm.Table)).Name

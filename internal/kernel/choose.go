@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -92,7 +93,7 @@ const (
 )
 
 // blockCost estimates the cycles for one block on the block kernels.
-func blockCost(op Op, e plan.Elem, level *asm.Level, size int) float32 {
+func blockCost(op elem.Op, e elem.Elem, level *asm.Level, size int) float32 {
 	switch a := actionOf(op, e); {
 	case a == asm.CopyBytes && size > shortBlock:
 		return moveCost*float32(size)/cacheLine + 3*rowCost // It aligns its stores, at the price of some branches.
@@ -107,7 +108,7 @@ func blockCost(op Op, e plan.Elem, level *asm.Level, size int) float32 {
 }
 
 // appliedCost estimates the cycles for a block that takes a call of a Go function.
-func appliedCost(e plan.Elem, size int) float32 { return float32(size/e.Size()) + 20 }
+func appliedCost(e elem.Elem, size int) float32 { return float32(size/e.Size()) + 20 }
 
 // prefetches reports whether a prebuilt kernel should ask for cache lines ahead.
 func (k *chooser) prefetches() bool {

@@ -3,6 +3,7 @@ package kernel
 import (
 	"testing"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -10,7 +11,7 @@ import (
 // little memory it touches.
 func TestGrainBoundsTheStreamOfOneCall(t *testing.T) {
 	var b plan.Builder
-	n := b.Loop(1<<20, 1, b.Loop(200, 0, b.Block(plan.Byte, 1))).Root
+	n := b.Loop(1<<20, 1, b.Loop(200, 0, b.Block(elem.Byte, 1))).Root
 	if moved := grain(n) * n.Child.Size; moved == 0 || moved > maxTouched {
 		t.Errorf("one call moves %d bytes, want some and at most %d", moved, maxTouched)
 	}

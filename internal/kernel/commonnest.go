@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
 	"github.com/ddt/ddt/internal/plan"
@@ -81,7 +82,7 @@ func (s *side) grow(size int) bool {
 }
 
 // commonItem fills in the fields of m from two items of one size.
-func commonItem(m *jit.Move, op Op, dst, src []field) bool {
+func commonItem(m *jit.Move, op elem.Op, dst, src []field) bool {
 	for at := 0; len(dst) > 0; {
 		d, s := dst[0], src[0]
 		size := min(d.stream+d.size, s.stream+s.size) - at
@@ -100,7 +101,7 @@ func commonItem(m *jit.Move, op Op, dst, src []field) bool {
 }
 
 // commonNest finds the least item and the loops that two sides share.
-func commonNest(m *jit.Move, op Op, dst, src *side) (n nest, ok bool) {
+func commonNest(m *jit.Move, op elem.Op, dst, src *side) (n nest, ok bool) {
 	dst.cutBlock(src.size)
 	src.cutBlock(dst.size)
 	// Long blocks become a loop over parts, which keeps the code short.

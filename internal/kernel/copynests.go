@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -29,7 +30,7 @@ func firstPiece(root *plan.Node, off, size int) (first plan.Piece) {
 func (r Range) loops(storage []plan.Axis, size int) (loops []plan.Axis, start unsafe.Pointer, ok bool) {
 	whole := firstPiece(r.Root, r.Off, size)
 	loops, core := whole.Node.Nest(storage)
-	if whole.Size() != size || len(loops) == 0 || core.Kind != plan.Block || core.Elem != plan.Byte {
+	if whole.Size() != size || len(loops) == 0 || core.Kind != plan.Block || core.Elem != elem.Byte {
 		return nil, nil, false
 	}
 	loops[0].Count = whole.Count
@@ -61,7 +62,7 @@ func CopyNests(dst, src Range, size, jobSize int) bool {
 	var g tiling
 	cfg, isLarge := active(), IsLarge(max(size, jobSize))
 	if n.plane() {
-		ok = g.transpose(cfg, &n, plan.Byte, isLarge, isAligned(dstStart, srcStart))
+		ok = g.transpose(cfg, &n, elem.Byte, isLarge, isAligned(dstStart, srcStart))
 	} else {
 		ok = g.inOrder(cfg, &n, isLarge)
 	}
@@ -81,7 +82,7 @@ func (g *tiling) inOrder(cfg *config, n *nest, isLarge bool) bool {
 	if n.rank > 1 {
 		g.rows = n.axes[n.rank-2]
 	}
-	g.kernel = blockMover(cfg.level, Mirror, Replace, plan.Byte, n.size, &g.table).Grid
+	g.kernel = blockMover(cfg.level, Mirror, elem.Replace, elem.Byte, n.size, &g.table).Grid
 	switch {
 	case n.size > maxTouched/2:
 		g.kernel, g.table.Apply = gridApplied, copyLongBlock

@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -67,7 +68,7 @@ func (c call) eachItem(n *plan.Node, dst, src unsafe.Pointer, first, count int) 
 		case n.Kind == plan.Ragged:
 			items = n.Whole(0).Item(i).Count
 			fallthrough
-		case item.Kind != plan.Block || item.Elem != plan.Byte || c.op != Replace || items > shortBlock:
+		case item.Kind != plan.Block || item.Elem != elem.Byte || c.op != elem.Replace || items > shortBlock:
 			c.run(item, unsafe.Add(dst, d), unsafe.Add(src, s), 0, items)
 		default:
 			copyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), items)
@@ -79,9 +80,9 @@ func (c call) eachItem(n *plan.Node, dst, src unsafe.Pointer, first, count int) 
 const shortBlock = 256
 
 // moveBlock moves size stream bytes of whole elements.
-func (c call) moveBlock(e plan.Elem, dst, src unsafe.Pointer, size int) {
+func (c call) moveBlock(e elem.Elem, dst, src unsafe.Pointer, size int) {
 	e = c.dir.elem(e)
-	if e == plan.Byte && c.op == Replace {
+	if e == elem.Byte && c.op == elem.Replace {
 		copyBlock(dst, src, size)
 		return
 	}
@@ -107,10 +108,10 @@ func (c call) runCutBlock(n *plan.Node, dst, src unsafe.Pointer, first, count in
 
 // movePart moves size stream bytes of one swapped or converted element, after
 // the first skip. A converted element can only be packed in part.
-func movePart(dir Direction, e plan.Elem, dst, src unsafe.Pointer, skip, size int) {
+func movePart(dir Direction, e elem.Elem, dst, src unsafe.Pointer, skip, size int) {
 	if dir == Pack {
 		var whole [16]byte
-		portableBlock(Pack, Replace, e)(NoEscape(unsafe.Pointer(&whole)), unsafe.Add(src, -e.MemorySize(skip)), e.Size())
+		portableBlock(Pack, elem.Replace, e)(NoEscape(unsafe.Pointer(&whole)), unsafe.Add(src, -e.MemorySize(skip)), e.Size())
 		copy(bytesAt(dst, size), whole[skip:])
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -38,7 +39,7 @@ func (cfg *config) explain(root, one *plan.Node, disp, size int) string {
 		}
 		var names [2]string
 		for dir := range Mirror {
-			c := call{p, dir, Replace, p.scaleOf(size)}
+			c := call{p, dir, elem.Replace, p.scaleOf(size)}
 			stages, rivals := c.stages(n, count)
 			for _, name := range rivals {
 				if name != stages[len(stages)-1] && !slices.Contains(timed, name) {

@@ -7,16 +7,16 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A FieldMove is Size bytes of a record, with a displacement on each side. Elem is Byte,
 // Bool, Swap2, Swap4 or Swap8.
 type FieldMove struct {
 	Dst, Src, Size int
-	Elem           plan.Elem
+	Elem           elem.Elem
 }
 
 // A FieldMover moves the fields of records between two arrays, each with gaps of its own,
@@ -132,7 +132,7 @@ func (m *FieldMover) RunPart(dst, src unsafe.Pointer, count, total int) {
 // moveColumn moves one field of count records.
 func (m *FieldMover) moveColumn(f FieldMove, dst, src unsafe.Pointer, count int) {
 	t := asm.Table{DstStep: m.dstStep, SrcStep: m.srcStep}
-	blockMover(active().level, Unpack, Replace, f.Elem, f.Size, &t).Grid(unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src), 1, count, onStack(&t))
+	blockMover(active().level, Unpack, elem.Replace, f.Elem, f.Size, &t).Grid(unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src), 1, count, onStack(&t))
 }
 
 // interpret moves one record.
@@ -145,19 +145,19 @@ func (m *FieldMover) interpret(dst, src unsafe.Pointer) {
 		f := &m.fields[i]
 		to, from := unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src)
 		switch {
-		case f.Elem == plan.Byte:
+		case f.Elem == elem.Byte:
 			copyBlock(to, from, f.Size)
 		case f.Size > cacheLine:
 			m.moveColumn(*f, dst, src, 1)
-		case f.Elem == plan.Swap8:
+		case f.Elem == elem.Swap8:
 			for at := 0; at < f.Size; at += 8 {
 				native.PutUint64(wordAt[[8]byte](to, at)[:], bits.ReverseBytes64(native.Uint64(wordAt[[8]byte](from, at)[:])))
 			}
-		case f.Elem == plan.Swap4:
+		case f.Elem == elem.Swap4:
 			for at := 0; at < f.Size; at += 4 {
 				native.PutUint32(wordAt[[4]byte](to, at)[:], bits.ReverseBytes32(native.Uint32(wordAt[[4]byte](from, at)[:])))
 			}
-		case f.Elem == plan.Swap2:
+		case f.Elem == elem.Swap2:
 			for at := 0; at < f.Size; at += 2 {
 				native.PutUint16(wordAt[[2]byte](to, at)[:], bits.ReverseBytes16(native.Uint16(wordAt[[2]byte](from, at)[:])))
 			}
@@ -179,7 +179,7 @@ func (m *FieldMover) heat(code *generatedCode, count int) {
 	}
 	move := new(jit.Move)
 	for _, f := range m.fields {
-		if !addField(move, Replace, f.Dst, f.Src, f.Size, f.Elem, plan.Byte) {
+		if !addField(move, elem.Replace, f.Dst, f.Src, f.Size, f.Elem, elem.Byte) {
 			return
 		}
 	}

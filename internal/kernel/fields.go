@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
@@ -9,7 +10,7 @@ import (
 // A field is a block of a small item, placed in memory and in the stream.
 type field struct {
 	memory, stream, size int
-	elem                 plan.Elem
+	elem                 elem.Elem
 }
 
 // maxFields bounds the items that are run as records.
@@ -38,11 +39,11 @@ func fieldsOf(item *plan.Node, dir Direction, most int) ([]field, bool) {
 // stored as booleans, which is all that the table-driven kernels can do.
 func (k *chooser) onlyMoves(fields []field) bool {
 	for _, f := range fields {
-		if f.elem.IsConverted() || f.elem == plan.Swap3 {
+		if f.elem.IsConverted() || f.elem == elem.Swap3 {
 			return false
 		}
 	}
-	return k.op == Replace
+	return k.op == elem.Replace
 }
 
 // mayReorder reports whether the fields of up to group successive items of n

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
 	"github.com/ddt/ddt/internal/plan"
@@ -27,19 +28,19 @@ const (
 	channelRun      = 8 << 10
 )
 
-var operators = [NumOps]step.Operator{
-	Sum: step.Sum, Prod: step.Product, Min: step.Minimum, Max: step.Maximum, BitAnd: step.BitAnd, BitOr: step.BitOr, BitXor: step.BitXor,
+var operators = [elem.NumOps]step.Operator{
+	elem.Sum: step.Sum, elem.Prod: step.Product, elem.Min: step.Minimum, elem.Max: step.Maximum, elem.BitAnd: step.BitAnd, elem.BitOr: step.BitOr, elem.BitXor: step.BitXor,
 }
 
 // reductionOf returns op on elements e, if generated code has it.
-func reductionOf(op Op, e plan.Elem) (step.Reduction, bool) {
+func reductionOf(op elem.Op, e elem.Elem) (step.Reduction, bool) {
 	r := step.Reduction{Operator: operators[op], Size: uint8(e.Scalar().Size())}
 	switch e {
-	case plan.Int8, plan.Int16, plan.Int32, plan.Int64, plan.Long:
+	case elem.Int8, elem.Int16, elem.Int32, elem.Int64, elem.Long:
 		r.Class = step.Signed
-	case plan.Byte, plan.Uint8, plan.Uint16, plan.Uint32, plan.Uint64, plan.UnsignedLong:
+	case elem.Byte, elem.Uint8, elem.Uint16, elem.Uint32, elem.Uint64, elem.UnsignedLong:
 		r.Class = step.Unsigned
-	case plan.Float32, plan.Float64, plan.Complex64, plan.Complex128:
+	case elem.Float32, elem.Float64, elem.Complex64, elem.Complex128:
 		r.Class = step.Float
 	default:
 		return r, false
@@ -47,14 +48,14 @@ func reductionOf(op Op, e plan.Elem) (step.Reduction, bool) {
 	if r.Operator >= step.BitAnd {
 		r.Class, r.Size = step.Unsigned, 1 // which lets unlike integers share a move
 	}
-	return r, !r.Replaces() && (e == e.Scalar() || op == Sum)
+	return r, !r.Replaces() && (e == e.Scalar() || op == elem.Sum)
 }
 
 // addField appends size bytes to the item of m, and reports whether generated code can do to
 // them what is asked. to and from are their elements on the two sides.
-func addField(m *jit.Move, op Op, dst, src, size int, to, from plan.Elem) bool {
+func addField(m *jit.Move, op elem.Op, dst, src, size int, to, from elem.Elem) bool {
 	f := jit.Field{Dst: dst, Src: src, Size: size}
-	if op != Replace {
+	if op != elem.Replace {
 		r, ok := reductionOf(op, to)
 		if !ok || len(m.Fields) > 0 && r != m.Reduction {
 			return false
@@ -64,13 +65,13 @@ func addField(m *jit.Move, op Op, dst, src, size int, to, from plan.Elem) bool {
 	}
 	// One side may ask for more than a copy, or both for the same swap, which cancels.
 	e := max(to, from)
-	if to == from && e != plan.Bool {
-		e = plan.Byte
+	if to == from && e != elem.Bool {
+		e = elem.Byte
 	}
 	switch {
-	case size > jit.MaxItemSize || to.IsConverted() || from.IsConverted() || to != from && min(to, from) != plan.Byte:
+	case size > jit.MaxItemSize || to.IsConverted() || from.IsConverted() || to != from && min(to, from) != elem.Byte:
 		return false
-	case e == plan.Swap3:
+	case e == elem.Swap3:
 		for i := range size {
 			m.Fields = append(m.Fields, jit.Field{Dst: dst + i, Src: src + i + 2 - 2*(i%3), Size: 1})
 		}
@@ -78,7 +79,7 @@ func addField(m *jit.Move, op Op, dst, src, size int, to, from plan.Elem) bool {
 	case e.IsSwap():
 		f.Swap = e.Size()
 	}
-	f.Bool = e == plan.Bool
+	f.Bool = e == elem.Bool
 	m.Fields = append(m.Fields, f)
 	return true
 }
@@ -94,7 +95,7 @@ func (k *chooser) setFields(m *jit.Move, fields []field) bool {
 	for _, f := range fields {
 		// A plan's element says what happens between memory and its stream.
 		dst, src := k.dir.sides(f.memory, f.stream)
-		if !addField(m, k.op, dst, src, f.size, f.elem, plan.Byte) {
+		if !addField(m, k.op, dst, src, f.size, f.elem, elem.Byte) {
 			return false
 		}
 	}
@@ -125,7 +126,7 @@ func (k *chooser) addLoops(m *jit.Move, item *plan.Node) *plan.Node {
 func (k *chooser) generatedLoops(rest *routine) *routine {
 	n, dir, item, unit := k.n, k.dir, k.n, 1
 	e := dir.elem(n.Elem)
-	isCopied := e == plan.Byte && k.op == Replace
+	isCopied := e == elem.Byte && k.op == elem.Replace
 	m := &jit.Move{Axes: make([]jit.Axis, 0, 4)}
 	switch {
 	case n.Kind == plan.Block && !isCopied:

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
@@ -27,7 +28,7 @@ type Pairs struct {
 type PairKey struct {
 	Source               uint64
 	DstOff, SrcOff, Size int
-	Op                   Op
+	Op                   elem.Op
 	// Widening is set for a conversion, whose Size is that of the destination.
 	Widening *Widening
 }

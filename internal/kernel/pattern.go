@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -26,7 +27,7 @@ func (k *chooser) pattern(moves []byteMove, fields []field, count, stride, itemS
 			}
 			for b := range f.size {
 				d, s := k.dir.sides(i*stride+f.memory+(b^reverse), i*itemSize+f.stream+b)
-				moves = append(moves, byteMove{d, s, f.elem == plan.Bool})
+				moves = append(moves, byteMove{d, s, f.elem == elem.Bool})
 			}
 		}
 	}
@@ -54,7 +55,7 @@ func (v vectorPlan) isExact() bool { return v.overread == 0 && v.overwrite == 0 
 // kernels: the items of a loop, or the rows of a loop over a loop.
 func (k *chooser) shuffled(rest *routine) *routine {
 	n := k.n
-	if n.Kind != plan.Loop || k.op != Replace || len(k.config.level.Shuffles) == 0 {
+	if n.Kind != plan.Loop || k.op != elem.Replace || len(k.config.level.Shuffles) == 0 {
 		return nil
 	}
 	if best, exact := k.vectorPlans(n); best.items > 0 {

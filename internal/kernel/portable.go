@@ -3,8 +3,8 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A word is what one move carries. Arrays need no alignment.
@@ -49,10 +49,10 @@ func copyBlock(dst, src unsafe.Pointer, size int) {
 }
 
 // portableMover returns the Go kernels for blocks of one size.
-func portableMover(a asm.Action, e plan.Elem, size int) *asm.Mover {
+func portableMover(a asm.Action, e elem.Elem, size int) *asm.Mover {
 	switch {
-	case a == asm.SwapBytes && size == e.Size() && e != plan.Swap16:
-		return &swapMovers[e-plan.Swap2]
+	case a == asm.SwapBytes && size == e.Size() && e != elem.Swap16:
+		return &swapMovers[e-elem.Swap2]
 	case a == asm.CopyBytes:
 		for i := range portableClasses {
 			if size <= portableClasses[i].Max {

@@ -9,8 +9,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/convert"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A signal seldom finds these loops in Go code, so each needs a prologue to stop at.
@@ -24,9 +24,9 @@ func TestLoopsOfKernelsCanBePreempted(t *testing.T) {
 	converter := convert.New(Level(), convert.Rules{})
 	for name, call := range map[string]func(){
 		"FirstOutside": func() { FirstOutside(indices, 1) },
-		"moveListed":   func() { moveListed(Pack, Replace, plan.Byte, &rows, indices[:size/row]) },
-		"addEachRow":   func() { addEachRow(plan.Float32, &rows, indices[:size/row]) },
-		"Convert":      func() { converter.Convert(dst, src, convert.Run{To: plan.Float32, From: plan.Float32}) },
+		"moveListed":   func() { moveListed(Pack, elem.Replace, elem.Byte, &rows, indices[:size/row]) },
+		"addEachRow":   func() { addEachRow(elem.Float32, &rows, indices[:size/row]) },
+		"Convert":      func() { converter.Convert(dst, src, convert.Run{To: elem.Float32, From: elem.Float32}) },
 	} {
 		if !stopsAtPrologue(call) {
 			t.Errorf("%s never stopped between its kernels", name)

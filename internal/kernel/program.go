@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -13,7 +14,7 @@ import (
 type Programs struct {
 	// One is an instance of the Type.
 	One  *plan.Node
-	warm atomic.Pointer[[NumOps][NumDirections]atomic.Pointer[program]]
+	warm atomic.Pointer[[elem.NumOps][NumDirections]atomic.Pointer[program]]
 	// spent counts cycles until there are programs, whose nodes then count their own.
 	spent atomic.Int32
 	// NumNodes bounds the IDs of the plan's nodes.
@@ -77,7 +78,7 @@ func (r *routine) forCount(count int) *routine {
 // Run moves length bytes of root's stream, from offset off on. On a side that the plan lays
 // out, the pointer is to displacement 0. On a stream's side it is to the first byte of the
 // range. A piece of a larger job gives that job's size, and any other call 0.
-func (ps *Programs) Run(dir Direction, op Op, root *plan.Node, to, from unsafe.Pointer, off, length, jobSize int) {
+func (ps *Programs) Run(dir Direction, op elem.Op, root *plan.Node, to, from unsafe.Pointer, off, length, jobSize int) {
 	dst, src, c := NoEscape(to), NoEscape(from), call{ps.find(dir, op), dir, op, inFirstLevel}
 	if c.program == nil {
 		c.program = ps.warmUp(dir, op, root, length)
@@ -92,7 +93,7 @@ func (ps *Programs) Run(dir Direction, op Op, root *plan.Node, to, from unsafe.P
 	}
 }
 
-func (ps *Programs) find(dir Direction, op Op) *program {
+func (ps *Programs) find(dir Direction, op elem.Op) *program {
 	if all := ps.warm.Load(); all != nil {
 		return all[op][dir].Load()
 	}
@@ -100,7 +101,7 @@ func (ps *Programs) find(dir Direction, op Op) *program {
 }
 
 // warmUp counts a call that is about to be made, and returns its program once that has paid.
-func (ps *Programs) warmUp(dir Direction, op Op, root *plan.Node, length int) *program {
+func (ps *Programs) warmUp(dir Direction, op elem.Op, root *plan.Node, length int) *program {
 	cfg, spent := active(), 0
 	if ps.warm.Load() == nil {
 		cost := directCost(root)
@@ -111,7 +112,7 @@ func (ps *Programs) warmUp(dir Direction, op Op, root *plan.Node, length int) *p
 			return nil
 		}
 		spent = int(ps.spent.Load())
-		ps.warm.CompareAndSwap(nil, new([NumOps][NumDirections]atomic.Pointer[program]))
+		ps.warm.CompareAndSwap(nil, new([elem.NumOps][NumDirections]atomic.Pointer[program]))
 	}
 	p := &program{config: cfg, one: ps.One, from: cfg.scaleBounds(ps.One, root), byNode: make([]site, ps.NumNodes)}
 	p.byNode[root.ID].spent.Store(int64(spent))
@@ -131,7 +132,7 @@ func (p *program) scaleOf(size int) scale {
 type call struct {
 	*program
 	dir   Direction
-	op    Op
+	op    elem.Op
 	scale scale
 }
 

@@ -4,25 +4,25 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // portableBlock returns the Go function that applies op to a block of e.
-func portableBlock(dir Direction, op Op, e plan.Elem) blockFunc {
-	if op != Replace {
+func portableBlock(dir Direction, op elem.Op, e elem.Elem) blockFunc {
+	if op != elem.Replace {
 		return (*reductions.Load())(op, e)
 	}
 	switch e {
-	case plan.Bool:
+	case elem.Bool:
 		return storeBools
-	case plan.Swap2, plan.Swap4, plan.Swap8, plan.Swap16:
-		return swapBlocks[e-plan.Swap2]
-	case plan.Swap3:
+	case elem.Swap2, elem.Swap4, elem.Swap8, elem.Swap16:
+		return swapBlocks[e-elem.Swap2]
+	case elem.Swap3:
 		return swapTriples
-	case plan.NarrowLong, plan.NarrowUnsignedLong, plan.Quad:
-		return conversions[e-plan.NarrowLong][dir]
+	case elem.NarrowLong, elem.NarrowUnsignedLong, elem.Quad:
+		return conversions[e-elem.NarrowLong][dir]
 	default:
 		return copyBlock
 	}

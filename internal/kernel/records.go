@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -92,7 +93,7 @@ func (k *chooser) recordMoves(fields []field) []asm.RecordMove {
 			m := asm.RecordMove{Class: class}
 			m.Dst, m.Src = k.dir.sides(f.memory+at, f.stream+at)
 			if class == asm.MoveShuffled16 {
-				m.Shuffle = swapShuffles[f.elem-plan.Swap2]
+				m.Shuffle = swapShuffles[f.elem-elem.Swap2]
 			}
 			moves, at = append(moves, m), at+width
 		}
@@ -122,12 +123,12 @@ func newRecordTable(moves []asm.RecordMove) *asm.RecordTable {
 // back over bytes that have been moved, to finish in one.
 func (f field) nextMove(left int) (asm.MoveClass, int) {
 	switch {
-	case f.elem == plan.Bool:
+	case f.elem == elem.Bool:
 		return asm.MoveBool, 1
-	case f.elem.IsSwap() && f.size >= 16 && left > f.elem.Size(), f.elem == plan.Swap16:
+	case f.elem.IsSwap() && f.size >= 16 && left > f.elem.Size(), f.elem == elem.Swap16:
 		return asm.MoveShuffled16, 16
 	case f.elem.IsSwap():
-		return asm.MoveSwapped2 - asm.MoveClass(f.elem-plan.Swap2), f.elem.Size()
+		return asm.MoveSwapped2 - asm.MoveClass(f.elem-elem.Swap2), f.elem.Size()
 	}
 	class, width := asm.Move1, 1
 	for width < asm.VectorSize && width < left && 2*width <= f.size {

@@ -7,34 +7,14 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
-)
-
-// An Op says how a value from the source meets the one in the destination.
-type Op uint8
-
-// The operations. All but Replace need a typed plan with elements that suit them.
-const (
-	Replace Op = iota
-	Sum
-	Prod
-	Min
-	Max
-	LogicalAnd
-	LogicalOr
-	LogicalXor
-	BitAnd
-	BitOr
-	BitXor
-
-	NumOps = iota
 )
 
 // reductions leads to the Go code for every Op but Replace. That is a tenth of the engine, and
 // this way only a program that calls EnableReductions links it.
-var reductions atomic.Pointer[func(Op, plan.Elem) blockFunc]
+var reductions atomic.Pointer[func(elem.Op, elem.Elem) blockFunc]
 
 // EnableReductions must come before Programs run any Op but Replace.
 func EnableReductions() {
@@ -62,41 +42,41 @@ func elementwise[T number.Numeric](f func(dst, src []T)) blockFunc {
 	}
 }
 
-func reduction(op Op, e plan.Elem) blockFunc {
+func reduction(op elem.Op, e elem.Elem) blockFunc {
 	switch e {
-	case plan.Int8:
+	case elem.Int8:
 		return integerReduction[int8](op)
-	case plan.Int16:
+	case elem.Int16:
 		return integerReduction[int16](op)
-	case plan.Int24, plan.Uint24:
-		return tripleReduction(op, e == plan.Int24)
-	case plan.Int32:
+	case elem.Int24, elem.Uint24:
+		return tripleReduction(op, e == elem.Int24)
+	case elem.Int32:
 		return integerReduction[int32](op)
-	case plan.Int64, plan.Long:
+	case elem.Int64, elem.Long:
 		return integerReduction[int64](op)
-	case plan.Uint8, plan.Byte, plan.Bool:
+	case elem.Uint8, elem.Byte, elem.Bool:
 		return integerReduction[uint8](op)
-	case plan.Uint16:
+	case elem.Uint16:
 		return integerReduction[uint16](op)
-	case plan.Uint32:
+	case elem.Uint32:
 		return integerReduction[uint32](op)
-	case plan.Uint64, plan.UnsignedLong:
+	case elem.Uint64, elem.UnsignedLong:
 		return integerReduction[uint64](op)
-	case plan.Float32:
+	case elem.Float32:
 		return orderedReduction[float32](op)
-	case plan.Float64:
+	case elem.Float64:
 		return orderedReduction[float64](op)
-	case plan.Complex64:
+	case elem.Complex64:
 		return arithmetic[complex64](op)
-	case plan.Complex128:
+	case elem.Complex128:
 		return arithmetic[complex128](op)
 	default:
 		return softReduction(op, convert.FormatOf(e))
 	}
 }
 
-func arithmetic[T number.Numeric](op Op) blockFunc {
-	if op == Prod {
+func arithmetic[T number.Numeric](op elem.Op) blockFunc {
+	if op == elem.Prod {
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] *= x
@@ -110,15 +90,15 @@ func arithmetic[T number.Numeric](op Op) blockFunc {
 	})
 }
 
-func orderedReduction[T number.Real](op Op) blockFunc {
+func orderedReduction[T number.Real](op elem.Op) blockFunc {
 	switch op {
-	case Min:
+	case elem.Min:
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] = min(dst[i], x)
 			}
 		})
-	case Max:
+	case elem.Max:
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] = max(dst[i], x)
@@ -129,29 +109,29 @@ func orderedReduction[T number.Real](op Op) blockFunc {
 	}
 }
 
-func integerReduction[T number.Integer](op Op) blockFunc {
+func integerReduction[T number.Integer](op elem.Op) blockFunc {
 	switch op {
-	case LogicalAnd, LogicalOr, LogicalXor:
+	case elem.LogicalAnd, elem.LogicalOr, elem.LogicalXor:
 		// The result, by how many operands are true.
-		truth := [...][3]T{{0, 0, 1}, {0, 1, 1}, {0, 1, 0}}[op-LogicalAnd]
+		truth := [...][3]T{{0, 0, 1}, {0, 1, 1}, {0, 1, 0}}[op-elem.LogicalAnd]
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] = truth[min(uint64(dst[i]), 1)+min(uint64(x), 1)]
 			}
 		})
-	case BitAnd:
+	case elem.BitAnd:
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] &= x
 			}
 		})
-	case BitOr:
+	case elem.BitOr:
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] |= x
 			}
 		})
-	case BitXor:
+	case elem.BitXor:
 		return elementwise(func(dst, src []T) {
 			for i, x := range src {
 				dst[i] ^= x
@@ -164,7 +144,7 @@ func integerReduction[T number.Integer](op Op) blockFunc {
 
 // tripleReduction widens three-byte integers to int32, a batch at a time. Cutting the
 // results back to three bytes makes them wrap around as they should.
-func tripleReduction(op Op, signed bool) blockFunc {
+func tripleReduction(op elem.Op, signed bool) blockFunc {
 	combine := integerReduction[int32](op)
 	widen := func(p unsafe.Pointer, at int) int32 {
 		x := int32(number.Load24((*[3]byte)(unsafe.Add(p, at))))
@@ -189,8 +169,8 @@ func tripleReduction(op Op, signed bool) blockFunc {
 }
 
 // softReduction serves the floating-point formats that Go has no type for.
-func softReduction(op Op, format number.Format) blockFunc {
-	combine := [...]func(a, b number.Value) number.Value{Sum: number.Add, Prod: number.Mul, Min: number.Min, Max: number.Max}[op]
+func softReduction(op elem.Op, format number.Format) blockFunc {
+	combine := [...]func(a, b number.Value) number.Value{elem.Sum: number.Add, elem.Prod: number.Mul, elem.Min: number.Min, elem.Max: number.Max}[op]
 	step := format.Size()
 	return func(dst, src unsafe.Pointer, size int) {
 		for at := 0; at < size; at += step {

@@ -5,10 +5,10 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file moves rows by a list of indices that serves once, and so comes with no plan.
@@ -59,7 +59,7 @@ func FirstOutside[I Integer](indices []I, length int) int {
 
 // CopyRows packs or unpacks the rows at the indices, in their order.
 func CopyRows[I Integer](dir Direction, r *Rows, indices []I) {
-	if (r.Size > 32 || r.prefetches(len(indices))) && moveListed(dir, Replace, plan.Byte, r, indices) {
+	if (r.Size > 32 || r.prefetches(len(indices))) && moveListed(dir, elem.Replace, elem.Byte, r, indices) {
 		return
 	}
 	switch size := r.Size; {
@@ -156,16 +156,16 @@ func PutWords[W any, I Integer](table, sequence *W, indices []I) {
 
 // AddRows adds the rows of the sequence, which hold elements e, to those at the indices.
 // It does nothing and reports false where a plain loop does as well.
-func AddRows[I Integer](e plan.Elem, r *Rows, indices []I) bool {
-	return (r.Size > e.Size() || r.prefetches(len(indices))) && (moveListed(Unpack, Sum, e, r, indices) || addEachRow(e, r, indices))
+func AddRows[I Integer](e elem.Elem, r *Rows, indices []I) bool {
+	return (r.Size > e.Size() || r.prefetches(len(indices))) && (moveListed(Unpack, elem.Sum, e, r, indices) || addEachRow(e, r, indices))
 }
 
 // addEachRow calls a vector kernel for each row, if the rows are long enough to pay for that.
-func addEachRow[I Integer](e plan.Elem, r *Rows, indices []I) bool {
+func addEachRow[I Integer](e elem.Elem, r *Rows, indices []I) bool {
 	if r.Size < 8*e.Size() || r.Size > maxTouched/2 {
 		return false
 	}
-	mover := blockClass(active().level, actionOf(Sum, e), r.Size, -1)
+	mover := blockClass(active().level, actionOf(elem.Sum, e), r.Size, -1)
 	if mover == nil {
 		return false
 	}
@@ -188,7 +188,7 @@ func (r *Rows) prefetches(count int) bool {
 
 // moveListed runs a list kernel, if there is one that suits, on offsets that it works out a
 // few at a time.
-func moveListed[I Integer](dir Direction, op Op, e plan.Elem, r *Rows, indices []I) bool {
+func moveListed[I Integer](dir Direction, op elem.Op, e elem.Elem, r *Rows, indices []I) bool {
 	const chunk = 128
 	if r.SequenceStep != r.Size || r.Span > math.MaxInt32 || r.Size > maxTouched/2 {
 		return false
@@ -251,7 +251,7 @@ type listCodes struct {
 var currentListCodes atomic.Pointer[listCodes]
 
 // listKernel counts a call for so many rows, and returns the code for it once that has paid.
-func (cfg *config) listKernel(dir Direction, op Op, e plan.Elem, size int, prefetch bool, count int) *jit.Kernel {
+func (cfg *config) listKernel(dir Direction, op elem.Op, e elem.Elem, size int, prefetch bool, count int) *jit.Kernel {
 	action := actionOf(op, e)
 	if size > maxListedRow || size%4 != 0 || action == asm.OtherAction || !cfg.generates() {
 		return nil

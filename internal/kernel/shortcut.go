@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 )
 
@@ -38,7 +39,7 @@ func (s *Shortcut) Suits(size int, stream, memory unsafe.Pointer) bool {
 
 // Shortcut returns a new one, once a whole instance has its last routine and that is one call.
 func (ps *Programs) Shortcut(dir Direction) *Shortcut {
-	p, n := ps.find(dir, Replace), ps.One
+	p, n := ps.find(dir, elem.Replace), ps.One
 	if p == nil {
 		return nil
 	}

@@ -3,8 +3,8 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file copies nests that come with no plan, because they are over sooner than one is built.
@@ -33,7 +33,7 @@ func CopySmall(to, from unsafe.Pointer, loops []Loop, size int) {
 	}
 	var t asm.Table
 	t.DstStep, t.SrcStep = loops[0].Dst, loops[0].Src
-	grid := blockMover(active().level, Mirror, Replace, plan.Byte, size, &t).Grid
+	grid := blockMover(active().level, Mirror, elem.Replace, elem.Byte, size, &t).Grid
 	if len(loops) == 1 {
 		grid(dst, src, 1, loops[0].Count, onStack(&t))
 		return

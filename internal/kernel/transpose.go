@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -85,7 +86,7 @@ type transposition struct {
 
 func (k *chooser) transposition() (t transposition, ok bool) {
 	n := k.n
-	if finest, _ := finestLoop(n); finest == nil || k.op != Replace || k.dir == Mirror || n.Elem.IsConverted() {
+	if finest, _ := finestLoop(n); finest == nil || k.op != elem.Replace || k.dir == Mirror || n.Elem.IsConverted() {
 		return t, false
 	}
 	loops, block := n.Nest(nil)
@@ -163,7 +164,7 @@ func isAligned(dst, src unsafe.Pointer) bool { return (uintptr(dst)|uintptr(src)
 
 // transpose sets g to run the two innermost loops of n, which are the finest of the source and
 // of the destination. It reports false if tiles cannot help.
-func (g *tiling) transpose(cfg *config, n *nest, e plan.Elem, isLarge, aligned bool) bool {
+func (g *tiling) transpose(cfg *config, n *nest, e elem.Elem, isLarge, aligned bool) bool {
 	// along runs along the lines of the source, and across along the destination's.
 	along, across, size, level := n.axes[n.rank-2], n.axes[n.rank-1], n.size, cfg.level
 	if along.count*across.count*size < minPlane {
@@ -176,7 +177,7 @@ func (g *tiling) transpose(cfg *config, n *nest, e plan.Elem, isLarge, aligned b
 		g.reverse(&across)
 	}
 	g.table.DstLine, g.table.SrcLine = along.dst, across.src
-	if e == plan.Byte && along.src == size && across.dst == size {
+	if e == elem.Byte && along.src == size && across.dst == size {
 		if bits.OnesCount(uint(size)) == 1 && g.interleave(level, along, across, size) {
 			return true
 		}
@@ -190,8 +191,8 @@ func (g *tiling) transpose(cfg *config, n *nest, e plan.Elem, isLarge, aligned b
 	if min(arith.Abs(across.src), arith.Abs(along.dst)) <= asm.VectorSize && len(level.Shuffles) > 0 {
 		return false // A few channels, which shuffles take one by one.
 	}
-	g.name, g.cost = "transposition in blocks", blockCost(Replace, e, level, size)/float32(size)
-	g.kernel, g.rows, g.cols, g.height, g.width = blockMover(level, Mirror, Replace, e, size, &g.table).Grid, along, across, 1, 1
+	g.name, g.cost = "transposition in blocks", blockCost(elem.Replace, e, level, size)/float32(size)
+	g.kernel, g.rows, g.cols, g.height, g.width = blockMover(level, Mirror, elem.Replace, e, size, &g.table).Grid, along, across, 1, 1
 	if across.count < min(along.count, 8) {
 		g.rows, g.cols = across, along
 	}

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/jit/step"
 	"github.com/ddt/ddt/internal/kernel/convert"
@@ -17,7 +18,7 @@ import (
 
 // A Widening is such a conversion. Its arithmetic is that of float32.
 type Widening struct {
-	From      plan.Elem
+	From      elem.Elem
 	BigEndian bool
 	// Scale and Offset repeat along the stream. An empty one is left out.
 	Scale, Offset []float64
@@ -26,9 +27,9 @@ type Widening struct {
 const floatSize = 4
 
 // Widens reports whether there is a Widening for a pair of elements.
-func Widens(to, from plan.Elem, scales bool) bool {
-	const short = 1<<plan.Int8 | 1<<plan.Uint8 | 1<<plan.Int16 | 1<<plan.Uint16 | 1<<plan.Int24 | 1<<plan.Uint24
-	return to == plan.Float32 && (plan.ElemSet(short).Has(from) || from == plan.Float32 && scales || from == plan.Int32 && !scales)
+func Widens(to, from elem.Elem, scales bool) bool {
+	const short = 1<<elem.Int8 | 1<<elem.Uint8 | 1<<elem.Int16 | 1<<elem.Uint16 | 1<<elem.Int24 | 1<<elem.Uint24
+	return to == elem.Float32 && (elem.Set(short).Has(from) || from == elem.Float32 && scales || from == elem.Int32 && !scales)
 }
 
 func (w *Widening) equals(o *Widening) bool {
@@ -123,11 +124,11 @@ func widenMoveOf(key *PairKey, dst, src *plan.Node) *pairMove {
 		return nil
 	}
 	w, m := key.Widening, &pairMove{dst: n.dst, src: n.src, size: key.Size}
-	r, _ := reductionOf(Sum, w.From)
+	r, _ := reductionOf(elem.Sum, w.From)
 	switch w.From {
-	case plan.Int24:
+	case elem.Int24:
 		r.Class = step.Signed
-	case plan.Uint24:
+	case elem.Uint24:
 		r.Class = step.Unsigned
 	}
 	m.Widening = jit.Widening{Size: w.From.Size(), Class: r.Class, BigEndian: w.BigEndian}

@@ -1,25 +1,25 @@
 package layout
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/plan"
 )
 
-var elements [plan.NumTyped]Type
+var elements [elem.NumTyped]Type
 
 func init() {
-	for e := range plan.Elem(plan.NumTyped) {
+	for e := range elem.Elem(elem.NumTyped) {
 		t, size := &elements[e], e.Size()
 		t.kind, t.extent = element, size
 		t.m = measure{size: size, elements: 1, trueUB: size, align: uint8(e.Alignment()), elems: 1 << e}
-		if e == plan.Long || e == plan.UnsignedLong {
+		if e == elem.Long || e == elem.UnsignedLong {
 			t.m.longs = 1
 		}
 	}
 }
 
 // Element returns the one Type that stands for e.
-func Element(e plan.Elem) *Type { return &elements[e] }
+func Element(e elem.Elem) *Type { return &elements[e] }
 
 // A Class is a family of elements that differ only in size.
 type Class int
@@ -32,11 +32,11 @@ const (
 	ClassComplex
 )
 
-var classes = [...][]plan.Elem{
-	ClassInt:     {plan.Int8, plan.Int16, plan.Int24, plan.Int32, plan.Int64},
-	ClassUint:    {plan.Uint8, plan.Uint16, plan.Uint24, plan.Uint32, plan.Uint64},
-	ClassFloat:   {plan.Float16, plan.Float32, plan.Float64, plan.LongDouble},
-	ClassComplex: {plan.Complex64, plan.Complex128},
+var classes = [...][]elem.Elem{
+	ClassInt:     {elem.Int8, elem.Int16, elem.Int24, elem.Int32, elem.Int64},
+	ClassUint:    {elem.Uint8, elem.Uint16, elem.Uint24, elem.Uint32, elem.Uint64},
+	ClassFloat:   {elem.Float16, elem.Float32, elem.Float64, elem.LongDouble},
+	ClassComplex: {elem.Complex64, elem.Complex128},
 }
 
 // ElementOf returns the element of a class that takes size bytes.

@@ -5,8 +5,8 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // An Encoding is the form that elements take in a stream.
@@ -35,31 +35,31 @@ func (e Encoding) Check() error {
 }
 
 // convertedElems change more than their byte order in External32.
-const convertedElems plan.ElemSet = 1<<plan.Long | 1<<plan.UnsignedLong | 1<<plan.LongDouble
+const convertedElems elem.Set = 1<<elem.Long | 1<<elem.UnsignedLong | 1<<elem.LongDouble
 
 // recode says what moving an element to or from a stream takes.
-func (e Encoding) recode(elem plan.Elem) plan.Elem {
-	size := elem.Scalar().Size()
-	bigInMemory := cpu.IsBigEndian && elem != plan.LongDouble
+func (e Encoding) recode(el elem.Elem) elem.Elem {
+	size := el.Scalar().Size()
+	bigInMemory := cpu.IsBigEndian && el != elem.LongDouble
 	switch {
-	case elem == plan.Bool:
-		return plan.Bool
-	case e == External32 && convertedElems.Has(elem):
-		return plan.NarrowLong + (elem - plan.Long)
+	case el == elem.Bool:
+		return elem.Bool
+	case e == External32 && convertedElems.Has(el):
+		return elem.NarrowLong + (el - elem.Long)
 	case e == Native || size == 1 || (e != LittleEndian) == bigInMemory:
-		return plan.Byte
+		return elem.Byte
 	case size == 3:
-		return plan.Swap3
+		return elem.Swap3
 	}
-	return plan.Swap2 + plan.Elem(bits.TrailingZeros(uint(size))-1)
+	return elem.Swap2 + elem.Elem(bits.TrailingZeros(uint(size))-1)
 }
 
 // Effective returns the first encoding that treats the elements as e does.
-func (e Encoding) Effective(elems plan.ElemSet) Encoding {
+func (e Encoding) Effective(elems elem.Set) Encoding {
 	for earlier := range e {
 		same := true
-		for elem := range elems.All {
-			same = same && earlier.recode(elem) == e.recode(elem)
+		for el := range elems.All {
+			same = same && earlier.recode(el) == e.recode(el)
 		}
 		if same {
 			return earlier

@@ -3,6 +3,7 @@ package layout
 import (
 	"slices"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -70,12 +71,12 @@ func (l *lowering) elements(count int, t *Type) plan.Plan {
 	switch l.flavor {
 	case Typed:
 	case Bytes:
-		e = plan.Byte
+		e = elem.Byte
 	default:
 		e = Encoding(l.flavor).recode(e)
 	}
 	size := t.m.size
-	if e == plan.NarrowLong || e == plan.NarrowUnsignedLong {
+	if e == elem.NarrowLong || e == elem.NarrowUnsignedLong {
 		size = e.Size()
 	}
 	return l.Bytes(e, count*size)

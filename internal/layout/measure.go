@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // A measure sums up a type map. The zero measure is that of the empty map.
@@ -13,7 +13,7 @@ type measure struct {
 	longs          int // elements that take 4 bytes less in External32
 	trueLB, trueUB int
 	lb, ub         int // only where explicit
-	elems          plan.ElemSet
+	elems          elem.Set
 	align          uint8
 	explicit       bool
 	overflow       bool // sticky, so that a constructor checks once

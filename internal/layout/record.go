@@ -1,8 +1,8 @@
 package layout
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Record lays fields out as a C compiler would. It keeps the slice.
@@ -44,9 +44,9 @@ func ValueIndex(value, index *Type) *Type {
 	switch err := firstError(value, index); {
 	case err != nil:
 		return Failed(err)
-	case value.kind != element || value.m.elems&plan.Reals == 0:
+	case value.kind != element || value.m.elems&elem.Reals == 0:
 		return valueIndex.fail(errs.Errorf(errs.ErrInvalid, "the value is %s, not a real or integer element", value.Label()))
-	case index.kind != element || index.m.elems&plan.Integers == 0:
+	case index.kind != element || index.m.elems&elem.Integers == 0:
 		return valueIndex.fail(errs.Errorf(errs.ErrInvalid, "the index is %s, not an integer element", index.Label()))
 	}
 	t, second := valueIndex.withLists(), index.m

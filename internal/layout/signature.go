@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // A signature is a sequence of elements as a polynomial, evaluated at a secret
@@ -40,7 +40,7 @@ func (a signature) thenRepeated(count int, b signature) signature {
 
 func (t *Type) signature() signature {
 	return *Cached(&t.derive().signature, func() *signature {
-		element := func(e plan.Elem) signature { return signature{residue{0, uint64(e)}, signaturePoint()} }
+		element := func(e elem.Elem) signature { return signature{residue{0, uint64(e)}, signaturePoint()} }
 		s := fold(t, map[*Type]signature{}, element, signature.thenRepeated)
 		return &s
 	})

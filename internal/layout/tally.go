@@ -3,8 +3,8 @@ package layout
 import (
 	"sort"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A Tally counts a prefix of a sequence of elements.
@@ -94,7 +94,7 @@ func (t *Type) checkPrefix(n int, units string) error {
 }
 
 // A Census counts each kind of element.
-type Census [plan.NumTyped]int
+type Census [elem.NumTyped]int
 
 // Census counts the elements of one instance.
 func (t *Type) Census() Census {
@@ -102,7 +102,7 @@ func (t *Type) Census() Census {
 		return Census{}
 	}
 	return fold(t, map[*Type]Census{},
-		func(e plan.Elem) (c Census) {
+		func(e elem.Elem) (c Census) {
 			c[e] = 1
 			return c
 		},
@@ -117,7 +117,7 @@ func (t *Type) Census() Census {
 // fold sums a value over the element sequence of t, which is not empty, and takes
 // each shared subtree once. add appends count copies to a sum, which starts as the
 // zero V.
-func fold[V any](t *Type, known map[*Type]V, of func(plan.Elem) V, add func(sum V, count int, v V) V) V {
+func fold[V any](t *Type, known map[*Type]V, of func(elem.Elem) V, add func(sum V, count int, v V) V) V {
 	sum, ok := known[t]
 	switch e, isElement := t.Elem(); {
 	case ok:

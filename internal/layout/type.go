@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
@@ -146,10 +147,10 @@ func (t *Type) TrueBounds() (lo, hi int) { return t.describe().m.trueLB, t.descr
 func (t *Type) Alignment() int { return max(int(t.describe().m.align), 1) }
 
 // Elems returns the kinds of element that t holds.
-func (t *Type) Elems() plan.ElemSet { return t.describe().m.elems }
+func (t *Type) Elems() elem.Set { return t.describe().m.elems }
 
 // Elem returns the element that t is, if it is one.
-func (t *Type) Elem() (plan.Elem, bool) {
+func (t *Type) Elem() (elem.Elem, bool) {
 	e, _ := t.Elems().Only()
 	return e, t.describe().kind == element
 }

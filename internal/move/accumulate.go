@@ -1,76 +1,34 @@
 package move
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
-
-// An Op says what a job does to each element.
-type Op int
-
-// The operations, numbered as in the root package. Those before MinLoc are kernel.Ops.
-const (
-	Replace Op = iota
-	Sum
-	Prod
-	Min
-	Max
-	LogicalAnd
-	LogicalOr
-	LogicalXor
-	BitAnd
-	BitOr
-	BitXor
-	MinLoc
-	MaxLoc
-)
-
-var opNames = []string{
-	"Replace", "Sum", "Prod", "Min", "Max", "LogicalAnd", "LogicalOr", "LogicalXor", "BitAnd", "BitOr", "BitXor", "MinLoc", "MaxLoc",
-}
-
-func (op Op) String() string { return layout.EnumName(opNames, int(op)) }
-
-// Suits returns the elements that op applies to.
-func (op Op) Suits() plan.ElemSet {
-	switch op {
-	case Sum, Prod:
-		return plan.Reals | plan.Complexes
-	case Min, Max, MinLoc, MaxLoc:
-		return plan.Reals
-	case LogicalAnd, LogicalOr, LogicalXor:
-		return plan.Integers | 1<<plan.Bool
-	case BitAnd, BitOr, BitXor:
-		return plan.Integers | 1<<plan.Byte
-	default:
-		return ^plan.ElemSet(0)
-	}
-}
 
 // Accumulate combines each element of src into its place in dst, and returns the size of dst.
-func Accumulate(dst, src Stream, op Op) (int, error) {
-	if op < Replace || op > MaxLoc {
+func Accumulate(dst, src Stream, op elem.Op) (int, error) {
+	if !op.Valid() {
 		return 0, errs.Errorf(errs.ErrInvalid, "there is no operation %d", op)
 	}
 	kernel.EnableReductions()
-	if op == Replace || op >= MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) {
+	if op == elem.Replace || op >= elem.MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) {
 		return accumulateAny(dst, src, op)
 	}
 	// Mostly one side is a plain slice, and then no job is needed.
 	switch d, s := dst.backing, src.backing; {
-	case !d.dense && !s.dense || d.elems.Has(plan.Bool) || !boundsApart(dst, src):
+	case !d.dense && !s.dense || d.elems.Has(elem.Bool) || !boundsApart(dst, src):
 		return sizeUnless((&job{dst: dst, src: src, op: op}).do((*job).route), dst.size)
 	case s.dense:
-		dst.runKernel(typedPlan(d.typ), kernel.Unpack, kernel.Op(op), bytesStream(src.memory(src.off, src.size)))
+		dst.runKernel(typedPlan(d.typ), kernel.Unpack, op, bytesStream(src.memory(src.off, src.size)))
 	default:
-		src.runKernel(typedPlan(s.typ), kernel.Pack, kernel.Op(op), bytesStream(dst.memory(dst.off, dst.size)))
+		src.runKernel(typedPlan(s.typ), kernel.Pack, op, bytesStream(dst.memory(dst.off, dst.size)))
 	}
 	return dst.size, nil
 }
 
-func accumulateAny(dst, src Stream, op Op) (int, error) {
+func accumulateAny(dst, src Stream, op elem.Op) (int, error) {
 	to, from, count, err := matchElements(dst, src)
 	if err != nil || count == 0 {
 		return 0, err
@@ -78,7 +36,7 @@ func accumulateAny(dst, src Stream, op Op) (int, error) {
 	if err := checkSameElements(to, from); err != nil {
 		return 0, err
 	}
-	if op == Replace {
+	if op == elem.Replace {
 		return Copy(dst, src)
 	}
 	if err := to.checkSuits(op); err != nil {
@@ -88,7 +46,7 @@ func accumulateAny(dst, src Stream, op Op) (int, error) {
 	if j.src, err = decoded(from, src.backing.encoding, dst.backing.encoding); err != nil {
 		return 0, err
 	}
-	if op >= MinLoc {
+	if op >= elem.MinLoc {
 		return sizeUnless(j.keepLocations(), dst.size)
 	}
 	return sizeUnless(j.do((*job).route), dst.size)
@@ -96,7 +54,7 @@ func accumulateAny(dst, src Stream, op Op) (int, error) {
 
 // likeNative recognises the common case cheaply: whole, native elements of one
 // kind, which suits op.
-func likeNative(dst, src Stream, op Op) bool {
+func likeNative(dst, src Stream, op elem.Op) bool {
 	d, s := dst.backing, src.backing
 	if d == nil || s == nil || !d.plain || !s.plain || d.recodes || s.recodes || d.elems != s.elems {
 		return false
@@ -114,7 +72,7 @@ func checkSameElements(dst, src Stream) error {
 		layout.SameElements(d.typ, dst.size/d.plan.size, s.typ, src.size/s.plan.size) {
 		return nil
 	}
-	return pairRuns(dst, src, func(a, b plan.Elem, index, _ int) error {
+	return pairRuns(dst, src, func(a, b elem.Elem, index, _ int) error {
 		if a != b {
 			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the destination and %v in the source", index, a, b)
 		}
@@ -122,18 +80,18 @@ func checkSameElements(dst, src Stream) error {
 	})
 }
 
-func (s Stream) checkSuits(op Op) error {
+func (s Stream) checkSuits(op elem.Op) error {
 	var err error
 	// A slice may leave out the elements that do not suit.
 	if s.backing.elems&^op.Suits() != 0 {
-		err = pairRuns(s, s, func(e, _ plan.Elem, index, _ int) error {
+		err = pairRuns(s, s, func(e, _ elem.Elem, index, _ int) error {
 			if !op.Suits().Has(e) {
 				return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
 			}
 			return nil
 		})
 	}
-	if err == nil && op >= MinLoc {
+	if err == nil && op >= elem.MinLoc {
 		err = s.pairings(op, func(pairing) error { return nil })
 	}
 	return err

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/layout"
@@ -46,7 +47,7 @@ type bufferedSide struct {
 }
 
 func (b *bufferedSide) useBuffer(s Stream, c *convert.Converter) {
-	const triples = 1<<plan.Int24 | 1<<plan.Uint24
+	const triples = 1<<elem.Int24 | 1<<elem.Uint24
 	if s.backing.plan != nil && s.backing.recodes && s.backing.elems&^triples == 0 {
 		s, b.swapper = s.As(layout.Native), c
 	}
@@ -108,7 +109,7 @@ func (r *elementReader) fill() error {
 	kept := copy(r.buffer.bytes, r.ready)
 	piece := r.next(min(len(r.buffer.bytes)-kept, r.rest.size))
 	r.ready = r.buffer.bytes[:kept+piece.size]
-	err := piece.move(kernel.Pack, kernel.Replace, r.ready[kept:], &r.paused)
+	err := piece.move(kernel.Pack, elem.Replace, r.ready[kept:], &r.paused)
 	if r.swapper != nil {
 		r.swapper.SwapTriples(r.ready[kept:])
 	}
@@ -124,7 +125,7 @@ type elementWriter struct {
 func (w *elementWriter) open(s Stream, c *convert.Converter) {
 	// Only unpacking makes booleans 0 or 1.
 	p, dense := s.contiguous()
-	if !dense || s.backing.elems.Has(plan.Bool) {
+	if !dense || s.backing.elems.Has(elem.Bool) {
 		w.useBuffer(s, c)
 		p = w.buffer.bytes
 	}
@@ -153,7 +154,7 @@ func (w *elementWriter) flush() error {
 	if w.pending = p[:0]; w.swapper != nil {
 		w.swapper.SwapTriples(p)
 	}
-	return w.next(len(p)).move(kernel.Unpack, kernel.Replace, p, &w.paused)
+	return w.next(len(p)).move(kernel.Unpack, elem.Replace, p, &w.paused)
 }
 
 // pump passes count items from in to out, through a function that takes some at a time.

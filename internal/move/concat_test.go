@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 func join(t *testing.T, parts ...Stream) Stream {
@@ -21,7 +21,7 @@ func join(t *testing.T, parts ...Stream) Stream {
 
 func TestParallelOfAConcatOverridesItsParts(t *testing.T) {
 	part := func() Stream {
-		h, _ := Bind(make([]int32, 2), 0, layout.Element(plan.Int32), 2)
+		h, _ := Bind(make([]int32, 2), 0, layout.Element(elem.Int32), 2)
 		return h.s
 	}
 	joined := join(t, part().Parallel(4), part())

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Rules say how a conversion scales and saturates.
@@ -88,7 +88,7 @@ func checkChannels(name string, values []float64, count int) error {
 // check finds the elements that do not convert, and the values that do not fit.
 func (c *conversion) check() error {
 	mayFail := false
-	var checked [plan.NumTyped]plan.ElemSet
+	var checked [elem.NumTyped]elem.Set
 	all, _ := c.period(1)
 	err := all.eachRun(func(run convert.Run, _ int) error {
 		if checked[run.To].Has(run.From) {
@@ -112,8 +112,8 @@ func (c *conversion) check() error {
 // checkRun fails if the elements of a run do not convert, and reports whether a value may not fit.
 func (c *conversion) checkRun(run convert.Run) (mayFail bool, err error) {
 	to, from, index := run.To, run.From, run.First
-	pair := plan.ElemSet(1<<to | 1<<from)
-	switch numeric := pair&^plan.Reals == 0 || pair&^plan.Complexes == 0; {
+	pair := elem.Set(1<<to | 1<<from)
+	switch numeric := pair&^elem.Reals == 0 || pair&^elem.Complexes == 0; {
 	case !numeric && to != from:
 		return false, errs.Errorf(errs.ErrMismatch, "element %d is %v in the source, which does not convert to %v", index, from, to)
 	case !numeric && c.Scales():
@@ -163,7 +163,7 @@ func (c *conversion) misfitError(run convert.Run, value []byte) error {
 	if c.Scales() {
 		when = " once it is scaled"
 	}
-	if plan.Complexes.Has(run.From) {
+	if elem.Complexes.Has(run.From) {
 		return errs.Errorf(errs.ErrRange, "element %d, a %v, is out of range for %v%s", run.First, run.From, run.To, when)
 	}
 	return errs.Errorf(errs.ErrRange, "element %d, the %v %s, is out of range for %v%s",

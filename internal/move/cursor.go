@@ -4,6 +4,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/vectored"
@@ -66,7 +67,7 @@ func (c *Cursor) Write(p []byte) (int, error) {
 	}
 	rest := c.rest()
 	end := min(len(p)-done, rest.size)
-	_, tail := rest.elementAt(end, kernel.Replace)
+	_, tail := rest.elementAt(end, elem.Replace)
 	if _, err := rest.slice(0, end-tail).transfer(kernel.Unpack, p[done:done+end-tail], &c.paused); err != nil {
 		return done, err
 	}
@@ -81,7 +82,7 @@ func (c *Cursor) Write(p []byte) (int, error) {
 // complete adds to the held element, and stores it once it is whole.
 func (c *Cursor) complete(p []byte) (int, error) {
 	start := int(c.pos) - c.numHeld
-	size, _ := c.stream.elementAt(start, kernel.Replace)
+	size, _ := c.stream.elementAt(start, elem.Replace)
 	size = min(size, c.stream.size-start)
 	n := copy(c.held[c.numHeld:size], p)
 	if c.numHeld+n == size {

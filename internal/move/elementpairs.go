@@ -2,9 +2,9 @@ package move
 
 import (
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // elementPairs says which kind of element each of a conversion's has, and is to get.
@@ -20,7 +20,7 @@ func (p elementPairs) eachRun(visit func(run convert.Run, count int) error) erro
 	if p.count == 0 {
 		return nil
 	}
-	return pairRuns(p.to, p.from, func(to, from plan.Elem, index, count int) error {
+	return pairRuns(p.to, p.from, func(to, from elem.Elem, index, count int) error {
 		return visit(convert.Run{To: to, From: from, First: p.first + index}, count)
 	})
 }

@@ -5,15 +5,15 @@ import (
 	"math/bits"
 	"sort"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
 
 // An elementRun is count elements of one kind, one after another in a stream.
 type elementRun struct {
-	elem  plan.Elem
+	elem  elem.Elem
 	count int
 }
 
@@ -44,7 +44,7 @@ func (r *runReader) skip(count int) {
 func (r *runReader) refill() {
 	r.next, r.n = 0, 0
 	taken := 0
-	add := func(e plan.Elem, size int) bool {
+	add := func(e elem.Elem, size int) bool {
 		r.storage[r.n] = elementRun{e, size / e.Size()}
 		r.n, taken = r.n+1, taken+size
 		return r.n < len(r.storage)
@@ -58,8 +58,8 @@ func (r *runReader) refill() {
 	r.rest = r.rest.slice(taken, r.rest.size-taken)
 }
 
-func uniformPieces(p plan.Piece, yield func(e plan.Elem, size int) bool) bool {
-	if p.Node.Elem != plan.Mixed {
+func uniformPieces(p plan.Piece, yield func(e elem.Elem, size int) bool) bool {
+	if p.Node.Elem != elem.Mixed {
 		return yield(p.Node.Elem, p.Size())
 	}
 	for i := range p.Count {
@@ -72,7 +72,7 @@ func uniformPieces(p plan.Piece, yield func(e plan.Elem, size int) bool) bool {
 
 // pairRuns walks two element sequences of one length in step, in stretches where both
 // keep to one kind, until they end or visit fails. They are not empty.
-func pairRuns(a, b Stream, visit func(a, b plan.Elem, index, count int) error) error {
+func pairRuns(a, b Stream, visit func(a, b elem.Elem, index, count int) error) error {
 	if p, uniform := a.backing.elems.Only(); uniform {
 		if q, uniform := b.backing.elems.Only(); uniform {
 			return visit(p, q, 0, a.size/p.Size())
@@ -96,7 +96,7 @@ func pairRuns(a, b Stream, visit func(a, b plan.Elem, index, count int) error) e
 
 // cheaplyWhole reports whether some offsets, ORed together, all lie between elements. It
 // spares short calls a division, and so is false if e's size is no power of two.
-func cheaplyWhole(e plan.Elem, offsets int) bool { return (offsets|e.Size())&(e.Size()-1) == 0 }
+func cheaplyWhole(e elem.Elem, offsets int) bool { return (offsets|e.Size())&(e.Size()-1) == 0 }
 
 // wholeElements returns s as a native Stream, and counts its elements.
 func (s Stream) wholeElements() (native Stream, count int, err error) {
@@ -179,8 +179,8 @@ func (s Stream) partBefore(off int) Stream {
 // elementAt returns the size of the element that holds a stream offset of s, and the
 // bytes of it before that offset. Both are 0 if op can store it in parts, or if
 // a Slice has cut off its start.
-func (s Stream) elementAt(off int, op kernel.Op) (size, before int) {
-	if off == s.size || op == kernel.Replace && !s.backing.converts {
+func (s Stream) elementAt(off int, op elem.Op) (size, before int) {
+	if off == s.size || op == elem.Replace && !s.backing.converts {
 		return 0, 0
 	}
 	part := s.partBefore(off)
@@ -189,7 +189,7 @@ func (s Stream) elementAt(off int, op kernel.Op) (size, before int) {
 	}
 	block, rest := part.backing.planFor(op).root(part.off + part.size + 1).BlockAt(part.off + part.size)
 	size = block.Elem.Size()
-	if op == kernel.Replace && !block.Elem.IsConverted() || rest%size > part.size {
+	if op == elem.Replace && !block.Elem.IsConverted() || rest%size > part.size {
 		return 0, 0
 	}
 	return size, rest % size

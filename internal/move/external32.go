@@ -3,6 +3,7 @@ package move
 import (
 	"encoding/binary"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/number"
@@ -43,12 +44,12 @@ func (s Stream) checkExternal32(dir kernel.Direction, p []byte) error {
 
 func (s Stream) checkLongs(block plan.Piece) error {
 	e := block.Node.Elem
-	for at := block.First &^ 3; at < block.First+block.Count && e != plan.Quad; at += 4 {
+	for at := block.First &^ 3; at < block.First+block.Count && e != elem.Quad; at += 4 {
 		x := binary.NativeEndian.Uint64(s.memory(block.Disp+2*at, 8))
-		if e == plan.NarrowLong && int64(x) != int64(int32(x)) {
+		if e == elem.NarrowLong && int64(x) != int64(int32(x)) {
 			return errs.Errorf(errs.ErrRange, "the long %d does not fit the 4 bytes that it has in external32", int64(x))
 		}
-		if e == plan.NarrowUnsignedLong && x != uint64(uint32(x)) {
+		if e == elem.NarrowUnsignedLong && x != uint64(uint32(x)) {
 			return errs.Errorf(errs.ErrRange, "the unsigned long %d does not fit the 4 bytes that it has in external32", x)
 		}
 	}
@@ -61,7 +62,7 @@ func checkReceived(block plan.Piece, stream []byte) error {
 		return errs.Errorf(errs.ErrSplit, "the range holds part of a %d-byte external32 long or long double; write it whole, or through a Cursor", size)
 	}
 	var scratch [16]byte
-	for at := 0; at < len(stream) && block.Node.Elem == plan.Quad; at += size {
+	for at := 0; at < len(stream) && block.Node.Elem == elem.Quad; at += size {
 		if !number.X87.Store(scratch[:], number.Quad.Load(stream[at:])) {
 			return errs.Errorf(errs.ErrRange, "the binary128 %#x is too large for a long double", [16]byte(stream[at:]))
 		}

@@ -1,9 +1,9 @@
 package move
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file has the conversions that need no buffer.
@@ -21,7 +21,7 @@ func (c *conversion) run() error {
 	d, s := c.dst.backing, c.src.backing
 	switch {
 	case !isUniform:
-	case d.dense && s.dense && plan.Reals.Has(run.To):
+	case d.dense && s.dense && elem.Reals.Has(run.To):
 		c.Convert(c.dst.memory(c.dst.off, c.dst.size), c.src.memory(c.src.off, c.src.size), run)
 		return nil
 	// The pieces of a parallel job all differ. A source that has given way to a copy is dense bytes.

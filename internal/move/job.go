@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
@@ -12,7 +13,7 @@ import (
 // way. Pack is a job whose destination is a slice of bytes. Neither side is empty.
 type job struct {
 	dst, src Stream
-	op       Op
+	op       elem.Op
 	// paused is a cursor's place in a traversal.
 	paused *iterator
 }
@@ -40,11 +41,11 @@ func (j *job) do(run func(*job) error) error {
 
 // pack and unpack take a job whose other side is a slice of bytes.
 func (j *job) pack() error {
-	return j.src.move(kernel.Pack, kernel.Replace, j.dst.memory(0, j.dst.size), j.paused)
+	return j.src.move(kernel.Pack, elem.Replace, j.dst.memory(0, j.dst.size), j.paused)
 }
 
 func (j *job) unpack() error {
-	return j.dst.move(kernel.Unpack, kernel.Replace, j.src.memory(0, j.src.size), j.paused)
+	return j.dst.move(kernel.Unpack, elem.Replace, j.src.memory(0, j.src.size), j.paused)
 }
 
 // check finds the values that the destination cannot hold.
@@ -66,7 +67,7 @@ func (j *job) separate() (*buffer, error) {
 	}
 	temporary, err := newTemporary(j.src.size)
 	if err == nil {
-		err = j.src.move(kernel.Pack, kernel.Replace, temporary.bytes, j.paused)
+		err = j.src.move(kernel.Pack, elem.Replace, temporary.bytes, j.paused)
 		j.src = bytesStream(temporary.bytes)
 	}
 	return temporary, err
@@ -117,7 +118,7 @@ func copyAny(dst, src Stream, arePlain bool) (int, error) {
 		// Each swap would only be undone.
 		dst, src = dst.As(layout.Native), src.As(layout.Native)
 	}
-	j := job{dst: dst, src: src, op: Replace}
+	j := job{dst: dst, src: src, op: elem.Replace}
 	return sizeUnless(j.do((*job).route), dst.size)
 }
 
@@ -151,7 +152,7 @@ func (s Stream) transfer(dir kernel.Direction, p []byte, paused *iterator) (int,
 	// Most calls have nothing to check, to separate or to split.
 	if b := s.backing; b.plain {
 		if lo, hi := s.bounds(); liesClear(s.distanceTo(bytes), len(p), lo, hi) {
-			s.runKernel(b.plan, dir, kernel.Replace, bytes)
+			s.runKernel(b.plan, dir, elem.Replace, bytes)
 			return len(p), nil
 		}
 	}

@@ -1,24 +1,24 @@
 package move
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A pairing is the two elements of a value and its index.
-type pairing struct{ value, index plan.Elem }
+type pairing struct{ value, index elem.Elem }
 
 // pairings yields the pairs of s in stream order.
-func (s Stream) pairings(op Op, visit func(pairing) error) error {
+func (s Stream) pairings(op elem.Op, visit func(pairing) error) error {
 	r := runReader{rest: s.noEscape()}
 	for n := 0; r.peek().count > 0; n += 2 {
 		value := r.peek().elem
 		r.skip(1)
 		index := r.peek()
-		if index.count == 0 || !plan.Integers.Has(index.elem) {
+		if index.count == 0 || !elem.Integers.Has(index.elem) {
 			return errs.Errorf(errs.ErrMismatch, "%v takes pairs, but no integer index follows element %d", op, n)
 		}
 		r.skip(1)
@@ -42,26 +42,26 @@ func (j *job) keepLocations() error {
 	return dst.pairings(op, func(p pairing) error {
 		size := p.value.Size() + p.index.Size()
 		place := dst.slice(off, size)
-		if err := src.slice(off, size).move(kernel.Pack, kernel.Replace, offered[:size], nil); err != nil {
+		if err := src.slice(off, size).move(kernel.Pack, elem.Replace, offered[:size], nil); err != nil {
 			return err
 		}
 		off += size
-		if err := place.move(kernel.Pack, kernel.Replace, held[:size], nil); err != nil || !p.wins(op, offered[:], held[:]) {
+		if err := place.move(kernel.Pack, elem.Replace, held[:size], nil); err != nil || !p.wins(op, offered[:], held[:]) {
 			return err
 		}
-		return place.move(kernel.Unpack, kernel.Replace, offered[:size], nil)
+		return place.move(kernel.Unpack, elem.Replace, offered[:size], nil)
 	})
 }
 
 // wins reports whether the packed pair a replaces b.
-func (p pairing) wins(op Op, a, b []byte) bool {
+func (p pairing) wins(op elem.Op, a, b []byte) bool {
 	value, index := convert.FormatOf(p.value), convert.FormatOf(p.index)
 	x, y := value.Load(a), value.Load(b)
 	if x.IsNaN() != y.IsNaN() {
 		return x.IsNaN()
 	}
 	if order := number.Compare(x, y); order != 0 && !x.IsNaN() {
-		return (order < 0) == (op == MinLoc)
+		return (order < 0) == (op == elem.MinLoc)
 	}
 	return number.Compare(index.Load(a[value.Size():]), index.Load(b[value.Size():])) < 0
 }

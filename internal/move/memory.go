@@ -5,16 +5,16 @@ import (
 	"runtime/metrics"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Invariant of unsafe in this file: a Stream's base is as Bind made it, and callers
 // ask only for bytes that the Stream names.
 
-var byteBacking = &cacheOf(layout.Element(plan.Byte)).native
+var byteBacking = &cacheOf(layout.Element(elem.Byte)).native
 
 // bytesStream is Bind of Byte, which cannot fail.
 func bytesStream(p []byte) Stream {

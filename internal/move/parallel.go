@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 const (
@@ -126,7 +126,7 @@ func shareOut(threads, pieces int, do func(i int)) {
 // sharedWork is a job whose sides are of one size, cut into steps.
 type sharedWork struct {
 	dst, src Stream
-	op       Op
+	op       elem.Op
 	step     int
 }
 
@@ -143,6 +143,6 @@ func (w *sharedWork) run(threads int) {
 }
 
 func (w *sharedWork) boundary(i int) int {
-	_, before := w.dst.elementAt(i*w.step, kernel.Op(w.op))
+	_, before := w.dst.elementAt(i*w.step, w.op)
 	return i*w.step - before
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
@@ -85,8 +86,8 @@ func typedPlan(t *layout.Type) *typePlan {
 }
 
 // planFor returns the plan that op runs on. Arithmetic needs the typed one.
-func (b *backing) planFor(op kernel.Op) *typePlan {
-	if op == kernel.Replace {
+func (b *backing) planFor(op elem.Op) *typePlan {
+	if op == elem.Replace {
 		return b.plan
 	}
 	return typedPlan(b.typ)

@@ -1,6 +1,7 @@
 package move
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -11,7 +12,7 @@ const longCopySegment = 4 << 10
 
 // route takes the most direct way between the two sides of a job that kernels can do.
 func (j *job) route() error {
-	dst, src, op := j.dst, j.src, kernel.Op(j.op)
+	dst, src, op := j.dst, j.src, j.op
 	if p, ok := src.contiguous(); ok {
 		return dst.move(kernel.Unpack, op, p, j.paused)
 	}
@@ -36,14 +37,14 @@ func (j *job) route() error {
 // mayPack reports whether the source may be packed straight into the destination. That would not
 // make its booleans 0 or 1, and arithmetic runs only on native elements.
 func (j *job) mayPack() bool {
-	return !j.dst.backing.elems.Has(plan.Bool) && (j.op == Replace || !j.src.backing.recodes)
+	return !j.dst.backing.elems.Has(elem.Bool) && (j.op == elem.Replace || !j.src.backing.recodes)
 }
 
 // pair returns the Pair of the two sides, if they are bound Types that have proved hot.
 func (j *job) pair() *kernel.Pair {
-	dst, src, op := j.dst, j.src, kernel.Op(j.op)
+	dst, src, op := j.dst, j.src, j.op
 	// The pieces of a parallel job all differ, and arithmetic runs only on native elements.
-	if dst.backing.plan == nil || src.backing.plan == nil || dst.backing.jobSize != 0 || op != kernel.Replace && src.backing.recodes {
+	if dst.backing.plan == nil || src.backing.plan == nil || dst.backing.jobSize != 0 || op != elem.Replace && src.backing.recodes {
 		return nil
 	}
 	d, s := dst.backing.planFor(op), src.backing.planFor(op)
@@ -52,7 +53,7 @@ func (j *job) pair() *kernel.Pair {
 	if pair == nil {
 		pair = known.PlanIfHot(key, d.root(dst.off+dst.size), s.root(src.off+src.size))
 	}
-	if pair != nil && pair.Tiny != nil && op == kernel.Replace && known.tiny.Load() == nil {
+	if pair != nil && pair.Tiny != nil && op == elem.Replace && known.tiny.Load() == nil {
 		known.tiny.Store(pair.Tiny)
 	}
 	return pair
@@ -60,7 +61,7 @@ func (j *job) pair() *kernel.Pair {
 
 // withoutCode is route for sides that are not contiguous.
 func (j *job) withoutCode() error {
-	dst, src, op := j.dst, j.src, kernel.Op(j.op)
+	dst, src, op := j.dst, j.src, j.op
 	d, s := dst.backing, src.backing
 	if d.plan != nil && s.plan != nil && moveDirectly(dst, src, op) {
 		return nil
@@ -83,11 +84,11 @@ func (j *job) inTwoSteps(piece int) error {
 		paused = new(iterator)
 		defer paused.stop()
 	}
-	return j.throughBuffer(piece, func(part Stream, p []byte) error { return part.move(kernel.Unpack, kernel.Op(j.op), p, paused) })
+	return j.throughBuffer(piece, func(part Stream, p []byte) error { return part.move(kernel.Unpack, j.op, p, paused) })
 }
 
 // move packs or unpacks all of s with any operation, and checks nothing.
-func (s Stream) move(dir kernel.Direction, op kernel.Op, p []byte, paused *iterator) error {
+func (s Stream) move(dir kernel.Direction, op elem.Op, p []byte, paused *iterator) error {
 	switch b := s.backing; {
 	case b.plan != nil:
 		s.runKernel(b.planFor(op), dir, op, bytesStream(p))
@@ -105,7 +106,7 @@ func (s Stream) move(dir kernel.Direction, op kernel.Op, p []byte, paused *itera
 }
 
 // runKernel moves s, a bound Type, with one of that Type's plans.
-func (s Stream) runKernel(p *typePlan, dir kernel.Direction, op kernel.Op, other Stream) {
+func (s Stream) runKernel(p *typePlan, dir kernel.Direction, op elem.Op, other Stream) {
 	dst, src := s.base, other.base
 	if dir == kernel.Pack {
 		dst, src = src, dst
@@ -114,7 +115,7 @@ func (s Stream) runKernel(p *typePlan, dir kernel.Direction, op kernel.Op, other
 }
 
 // moveDirectly moves between bound Types with no buffer, if their shapes allow it.
-func moveDirectly(dst, src Stream, op kernel.Op) bool {
+func moveDirectly(dst, src Stream, op elem.Op) bool {
 	if dst.backing.recodes || src.backing.recodes {
 		return false
 	}
@@ -125,7 +126,7 @@ func moveDirectly(dst, src Stream, op kernel.Op) bool {
 		dst.runKernel(d, kernel.Mirror, op, src)
 		return true
 	}
-	return op == kernel.Replace && kernel.CopyNests(
+	return op == elem.Replace && kernel.CopyNests(
 		kernel.Range{Root: to, Base: kernel.NoEscape(dst.base), Off: dst.off}, kernel.Range{Root: from, Base: kernel.NoEscape(src.base), Off: src.off}, dst.size, dst.backing.jobSize)
 }
 
@@ -142,7 +143,7 @@ func (s Stream) hasLongSegments() bool {
 }
 
 // bySegments uses each segment of long as the packed side of a range of other.
-func bySegments(long, other Stream, dir kernel.Direction, op kernel.Op) error {
+func bySegments(long, other Stream, dir kernel.Direction, op elem.Op) error {
 	var err error
 	done := 0
 	long.borrowParts(func(part Stream, _ int) bool {
@@ -174,9 +175,9 @@ func (j *job) throughBuffer(step int, deliver func(part Stream, p []byte) error)
 	}
 	for done := 0; done < dst.size; {
 		end := done + min(step, dst.size-done)
-		_, before := dst.elementAt(end, kernel.Op(j.op))
+		_, before := dst.elementAt(end, j.op)
 		p := b.bytes[:end-before-done]
-		if err := src.slice(done, len(p)).move(kernel.Pack, kernel.Replace, p, paused); err != nil {
+		if err := src.slice(done, len(p)).move(kernel.Pack, elem.Replace, p, paused); err != nil {
 			return err
 		}
 		if err := deliver(dst.slice(done, len(p)).noEscape(), p); err != nil {

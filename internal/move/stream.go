@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A Stream is a range of the bytes that memory packs to. Its four words stay in
@@ -73,7 +73,7 @@ func (b *backing) clone() *backing {
 
 // traits say what any part of a Stream holds.
 type traits struct {
-	elems     plan.ElemSet
+	elems     elem.Set
 	recodes   bool // the stream's bytes differ from memory's
 	converts  bool // and by more than their order
 	traverses bool
@@ -153,7 +153,7 @@ func (s Stream) leafAs(e layout.Encoding) Stream {
 // Bool must become 0 or 1 on its way in.
 func (s Stream) InPlace() (read, write bool) {
 	read = s.backing != nil && s.backing.err == nil && !s.backing.recodes
-	return read, read && !s.backing.elems.Has(plan.Bool)
+	return read, read && !s.backing.elems.Has(elem.Bool)
 }
 
 // A Handle is what the public View embeds. It has no exported field or method, so it

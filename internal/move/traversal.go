@@ -4,9 +4,9 @@ import (
 	"iter"
 	"math"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 type traversal struct {
@@ -31,7 +31,7 @@ func BindSeq(blocks iter.Seq[[]byte]) (Stream, error) {
 		t.blocks += min(len(block), 1)
 	}
 	b := newBacking(rarities{traversal: t, threads: 1})
-	b.traits = traits{elems: 1 << plan.Byte, traverses: true}
+	b.traits = traits{elems: 1 << elem.Byte, traverses: true}
 	return Stream{backing: b, size: t.size}, nil
 }
 
@@ -81,7 +81,7 @@ func (t *traversal) segmentAt(off int) int {
 // The kernels cut longer blocks into steps.
 const maxPlainCopy = 64 << 10
 
-func (t *traversal) move(dir kernel.Direction, op kernel.Op, p []byte, off int, paused *iterator) error {
+func (t *traversal) move(dir kernel.Direction, op elem.Op, p []byte, off int, paused *iterator) error {
 	if paused == nil {
 		paused = new(iterator)
 		defer paused.stop()
@@ -96,7 +96,7 @@ func (t *traversal) move(dir kernel.Direction, op kernel.Op, p []byte, off int, 
 		switch at := stream.distanceTo(s); {
 		case -len(block) < at && at < len(p):
 			return errs.Errorf(errs.ErrOverlap, "a cursor's buffer shares memory with the traversal that it streams")
-		case op != kernel.Replace || len(block) > maxPlainCopy:
+		case op != elem.Replace || len(block) > maxPlainCopy:
 			s.runKernel(s.backing.planFor(op), dir, op, bytesStream(part))
 		case dir == kernel.Pack:
 			copy(part, block)

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // mpiFunctions holds MPI's names for the constructors, with their arguments in C.
@@ -98,18 +98,18 @@ func (p *parser) matchSize() *layout.Type {
 // A fortranKind is an element with the decimal digits that Fortran counts it to
 // have, of precision and of exponent range.
 type fortranKind struct {
-	elem                plan.Elem
+	elem                elem.Elem
 	precision, exponent int
 }
 
 func (p *parser) fortranInteger() *layout.Type {
-	return smallestKind(0, p.digits(), []fortranKind{{plan.Int8, 0, 2}, {plan.Int16, 0, 4}, {plan.Int32, 0, 9}, {plan.Int64, 0, 18}})
+	return smallestKind(0, p.digits(), []fortranKind{{elem.Int8, 0, 2}, {elem.Int16, 0, 4}, {elem.Int32, 0, 9}, {elem.Int64, 0, 18}})
 }
 
 func (p *parser) fortranReal() *layout.Type {
 	precision := p.digits()
 	p.expect(",")
-	return smallestKind(precision, p.digits(), []fortranKind{{plan.Float32, 6, 37}, {plan.Float64, 15, 307}, {plan.LongDouble, 18, 4931}})
+	return smallestKind(precision, p.digits(), []fortranKind{{elem.Float32, 6, 37}, {elem.Float64, 15, 307}, {elem.LongDouble, 18, 4931}})
 }
 
 func (p *parser) fortranComplex() *layout.Type {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // Blocks is a list of blocks of unlike lengths that is in normal form as it stands: none is
@@ -82,7 +84,7 @@ func (l *Blocks) Lists(scale, size int) (counts, displs []int) {
 }
 
 // Blocks returns l as blocks of e, which takes as many bytes in the stream as in memory.
-func (b *Builder) Blocks(l *Blocks, e Elem) Plan {
+func (b *Builder) Blocks(l *Blocks, e elem.Elem) Plan {
 	return Plan{l.First, b.raggedBlocks(&l.items, b.Bytes(e, l.longest).Root, l.Lo, l.Hi)}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // A Builder makes plans in normal form. Plans of different Builders must not be
@@ -23,7 +24,7 @@ type Builder struct {
 
 type nodeKey struct {
 	kind          Kind
-	elem          Elem
+	elem          elem.Elem
 	count, stride int
 	child         *Node
 	list          string
@@ -39,7 +40,7 @@ func (b *Builder) NumNodes() int { return b.nodes + 1 }
 func (b *Builder) Expect(place []Node, nodes int) { b.free, b.expected = place, nodes }
 
 // draft returns the place for the next node. Only intern takes it.
-func (b *Builder) draft(kind Kind, e Elem, count int) *Node {
+func (b *Builder) draft(kind Kind, e elem.Elem, count int) *Node {
 	if len(b.free) == 0 {
 		more := b.expected - b.nodes
 		if more < 1 {
@@ -53,7 +54,7 @@ func (b *Builder) draft(kind Kind, e Elem, count int) *Node {
 }
 
 // Block returns count elements side by side.
-func (b *Builder) Block(e Elem, count int) Plan {
+func (b *Builder) Block(e elem.Elem, count int) Plan {
 	return b.Bytes(e, count*e.Size())
 }
 
@@ -63,16 +64,16 @@ var shortBlocks [64]Node
 func init() {
 	for i := range shortBlocks {
 		size := i + 1
-		shortBlocks[i] = Node{Kind: Block, Elem: Byte, Count: size, Size: size, Hi: size, End: size, Segments: 1, Items: &noItems}
+		shortBlocks[i] = Node{Kind: Block, Elem: elem.Byte, Count: size, Size: size, Hi: size, End: size, Segments: 1, Items: &noItems}
 	}
 }
 
 // Bytes returns size stream bytes of elements side by side.
-func (b *Builder) Bytes(e Elem, size int) Plan {
+func (b *Builder) Bytes(e elem.Elem, size int) Plan {
 	switch {
 	case size == 0:
 		return Plan{}
-	case e == Byte && size <= len(shortBlocks):
+	case e == elem.Byte && size <= len(shortBlocks):
 		return Plan{0, &shortBlocks[size-1]}
 	}
 	n, end := b.draft(Block, e, size), e.MemorySize(size)

@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ddt/ddt/internal/elem"
 )
 
 const (
@@ -84,7 +86,7 @@ func (d *dumper) node(n *Node, disp int, placed bool, depth int) {
 func (n *Node) heading() string {
 	switch n.Kind {
 	case Block:
-		if n.Elem == Byte {
+		if n.Elem == elem.Byte {
 			return fmt.Sprintf("block %d", n.Size)
 		}
 		return fmt.Sprintf("block %d of %v", n.Size, n.Elem)

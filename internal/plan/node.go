@@ -9,6 +9,8 @@ package plan
 import (
 	"slices"
 	"sync/atomic"
+
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // A Plan is a tree and the displacement of its first stream byte.
@@ -49,7 +51,7 @@ const (
 type Node struct {
 	Kind Kind
 	// Elem is the element of every block below, or Mixed.
-	Elem Elem
+	Elem elem.Elem
 	// ID is small, and unique among the nodes of one Builder. Short blocks of bytes all have 0.
 	ID int32
 

@@ -1,5 +1,7 @@
 package plan
 
+import "github.com/ddt/ddt/internal/elem"
+
 const (
 	// maxSpliced bounds the members that a nested Seq may add to its parent,
 	// so that shared subtrees are not expanded.
@@ -40,7 +42,7 @@ func (b *Builder) Seq(parts []Plan) Plan {
 		offsets[i], n.Starts[i] = offsets[i]-parts[0].Disp, m.size
 		m.add(offsets[i], c.Size, c.Lo, c.Hi, c.End, c.Segments)
 		if c.Elem != n.Elem {
-			n.Elem = Mixed
+			n.Elem = elem.Mixed
 		}
 	}
 	m.finish(n)
@@ -74,7 +76,7 @@ func (b *Builder) splice(parts []Plan) []Plan {
 	return out
 }
 
-func (b *Builder) elementRuns(e Elem) runs {
+func (b *Builder) elementRuns(e elem.Elem) runs {
 	unit := b.Block(e, 1).Root
 	return runs{stride: unit.Hi, unit: unit}
 }
@@ -130,7 +132,7 @@ func runsOf(loop *Node, parts []Plan) (runs, bool) {
 // hides one, and otherwise p.
 func (b *Builder) respell(p Plan) Plan {
 	n := p.Root
-	if n.Kind == Loop || n.IsLeaf() || n.Elem == Mixed || n.Segments > maxRespelled {
+	if n.Kind == Loop || n.IsLeaf() || n.Elem == elem.Mixed || n.Segments > maxRespelled {
 		return p
 	}
 	r := b.elementRuns(n.Elem)

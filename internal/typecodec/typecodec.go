@@ -7,9 +7,9 @@ import (
 	"hash/crc32"
 	"strconv"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 const (
@@ -176,11 +176,11 @@ func (d *decoder) reference() *layout.Type {
 	switch {
 	case n >= firstDerived:
 		return d.derived[n-firstDerived]
-	case n >= plan.NumTyped:
+	case n >= elem.NumTyped:
 		d.fail(errs.Errorf(errs.ErrSyntax, "the description has the unknown element %d", n))
 		return nil
 	}
-	return layout.Element(plan.Elem(n))
+	return layout.Element(elem.Elem(n))
 }
 
 func (d *decoder) call() *layout.Type {

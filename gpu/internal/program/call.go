@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -228,7 +229,7 @@ func (c *Call) tile(to, from nest, width int) bool {
 
 // Sum returns the launch that adds size bytes of whole, like elements. The Program of dst
 // is typed, and has no others than elems. If swap is set, the source's bytes are reversed first.
-func Sum(dst, src Operand, size int, elems plan.ElemSet, swap, ordered bool) Launch {
+func Sum(dst, src Operand, size int, elems elem.Set, swap, ordered bool) Launch {
 	step, largest := MaxWidth, 1
 	for e := range elems.All {
 		step, largest = arith.GCD(step, e.Scalar().Size()), max(largest, e.Scalar().Size())

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -99,7 +100,7 @@ func Scales(factors, terms []float64) []byte {
 // A Conversion is up to MaxConverted elements on their way between two ByElement Programs.
 type Conversion struct {
 	To, From           Operand
-	ToElems, FromElems plan.ElemSet
+	ToElems, FromElems elem.Set
 	SwapTo, SwapFrom   bool
 	// Index is that of the first element in the whole call, which decides its channel.
 	Index, Count   int
@@ -130,7 +131,7 @@ func (c *Conversion) Launch(checking bool) Launch {
 
 // alignsNumbers reports whether each number of n, which is typed and has no others than
 // elems, lies at a multiple of its size.
-func (n nest) alignsNumbers(elems plan.ElemSet) bool {
+func (n nest) alignsNumbers(elems elem.Set) bool {
 	for e := range elems.All {
 		if n.placeAlignment()%e.Scalar().Size() != 0 {
 			return false
@@ -140,9 +141,9 @@ func (n nest) alignsNumbers(elems plan.ElemSet) bool {
 }
 
 // Format returns how the kernels read each number of e.
-func Format(e plan.Elem) number.Format {
+func Format(e elem.Elem) number.Format {
 	switch e = e.Scalar(); {
-	case plan.Floats.Has(e):
+	case elem.Floats.Has(e):
 		return floatFormats[e]
 	case unsignedElems.Has(e):
 		return number.Uint(uint8(e.Size()))
@@ -150,12 +151,12 @@ func Format(e plan.Elem) number.Format {
 	return number.Int(uint8(e.Size()))
 }
 
-var floatFormats = [plan.NumTyped]number.Format{
-	plan.Float16: number.Float16, plan.BFloat16: number.BFloat16, plan.Float32: number.Float32, plan.Float64: number.Float64,
+var floatFormats = [elem.NumTyped]number.Format{
+	elem.Float16: number.Float16, elem.BFloat16: number.BFloat16, elem.Float32: number.Float32, elem.Float64: number.Float64,
 }
 
 // ScalesAsFloat32 reports whether a float32 holds every value of both elements.
-func ScalesAsFloat32(a, b plan.Elem) bool {
-	holds := func(e plan.Elem) bool { return e.Scalar() == plan.Float32 || e.Size() < 4 }
+func ScalesAsFloat32(a, b elem.Elem) bool {
+	holds := func(e elem.Elem) bool { return e.Scalar() == elem.Float32 || e.Size() < 4 }
 	return holds(a) && holds(b)
 }

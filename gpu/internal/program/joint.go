@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -29,7 +30,7 @@ type jointAxis struct{ count, to, from int }
 
 // A jointSide says how the block lies on one side.
 type jointSide struct {
-	elem   plan.Elem
+	elem   elem.Elem
 	fields fields // or "", if it lies in one piece
 	phase  int    // its first address, modulo MaxWidth
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -114,22 +115,22 @@ const (
 	bfloat
 )
 
-const unsignedElems plan.ElemSet = 1<<plan.Uint8 | 1<<plan.Uint16 | 1<<plan.Uint24 | 1<<plan.Uint32 | 1<<plan.Uint64 | 1<<plan.UnsignedLong
+const unsignedElems elem.Set = 1<<elem.Uint8 | 1<<elem.Uint16 | 1<<elem.Uint24 | 1<<elem.Uint32 | 1<<elem.Uint64 | 1<<elem.UnsignedLong
 
 // elementCode holds the size of one of e's numbers, its class from bit 8 on, and in bit 12
 // whether it has two.
-func elementCode(e plan.Elem) uint64 {
+func elementCode(e elem.Elem) uint64 {
 	class, scalar := signed, e.Scalar()
 	switch {
 	case isSwap(e):
 		class = swapped
-	case e == plan.Byte || e == plan.LongDouble:
+	case e == elem.Byte || e == elem.LongDouble:
 		class = opaque
-	case e == plan.Bool:
+	case e == elem.Bool:
 		class = boolean
-	case e == plan.BFloat16:
+	case e == elem.BFloat16:
 		class = bfloat
-	case plan.Floats.Has(scalar):
+	case elem.Floats.Has(scalar):
 		class = float
 	case unsignedElems.Has(e):
 		class = unsigned
@@ -137,7 +138,7 @@ func elementCode(e plan.Elem) uint64 {
 	return flag(scalar != e)<<12 | uint64(class<<8|scalar.Size())
 }
 
-func isSwap(e plan.Elem) bool { return e.IsSwap() || e == plan.Swap3 }
+func isSwap(e elem.Elem) bool { return e.IsSwap() || e == elem.Swap3 }
 
 // A divisor divides by multiplying, after Granlund and Montgomery: for n below
 // 2^63, n/value is the high word of 2n × magic, shifted right.

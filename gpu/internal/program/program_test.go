@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -36,8 +37,8 @@ func TestDivisors(t *testing.T) {
 
 func TestRaggedEdgesKeepTheWidestUnits(t *testing.T) {
 	var b plan.Builder
-	rows := Operand{Program: New(b.Loop(100, 128, b.Block(plan.Byte, 64))), Count: 1, First: 5}
-	packed := Operand{Program: New(b.Block(plan.Byte, 1)), Count: 9999, Extent: 1, First: rows.Phase()}
+	rows := Operand{Program: New(b.Loop(100, 128, b.Block(elem.Byte, 64))), Count: 1, First: 5}
+	packed := Operand{Program: New(b.Block(elem.Byte, 1)), Count: 9999, Extent: 1, First: rows.Phase()}
 	l := Copy(packed, rows, 1000, false)
 	if c := l.Call; l.General.String() != "move16" || c.head != 11 || c.units != 61 || c.tail != 13 {
 		t.Errorf("%s moves %d bytes, %d units and %d bytes", l.General, c.head, c.units, c.tail)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -52,11 +53,11 @@ type recordByte struct {
 	isBool bool
 }
 
-func blockByte(e plan.Elem, i int) recordByte {
+func blockByte(e elem.Elem, i int) recordByte {
 	if isSwap(e) {
 		i += e.Size() - 1 - 2*(i%e.Size())
 	}
-	return recordByte{i, e == plan.Bool}
+	return recordByte{i, e == elem.Bool}
 }
 
 func (s jointSide) record(size int) []recordByte {

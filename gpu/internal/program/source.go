@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -124,7 +125,7 @@ func (g General) kernel(s *source, name string, perThread int) Kernel {
 		return s.kernel(name, "numbers", "sum")
 	case convert:
 		s.define("PER_THREAD", perThread).define("SWAP_TO", swapTo).define("SWAP_FROM", swapFrom)
-		s.define("FLOAT32", int(elementCode(plan.Float32))).define("FLOAT64", int(elementCode(plan.Float64)))
+		s.define("FLOAT32", int(elementCode(elem.Float32))).define("FLOAT64", int(elementCode(elem.Float64)))
 		return s.kernel(name, "numbers", "convert")
 	case transpose:
 		s.define("BATCH", batch).define("LOG_BATCH", logBatch)

@@ -7,14 +7,14 @@ import (
 	"encoding/binary"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // PrefersColumns reports whether numbers are better converted where they lie than through
 // buffers. That is so without vectors, where each pass costs as much as the arithmetic.
 // isSwapped says that their bytes are in the other order than this machine's.
-func (c *Converter) PrefersColumns(from plan.Elem, isSwapped bool) bool {
+func (c *Converter) PrefersColumns(from elem.Elem, isSwapped bool) bool {
 	return c.level.block == 1 && number.MisalignedOK && (!isSwapped || from.Size() == 3)
 }
 
@@ -26,7 +26,7 @@ type Column struct {
 }
 
 // WidenColumn stores a column as float32s, with the arithmetic of float32.
-func (c *Converter) WidenColumn(col Column, from plan.Elem, isSwapped bool) {
+func (c *Converter) WidenColumn(col Column, from elem.Elem, isSwapped bool) {
 	scale, offset := float32(c.scaleAt(col.Channel, 1)), float32(c.offsetAt(col.Channel, 1))
 	switch k := kindOf(from); k {
 	case i8:

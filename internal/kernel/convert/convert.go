@@ -15,8 +15,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // Rules say what happens to values on their way. The root package's Conversion
@@ -31,7 +31,7 @@ func (r *Rules) Scales() bool { return len(r.Scale)+len(r.Offset) > 0 }
 
 // A Run is elements of one kind that are to become another.
 type Run struct {
-	To, From plan.Elem
+	To, From elem.Elem
 	// First is the index of the first in the whole stream, which decides its channel.
 	First int
 }

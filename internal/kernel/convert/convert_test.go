@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt/internal/check"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -29,9 +29,9 @@ var levels = func() (names []string) {
 	return slices.Compact(names)
 }()
 
-var reals = []plan.Elem{
-	plan.Int8, plan.Uint8, plan.Int16, plan.Uint16, plan.Int24, plan.Uint24, plan.Int32, plan.Uint32, plan.Int64, plan.Uint64,
-	plan.Float16, plan.BFloat16, plan.Float32, plan.Float64,
+var reals = []elem.Elem{
+	elem.Int8, elem.Uint8, elem.Int16, elem.Uint16, elem.Int24, elem.Uint24, elem.Int32, elem.Uint32, elem.Int64, elem.Uint64,
+	elem.Float16, elem.BFloat16, elem.Float32, elem.Float64,
 }
 
 func appendBits(p []byte, size int, bits uint64) []byte {
@@ -43,7 +43,7 @@ func appendBits(p []byte, size int, bits uint64) []byte {
 }
 
 // edges returns the numbers of e around each place where some format ends or has a tie.
-func edges(e plan.Elem) (numbers []byte) {
+func edges(e elem.Elem) (numbers []byte) {
 	format, size := convert.FormatOf(e), e.Size()
 	around := func(bits uint64) {
 		for step := range uint64(3) {
@@ -144,8 +144,8 @@ func forPairs(visit func(run convert.Run)) {
 	}
 }
 
-func edgesByElement() map[plan.Elem][]byte {
-	all := map[plan.Elem][]byte{}
+func edgesByElement() map[elem.Elem][]byte {
+	all := map[elem.Elem][]byte{}
 	for _, e := range reals {
 		all[e] = edges(e)
 	}
@@ -254,7 +254,7 @@ func TestAll16BitInputs(t *testing.T) {
 		src = appendBits(src, 2, bits)
 	}
 	forPairs(func(run convert.Run) {
-		if run.From.Size() == 2 && (!testing.Short() || plan.Floats.Has(run.To)) {
+		if run.From.Size() == 2 && (!testing.Short() || elem.Floats.Has(run.To)) {
 			s := newSample(run, convert.Rules{}, src)
 			s.verify(t, make([]byte, len(s.want)))
 		}
@@ -267,21 +267,21 @@ func TestAllFloat32Inputs(t *testing.T) {
 	}
 	const n = 1 << 13
 	src, want, got := make([]byte, 4*n), make([]byte, 8*n), make([]byte, 8*n)
-	for _, to := range slices.DeleteFunc(slices.Clone(reals), func(e plan.Elem) bool { return e == plan.Float32 }) {
+	for _, to := range slices.DeleteFunc(slices.Clone(reals), func(e elem.Elem) bool { return e == elem.Float32 }) {
 		t.Run(to.String(), func(t *testing.T) {
 			want, got := want[:n*to.Size()], got[:n*to.Size()]
 			for first := uint64(0); first < 1<<32; first += n {
 				for i := range n {
 					binary.NativeEndian.PutUint32(src[4*i:], uint32(first)+uint32(i))
 				}
-				if to == plan.Float64 {
+				if to == elem.Float64 {
 					fillByWidening(want, src)
 				} else {
 					fillByBisection(want, src, to)
 				}
 				for _, level := range levels {
 					c := convert.New(level, convert.Rules{})
-					if c.Convert(got, src, convert.Run{To: to, From: plan.Float32}); !bytes.Equal(got, want) {
+					if c.Convert(got, src, convert.Run{To: to, From: elem.Float32}); !bytes.Equal(got, want) {
 						check.Bytes(t, fmt.Sprintf("%s, from %#x on", level, first), got, want)
 					}
 					c.Release()
@@ -299,7 +299,7 @@ func fillByWidening(want, src []byte) {
 
 // fillByBisection spares the model most inputs. Rounding keeps numbers in order, so a
 // stretch of floats whose ends give one result gives it throughout.
-func fillByBisection(want, src []byte, to plan.Elem) {
+func fillByBisection(want, src []byte, to elem.Elem) {
 	size, n := to.Size(), len(src)/4
 	first, _ := typetest.Convert(convert.FormatOf(to), number.Float32, src[:4], typetest.Channel{})
 	last, _ := typetest.Convert(convert.FormatOf(to), number.Float32, src[len(src)-4:], typetest.Channel{})

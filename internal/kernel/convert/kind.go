@@ -1,8 +1,8 @@
 package convert
 
 import (
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // A kind is a format that kernels read or write.
@@ -34,12 +34,12 @@ const (
 
 type float interface{ float32 | float64 }
 
-var kinds = [plan.NumTyped]kind{
-	plan.Byte: u8, plan.Bool: u8,
-	plan.Int8: i8, plan.Int16: i16, plan.Int24: i24, plan.Int32: i32, plan.Int64: i64, plan.Long: i64,
-	plan.Uint8: u8, plan.Uint16: u16, plan.Uint24: u24, plan.Uint32: u32, plan.Uint64: u64, plan.UnsignedLong: u64,
-	plan.Float16: f16, plan.BFloat16: bf16, plan.Float32: f32, plan.Float64: f64, plan.LongDouble: x87,
-	plan.Complex64: f32, plan.Complex128: f64,
+var kinds = [elem.NumTyped]kind{
+	elem.Byte: u8, elem.Bool: u8,
+	elem.Int8: i8, elem.Int16: i16, elem.Int24: i24, elem.Int32: i32, elem.Int64: i64, elem.Long: i64,
+	elem.Uint8: u8, elem.Uint16: u16, elem.Uint24: u24, elem.Uint32: u32, elem.Uint64: u64, elem.UnsignedLong: u64,
+	elem.Float16: f16, elem.BFloat16: bf16, elem.Float32: f32, elem.Float64: f64, elem.LongDouble: x87,
+	elem.Complex64: f32, elem.Complex128: f64,
 }
 
 var formats = [numKinds]number.Format{
@@ -48,10 +48,10 @@ var formats = [numKinds]number.Format{
 	f16: number.Float16, bf16: number.BFloat16, f32: number.Float32, f64: number.Float64, x87: number.X87,
 }
 
-func kindOf(e plan.Elem) kind { return kinds[e] }
+func kindOf(e elem.Elem) kind { return kinds[e] }
 
 // FormatOf returns how e, or each half of a complex e, is stored.
-func FormatOf(e plan.Elem) number.Format { return formats[kinds[e]] }
+func FormatOf(e elem.Elem) number.Format { return formats[kinds[e]] }
 
 func (k kind) size() int         { return formats[k].Size() }
 func (k kind) isShortInt() bool  { return k <= u24 }
@@ -68,7 +68,7 @@ func arithmeticOf(to, from kind) kind {
 
 // parts returns how many numbers make one of the run's elements.
 func (r Run) parts() int {
-	if plan.Complexes.Has(r.From) {
+	if elem.Complexes.Has(r.From) {
 		return 2
 	}
 	return 1

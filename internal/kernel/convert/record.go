@@ -1,6 +1,6 @@
 package convert
 
-import "github.com/ddt/ddt/internal/plan"
+import "github.com/ddt/ddt/internal/elem"
 
 // MaxRecord bounds the elements of a Record.
 const MaxRecord = 128
@@ -21,12 +21,12 @@ type Record struct {
 }
 
 type field struct {
-	to, from plan.Elem
+	to, from elem.Elem
 	count    uint8
 }
 
 // Add appends a run.
-func (r *Record) Add(to, from plan.Elem, count int) {
+func (r *Record) Add(to, from elem.Elem, count int) {
 	r.fields[r.n] = field{to, from, uint8(count)}
 	r.n, r.Elements = r.n+1, r.Elements+count
 	r.DstSize, r.SrcSize = r.DstSize+count*to.Size(), r.SrcSize+count*from.Size()

@@ -1,4 +1,5 @@
-package plan
+// Package elem describes the elements that layouts are made of, and the operations on them.
+package elem
 
 // An Elem says what a block holds. Blocks merge only when it is the same.
 type Elem uint8
