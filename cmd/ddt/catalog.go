@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/archive"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/npy"
 )
 

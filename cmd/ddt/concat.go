@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/index"
+	"github.com/ddt/ddt/internal/input"
 )
 
 // maxOpen is how many inputs stay open, well within any system's limit. The rest are

@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/cmd/ddt/internal/picture"
 	"github.com/ddt/ddt/cmd/ddt/internal/traps"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/move"
 )

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/input"
 )
 
 func check(t *testing.T, err error) {

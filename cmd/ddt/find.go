@@ -9,10 +9,10 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/index"
+	"github.com/ddt/ddt/internal/input"
 )
 
 // A finder holds the flags that say where a file's array is: its name in an archive,

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/atomicfile"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/input"
 )
 
 const outputHelp = `OUT appears whole or not at all, also after Ctrl-C or on a full disk, and may not

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/layout"
 )
 

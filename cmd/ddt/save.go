@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
 	"github.com/ddt/ddt/cmd/ddt/internal/render"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/archive"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/npy"
 )
 

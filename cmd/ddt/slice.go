@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/index"
+	"github.com/ddt/ddt/internal/input"
 )
 
 const indexHelp = `INDEX is NumPy's basic indexing, with or without the brackets: integers, slices

@@ -7,9 +7,9 @@ import (
 	"runtime/debug"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/format"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/internal/archive"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/pyliteral"
 )
 

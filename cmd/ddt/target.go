@@ -8,8 +8,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/input"
 )
 
 // A target is a file that is changed in place.

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
+	"github.com/ddt/ddt/internal/input"
 )
 
 const typeHelp = `TYPE is a layout in the notation below, or @FILE to read one from a file

@@ -13,10 +13,10 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/index"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/mapped"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 // A step converts one leaf of every item.

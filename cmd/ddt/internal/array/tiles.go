@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/input"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/mapped"
 )
 

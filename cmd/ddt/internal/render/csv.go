@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/index"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 // maxColumns bounds the values of a record, each of which has a name in memory.

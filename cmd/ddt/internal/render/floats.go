@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 // maxDecimals is NumPy's default precision.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 // MarshalJSON gives the values as nested lists, with "..." where some are left out. A

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/pyliteral"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/cmd/ddt/internal/scalar"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/scalar"
 )
 
 // A Number is as Python prints it. It is empty if there is none.
