@@ -2,61 +2,92 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 )
 
 // maxLinks bounds a chain of symbolic links, as the kernel does.
 const maxLinks = 40
 
-// Write makes a file beside path, lets fill write size bytes to it, and renames it
-// to path. On any error the file is removed and path is as it was.
+// Write lets fill write a new file, which then takes the place of path. On any error
+// path is as it was. See [Stage] and [Commit].
+func Write(path string, size int64, flush bool, fill func(*os.File) error) error {
+	staged, err := Stage(path, size, flush, fill)
+	if err != nil {
+		return err
+	}
+	return Commit(staged)
+}
+
+// A Staged file is complete, and waits under a hidden name to take the place of another.
+type Staged struct {
+	path   string // as the user gave it
+	target string // after symbolic links
+	temp   string // empty if the target is only to be removed
+	flush  bool
+}
+
+// Stage makes a file beside path, and lets fill write it. On any error it is removed.
 //
-// Room for the bytes is claimed first where the system can, so that a full disk
-// is found before the work. A file that is replaced hands on its permissions and
-// extended attributes, and its owner and group as far as the system allows. A
-// symbolic link is written through. If flush is set, the data and the new name are
-// on the disk when Write returns.
-func Write(path string, size int64, flush bool, fill func(*os.File) error) (err error) {
+// Room for size bytes is claimed first where the system can, so that a full disk is
+// found before the work. An old file at path hands on its permissions and extended
+// attributes, and its owner and group as far as the system allows. A symbolic link is
+// written through.
+//
+// The data is flushed to the disk if an old file is at stake, as a power cut could
+// otherwise lose both. With flush it always is, and [Commit] flushes the new name too.
+func Stage(path string, size int64, flush bool, fill func(*os.File) error) (Staged, error) {
 	target, err := resolve(path)
 	if err != nil {
-		return err
+		return Staged{}, err
 	}
-	// Split does not clean the path, which would change the meaning of "link/..".
-	dir, _ := filepath.Split(target)
-	temp := dir + ".ddt-" + rand.Text()
-	defer func() { err = blame(err, temp, path) }()
-
-	f, err := create(temp, target)
+	s := Staged{path: path, target: target, temp: hiddenBeside(target), flush: flush}
+	f, err := create(s.temp, target)
 	if err != nil {
-		return err
+		return Staged{}, s.blame(err)
 	}
-	if err = reserve(f, size); err == nil {
+	err = reserve(f, size)
+	if err == nil {
 		err = fill(f)
 	}
-	if err == nil && flush {
+	if err == nil && (flush || exists(target)) {
 		err = f.Sync()
 	}
-	if closing := f.Close(); err == nil {
-		err = closing
-	}
-	if err == nil {
-		err = os.Rename(temp, target)
-	}
+	err = cmp.Or(err, f.Close())
 	if err != nil {
-		_ = os.Remove(temp) // the first error is the cause
-		return err
+		s.Discard()
+		return Staged{}, s.blame(err)
 	}
-	if flush {
-		return syncDir(dir + ".")
-	}
-	return nil
+	return s, nil
 }
+
+// Removal returns what takes the file or the link at path away, as a part of a [Commit].
+func Removal(path string) Staged { return Staged{path: path, target: path} }
+
+// Discard removes a file that is not to be committed.
+func (s Staged) Discard() {
+	if s.temp != "" {
+		_ = os.Remove(s.temp) // the error that led here is the cause
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// folderOf does not clean the path, which would change the meaning of "link/..".
+func folderOf(path string) string {
+	dir, _ := filepath.Split(path)
+	return dir
+}
+
+func hiddenBeside(path string) string { return folderOf(path) + ".ddt-" + rand.Text() }
 
 // resolve follows symbolic links, also to a file that does not exist yet.
 func resolve(path string) (string, error) {
@@ -66,8 +97,7 @@ func resolve(path string) (string, error) {
 			return path, nil
 		}
 		if !filepath.IsAbs(link) {
-			dir, _ := filepath.Split(path)
-			link = dir + link
+			link = folderOf(path) + link
 		}
 		path = link
 	}
@@ -113,24 +143,15 @@ func createIn(temp, target string, mode fs.FileMode) (*os.File, error) {
 	return f, err
 }
 
-func syncDir(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // a directory cannot be flushed there
+// blame names the path in an error about the temporary file, which the user never sees.
+func (s Staged) blame(err error) error {
+	onFile, ok := errors.AsType[*fs.PathError](err)
+	if ok && onFile.Path == s.temp {
+		return &fs.PathError{Op: onFile.Op, Path: s.path, Err: onFile.Err}
 	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
-}
-
-// blame names path in an error about the temporary file, which the user never sees.
-func blame(err error, temp, path string) error {
-	if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == temp {
-		return &fs.PathError{Op: e.Op, Path: path, Err: e.Err}
-	}
-	if e, ok := errors.AsType[*os.LinkError](err); ok && e.Old == temp {
-		return &fs.PathError{Op: "replace", Path: path, Err: e.Err}
+	onRename, ok := errors.AsType[*os.LinkError](err)
+	if ok {
+		return &fs.PathError{Op: "replace", Path: s.path, Err: onRename.Err}
 	}
 	return err
 }

@@ -86,3 +86,57 @@ func TestLinksAndPermissionsAreKept(t *testing.T) {
 		t.Error("a loop of links was written")
 	}
 }
+
+func TestAFolderThatCannotBeRead(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs Unix modes")
+	}
+	dir := t.TempDir()
+	path := filepath.Join(dir, "out")
+	must(t, Write(path, 3, false, text("old")))
+	must(t, os.Chmod(dir, 0o333))
+	err := Write(path, 3, true, text("new"))
+	must(t, errors.Join(err, os.Chmod(dir, 0o700)))
+	expect(t, path, "new", 1)
+}
+
+func TestAnErrorAtCloseKeepsTheOldFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	if err := Write(path, 0, false, (*os.File).Close); !errors.Is(err, os.ErrClosed) || exists(path) {
+		t.Errorf("got %v", err)
+	}
+	// Only a flush can see the closed file first, so this shows that a replacement has one.
+	must(t, Write(path, 3, false, text("old")))
+	err := Write(path, 0, false, (*os.File).Close)
+	if err == nil || !strings.HasPrefix(err.Error(), "sync "+path) {
+		t.Errorf("got %v", err)
+	}
+	expect(t, path, "old", 1)
+}
+
+func TestSeveralFilesAreReplacedTogetherOrNotAtAll(t *testing.T) {
+	t.Chdir(t.TempDir())
+	stage := func(content string, names ...string) (files []Staged) {
+		for _, name := range names {
+			s, err := Stage(name, 3, false, text(content))
+			must(t, err)
+			files = append(files, s)
+		}
+		return files
+	}
+	must(t, Commit(stage("old", "a", "b", "stale")...))
+	for lost := range 3 {
+		files := stage("new", "a", "fresh", "b")
+		files[lost].Discard()
+		if Commit(append(files, Removal("stale"))...) == nil {
+			t.Fatal("a file that is gone was committed")
+		}
+		for _, name := range []string{"a", "b", "stale"} {
+			expect(t, name, "old", 3)
+		}
+	}
+	must(t, Commit(append(stage("new", "a", "fresh", "b"), Removal("stale"))...))
+	for _, name := range []string{"a", "b", "fresh"} {
+		expect(t, name, "new", 3)
+	}
+}
