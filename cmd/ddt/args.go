@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ddt/ddt"
 )
@@ -63,6 +64,33 @@ func operandsOfUse(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%d arguments are too many; usage: ddt %s, with quotes around any that holds a space", len(args), cmd.Use)
 	}
 	return nil
+}
+
+// refuseRepeats makes it an error to give twice a flag that takes one value. Otherwise
+// the last would win in silence.
+func refuseRepeats(cmd *cobra.Command) {
+	var repeated error
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if _, isList := flag.Value.(pflag.SliceValue); !isList && flag.NoOptDefVal == "" {
+			flag.Value = &single{flag.Value, flag, &repeated}
+		}
+	})
+	// Set itself cannot fail, since completion parses the flags twice.
+	cmd.PreRunE = func(*cobra.Command, []string) error { return repeated }
+}
+
+// A single is the value of a flag that notes when it is set again.
+type single struct {
+	pflag.Value
+	flag     *pflag.Flag
+	repeated *error
+}
+
+func (s *single) Set(text string) error {
+	if s.flag.Changed {
+		*s.repeated = fmt.Errorf("--%s takes one value, and is given more than once", s.flag.Name)
+	}
+	return s.Value.Set(text)
 }
 
 // A choice is a flag whose value is one of a few words, in any letter case.

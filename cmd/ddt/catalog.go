@@ -59,7 +59,7 @@ func (c *catalog) open(name string, named bool) (*source, error) {
 	case !c.format.IsArchive() || !named && len(c.entries) == 1:
 		return c.openEntry(c.entries[0])
 	case !named:
-		return nil, fmt.Errorf("%s is %s of %d arrays; choose one with --array: %s", c.in.Name, c.format, len(c.entries), c.names())
+		return nil, fmt.Errorf("%s is %s of %d arrays; choose one with --array: %s", c.in.Name, c.format, len(c.entries), listNames(c.names()))
 	}
 	// Of two with one name, NumPy takes the later.
 	for _, wanted := range []string{name, strings.TrimSuffix(name, ".npy")} {
@@ -69,7 +69,7 @@ func (c *catalog) open(name string, named bool) (*source, error) {
 			}
 		}
 	}
-	return nil, fmt.Errorf("%s has no array %q, only %s", c.in.Name, name, c.names())
+	return nil, fmt.Errorf("%s has no array %q, only %s", c.in.Name, name, listNames(c.names()))
 }
 
 func (c *catalog) openEntry(e entry) (*source, error) {
@@ -84,17 +84,11 @@ func (c *catalog) openEntry(e entry) (*source, error) {
 	return s, err
 }
 
-const maxListed = 8
-
-func (c *catalog) names() string {
-	var names []string
-	for _, e := range c.entries[:min(len(c.entries), maxListed)] {
-		names = append(names, fmt.Sprintf("%.100q", e.name))
+func (c *catalog) names() (names []string) {
+	for _, e := range c.entries {
+		names = append(names, e.name)
 	}
-	if len(c.entries) > maxListed {
-		names = append(names, "and more, which ddt show lists")
-	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 func readNPYHeader(label string, in *input.File, offset int64) (array.Header, error) {
@@ -206,8 +200,12 @@ func (c *catalog) verifyLength() error {
 	return err
 }
 
-// dataOffsetAdvice says where the data lies in a file of arrays, for a command that
-// takes the file as bytes. better is the command that knows arrays.
+// headerError refuses a file of arrays for a command that takes it as bytes. better is
+// the command that knows arrays.
+func headerError(in *input.File, kind format.Format, better string) error {
+	return fmt.Errorf("%s is %s, so displacement 0 is its header; %s", in.Name, kind, dataOffsetAdvice(in, kind, better))
+}
+
 func dataOffsetAdvice(in *input.File, kind format.Format, better string) string {
 	general := fmt.Sprintf("give an --offset, even 0, or use %s", better)
 	if kind == format.NPY {

@@ -26,6 +26,7 @@ type joining struct {
 	saver     saver
 	out, axis string
 	stack     bool
+	sort      sorting
 
 	inputs []*input.File
 	member string // the name of the first array that has one
@@ -38,14 +39,15 @@ func newConcat() *cobra.Command {
 		Use:   "concat IN... -o OUT",
 		Short: "Join arrays along an axis, or along a new one",
 		Long: `Join the arrays in the order given, as NumPy's concatenate or stack would, in bounded
-memory at any size and number.
+memory at any size and number. Names that a shell has sorted against their numbers, such
+as rank1 rank10 rank2, need --sort.
 
 Each IN is a .npy, .npz or .safetensors file, or all are raw data that --dtype and
 --shape describe. They may differ in order and byte order, and with --as in dtype.
 ` + formatHelp + `
 
 ` + outputHelp,
-		Example: `  ddt concat rank{0..63}.npy -o whole.npy
+		Example: `  ddt concat rank*.npy --sort number -o whole.npy
   ddt concat left.npy right.npy -o both.npy --axis 1
   ddt concat step*.npz -o movie.npy --array density --stack --as float32`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -65,6 +67,7 @@ Each IN is a .npy, .npz or .safetensors file, or all are raw data that --dtype a
 	flags.StringVarP(&j.out, "output", "o", "", "the `OUT` to write")
 	flags.StringVar(&j.axis, "axis", "0", "the `axis` of OUT along which the arrays follow each other; -1 is the last")
 	flags.BoolVar(&j.stack, "stack", false, "join along a new axis")
+	j.sort.addFlag(cmd)
 	j.finder.addFlags(cmd)
 	j.converter.addFlags(cmd)
 	j.saver.addFlags(cmd)
@@ -76,6 +79,9 @@ func (j *joining) run(paths []string) error {
 	axis, err := index.Integers(j.axis)
 	if err != nil || len(axis) != 1 {
 		return fmt.Errorf("--axis: %q is not a whole number", j.axis)
+	}
+	if err := j.sort.apply(paths); err != nil {
+		return err
 	}
 	defer j.close()
 	kind := j.saver.formatOf(j.out)
@@ -126,7 +132,7 @@ func (j *joining) open(path string) (*input.File, *source, error) {
 			return nil, nil, err
 		}
 	}
-	if err := src.verify(src.Array); err != nil {
+	if err := src.verify(j.finder.noVerify); err != nil {
 		return nil, nil, err
 	}
 	if src.isCompressed() {

@@ -106,7 +106,9 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	if draw {
 		out, err := openOutput(e.svg, false, typeFile(typeArg))
 		if err == nil {
-			out.warnIfMisnamed(format.SVG, "")
+			err = out.checkPictureName(format.SVG)
+		}
+		if err == nil {
 			err = out.writeText(grid.SVG(shorten(r.Type, 100), r.summary()))
 		}
 		if err != nil || out.stream == os.Stdout {

@@ -22,6 +22,7 @@ type finder struct {
 	dtype, shape string
 	order        ddt.Order
 	offset       int64
+	noVerify     bool
 	given        func(flag string) bool
 }
 
@@ -29,11 +30,46 @@ func (f *finder) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	f.given = flags.Changed
 	flags.StringVar(&f.name, "array", "", "`name` of the array in an .npz or .safetensors file")
-	flags.StringVar(&f.dtype, "dtype", "", "NumPy `dtype` of raw data, such as float32 or '>i2'")
+	flags.StringVar(&f.dtype, "dtype", "", "NumPy `dtype` of raw data, such as float32 or '>i2', or what a void such as V2 holds")
 	flags.StringVar(&f.shape, "shape", "-1", "`sizes` of raw data's axes, such as 100,200; one may be -1 for as many as it holds")
 	addChoice(cmd, &f.order, "order", map[string]ddt.Order{"c": ddt.RowMajor, "f": ddt.ColumnMajor, "fortran": ddt.ColumnMajor},
 		"`order` of raw data's axes: c (the default) or fortran")
 	flags.Var(number[int64]{&f.offset}, "offset", "bytes before raw data")
+	addNoVerify(cmd, &f.noVerify)
+}
+
+func addNoVerify(cmd *cobra.Command, noVerify *bool) {
+	cmd.Flags().BoolVar(noVerify, "no-verify", false, "skip the checksum of an array in an .npz, which takes reading all of it")
+}
+
+// mayNameVoid reports whether --dtype stands alone, as it does to say what a void holds.
+func (f *finder) mayNameVoid() bool {
+	return f.given("dtype") && !slices.ContainsFunc([]string{"shape", "order", "offset"}, f.given)
+}
+
+func (f *finder) isDTypeOf(s *source) bool {
+	d, err := dtype.Parse(f.dtype)
+	return err == nil && d.String() == s.DType().String()
+}
+
+// nameVoid gives an array of voids the dtype of --dtype. NumPy saves bfloat16 and its like as
+// voids. With an error, it returns s.
+func (f *finder) nameVoid(s *source) (*source, error) {
+	if !f.given("dtype") || f.isDTypeOf(s) {
+		return s, nil
+	}
+	d, err := dtype.Parse(f.dtype)
+	if err != nil {
+		return s, fmt.Errorf("--dtype: %w", err)
+	}
+	if held := s.DType(); held.Kind() != dtype.Void || held.Size() != d.Size() {
+		return s, fmt.Errorf("%s: it is %s, which describes itself, and holds %.200s; --dtype is for raw data "+
+			"or a void of its size, and --as converts", s.Name(), s.format, held.Name())
+	}
+	named := *s
+	named.header.DType = d
+	named.Array = array.New(s.Name(), s.in, named.header)
+	return &named, nil
 }
 
 func (f *finder) saysRaw() bool {
@@ -68,13 +104,22 @@ func identify(in *input.File, limit int64) (format.Format, error) {
 // find returns the array in in, by the flags or by what the file says of itself.
 func (f *finder) find(in *input.File) (*source, error) {
 	if f.saysRaw() {
-		return f.findRaw(in)
+		if !f.mayNameVoid() {
+			return f.findRaw(in)
+		}
+		if kind, err := identify(in, input.All); err != nil || !kind.HoldsArrays() {
+			return f.findRaw(in)
+		}
 	}
 	c, err := readCatalog(in)
 	if err != nil {
 		return nil, err
 	}
-	return c.open(f.name, f.given("array"))
+	s, err := c.open(f.name, f.given("array"))
+	if err != nil {
+		return nil, err
+	}
+	return f.nameVoid(s)
 }
 
 func (f *finder) findRaw(in *input.File) (*source, error) {
@@ -90,7 +135,25 @@ func (f *finder) findRaw(in *input.File) (*source, error) {
 	if err := fillShape(h, in); err != nil {
 		return nil, fmt.Errorf("%s: %w", in.Name, err)
 	}
+	if err := f.checkFills(in, h); err != nil {
+		return nil, err
+	}
 	return newSource(in.Name, in, h, format.Raw)
+}
+
+// checkFills refuses a file that is longer than its description, since a wrong --dtype or
+// --shape is the likeliest cause. With --offset, the array is known to be only a part of it.
+func (f *finder) checkFills(in *input.File, h array.Header) error {
+	want, err := h.Size()
+	if err != nil || f.given("offset") || in.IsPipe() {
+		return withName(in.Name, err)
+	}
+	size, err := in.Length(input.All)
+	if err == nil && size > int64(want) {
+		return fmt.Errorf("%s has %d bytes, and --shape and --dtype describe %d; to read only its start, give --offset 0",
+			in.Name, size, want)
+	}
+	return err
 }
 
 // checkIsRaw is for flags that may have been given in ignorance of a header.
@@ -109,7 +172,7 @@ func (f *finder) checkIsRaw(in *input.File, h array.Header) error {
 	case kind != format.Raw && !f.given("dtype"):
 		return unreadable(in, kind)
 	case kind != format.Raw:
-		warn("%s is %s, and is read as raw data from its first byte on; --offset says where the data begins", in.Name, kind)
+		return fmt.Errorf("%s is %s; to read it as raw data, give the --offset where that begins, even 0", in.Name, kind)
 	case !f.given("dtype"):
 		return fmt.Errorf("%s: raw data needs --dtype", in.Name)
 	}

@@ -55,6 +55,9 @@ func newRoot() *cobra.Command {
 	})
 	cobra.EnableCommandSorting = false
 	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(), newShow(), newSlice(), newPut(), newConcat())
+	for _, cmd := range root.Commands() {
+		refuseRepeats(cmd)
+	}
 	return root
 }
 

@@ -16,7 +16,6 @@ import (
 
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/atomicfile"
-	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
 )
 
@@ -24,7 +23,7 @@ const outputHelp = `OUT appears whole or not at all, also after Ctrl-C or on a f
 be IN. "-" is standard input or output.`
 
 func addSync(cmd *cobra.Command, sync *bool) {
-	cmd.Flags().BoolVar(sync, "sync", false, "flush the result to the disk before exiting")
+	cmd.Flags().BoolVar(sync, "sync", false, "wait until the result is on the disk")
 }
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -66,7 +65,7 @@ func roleOf(info fs.FileInfo, files []precious) string {
 // An output is where a result goes: a new file, or a stream that is already there.
 type output struct {
 	path   string
-	stream *os.File // standard output, a pipe or a device
+	stream *os.File // a descriptor, a pipe or a device
 	sync   bool
 }
 
@@ -76,28 +75,23 @@ func openOutput(path string, sync bool, keep ...precious) (output, error) {
 	}
 	out := output{path: path, sync: sync}
 	stdout, _ := os.Stdout.Stat()
-	info, err := stdout, error(nil)
+	info := stdout
 	if path != input.Standard {
-		if info, err = os.Stat(path); err != nil {
-			return out, nil // creating the file names any cause but its absence
-		}
+		info, _ = os.Stat(path) // creating the file names any cause but its absence
 	}
-	switch role := roleOf(info, keep); {
-	case role != "":
-		err = fmt.Errorf("the output %s is %s; choose another name", path, role)
-	case path == input.Standard || os.SameFile(info, stdout):
+	if role := roleOf(info, keep); role != "" {
+		return out, fmt.Errorf("the output %s is %s; choose another name", path, role)
+	}
+	if path == input.Standard || os.SameFile(info, stdout) {
 		out.stream = os.Stdout
-	case !info.Mode().IsRegular():
+		return out, nil
+	}
+	var err error
+	out.stream, err = openDescriptor(path)
+	if out.stream == nil && err == nil && info != nil && !info.Mode().IsRegular() {
 		out.stream, err = os.OpenFile(path, os.O_WRONLY, 0)
 	}
 	return out, err
-}
-
-// warnIfMisnamed warns if the name promises another format than the output gets.
-func (out output) warnIfMisnamed(actual format.Format, advice string) {
-	if promised := format.Promised(out.path); promised != format.Raw && promised != actual {
-		warn("%s will hold %s, though its name says that it is %s%s", out.path, actual, promised, advice)
-	}
 }
 
 // A content is what an output gets.
@@ -105,6 +99,7 @@ type content struct {
 	size    int   // in the bytes that progress counts
 	reserve int64 // bytes that the file is sure to take
 	isText  bool
+	names   []string // of the arrays in an archive
 	stream  func(context.Context, io.Writer, file.Options) error
 	// save, if it is not nil, does the same as stream but is free in its order.
 	save func(context.Context, *os.File, file.Options) error
@@ -171,5 +166,8 @@ func (out output) send(c content) error {
 	if info, err := out.stream.Stat(); out.sync && err == nil && input.IsSeekable(info) {
 		return out.stream.Sync()
 	}
-	return nil
+	if out.stream == os.Stdout {
+		return nil
+	}
+	return out.stream.Close()
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/file"
-	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/layout"
 )
@@ -64,6 +63,8 @@ func newPack() *cobra.Command {
 		Long: `Gather the bytes of IN that TYPE names, and write them to OUT one after another.
 IN may be larger than memory. See "ddt help" for TYPE.
 
+An IN that begins with the header of an array needs an --offset.
+
 ` + encodingHelp + `
 
 ` + outputHelp,
@@ -90,7 +91,9 @@ func (p *packing) pack(typeArg, inPath, outPath string) error {
 		return err
 	}
 	defer in.Close()
-	p.warnAboutHeader(in, from)
+	if err := p.checkNoHeader(in, from); err != nil {
+		return err
+	}
 	c, err := p.packed(in, from)
 	if err != nil {
 		return err
@@ -99,21 +102,25 @@ func (p *packing) pack(typeArg, inPath, outPath string) error {
 	if err != nil {
 		return err
 	}
-	out.warnIfMisnamed(format.Raw, "")
+	if err := out.checkPackedName(); err != nil {
+		return err
+	}
 	return out.write(c)
 }
 
-func (p *packing) warnAboutHeader(in *input.File, from file.Layout) {
+// checkNoHeader refuses a file of arrays, unless --offset says where to begin.
+func (p *packing) checkNoHeader(in *input.File, from file.Layout) error {
 	if p.given("offset") {
-		return
+		return nil
 	}
 	_, end, _ := from.Bounds() // a bad layout is refused later
 	if p.count.all {
 		end = input.All
 	}
 	if f, err := identify(in, end); err == nil && f.HoldsArrays() {
-		warn("%s is %s, so displacement 0 is its header; %s", in.Name, f, dataOffsetAdvice(in, f, "ddt slice"))
+		return headerError(in, f, "ddt slice")
 	}
+	return nil
 }
 
 // packed returns the stream of a layout of in.

@@ -81,7 +81,7 @@ func (p *putting) run(targetPath, indexText, inPath string) error {
 	if err := src.Keep(); err != nil {
 		return err
 	}
-	if err := src.verify(src.Array); err != nil {
+	if err := src.verify(p.finder.noVerify); err != nil {
 		return err
 	}
 	if err := checkValues(values); err != nil {
@@ -108,7 +108,8 @@ func (p *putting) find(target, in *input.File) (part array.Array, src *source, e
 	if err := p.finder.checkNameUsed(targetKind, inKind); err != nil {
 		return part, nil, err
 	}
-	rawTarget := p.finder.saysRaw() && (!targetKind.HoldsArrays() || inKind.HoldsArrays())
+	saysRaw := p.finder.saysRaw() && !(p.finder.mayNameVoid() && targetKind.HoldsArrays() && inKind.HoldsArrays())
+	rawTarget := saysRaw && (!targetKind.HoldsArrays() || inKind.HoldsArrays())
 	bothArchives := targetKind.IsArchive() && inKind.IsArchive()
 
 	var whole *source
@@ -120,16 +121,25 @@ func (p *putting) find(target, in *input.File) (part array.Array, src *source, e
 	if err != nil {
 		return part, nil, err
 	}
+	if !saysRaw {
+		whole, _ = p.finder.nameVoid(whole)
+	}
 	if part, err = p.selector.apply(whole.Array); err != nil {
 		return part, nil, err
 	}
 	switch {
-	case p.finder.saysRaw() && !rawTarget:
+	case saysRaw && !rawTarget:
 		src, err = p.findRawInput(in, part)
 	case inKind != format.Raw:
 		src, err = p.findNamed(in, bothArchives)
+		if err == nil && !saysRaw {
+			src, _ = p.finder.nameVoid(src)
+		}
 	default:
 		src, err = p.findBareInput(in, part)
+	}
+	if err == nil && !saysRaw && p.finder.given("dtype") && !p.finder.isDTypeOf(whole) && !p.finder.isDTypeOf(src) {
+		_, err = p.finder.nameVoid(src)
 	}
 	if err == nil && p.finder.given("array") && bothArchives && whole.member != p.finder.name && src.member != p.finder.name {
 		err = fmt.Errorf("neither %s nor %s has an array %q", target.Name, in.Name, p.finder.name)

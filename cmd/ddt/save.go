@@ -18,12 +18,12 @@ import (
 )
 
 const formatHelp = `OUT is in C order. Its name chooses the format: .npy, .npz, .safetensors or .csv,
-and otherwise raw bytes.`
+or raw bytes for .raw, .bin, .dat, .data, .pcm and a name with no extension.`
 
 // A saver holds the flags that say how an array is written to a new file.
 type saver struct {
-	chosen format.Format // empty unless --format is given
-	sync   bool
+	chosen      format.Format // empty unless --format is given
+	sync, force bool
 }
 
 func (s *saver) addFlags(cmd *cobra.Command) {
@@ -31,6 +31,7 @@ func (s *saver) addFlags(cmd *cobra.Command) {
 		"npy": format.NPY, "npz": format.NPZ, "safetensors": format.Safetensors, "csv": format.CSV, "raw": format.Raw,
 	}, "`format` of OUT, whatever its name: npy, npz, safetensors, csv or raw")
 	addSync(cmd, &s.sync)
+	addForce(cmd, &s.force)
 }
 
 func (s *saver) formatOf(path string) format.Format {
@@ -56,8 +57,15 @@ func (s *saver) write(path string, c content, keep ...precious) error {
 	if err != nil {
 		return err
 	}
-	if s.chosen == "" {
-		out.warnIfMisnamed(s.formatOf(path), "; --format chooses npy, npz, safetensors, csv or raw")
+	if s.chosen == "" && s.formatOf(path) == format.Raw {
+		if err := out.checkRawName(); err != nil {
+			return err
+		}
+	}
+	if !s.force {
+		if err := out.checkNothingLost(c.names); err != nil {
+			return err
+		}
 	}
 	return out.write(c)
 }
@@ -67,6 +75,9 @@ func contentOf(a array.Source, kind format.Format, name string) (content, error)
 	c := content{size: array.Size(a)}
 	if name == "" {
 		name = "arr_0" // as numpy.savez has it
+	}
+	if kind.IsArchive() {
+		c.names = []string{name}
 	}
 	var header []byte
 	var err error

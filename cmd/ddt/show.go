@@ -32,8 +32,7 @@ func newShow() *cobra.Command {
 		Use:   "show FILE [INDEX]",
 		Short: "Print an array's dtype, shape and values, or the arrays of an archive",
 		Long: `Print the dtype, shape, order and data offset of the array in FILE, and the values
-of FILE[INDEX] as NumPy prints them. Only those values are read. Of an archive with
-several arrays, list them.
+of FILE[INDEX] as NumPy prints them. Of an archive with several arrays, list them.
 
 FILE is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape describe.
 
@@ -142,7 +141,7 @@ func (s *showing) describe(d *description, in *input.File, src *source, selects 
 	if d.facts = &whole; selects {
 		d.Slice = &form{part.DType().String(), part.Shape(), part.DType().Name()}
 	}
-	read, showable := render.Shown(part)
+	_, showable := render.Shown(part)
 	var picture content
 	if s.given("png") {
 		if picture, err = draw(part); err != nil {
@@ -151,27 +150,25 @@ func (s *showing) describe(d *description, in *input.File, src *source, selects 
 	}
 	switch {
 	case s.stats:
-		read = part
 		err = s.readStats(d, part)
 	case showable:
 		d.Values = new(render.Sample)
 		*d.Values, err = render.ReadSample(context.Background(), part)
 		d.Abridged = d.Values.IsAbridged()
 	}
-	if s.given("png") {
-		read = part
-	}
 	if err != nil {
 		return false, err
 	}
-	if err := src.verify(read); err != nil || !s.given("png") {
+	if err := src.verify(s.finder.noVerify); err != nil || !s.given("png") {
 		return false, err
 	}
 	out, err := openOutput(s.png, false, theInput(in))
 	if err != nil {
 		return false, err
 	}
-	out.warnIfMisnamed(format.PNG, "")
+	if err := out.checkPictureName(format.PNG); err != nil {
+		return false, err
+	}
 	return out.stream == os.Stdout, out.write(picture)
 }
 

@@ -131,8 +131,8 @@ func (s *slicing) run(inPath, indexText, outPath string) error {
 	}
 	if src.in.IsPipe() {
 		// Its header may claim more than it holds, and it is known to be whole only at its end.
-		c.reserve, c.check = 0, func() error { return src.verify(part) }
-	} else if err := src.verify(part); err != nil {
+		c.reserve, c.check = 0, func() error { return src.verify(s.finder.noVerify) }
+	} else if err := src.verify(s.finder.noVerify); err != nil {
 		return err
 	}
 	return s.saver.write(outPath, c, theInput(in))

@@ -66,9 +66,6 @@ func (s *source) checkLength(start, end int64) error {
 		return fmt.Errorf("%s is too short: it has %d bytes, and an array of shape %s and dtype %.200s takes %d from byte %d on",
 			s.Name(), end-start, pyliteral.FormatTuple(s.header.Shape), s.header.DType, s.end-s.header.Offset, s.header.Offset-start)
 	case more == 0:
-	case s.format == format.Raw:
-		// A trailer is possible, but a mistake in the flags is likelier.
-		warn("%s has %s more than --shape and --dtype describe", s.Name(), plural(more, "byte"))
 	default:
 		warn("%s has %s more after its array; they are left out", s.Name(), plural(more, "byte"))
 	}
@@ -85,13 +82,13 @@ func (s *source) close() {
 }
 
 // verify makes the checks that take reading on: that a pipe holds all of the array,
-// and that a member's checksum is right. part is what the job reads, and of a pipe it
-// must have been read or kept.
-func (s *source) verify(part array.Array) error {
-	if s.zipped != nil {
-		return s.verifyChecksum(part)
+// and that a member's checksum is right. What the job needs of a pipe must have been
+// read or kept.
+func (s *source) verify(skipChecksum bool) error {
+	if s.zipped != nil && !skipChecksum {
+		return s.verifyChecksum()
 	}
-	if !s.in.IsPipe() {
+	if s.zipped != nil || !s.in.IsPipe() {
 		return nil
 	}
 	size, err := s.in.Skip(s.end)
@@ -106,17 +103,7 @@ func (s *source) verify(part array.Array) error {
 	return nil
 }
 
-// verifyChecksum takes all of the member, so it is left out where that would cost many
-// times as much as the job.
-func (s *source) verifyChecksum(part array.Array) error {
-	const smallMember, maxFactor = 16 << 20, 8
-	read := int64(array.Size(part))
-	if s.isCompressed() {
-		read = part.End()
-	}
-	if s.zipped.Size > smallMember && s.zipped.Size/maxFactor > read {
-		return nil
-	}
+func (s *source) verifyChecksum() error {
 	if s.isCompressed() {
 		_, err := s.in.Skip(input.All)
 		return err

@@ -55,7 +55,7 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 	}
 	defer t.close()
 	if f, err := identify(t.contents, input.All); err == nil && f.HoldsArrays() && !p.given("offset") {
-		return fmt.Errorf("%s is %s, so displacement 0 is its header; %s", targetPath, f, dataOffsetAdvice(t.contents, f, "ddt put"))
+		return headerError(t.contents, f, "ddt put")
 	}
 	if p.count.all {
 		if to.Count, err = packedInstances(to, in); err != nil {
@@ -73,7 +73,7 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkPacked(in, size); err != nil {
+	if err := p.checkPacked(in, size); err != nil {
 		return err
 	}
 	return t.change(size, p.sync, func(ctx context.Context, w io.WriterAt, opts file.Options) error {
@@ -102,16 +102,14 @@ func packedInstances(l file.Layout, in *input.File) (int, error) {
 }
 
 // checkPacked checks that in is a stream of just want bytes, and keeps all of a pipe.
-func checkPacked(in *input.File, want int) error {
+func (p *packing) checkPacked(in *input.File, want int) error {
 	size, err := in.Length(min(int64(want), input.All-1) + 1)
 	if err != nil {
 		return err
 	}
-	if f, err := identify(in, size); err == nil && f.HoldsArrays() {
-		if size != int64(want) {
-			return fmt.Errorf("%s is %s, not the %d packed bytes that the layout takes; ddt put reads arrays", in.Name, f, want)
-		}
-		warn("%s is %s, and its header is unpacked as data; ddt put reads arrays", in.Name, f)
+	// A stream may begin as an array file does, but only a count that fits exactly shows that it is meant.
+	if f, err := identify(in, size); err == nil && f.HoldsArrays() && (p.count.all || size != int64(want)) {
+		return fmt.Errorf("%s is %s, not packed bytes; ddt put reads arrays", in.Name, f)
 	}
 	switch {
 	case size > int64(want):

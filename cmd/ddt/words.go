@@ -35,6 +35,20 @@ func afterColon(list []string) string {
 	return ": " + strings.Join(list, ", ")
 }
 
+const maxListed = 8
+
+// listNames quotes the first few names of arrays.
+func listNames(names []string) string {
+	var list []string
+	for _, name := range names[:min(len(names), maxListed)] {
+		list = append(list, fmt.Sprintf("%.100q", name))
+	}
+	if len(names) > maxListed {
+		list = append(list, fmt.Sprintf("and %d more, which ddt show lists", len(names)-maxListed))
+	}
+	return strings.Join(list, ", ")
+}
+
 // shorten leaves out the middle of a text of more than limit characters.
 func shorten(text string, limit int) string {
 	runes := []rune(text)

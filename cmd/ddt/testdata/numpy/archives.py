@@ -33,7 +33,7 @@ for path in ARCHIVES:
     listed = {entry["name"]: entry for entry in json.loads(ddt("show", path, "--json"))["arrays"]}
     assert listed.keys() == arrays.keys(), listed
     for name, a in arrays.items():
-        ddt("slice", path, "...", "out.npz", "--array", name)
+        ddt("slice", path, "...", "out.npz", "--array", name, "--force")
         assert_same(np.load("out.npz")[name], a, (path, name))
         entry = listed[name]
         assert (entry["dtype"], tuple(entry["shape"])) == (a.dtype.str, a.shape), entry
@@ -42,7 +42,7 @@ for path in ARCHIVES:
     refuses('no array "w", only', "slice", path, "...", "out.npy", "--array", "w")
 
 np.save("plain", arrays["b/w"])
-ddt("slice", "plain.npy", "0", "out.safetensors", "--array", 'a"b')
+ddt("slice", "plain.npy", "0", "out.safetensors", "--array", 'a"b', "--force")
 assert_same(safetensors.numpy.load_file("out.safetensors")['a"b'], arrays["b/w"][0])
 refuses("--array is for", "slice", "plain.npy", "0", "out.npy", "--array", "w")
 refuses("safetensors has no dtype", "slice", write("raw", b"abcd"), ":", "out.safetensors", "--dtype", "S2")
@@ -63,6 +63,18 @@ for path in ARCHIVES:
         _, error = attempt("slice", write("changed", changed), "1", "out.npy", "--array", "b/w")
         if not error and path.endswith(".npz"):
             assert_same(np.load("out.npy"), arrays["b/w"][1], (path, at))
+
+# However small a part of a member is used, all of it is checked.
+for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile("large.npz", "w", method, compresslevel=0) as z, z.open("a.npy", "w") as member:
+        np.save(member, np.zeros((4200, 4096), "u1"))
+    with open("large.npz", "r+b") as f:
+        f.seek(1000)
+        f.write(b"\1")
+    refuses("checksum", "slice", "large.npz", "0", "none.npy")
+    refuses("checksum", "show", "large.npz", "0, :5")
+    ddt("slice", "large.npz", "0", "out.npy", "--no-verify")
+    assert np.load("out.npy").sum() == 1
 
 # Headers that claim more than there is.
 for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -101,5 +113,5 @@ bits = np.array([0x3F80, 0xC020, 0x3DCD, 0x7F80], "<u2").tobytes()
 path = tensors('{"a": {"dtype": "BF16", "shape": [4], "data_offsets": [0, 8]}}', bits)
 assert json.loads(ddt("show", path, "--json"))["values"] == [1, -2.5, 0.1, "inf"]
 refuses("NumPy has no dtype bfloat16", "slice", path, ":", "none.npy")
-ddt("slice", path, "2:", "out.safetensors")
+ddt("slice", path, "2:", "out.safetensors", "--force")
 assert safetensors.deserialize(contents("out.safetensors")) == [("a", {"dtype": "BF16", "shape": [2], "data": bits[4:]})]

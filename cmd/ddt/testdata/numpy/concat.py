@@ -8,7 +8,7 @@ from harness import DTYPES, Shape, assert_same, ddt, load, output_name, random_a
 
 def check(dtype: np.dtype, shapes: list[Shape], axis: int, stack: bool, out: str) -> None:
     parts = [random_array(rng.choice([dtype, dtype, dtype.newbyteorder()]), shape) for shape in shapes]
-    args = ["concat", "-o", out, *(save(f"in{i}", a) for i, a in enumerate(parts)), "--axis", axis] + ["--stack"] * stack
+    args = ["concat", "-o", out, *(save(f"in{i}", a) for i, a in enumerate(parts)), "--axis", axis, "--force"] + ["--stack"] * stack
     ddt(*args)
     assert_same(load(out), (np.stack if stack else np.concatenate)(parts, axis), args)
 

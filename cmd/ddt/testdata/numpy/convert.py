@@ -130,7 +130,7 @@ refuses("out of range for int24", "slice", save("in", np.array([2**23])), ":", "
 a = random_array(np.dtype("<f4"), (1000,))
 bits = a.view("<u4")
 nearest = ((bits + 0x7FFF + (bits >> 16 & 1)) >> 16).astype("<u2")
-ddt("slice", save("in", a), ":", "out.safetensors", "--as", "bfloat16", "--array", "t")
+ddt("slice", save("in", a), ":", "out.safetensors", "--as", "bfloat16", "--array", "t", "--force")
 assert safetensors.deserialize(contents("out.safetensors")) == [("t", {"dtype": "BF16", "shape": [1000], "data": nearest.tobytes()})]
 ddt("slice", write("raw", nearest.tobytes()), ":", "out.npy", "--dtype", "<bfloat16", "--as", "<f4")
 assert_same(np.load("out.npy"), (nearest.astype("<u4") << 16).view("<f4"))

@@ -6,6 +6,7 @@ import json
 import random
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
@@ -98,7 +99,10 @@ def save(name: str, a: np.ndarray) -> str:
 
 
 def output_name(dtype: np.dtype) -> str:
-    return rng.choice(["out.npy", "out.npy", "out.npz"] + ["out.safetensors"] * fits_safetensors(dtype))
+    """Return a name that no file has."""
+    name = rng.choice(["out.npy", "out.npy", "out.npz"] + ["out.safetensors"] * fits_safetensors(dtype))
+    Path(name).unlink(missing_ok=True)
+    return name
 
 
 def load(path: str) -> np.ndarray:

@@ -1,0 +1,8 @@
+//go:build !unix
+
+package main
+
+import "os"
+
+// openDescriptor returns nil: no path names a descriptor on this system.
+func openDescriptor(string) (*os.File, error) { return nil, nil }
