@@ -1,96 +1,81 @@
 package nd
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
 )
 
 // Invariant of unsafe in this file: pointers are formed only to the elements of arrays that
 // are valid and not empty, which lie in their slices and hold no pointers.
 
-// Copy stores each element of src in its place in dst, which must have the same shape.
-func Copy[E any](dst, src Array[E]) error {
-	if !dst.valid || !src.valid {
-		return cmp.Or(dst.err(), src.err())
-	}
-	to, from := dst.axes(), src.axes()
-	count, same := sameCounts(to, from)
+// An operation is what [move] does to each element. The zero operation copies bytes.
+type operation struct {
+	op       ddt.Op
+	converts bool // and then op is Replace
+	saturate bool
+	// Each is nil, or has the shape of the destination.
+	scale, offset *Array[float64]
+}
+
+// move applies an operation to two valid arrays of one shape, which has count elements.
+// D and S are the same type unless it converts.
+func move[D, S any](dst *Array[D], src *Array[S], count int, o *operation) error {
+	copies := !o.converts && o.op == ddt.Replace
 	switch {
-	case !same:
-		return mismatch(&dst.geometry, &src.geometry, 0)
-	case count == 0 || sizeOf[E]() == 0:
+	case count == 0 || copies && sizeOf[D]() == 0:
+		return nil
+	case copies && copySmall(dst.first(), src.first(), dst.axes(), src.axes(), count, sizeOf[D](), overlap(dst, src)):
 		return nil
 	}
-	overlaps := shareMemory(dst.data, src.data) && shareMemory(dst.span(), src.span())
-	if copySmall(dst.first(), src.first(), to, from, count, sizeOf[E](), overlaps) {
-		return nil
+	dstItem, srcItem := elementOf[D]().typed, elementOf[S]().typed
+	if copies {
+		dstItem, srcItem = elementOf[D]().whole, elementOf[S]().whole
 	}
-	return copyViews(&dst, &src)
-}
-
-// shareMemory takes slices that have some bytes.
-func shareMemory[A, B any](a []A, b []B) bool {
-	return kernel.Overlaps(unsafe.Pointer(&a[0]), len(a)*int(unsafe.Sizeof(a[0])), unsafe.Pointer(&b[0]), len(b)*int(unsafe.Sizeof(b[0])))
-}
-
-// span returns the least part of the slice that holds all elements of a, which is not empty.
-func (a *Array[E]) span() []E {
-	lowest, highest := a.offset, a.offset
-	for _, x := range a.axes() {
-		end := (x.count - 1) * x.stride
-		lowest, highest = lowest+min(end, 0), highest+max(end, 0)
-	}
-	return a.data[lowest : highest+1]
-}
-
-func (a *Array[E]) first() unsafe.Pointer { return unsafe.Pointer(&a.data[a.offset]) }
-
-// sameCounts reports whether two lists of axes have one shape, and of how many elements.
-func sameCounts(a, b []axis) (count int, same bool) {
-	if len(a) != len(b) {
-		return 0, false
-	}
-	count = 1
-	for i := range a {
-		if a[i].count != b[i].count {
-			return 0, false
-		}
-		count *= a[i].count
-	}
-	return count, true
-}
-
-// mismatch describes two shapes that differ from an axis on.
-func mismatch(dst, src *geometry, firstAxis int) error {
-	to, from := dst.shape(), src.shape()
-	if len(to) != len(from) {
-		return errs.Errorf(ddt.ErrMismatch, "the destination has the %d axes %v, and the source the %d axes %v", len(to), to, len(from), from)
-	}
-	i := firstAxis
-	for to[i] == from[i] {
-		i++
-	}
-	return errs.Errorf(ddt.ErrMismatch, "axis %d has length %d in the destination %v, and %d in the source %v", i, to[i], to, from[i], from)
-}
-
-// copyViews leaves a copy to the engine.
-func copyViews[E any](dst, src *Array[E]) error {
-	item := elementOf[E]().whole
 	// A View carries the error of its Bind.
-	to, _ := dst.bind(item)
-	from, _ := src.bind(item)
-	_, err := ddt.Copy(to, from)
+	to, _ := dst.bind(dstItem)
+	from, _ := src.bind(srcItem)
+	var err error
+	switch {
+	case copies:
+		_, err = ddt.Copy(to, from)
+	case o.converts:
+		c := ddt.Conversion{Scale: period(o.scale, dstItem), Offset: period(o.offset, dstItem), Saturate: o.saturate}
+		_, err = ddt.ConvertWith(to, from, c)
+	default:
+		_, err = ddt.Accumulate(to, from, o.op)
+	}
 	if errors.Is(err, ddt.ErrOverlap) {
 		// The engine limits its temporary, and this package does not.
-		return Copy(*dst, src.clone())
+		saved := src.snapshot()
+		return move(dst, &saved, count, o)
 	}
 	return err
 }
+
+// period returns the values of a, or nil, up to where they repeat, with one for each number in an item.
+func period(a *Array[float64], item *ddt.Type) (values []float64) {
+	if a == nil {
+		return nil
+	}
+	numbers, _, _ := item.ElementsIn(item.Size())
+	axes := a.axes()
+	for len(axes) > 0 && (axes[0].stride == 0 || axes[0].count == 1) {
+		axes = axes[1:]
+	}
+	inner := Array[float64]{data: a.data}
+	inner.offset = a.offset
+	copy(inner.newAxes(len(axes)), axes)
+	for _, x := range inner.clone().data {
+		values = append(values, slices.Repeat([]float64{x}, numbers)...)
+	}
+	return values
+}
+
+func (a *Array[E]) first() unsafe.Pointer { return unsafe.Pointer(&a.data[a.offset]) }
 
 // copySmall copies count elements of a size with no Type, if they are few enough to gain by that.
 func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int, overlaps bool) bool {

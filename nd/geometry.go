@@ -10,7 +10,6 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/gotype"
-	"github.com/ddt/ddt/internal/index"
 )
 
 // inlineAxes is how many axes an Array holds without allocating.
@@ -71,6 +70,46 @@ func (g *geometry) shape() []int {
 	return shape
 }
 
+func (g *geometry) count() int {
+	count := 1
+	for _, a := range g.axes() {
+		count *= a.count
+	}
+	return count
+}
+
+// bounds returns the lowest and the highest place of an element of g, which is not empty.
+func (g *geometry) bounds() (lowest, highest int) {
+	lowest, highest = g.offset, g.offset
+	for _, a := range g.axes() {
+		end := (a.count - 1) * a.stride
+		lowest, highest = lowest+min(end, 0), highest+max(end, 0)
+	}
+	return lowest, highest
+}
+
+// place returns where the element at an index lies, and panics if there is none.
+func (g *geometry) place(index []int) int {
+	axes, place := g.axes(), g.offset
+	if !g.valid || len(index) != len(axes) {
+		panic(g.outside(index))
+	}
+	for i, a := range axes {
+		if uint(index[i]) >= uint(a.count) {
+			panic(g.outside(index))
+		}
+		place += index[i] * a.stride
+	}
+	return place
+}
+
+func (g *geometry) outside(index []int) error {
+	if !g.valid {
+		return g.err()
+	}
+	return errs.Errorf(ddt.ErrBounds, "the index %s is outside the shape %v", list(index), g.shape())
+}
+
 // measure returns the number of elements, and whether they lie side by side in row-major order.
 func measure(axes []axis) (count int, dense bool) {
 	count, dense = 1, true
@@ -92,7 +131,8 @@ var holdsPointers gotype.Cache[bool]
 // checkShape refuses what no array can have. As in NumPy, an empty axis does not excuse
 // an overflow of the others.
 func checkShape(elem reflect.Type, shape []int) error {
-	if elem.Kind() > reflect.Complex128 && *holdsPointers.Get(elem, func() bool { return gotype.Pointers(elem) != nil }) {
+	findPointers := func() bool { return gotype.Pointers(elem) != nil }
+	if elem.Kind() > reflect.Complex128 && *holdsPointers.Get(elem, findPointers) {
 		return errs.Errorf(ddt.ErrPointer, "the elements of an array cannot be %v, which holds a pointer", elem)
 	}
 	if len(shape) > maxAxes {
@@ -113,7 +153,7 @@ func checkShape(elem reflect.Type, shape []int) error {
 
 // tryRowMajor is setRowMajor for the usual shape, which has few axes, is not empty, and fits.
 func (g *geometry) tryRowMajor(length int, shape []int) bool {
-	if len(shape) > inlineAxes {
+	if uint(len(shape)-1) >= inlineAxes {
 		return false
 	}
 	count := uint(1)
@@ -129,17 +169,73 @@ func (g *geometry) tryRowMajor(length int, shape []int) bool {
 }
 
 func (g *geometry) setRowMajor(elem reflect.Type, length int, shape []int) {
+	var storage [inlineAxes]int
+	shape, err := resolve(elem, append(storage[:0], shape...), length)
+	if err != nil {
+		g.fail(err)
+		return
+	}
+	switch count := g.layOut(shape); {
+	case count > length:
+		g.fail(errs.Errorf(ddt.ErrBounds, "the shape %s has %d elements, and the slice %d", list(shape), count, length))
+	case len(shape) == 0 && length > 1:
+		g.fail(errs.Errorf(ddt.ErrInvalid,
+			"with no shape an array is one element, and the slice has %d; a vector is Of(data, -1)", length))
+	}
+}
+
+// maxNew is the most bytes that New asks for. It keeps a wrong shape from ending the program.
+const maxNew uint64 = 1 << 40
+
+func (g *geometry) setNew(elem reflect.Type, shape []int) {
 	if err := checkShape(elem, shape); err != nil {
 		g.fail(err)
 		return
 	}
+	if size := uint64(g.layOut(shape)) * uint64(elem.Size()); size > maxNew {
+		g.fail(errs.Errorf(ddt.ErrLimit, "the shape %s takes %d bytes, and the limit is 1 TiB", list(shape), size))
+	}
+}
+
+// layOut gives g a checked shape in row-major order, and returns the number of its elements.
+func (g *geometry) layOut(shape []int) int {
 	axes, count := g.newAxes(len(shape)), 1
-	for i := len(axes) - 1; i >= 0; i-- {
-		axes[i], count = axis{shape[i], count}, count*shape[i]
+	for i, n := range slices.Backward(shape) {
+		axes[i], count = axis{n, count}, count*n
 	}
-	if count > length {
-		g.fail(errs.Errorf(ddt.ErrBounds, "the shape %s has %d elements, and the slice %d", list(shape), count, length))
+	return count
+}
+
+// resolve checks a shape, and replaces a length of -1 in it by the one that makes count elements.
+func resolve(elem reflect.Type, shape []int, count int) ([]int, error) {
+	open := slices.Index(shape, -1)
+	switch {
+	case open < 0:
+		return shape, checkShape(elem, shape)
+	case slices.Contains(shape[open+1:], -1):
+		return nil, errs.Errorf(ddt.ErrInvalid, "only one length of the shape %s may be -1", list(shape))
+	case slices.Contains(shape, 0):
+		return nil, errs.Errorf(ddt.ErrInvalid, "the shape %s is empty, so -1 could be any length", list(shape))
 	}
+	shape[open] = 1
+	if err := checkShape(elem, shape); err != nil {
+		return nil, err
+	}
+	others := product(shape)
+	if count%others != 0 {
+		shape[open] = -1
+		return nil, errs.Errorf(ddt.ErrMismatch, "the shape %s cannot hold exactly %d elements", list(shape), count)
+	}
+	shape[open] = count / others
+	return shape, nil
+}
+
+func product(shape []int) int {
+	count := 1
+	for _, n := range shape {
+		count *= n
+	}
+	return count
 }
 
 func (g *geometry) setStrided(elem reflect.Type, length, offset int, shape, strides []int) {
@@ -177,111 +273,11 @@ func checkStrides(length, offset int, shape, strides []int) error {
 		}
 		carry, used := bits.Mul(uint(shape[i]-1), uint(stride))
 		if carry != 0 || used > *room {
-			return errs.Errorf(ddt.ErrBounds, "axis %d, of length %d and stride %d, reaches past the %s of a slice of %d elements", i, shape[i], strides[i], end, length)
+			return errs.Errorf(ddt.ErrBounds,
+				"axis %d, of length %d and stride %d, reaches past the %s of a slice of %d elements",
+				i, shape[i], strides[i], end, length)
 		}
 		*room -= used
 	}
 	return nil
-}
-
-func (g *geometry) window(starts, sizes []int) {
-	if !g.valid {
-		return
-	}
-	old := g.axes()
-	if len(starts) != len(old) || len(sizes) != len(old) {
-		g.fail(errs.Errorf(ddt.ErrInvalid, "the array has %d axes, and the window %d starts and %d sizes", len(old), len(starts), len(sizes)))
-		return
-	}
-	axes, offset := g.newAxes(len(old)), g.offset
-	for i, a := range old {
-		if starts[i] < 0 || sizes[i] < 0 || starts[i] > a.count-sizes[i] {
-			g.fail(errs.Errorf(ddt.ErrBounds, "a window of %d at %d is outside axis %d, of length %d", sizes[i], starts[i], i, a.count))
-			return
-		}
-		axes[i], offset = axis{sizes[i], a.stride}, offset+starts[i]*a.stride
-	}
-	g.offset = offset
-}
-
-func (g *geometry) transpose(order []int) {
-	if !g.valid {
-		return
-	}
-	before := *g
-	old, rank := before.axes(), int(g.rank)
-	axes := g.newAxes(rank)
-	if len(order) == 0 {
-		copy(axes, old)
-		slices.Reverse(axes)
-		return
-	}
-	if len(order) != rank {
-		g.fail(errs.Errorf(ddt.ErrInvalid, "the array has %d axes, and the transposition %s names %d", rank, list(order), len(order)))
-		return
-	}
-	var taken [maxAxes]bool
-	for i, from := range order {
-		if from < 0 {
-			from += rank
-		}
-		switch {
-		case from < 0 || from >= rank:
-			g.fail(errs.Errorf(ddt.ErrInvalid, "there is no axis %d among the array's %d", order[i], rank))
-			return
-		case taken[from]:
-			g.fail(errs.Errorf(ddt.ErrInvalid, "the transposition %s names axis %d twice", list(order), from))
-			return
-		}
-		axes[i], taken[from] = old[from], true
-	}
-}
-
-var selections memo[string, geometry]
-
-func (g *geometry) index(expr string) {
-	if !g.valid {
-		return
-	}
-	offset := g.offset
-	*g = selections.get(expr, g.axes(), selection)
-	g.offset += offset
-}
-
-// selection applies an index to an array that begins at offset 0.
-func selection(expr string, axes []axis) (g geometry) {
-	failed := func(sentinel error, why string) geometry {
-		g.fail(errs.Errorf(sentinel, "the index %s: %s", errs.Quote(expr), why))
-		return g
-	}
-	parsed, err := index.Parse(expr)
-	if err != nil {
-		return failed(ddt.ErrSyntax, err.Error())
-	}
-	if !parsed.IsBasic() {
-		return failed(ddt.ErrInvalid, "a list selects no strided array; use Take")
-	}
-	selected, err := parsed.Apply(index.Strided(unzip(axes, 1)))
-	if err != nil {
-		return failed(ddt.ErrBounds, err.Error())
-	}
-	shape := selected.Shape()
-	if len(shape) > maxAxes {
-		return failed(ddt.ErrLimit, fmt.Sprintf("it makes %d axes, and the limit is %d", len(shape), maxAxes))
-	}
-	var strides []int
-	g.offset, strides = selected.Strides()
-	result := g.newAxes(len(shape))
-	for i := range result {
-		result[i] = axis{shape[i], strides[i]}
-	}
-	return g
-}
-
-// unzip returns the counts of the axes, and their strides times a unit.
-func unzip(axes []axis, unit int) (shape, strides []int) {
-	for _, a := range axes {
-		shape, strides = append(shape, a.count), append(strides, a.stride*unit)
-	}
-	return shape, strides
 }

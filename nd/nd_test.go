@@ -273,7 +273,7 @@ func TestErrors(t *testing.T) {
 	}{
 		{nd.Array[int]{}.Index("0").Err(), ddt.ErrInvalid, "zero Array"},
 		{nd.Of(data, 3, 5).Transpose().Err(), ddt.ErrBounds, "[3 5] has 15 elements"},
-		{nd.Of(data, 3, -1).Err(), ddt.ErrInvalid, "axis 1"},
+		{nd.Of(data, 3, -2).Err(), ddt.ErrInvalid, "axis 1"},
 		{nd.Of(data, 0, math.MaxInt, 2).Err(), ddt.ErrOverflow, "too large"},
 		{nd.Of(data, make([]int, 65)...).Err(), ddt.ErrLimit, "65 axes"},
 		{nd.Of([]string{""}, 1).Err(), ddt.ErrPointer, "string"},
@@ -302,7 +302,7 @@ func TestErrors(t *testing.T) {
 		{nd.AddAt(b, a, []uint64{1, math.MaxUint64, 0}), ddt.ErrBounds, "indices[1]"},
 		{nd.Take(b, a, []int{1}), ddt.ErrMismatch, "1 indices"},
 		{nd.Put(b, a.Index(":1, 1:"), []int{1}), ddt.ErrMismatch, "axis 1"},
-		{nd.Take(nd.Of(out), a, []int{1}), ddt.ErrMismatch, "no axes"},
+		{nd.Take(nd.Of(out[:1]), a, []int{1}), ddt.ErrMismatch, "no axes"},
 	} {
 		check.Error(t, c.err, c.sentinel, c.text)
 	}

@@ -35,7 +35,7 @@ func Take[E any, I Integer](dst, src Array[E], indices []I) error {
 		kernel.TakeWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	return moveRows(kernel.Pack, &dst, &src, indices)
+	return moveRows(kernel.Pack, ddt.Replace, &dst, &src, indices)
 }
 
 // Put does dst[indices[k]] = src[k] on the first axis, as the reverse of [Take].
@@ -45,31 +45,18 @@ func Put[E any, I Integer](dst, src Array[E], indices []I) error {
 		kernel.PutWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	return moveRows(kernel.Unpack, &dst, &src, indices)
+	return moveRows(kernel.Unpack, ddt.Replace, &dst, &src, indices)
 }
 
 // AddAt does dst[indices[k]] += src[k] on the first axis, in the order of the indices,
 // which may repeat. It is NumPy's add.at.
 func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
-	if areNumbers(&dst, &src, &dst, indices) {
+	// The 8- and 16-bit floats are integers to Go's + operator.
+	if sizeOf[E]() > 2 && areNumbers(&dst, &src, &dst, indices) {
 		addNumbers(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	var s selectedRows
-	switch err := selectRows(&s, kernel.Unpack, &dst, &src, indices); {
-	case err != nil || s.Size == 0:
-		return err
-	case s.overlaps:
-		return AddAt(dst, src.clone(), slices.Clone(indices))
-	case !s.dense:
-		to, from := dst.axes(), src.axes()
-		for k, i := range indices {
-			addStrided(dst.data, src.data, dst.offset+int(i)*to[0].stride, src.offset+k*from[0].stride, to[1:], from[1:])
-		}
-	case !kernel.AddRows(addends[reflect.TypeFor[E]().Kind()], &s.Rows, indices):
-		addDense[E](&s.Rows, indices)
-	}
-	return nil
+	return moveRows(kernel.Unpack, ddt.Sum, &dst, &src, indices)
 }
 
 // shortList is the length up to which the checks of a call are a large part of it.
@@ -123,30 +110,45 @@ func addNumbers[E Number, I Integer](table, sequence *E, indices []I) {
 	}
 }
 
-// addStrided takes at least one axis.
-func addStrided[E Number](dst, src []E, d, s int, to, from []axis) {
-	for range to[0].count {
-		if len(to) == 1 {
-			dst[d] += src[s]
-		} else {
-			addStrided(dst, src, d, s, to[1:], from[1:])
-		}
-		d, s = d+to[0].stride, s+from[0].stride
+// addRows adds dense rows of an element, and reports whether it has a loop for that one.
+func addRows[I Integer](item *ddt.Type, r *kernel.Rows, indices []I) bool {
+	switch item {
+	case ddt.Int8, ddt.Uint8:
+		addDense[uint8](r, indices)
+	case ddt.Int16, ddt.Uint16:
+		addDense[uint16](r, indices)
+	case ddt.Int32, ddt.Uint32:
+		addDense[uint32](r, indices)
+	case ddt.Int64, ddt.Uint64:
+		addDense[uint64](r, indices)
+	case ddt.Float32, ddt.Complex64:
+		addDense[float32](r, indices)
+	case ddt.Float64, ddt.Complex128:
+		addDense[float64](r, indices)
+	default:
+		return false
 	}
+	return true
 }
 
-func moveRows[E any, I Integer](dir kernel.Direction, dst, src *Array[E], indices []I) error {
+// moveRows takes rows from the table (Pack), or puts or adds them there (Unpack).
+func moveRows[E any, I Integer](dir kernel.Direction, op ddt.Op, dst, src *Array[E], indices []I) error {
 	var s selectedRows
 	switch err := selectRows(&s, dir, dst, src, indices); {
 	case err != nil || s.Size == 0:
 		return err
 	case s.overlaps && dir == kernel.Pack:
-		taken := blank[E](dst.shape())
+		taken := New[E](dst.shape()...)
 		return cmp.Or(Take(taken, *src, indices), Copy(*dst, taken))
 	case s.overlaps:
-		return Put(*dst, src.clone(), slices.Clone(indices))
-	case s.dense:
+		saved := src.snapshot()
+		return moveRows(dir, op, dst, &saved, slices.Clone(indices))
+	case !s.dense:
+	case op == ddt.Replace:
 		kernel.CopyRows(dir, &s.Rows, indices)
+		return nil
+	case kernel.AddRows(addends[reflect.TypeFor[E]().Kind()], &s.Rows, indices),
+		addRows(elementOf[E]().typed, &s.Rows, indices):
 		return nil
 	}
 	to, from := dst.firstRow(), src.firstRow()
@@ -156,7 +158,7 @@ func moveRows[E any, I Integer](dir kernel.Direction, dst, src *Array[E], indice
 			d, s = s, d
 		}
 		to.offset, from.offset = dst.offset+d*dst.axes()[0].stride, src.offset+s*src.axes()[0].stride
-		if err := Copy(to, from); err != nil {
+		if err := move(&to, &from, to.count(), &operation{op: op}); err != nil {
 			return err
 		}
 	}
@@ -182,7 +184,8 @@ func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, sr
 		return cmp.Or(dst.err(), src.err())
 	}
 	if dst.rank == 0 || src.rank == 0 {
-		return errs.Errorf(ddt.ErrMismatch, "the indices are for axis 0, and an array has no axes")
+		return errs.Errorf(ddt.ErrMismatch, "the indices are for axis 0, and of the destination %v and the source %v one has no axes",
+			dst.shape(), src.shape())
 	}
 	table, sequence, name := dst, src, "source"
 	if dir == kernel.Pack {
@@ -201,7 +204,8 @@ func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, sr
 		width, dense = width*a.count, dense && (a.stride == width && b.stride == width || a.count == 1)
 	}
 	if rows := sequenceAxes[0].count; rows != len(indices) {
-		return errs.Errorf(ddt.ErrMismatch, "axis 0 of the %s has length %d, and there are %d indices", name, rows, len(indices))
+		return errs.Errorf(ddt.ErrMismatch, "axis 0 of the %s %v has length %d, and there are %d indices",
+			name, sequence.shape(), rows, len(indices))
 	}
 	if k := kernel.FirstOutside(indices, tableAxes[0].count); k >= 0 {
 		return errs.Errorf(ddt.ErrBounds, "indices[%d] is %d, outside axis 0, of length %d", k, indices[k], tableAxes[0].count)
@@ -213,6 +217,6 @@ func selectRows[E any, I Integer](s *selectedRows, dir kernel.Direction, dst, sr
 	s.Table, s.TableStep = kernel.NoEscape(table.first()), tableAxes[0].stride*size
 	s.Sequence, s.SequenceStep = kernel.NoEscape(sequence.first()), sequenceAxes[0].stride*size
 	s.Size, s.Span, s.dense = width*size, len(table.data)*size, dense
-	s.overlaps = shareMemory(dst.data, src.data) && shareMemory(dst.span(), src.span()) || shareMemory(dst.data, indices)
+	s.overlaps = overlap(dst, src) || shareMemory(dst.data, indices)
 	return nil
 }

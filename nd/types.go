@@ -6,10 +6,12 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/gotype"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
 )
 
-// Invariant of unsafe in this file: a ddt.Type is a struct around a layout.Type and nothing else.
+// Invariant of unsafe in this file: a ddt.Type is a struct around a layout.Type and nothing else,
+// and pointers to elements are only compared.
 
 // An element holds the Types of one Go type.
 type element struct {
@@ -29,6 +31,16 @@ func elementOf[E any]() *element {
 func sizeOf[E any]() int {
 	var e *E
 	return int(unsafe.Sizeof(*e))
+}
+
+// overlap reports whether two arrays, which have some bytes, may have one in common.
+func overlap[A, B any](a *Array[A], b *Array[B]) bool {
+	return shareMemory(a.data, b.data) && shareMemory(a.span(), b.span())
+}
+
+// shareMemory takes slices that have some bytes.
+func shareMemory[A, B any](a []A, b []B) bool {
+	return kernel.Overlaps(unsafe.Pointer(&a[0]), len(a)*sizeOf[A](), unsafe.Pointer(&b[0]), len(b)*sizeOf[B]())
 }
 
 func failedType(err error) *ddt.Type { return (*ddt.Type)(unsafe.Pointer(layout.Failed(err))) }

@@ -91,6 +91,7 @@ func FuzzIndex(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		agreesWithParse(t, text)
 		s, err := selectFrom(text)
 		if err != nil || s.Type(ddt.Byte).Err() != nil {
 			return

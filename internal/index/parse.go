@@ -5,6 +5,7 @@ package index
 import (
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,9 +29,28 @@ const (
 type term struct {
 	kind      kind
 	positions []int // of a position or a list
-	// A span's ends are nil where they were left out.
-	start, stop *int
-	step        int
+	slice           // of a span
+}
+
+// A slice is start:stop:step. An end that was left out is the int furthest in its direction.
+type slice struct{ start, stop, step int }
+
+// newSlice takes start, stop and step, and which of them were given.
+func newSlice(values [3]int, given [3]bool) slice {
+	s := slice{0, math.MaxInt, 1}
+	if given[2] && values[2] < 0 {
+		s = slice{math.MaxInt, math.MinInt, 1}
+	}
+	if given[0] {
+		s.start = values[0]
+	}
+	if given[1] {
+		s.stop = values[1]
+	}
+	if given[2] {
+		s.step = values[2]
+	}
+	return s
 }
 
 // typeset undoes what word processors and web pages do to an index.
@@ -144,7 +164,8 @@ func parseTerm(text string) (term, error) {
 }
 
 func parseSpan(text string) (term, error) {
-	var values [3]*int
+	var values [3]int
+	var given [3]bool
 	parts := strings.Split(text, ":")
 	if len(parts) > len(values) {
 		return term{}, fmt.Errorf("%q has more parts than start:stop:step", text)
@@ -158,12 +179,9 @@ func parseSpan(text string) (term, error) {
 		if err != nil && !errors.Is(err, strconv.ErrRange) {
 			return term{}, err
 		}
-		values[i] = &n
+		values[i], given[i] = n, true
 	}
-	t := term{kind: span, start: values[0], stop: values[1], step: 1}
-	if values[2] != nil {
-		t.step = *values[2]
-	}
+	t := term{kind: span, slice: newSlice(values, given)}
 	if t.step == 0 {
 		return term{}, fmt.Errorf("the step of %q is zero", text)
 	}

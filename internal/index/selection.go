@@ -51,8 +51,8 @@ func (ix Index) Apply(array Selection) (Selection, error) {
 			s.axes = append(s.axes, skipped...)
 			next += len(skipped)
 		case span:
-			first, cut := t.cut(array.axes[next])
-			s.offset, s.axes = s.offset+first, append(s.axes, cut)
+			first, cut := t.cut(Axis{array.axes[next].count, array.axes[next].stride})
+			s.offset, s.axes = s.offset+first, append(s.axes, axis{count: cut.Count, stride: cut.Stride})
 			next++
 		case position, list:
 			offsets, err := t.offsets(next, array.axes[next])
@@ -105,31 +105,29 @@ func (t term) offsets(number int, a axis) ([]int, error) {
 }
 
 // cut applies a slice by Python's rules, and returns the offset of its start.
-func (t term) cut(a axis) (offset int, cut axis) {
-	lowest, highest, direction := 0, a.count, 1
-	if t.step < 0 {
-		lowest, highest, direction = -1, a.count-1, -1
+func (s slice) cut(a Axis) (offset int, cut Axis) {
+	lowest, highest, direction := 0, a.Count, 1
+	if s.step < 0 {
+		lowest, highest, direction = -1, a.Count-1, -1
 	}
-	clamp := func(end *int, omitted int) int {
-		switch {
-		case end == nil:
-			return omitted
-		case *end < 0:
-			return max(*end+a.count, lowest)
+	clamp := func(end int) int {
+		if end < 0 {
+			return max(end+a.Count, lowest)
 		}
-		return min(*end, highest)
+		return min(end, highest)
 	}
-	start, stop := clamp(t.start, lowest), clamp(t.stop, highest)
-	if t.step < 0 {
-		start, stop = clamp(t.start, highest), clamp(t.stop, lowest)
-	}
+	start, stop := clamp(s.start), clamp(s.stop)
 	if (stop-start)*direction <= 0 {
-		return 0, axis{}
+		return 0, Axis{}
 	}
-	if cut.count = (stop-start-direction)/t.step + 1; cut.count > 1 {
-		cut.stride = t.step * a.stride
+	cut.Count = stop - start
+	if s.step != 1 {
+		cut.Count = (stop-start-direction)/s.step + 1
 	}
-	return start * a.stride, cut
+	if cut.Count > 1 {
+		cut.Stride = s.step * a.Stride
+	}
+	return start * a.Stride, cut
 }
 
 // Transpose makes axis order[i] of s axis i. Negative numbers count from the end.
