@@ -43,7 +43,9 @@ func shareMemory[A, B any](a []A, b []B) bool {
 	return kernel.Overlaps(unsafe.Pointer(&a[0]), len(a)*sizeOf[A](), unsafe.Pointer(&b[0]), len(b)*sizeOf[B]())
 }
 
-func failedType(err error) *ddt.Type { return (*ddt.Type)(unsafe.Pointer(layout.Failed(err))) }
+func typeOf(t *layout.Type) *ddt.Type { return (*ddt.Type)(unsafe.Pointer(t)) }
+
+func failedType(err error) *ddt.Type { return typeOf(layout.Failed(err)) }
 
 // stridedTypes gives arrays of one shape one Type, which so lives long enough to get
 // generated code.
