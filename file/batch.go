@@ -9,6 +9,7 @@ import (
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/tile"
 )
 
 // A unit is a layout that fits the window, and whose gaps one call may span.
@@ -111,7 +112,7 @@ func (b *batcher) longestCall() int {
 		return b.window
 	}
 	rows := max(min(inner.count, maxRows, wantedRun/b.unit.size), 1)
-	return max(b.window/rows, min(b.window, readCost))
+	return max(b.window/rows, min(b.window, tile.ReadCost))
 }
 
 func (b *batcher) eachBatch(levels []*level, disp, at int) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/tile"
 )
 
 // An axis is a loop with its stride in a file and in a tile's buffer.
@@ -19,14 +20,8 @@ type region struct {
 	off, length int
 }
 
-// A tile is a part of the stream, packed in stream order in a buffer.
-type tile struct {
-	number   int
-	dst, src region
-}
-
-// A grid sees one side's stream as an array of rows.
-type grid struct {
+// rows sees one side's stream as an array of rows.
+type rows struct {
 	*side
 	strides []int      // in the file, of each axis of the array
 	row     *plan.Node // a row is a prefix of its stream
@@ -36,15 +31,12 @@ type grid struct {
 // cuts it into boxes. The last axis counts the bytes of a row, which is what
 // remains where the two sides have no more loops in common.
 type tiling struct {
-	dst, src grid
-	counts   []int
-	shape    []int // of a full tile
-	corner   []int // of the next tile, or nil after the last
-	number   int
+	dst, src rows
+	grid     tile.Grid
 }
 
 func newTiling(dst, src *side, maxSize int) *tiling {
-	t := &tiling{dst: grid{side: dst, row: dst.root}, src: grid{side: src, row: src.root}}
+	t := &tiling{dst: rows{side: dst, row: dst.root}, src: rows{side: src, row: src.root}}
 	size := src.size()
 	for {
 		pitch := max(t.dst.pitch(), t.src.pitch())
@@ -52,19 +44,20 @@ func newTiling(dst, src *side, maxSize int) *tiling {
 			pitch == size || !t.dst.repeatsAt(pitch) || !t.src.repeatsAt(pitch) {
 			break
 		}
-		t.counts = append(t.counts, size/pitch)
+		t.grid.Counts = append(t.grid.Counts, size/pitch)
 		t.dst.peel(pitch)
 		t.src.peel(pitch)
 		size = pitch
 	}
-	t.counts = append(t.counts, size)
-	t.shape = t.chooseShape(maxSize)
-	t.corner = make([]int, len(t.counts))
+	t.grid.Counts = append(t.grid.Counts, size)
+	t.grid.Shape = t.chooseShape(maxSize)
+	// An element can be read in parts, but only written whole.
+	t.grid.Cut = func(end int) int { return t.dst.elementStart(t.src.elementStart(end)) }
 	return t
 }
 
 // pitch returns the stream bytes after which a row repeats itself, or 0.
-func (g *grid) pitch() int {
+func (g *rows) pitch() int {
 	switch g.row.Kind {
 	case plan.Block:
 		return g.row.Elem.Size()
@@ -75,10 +68,10 @@ func (g *grid) pitch() int {
 	}
 }
 
-func (g *grid) repeatsAt(pitch int) bool { return g.pitch() > 0 && pitch%g.pitch() == 0 }
+func (g *rows) repeatsAt(pitch int) bool { return g.pitch() > 0 && pitch%g.pitch() == 0 }
 
 // peel makes an axis of the row's repetitions.
-func (g *grid) peel(pitch int) {
+func (g *rows) peel(pitch int) {
 	g.strides = append(g.strides, g.row.Offset(pitch/g.row.Start(1)))
 	if g.row.Kind == plan.Loop && pitch == g.row.Child.Size {
 		g.row = g.row.Child
@@ -86,64 +79,26 @@ func (g *grid) peel(pitch int) {
 }
 
 // elementStart moves an offset in a row back to the start of its element.
-func (g *grid) elementStart(off int) int {
+func (g *rows) elementStart(off int) int {
 	block, rest := g.row.BlockAt(off)
 	return off - rest%block.Elem.Size()
 }
 
-func (t *tiling) maxSize() int { return product(t.shape) }
+func (t *tiling) maxSize() int { return tile.Count(t.grid.Shape) }
 
-// next describes the next tile, in the order of their first bytes.
-func (t *tiling) next(to *tile) bool {
-	if t.corner == nil {
-		return false
-	}
-	last := len(t.counts) - 1
-	off := t.corner[last]
-	end := off + min(t.shape[last], t.counts[last]-off)
-	if end < t.counts[last] {
-		// An element can be read in parts, but only written whole.
-		end = t.dst.elementStart(t.src.elementStart(end))
-	}
-	to.number, t.number = t.number, t.number+1
-	t.describe(&to.dst, &t.dst, end-off)
-	t.describe(&to.src, &t.src, end-off)
-
-	step := end - off
-	for i := last; i >= 0; i-- {
-		if i < last {
-			step = t.shape[i]
-		}
-		if step < t.counts[i]-t.corner[i] {
-			t.corner[i] += step
-			return true
-		}
-		t.corner[i] = 0
-	}
-	t.corner = nil
-	return true
-}
-
-// describe sets r to one side of the tile at the corner.
-func (t *tiling) describe(r *region, g *grid, length int) {
-	*r = region{axes: r.axes[:0], node: g.row, off: t.corner[len(g.strides)], length: length}
-	size := length
+// describe sets r to this side of a tile, which is packed in stream order in a buffer.
+func (g *rows) describe(r *region, b tile.Box) {
+	last := len(g.strides)
+	*r = region{axes: r.axes[:0], node: g.row, off: b.Starts[last], length: b.Sizes[last]}
+	size := r.length
 	for i, stride := range slices.Backward(g.strides) {
-		r.disp += t.corner[i] * stride
-		if count := min(t.shape[i], t.counts[i]-t.corner[i]); count > 1 {
-			r.axes = append(r.axes, axis{count, stride, size})
-			size *= count
+		r.disp += b.Starts[i] * stride
+		if b.Sizes[i] > 1 {
+			r.axes = append(r.axes, axis{b.Sizes[i], stride, size})
+			size *= b.Sizes[i]
 		}
 	}
 	slices.Reverse(r.axes)
-}
-
-func product(factors []int) int {
-	p := 1
-	for _, f := range factors {
-		p *= f
-	}
-	return p
 }
 
 // block returns the displacement and the size of r, if its bytes lie side by side as they are.

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"sync"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/mapped"
 	"github.com/ddt/ddt/internal/plan/prove"
+	"github.com/ddt/ddt/internal/tile"
 )
 
 const (
@@ -34,7 +34,7 @@ type limits struct {
 }
 
 // gap returns the most unwanted bytes that are worth spanning between segments.
-func (l limits) gap() int { return min(readCost, l.window/8) }
+func (l limits) gap() int { return min(tile.ReadCost, l.window/8) }
 
 func limitsOf(share int) limits {
 	window, lists := min(maxWindow, share/4), share/8
@@ -51,11 +51,8 @@ type transfer struct {
 
 	cancel context.CancelFunc
 	// reading and writing are nil where tiles may pass in any order and at once.
-	reading, writing *turnstile
-
-	mu    sync.Mutex
-	tiles *tiling
-	err   error
+	reading, writing *tile.Turnstile
+	tiles            *tiling
 }
 
 func (t *transfer) run(to, from Layout, opts *Options) error {
@@ -132,11 +129,11 @@ func (t *transfer) move() error {
 	}
 	t.dst.inOrder = t.dst.inOrder || !prove.Disjoint(t.dst.root)
 	if t.src.inOrder {
-		t.reading = newTurnstile()
+		t.reading = tile.NewTurnstile()
 	}
 	// The gaps that one tile rewrites may be the data of another.
 	if t.dst.inOrder || t.opts.ReadModifyWrite {
-		t.writing = newTurnstile()
+		t.writing = tile.NewTurnstile()
 	}
 	isShared := t.opts.Parallel > 1 && t.writing == nil && t.dst.size()/t.dst.root.Segments >= longStore
 	t.dst.open(t.limits.gap(), isShared)
@@ -147,40 +144,45 @@ func (t *transfer) move() error {
 	t.ctx, t.cancel = context.WithCancel(t.ctx)
 	defer t.cancel()
 
-	var helpers sync.WaitGroup
-	for range min(t.opts.Parallel-1, (t.src.size()-1)/t.tiles.maxSize()) {
-		helpers.Go(t.work)
-	}
-	t.work()
-	helpers.Wait()
-	return t.err
+	t.opts.Progress = tile.Serial(t.opts.Progress)
+	workers := min(t.opts.Parallel, 1+(t.src.size()-1)/t.tiles.maxSize())
+	return tile.Run(workers, t.tiles.grid.Next, t.work)
 }
 
-func (t *transfer) work() {
+func (t *transfer) work(q *tile.Queue[tile.Box]) {
 	space := &workspace{limits: t.limits}
 	gather, scatter := newMover(t.ctx, &t.src, space), newMover(t.ctx, &t.dst, space)
 	defer gather.mapping.Unmap()
 	defer scatter.mapping.Unmap()
-	if t.opts.Progress != nil {
-		scatter.progress.report = t.report
+	scatter.progress.report = t.opts.Progress
+	// After a failure a step moves nothing, as the context is cancelled, but still takes its turn.
+	step := func(gate *tile.Turnstile, number int, m *mover, r *region) {
+		gate.Enter(number)
+		defer gate.Leave()
+		if err := m.moveRegion(r); err != nil {
+			q.Finish(number, err)
+			t.cancel()
+		}
 	}
-	var current tile
-	for t.next(&current) {
-		if scatter.hasOverwritten && overwrite(gather, scatter, &current) {
+	var dst, src region
+	for number, b := range q.Tasks {
+		t.tiles.dst.describe(&dst, b)
+		t.tiles.src.describe(&src, b)
+		if scatter.hasOverwritten && overwrite(gather, scatter, &dst, &src) {
 			continue
 		}
 		if space.stream == nil {
 			space.stream = make([]byte, t.tiles.maxSize())
 		}
-		t.step(t.reading, current.number, gather, &current.src)
-		t.step(t.writing, current.number, scatter, &current.dst)
+		step(t.reading, number, gather, &src)
+		step(t.writing, number, scatter, &dst)
 	}
 }
 
 // overwrite moves a tile straight from a mapping of the source, if it is one block there. After a
 // failure the usual steps are to move it again, or to find the cause.
-func overwrite(gather, scatter *mover, current *tile) bool {
-	at, size, ok := current.src.block()
+func overwrite(gather, scatter *mover, dst, src *region) bool {
+	at, size, ok := src.block()
 	if !ok || gather.mapping.File == nil || size > mapped.MaxWindow {
 		return false
 	}
@@ -188,7 +190,7 @@ func overwrite(gather, scatter *mover, current *tile) bool {
 	defer func() { scatter.stream = own }()
 	err := gather.mapping.Access(gather.base+int64(at), size, func(window []byte) error {
 		scatter.stream = window
-		return scatter.walk(&current.dst)
+		return scatter.walk(dst)
 	})
 	if err != nil || gather.checkNotCut() != nil || scatter.checkNotCut() != nil {
 		scatter.hasOverwritten = false
@@ -197,57 +199,4 @@ func overwrite(gather, scatter *mover, current *tile) bool {
 	}
 	scatter.progress.finish()
 	return true
-}
-
-// next gives a worker another tile.
-func (t *transfer) next(current *tile) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.err == nil && t.tiles.next(current)
-}
-
-func (t *transfer) report(n int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.opts.Progress(n)
-}
-
-// step moves one side of a tile. After a failure it moves nothing, as the
-// context is cancelled, but still takes its turn so that no worker waits for ever.
-func (t *transfer) step(gate *turnstile, turn int, m *mover, r *region) {
-	if gate != nil {
-		gate.enter(turn)
-		defer gate.leave()
-	}
-	if err := m.moveRegion(r); err != nil {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		if t.err == nil {
-			t.err = err
-			t.cancel()
-		}
-	}
-}
-
-// A turnstile lets tiles pass one at a time, by their number.
-type turnstile struct {
-	changed *sync.Cond
-	turn    int
-}
-
-func newTurnstile() *turnstile { return &turnstile{changed: sync.NewCond(new(sync.Mutex))} }
-
-func (g *turnstile) enter(turn int) {
-	g.changed.L.Lock()
-	defer g.changed.L.Unlock()
-	for g.turn != turn {
-		g.changed.Wait()
-	}
-}
-
-func (g *turnstile) leave() {
-	g.changed.L.Lock()
-	defer g.changed.L.Unlock()
-	g.turn++
-	g.changed.Broadcast()
 }
