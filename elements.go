@@ -27,6 +27,17 @@ var (
 	Complex128 = element(elem.Complex128)
 )
 
+// The 8-bit floats, named as in ml_dtypes and PyTorch for their bits of exponent and
+// mantissa. Only Float8E5M2 has infinities. The FNUZ kinds have no -0, and Float8E8M0FNU
+// holds only powers of two, from 2^-127 to 2^127.
+var (
+	Float8E4M3FN   = element(elem.Float8E4M3FN)
+	Float8E5M2     = element(elem.Float8E5M2)
+	Float8E4M3FNUZ = element(elem.Float8E4M3FNUZ)
+	Float8E5M2FNUZ = element(elem.Float8E5M2FNUZ)
+	Float8E8M0FNU  = element(elem.Float8E8M0FNU)
+)
+
 // Int24 and Uint24 are integers of three bytes with an alignment of 1, as in 24-bit
 // audio. In memory they have the machine's byte order, like the other integers.
 var (

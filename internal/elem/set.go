@@ -5,14 +5,25 @@ import "math/bits"
 // A Set has a bit for each element of a typed plan.
 type Set uint32
 
+// All is every typed element.
+const All Set = 1<<NumTyped - 1
+
 // The families of elements.
-const (
-	Integers Set = 1<<Int8 | 1<<Int16 | 1<<Int24 | 1<<Int32 | 1<<Int64 | 1<<Long |
-		1<<Uint8 | 1<<Uint16 | 1<<Uint24 | 1<<Uint32 | 1<<Uint64 | 1<<UnsignedLong
-	Floats    Set = 1<<Float16 | 1<<BFloat16 | 1<<Float32 | 1<<Float64 | 1<<LongDouble
-	Complexes Set = 1<<Complex64 | 1<<Complex128
-	Reals         = Integers | Floats
+var (
+	Integers  = setOf(Signed) | setOf(Unsigned)
+	Floats    = setOf(Float)
+	Complexes = setOf(Complex)
+	Reals     = Integers | Floats
 )
+
+func setOf(class Class) (s Set) {
+	for e := range All.All {
+		if e.Class() == class {
+			s |= 1 << e
+		}
+	}
+	return s
+}
 
 // Has reports whether e is in s.
 func (s Set) Has(e Elem) bool { return s&(1<<e) != 0 }

@@ -54,22 +54,31 @@ func Of(goType reflect.Type, fields []string) *layout.Type {
 	return goTypes.known[key]
 }
 
-// scalarOf returns the element for a number or a bool, and otherwise nil.
-func scalarOf(t reflect.Type) *layout.Type {
-	switch kind, size := t.Kind(), int(t.Size()); {
+// Element returns the element for a Go number or bool. Go has no small floats, so modules declare
+// them as unsigned integers, and such a type with the name of a float of its size is that float.
+func Element(t reflect.Type) (elem.Elem, bool) {
+	kind, size := t.Kind(), int(t.Size())
+	switch {
 	case kind == reflect.Bool:
-		return layout.Element(elem.Bool)
+		return elem.Bool, true
 	case reflect.Int <= kind && kind <= reflect.Int64:
-		return layout.ElementOf(layout.ClassInt, size)
+		return elem.OfSize(elem.Signed, size)
 	case reflect.Uint <= kind && kind <= reflect.Uintptr:
-		return layout.ElementOf(layout.ClassUint, size)
+		for e := range elem.Floats.All {
+			if size <= 2 && e.Size() == size && strings.EqualFold(unseparated(t.Name()), unseparated(e.String())) {
+				return e, true
+			}
+		}
+		return elem.OfSize(elem.Unsigned, size)
 	case kind == reflect.Float32 || kind == reflect.Float64:
-		return layout.ElementOf(layout.ClassFloat, size)
+		return elem.OfSize(elem.Float, size)
 	case kind == reflect.Complex64 || kind == reflect.Complex128:
-		return layout.ElementOf(layout.ClassComplex, size)
+		return elem.OfSize(elem.Complex, size)
 	}
-	return nil
+	return 0, false
 }
+
+func unseparated(name string) string { return strings.ReplaceAll(name, "_", "") }
 
 type describer struct {
 	root  reflect.Type
@@ -82,6 +91,7 @@ func (d *describer) fail(sentinel error, complaint string) *layout.Type {
 
 func (d *describer) typeOf(goType reflect.Type, path string) *layout.Type {
 	t := d.known[goType]
+	e, isElement := Element(goType)
 	switch {
 	case t != nil:
 	case goType.Kind() == reflect.Array && goType.Len() == 0:
@@ -96,8 +106,8 @@ func (d *describer) typeOf(goType reflect.Type, path string) *layout.Type {
 			types = append(types, d.typeOf(field.Type, strings.TrimPrefix(path+"."+field.Name, ".")))
 		}
 		t = structOf(goType, offsets, types)
-	case scalarOf(goType) != nil:
-		t = scalarOf(goType)
+	case isElement:
+		t = layout.Element(e)
 	case path == "":
 		t = d.fail(errs.ErrPointer, goType.String()+" holds a pointer")
 	default:

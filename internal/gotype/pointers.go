@@ -42,7 +42,7 @@ func appendPointers(list []prove.Interval, t reflect.Type, at int) []prove.Inter
 			}
 		}
 	default:
-		if scalarOf(t) == nil {
+		if t.Kind() > reflect.Complex128 {
 			list = appendInterval(list, at, at+int(t.Size()))
 		}
 	}

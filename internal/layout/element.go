@@ -32,11 +32,12 @@ const (
 	ClassComplex
 )
 
-var classes = [...][]elem.Elem{
-	ClassInt:     {elem.Int8, elem.Int16, elem.Int24, elem.Int32, elem.Int64},
-	ClassUint:    {elem.Uint8, elem.Uint16, elem.Uint24, elem.Uint32, elem.Uint64},
-	ClassFloat:   {elem.Float16, elem.Float32, elem.Float64, elem.LongDouble},
-	ClassComplex: {elem.Complex64, elem.Complex128},
+var classes = [...]struct {
+	class elem.Class
+	name  string
+}{
+	ClassInt: {elem.Signed, "signed integer"}, ClassUint: {elem.Unsigned, "unsigned integer"},
+	ClassFloat: {elem.Float, "standard float"}, ClassComplex: {elem.Complex, "complex number"},
 }
 
 // ElementOf returns the element of a class that takes size bytes.
@@ -44,10 +45,9 @@ func ElementOf(class Class, size int) *Type {
 	if class < 0 || int(class) >= len(classes) {
 		return Failed(errs.Errorf(errs.ErrInvalid, "there is no element class %d", class))
 	}
-	for _, e := range classes[class] {
-		if e.Size() == size {
-			return Element(e)
-		}
+	e, ok := elem.OfSize(classes[class].class, size)
+	if !ok {
+		return Failed(errs.Errorf(errs.ErrInvalid, "no %s takes %d bytes", classes[class].name, size))
 	}
-	return Failed(errs.Errorf(errs.ErrInvalid, "no element in the class of %v takes %d bytes", classes[class][0], size))
+	return Element(e)
 }

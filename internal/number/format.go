@@ -12,17 +12,33 @@ type Format struct {
 	signed bool
 	// Both are 0 for an integer. precision counts the leading bit.
 	exponentBits, precision uint8
+	specials                specials
 }
+
+// specials say what a floating-point format has beside its finite numbers.
+type specials uint8
+
+const (
+	ieee         specials = iota // the highest exponent is for infinities and NaNs
+	lastIsNaN                    // no infinity, and the highest magnitude is NaN
+	unsignedZero                 // no infinity, and NaN has the place of -0
+	powersOfTwo                  // no sign, zero or infinity, and the highest exponent is NaN
+)
 
 // The floating-point formats. X87 is always little-endian and Quad big-endian;
 // the rest, and the integers, are native.
 var (
-	Float16  = Format{2, true, 5, 11}
-	BFloat16 = Format{2, true, 8, 8}
-	Float32  = Format{4, true, 8, 24}
-	Float64  = Format{8, true, 11, 53}
-	X87      = Format{16, true, 15, 64}
-	Quad     = Format{16, true, 15, 113}
+	E4M3FN   = Format{1, true, 4, 4, lastIsNaN}
+	E5M2     = Format{1, true, 5, 3, ieee}
+	E4M3FNUZ = Format{1, true, 4, 4, unsignedZero}
+	E5M2FNUZ = Format{1, true, 5, 3, unsignedZero}
+	E8M0FNU  = Format{1, false, 8, 1, powersOfTwo}
+	Float16  = Format{2, true, 5, 11, ieee}
+	BFloat16 = Format{2, true, 8, 8, ieee}
+	Float32  = Format{4, true, 8, 24, ieee}
+	Float64  = Format{8, true, 11, 53, ieee}
+	X87      = Format{16, true, 15, 64, ieee}
+	Quad     = Format{16, true, 15, 113, ieee}
 )
 
 // Int returns the format of signed integers of size bytes.
@@ -37,14 +53,32 @@ func (f Format) Size() int { return int(f.size) }
 // IsInteger reports whether f is a format of integers.
 func (f Format) IsInteger() bool { return f.precision == 0 }
 
-func (f Format) bias() int    { return 1<<(f.exponentBits-1) - 1 }
+// IsSigned reports whether f has negative numbers.
+func (f Format) IsSigned() bool { return f.signed }
+
+// HasInfinity reports whether f has the two infinities.
+func (f Format) HasInfinity() bool { return !f.IsInteger() && f.specials == ieee }
+
+// Precision returns the significant bits of a floating-point format, with the leading one.
+func (f Format) Precision() int { return int(f.precision) }
+
+// Bias returns what a floating-point format adds to an exponent.
+func (f Format) Bias() int {
+	if f.specials == unsignedZero {
+		return 1 << (f.exponentBits - 1)
+	}
+	return 1<<(f.exponentBits-1) - 1
+}
+
 func (f Format) allOnes() int { return 1<<f.exponentBits - 1 }
 
 // magnitudeBits bounds the numbers of f by a power of two.
 func (f Format) magnitudeBits() int {
 	switch {
+	case f.specials == lastIsNaN || f.specials == unsignedZero:
+		return f.allOnes() - f.Bias() + 1
 	case !f.IsInteger():
-		return f.bias() + 1
+		return f.Bias() + 1
 	case f.signed:
 		return 8*f.Size() - 1
 	}
@@ -54,8 +88,11 @@ func (f Format) magnitudeBits() int {
 // Holds reports whether every number of g is within the range of f.
 func (f Format) Holds(g Format) bool {
 	more := f.magnitudeBits() - g.magnitudeBits()
-	if f.IsInteger() {
+	switch {
+	case f.IsInteger():
 		return g.IsInteger() && more >= 0 && (f.signed || !g.signed)
+	case f.specials == powersOfTwo || g.HasInfinity() && !f.HasInfinity():
+		return f == g
 	}
 	return more > 0 || more == 0 && !g.IsInteger() && f.precision >= g.precision
 }
@@ -124,6 +161,8 @@ func (f Format) Load(b []byte) Value {
 			return scaled(true, 0, -uint64(n), 0)
 		}
 		return scaled(false, 0, w, 0)
+	case f.size == 1:
+		return f.decodeByte(b[0])
 	}
 	return f.decodeWord(f.Bits(b))
 }
@@ -137,7 +176,7 @@ func (f Format) decodeWord(w uint64) Value {
 func (f Format) decode(negative bool, biased int, leading, hi, lo uint64) Value {
 	switch {
 	case biased < f.allOnes():
-		return scaled(negative, leading<<63|hi, lo, max(biased, 1)-f.bias()-127)
+		return scaled(negative, leading<<63|hi, lo, max(biased, 1)-f.Bias()-127)
 	case hi|lo == 0:
 		return Value{class: infinite, negative: negative}
 	}
@@ -145,8 +184,8 @@ func (f Format) decode(negative bool, biased int, leading, hi, lo uint64) Value 
 }
 
 // Store writes v at the start of b, rounded to the nearest and to even on a tie,
-// and reports whether it fits. If not, a floating-point format gets an infinity
-// and an integer is left as it was.
+// and reports whether it fits. If not, a floating-point format gets an infinity, or
+// a NaN if it has none, and an integer is left as it was.
 func (f Format) Store(b []byte, v Value) bool {
 	var sign uint64
 	if v.negative {
@@ -158,6 +197,8 @@ func (f Format) Store(b []byte, v Value) bool {
 	case f == Quad:
 		storeQuad(b, sign, v)
 		return true
+	case f.size == 1:
+		return f.storeByte(b, byte(sign<<7), v)
 	}
 	biased, mantissa, fits := f.encode(v)
 	if f == X87 {
@@ -189,8 +230,8 @@ func (f Format) encode(v Value) (biased int, mantissa uint64, fits bool) {
 		}
 		return f.allOnes(), leading | mantissa, true
 	}
-	biased = max(v.exp+f.bias(), 1)
-	mantissa, carry := v.rounded(precision - (biased - v.exp - f.bias()))
+	biased = max(v.exp+f.Bias(), 1)
+	mantissa, carry := v.rounded(precision - (biased - v.exp - f.Bias()))
 	switch {
 	case carry == 1 || bits.Len64(mantissa) > precision:
 		biased, mantissa = biased+1, leading
@@ -205,7 +246,7 @@ func (f Format) encode(v Value) (biased int, mantissa uint64, fits bool) {
 
 // storeQuad takes values of the narrower formats, which all fit exactly.
 func storeQuad(b []byte, sign uint64, v Value) {
-	biased, hi, lo := v.exp+Quad.bias(), v.hi, v.lo
+	biased, hi, lo := v.exp+Quad.Bias(), v.hi, v.lo
 	switch {
 	case v.class == zero:
 		biased = 0
@@ -240,13 +281,18 @@ func (f Format) storeInteger(b []byte, v Value) bool {
 	return true
 }
 
-// Narrow is Store from a float64 to a 16-bit format, with a short way for
+// Narrow is Store from a float64 to a float of 8 or 16 bits, with a short way for
 // normal numbers.
 func (f Format) Narrow(x float64) uint16 {
+	if f.size == 1 {
+		var b [1]byte
+		f.Store(b[:], ValueOf(x))
+		return uint16(b[0])
+	}
 	const fractionBits = 52
 	w := math.Float64bits(x)
 	dropped := fractionBits + 1 - f.precision
-	magnitude := w<<1>>1 - uint64(1023-f.bias())<<fractionBits
+	magnitude := w<<1>>1 - uint64(1023-f.Bias())<<fractionBits
 	if biased := magnitude >> fractionBits; biased-1 < uint64(f.allOnes()-1) {
 		magnitude += 1<<(dropped-1) - 1 + magnitude>>dropped&1
 		return uint16(w>>63<<15 | magnitude>>dropped)
@@ -255,11 +301,14 @@ func (f Format) Narrow(x float64) uint16 {
 	return uint16(f.word(w>>63, biased, mantissa))
 }
 
-// Widen returns the value of a number in a 16-bit format.
+// Widen returns the value of a number in a floating-point format of 8 or 16 bits.
 func (f Format) Widen(w uint16) float64 {
+	if f.size == 1 {
+		return f.decodeByte(byte(w)).Float64()
+	}
 	sign, magnitude := uint64(w>>15), uint64(w&math.MaxInt16)
 	if biased := magnitude >> (f.precision - 1); biased-1 < uint64(f.allOnes()-1) {
-		return math.Float64frombits(sign<<63 | (magnitude<<(53-f.precision) + uint64(1023-f.bias())<<52))
+		return math.Float64frombits(sign<<63 | (magnitude<<(53-f.precision) + uint64(1023-f.Bias())<<52))
 	}
 	biased, mantissa, _ := Float64.encode(f.decodeWord(uint64(w)))
 	return math.Float64frombits(Float64.word(sign, biased, mantissa))

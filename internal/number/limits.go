@@ -1,6 +1,9 @@
 package number
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Limits returns the least and the greatest number of an integer format.
 func (f Format) Limits() (least int64, most uint64) {
@@ -11,31 +14,65 @@ func (f Format) Limits() (least int64, most uint64) {
 	return least, most
 }
 
-// Bound returns a float64 that no finite number of f passes in magnitude. f has at most
-// eight bytes.
+// Bound returns a float64 that no finite number of f passes in magnitude: for floats, the
+// largest. f has at most eight bytes.
 func (f Format) Bound() float64 {
-	if f.IsInteger() {
-		return math.Float64frombits(uint64(f.magnitudeBits()+Float64.bias()) << 52)
+	top := uint64(f.magnitudeBits()+Float64.Bias()) << 52
+	switch {
+	case f.IsInteger():
+		return math.Float64frombits(top)
+	case f.specials == lastIsNaN:
+		return math.Float64frombits(top - 2<<(53-f.precision))
 	}
-	return math.Float64frombits(uint64(f.bias()+Float64.bias()+1)<<52 - 1<<(53-f.precision))
+	return math.Float64frombits(top - 1<<(53-f.precision))
 }
 
-// Saturate is Store, but an integer that does not fit becomes the nearest that does,
-// and a NaN the integer 0.
-func (f Format) Saturate(b []byte, v Value) bool {
-	fits := f.Store(b, v)
-	if fits || !f.IsInteger() {
-		return fits
+// Largest returns the bits of the largest finite number of a floating-point format of at
+// most eight bytes.
+func (f Format) Largest() uint64 {
+	switch f.specials {
+	case lastIsNaN:
+		return f.topBit() - 2
+	case unsignedZero:
+		return f.topBit() - 1
 	}
-	switch least, most := f.Limits(); {
-	case v.IsNaN():
-		f.storeWord(b, 0)
+	return f.infinity() - 1
+}
+
+// Saturate is Store, but a number that does not fit becomes the nearest finite one that
+// does, and a NaN the integer 0.
+func (f Format) Saturate(b []byte, v Value) bool {
+	if f.Store(b, v) {
+		return true
+	}
+	switch {
+	case f == X87:
+		binary.LittleEndian.PutUint64(b, math.MaxUint64)
+		b[8]-- // the exponent below that of the infinity
+	case f.IsInteger():
+		f.storeWord(b, f.nearestInteger(v))
+	case f.size > 1:
+		f.storeWord(b, f.Bits(b))
+	case !f.signed && (v.negative || v.class == zero):
+		b[0] = 0
 	case v.negative:
-		f.storeWord(b, uint64(least))
+		f.storeWord(b, f.topBit()|f.Largest())
 	default:
-		f.storeWord(b, most)
+		f.storeWord(b, f.Largest())
 	}
 	return false
+}
+
+// nearestInteger takes a value that is out of range.
+func (f Format) nearestInteger(v Value) uint64 {
+	least, most := f.Limits()
+	switch {
+	case v.IsNaN():
+		return 0
+	case v.negative:
+		return uint64(least)
+	}
+	return most
 }
 
 // A Range is the bit patterns from First to First+Span.
@@ -58,33 +95,60 @@ func (f Format) SignallingNaNs() Set {
 	return Set{{first, span}, {f.topBit() | first, span}}
 }
 
-// Misfits returns the numbers of g that Store refuses, which means nothing if f holds g.
-// overflows has those and the infinities. Both formats have at most eight bytes.
+// Misfits returns a Set with all the numbers of g that Store refuses, which means nothing if f
+// holds g. It has others too only for E8M0FNU, whose misfits lie in three ranges. overflows
+// also has the infinities. Both formats have at most eight bytes.
 func (f Format) Misfits(g Format) (misfits, overflows Set) {
 	fits := func(bits uint64) bool {
 		var in, out [8]byte
 		g.storeWord(in[:], bits)
 		return f.Store(out[:], g.Load(in[:]))
 	}
-	// The patterns with one top bit are in order of value, so the misfits lie at one end.
-	bothFloat, span := !f.IsInteger() && !g.IsInteger(), g.topBit()-1
-	if bothFloat {
-		span = g.infinity() - 1
+	halves := g.orderedHalves(f)
+	if f.specials == powersOfTwo {
+		last := g.topBit()<<1 - 1
+		first := halves[1].First
+		if r, ok := failingEnd(1, halves[0].Span, fits); ok {
+			first = r.First
+		}
+		misfits = Set{{0, 0}, {first, last - first}}
+		return misfits, misfits
 	}
 	var found []Range
-	for i, first := range []uint64{0, g.topBit()} {
-		r, ok := failingEnd(first, first+span, fits)
-		if overflows[i] = (Range{first + span + 1, 0}); ok {
+	for i, half := range halves {
+		overflows[i] = Range{half.First + half.Span + 1, 0}
+		if r, ok := failingEnd(half.First, half.First+half.Span, fits); ok {
 			found, overflows[i] = append(found, r), Range{r.First, r.Span + 1}
 		}
 	}
 	if len(found) > 0 {
 		misfits = Set{found[0], found[len(found)-1]}
 	}
-	if !bothFloat {
+	if !f.HasInfinity() || !g.HasInfinity() {
 		overflows = misfits
 	}
 	return misfits, overflows
+}
+
+// orderedHalves returns two ranges of f's patterns, in each of which those that do not fit
+// the target lie at one end. They leave out the infinities and NaNs that the target has too.
+func (f Format) orderedHalves(target Format) Set {
+	top := f.topBit()
+	span := top - 1
+	switch {
+	case f.specials == unsignedZero && target.IsInteger():
+		return Set{{0, top}, {top + 1, span - 1}}
+	case f.IsInteger() || target.IsInteger():
+	case f.specials == unsignedZero:
+		return Set{{0, span}, {top + 1, span - 1}}
+	case f.specials == powersOfTwo:
+		return Set{{0, span}, {top, span - 1}}
+	case f.HasInfinity() && !target.HasInfinity():
+		span = f.infinity()
+	default:
+		span = f.Largest()
+	}
+	return Set{{0, span}, {top, span}}
 }
 
 // failingEnd returns the patterns from first to last that fail a test, whose result

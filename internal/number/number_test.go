@@ -54,7 +54,7 @@ func exact(f Format, b []byte) *big.Float {
 	}
 	switch {
 	case biased < f.allOnes():
-		x.SetMantExp(x.SetInt(mantissa), max(biased, 1)-f.bias()-fractionBits)
+		x.SetMantExp(x.SetInt(mantissa), max(biased, 1)-f.Bias()-fractionBits)
 	case mantissa.SetBit(mantissa, fractionBits, 0).Sign() == 0:
 		x.SetInf(false)
 	default:
@@ -73,7 +73,7 @@ func nearest(f Format, x *big.Float) (*big.Float, bool) {
 	}
 	quantum := 0
 	if !f.IsInteger() {
-		quantum = max(x.MantExp(nil)-1, 1-f.bias()) - int(f.precision) + 1
+		quantum = max(x.MantExp(nil)-1, 1-f.Bias()) - int(f.precision) + 1
 	}
 	// Adding a large power of two pushes the bits below the quantum out.
 	const room = 200
@@ -122,7 +122,7 @@ func draw(r *rand.Rand, f Format) []byte {
 	}
 	if !f.IsInteger() {
 		edges := []int{0, 0, 7, 15, 31, 63, 127, 1023, 16383, -14, -24, -126, -133, -149, -1022, -1074, -16382, r.IntN(140) - 70}
-		biased := min(max(edges[r.IntN(len(edges))]+r.IntN(5)-2+f.bias(), 0), f.allOnes())
+		biased := min(max(edges[r.IntN(len(edges))]+r.IntN(5)-2+f.Bias(), 0), f.allOnes())
 		if f == X87 {
 			word.SetBit(word, 63, uint(min(biased, 1)))
 		}

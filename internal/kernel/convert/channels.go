@@ -7,7 +7,7 @@ var negativeZero = math.Copysign(0, -1)
 
 // scaleAt returns the scale of a number, by its position in a stream whose elements
 // have so many parts.
-func (r *Rules) scaleAt(position, parts int) float64 {
+func (r *Converter) scaleAt(position, parts int) float64 {
 	if len(r.Scale) == 0 {
 		return 1
 	}
@@ -15,7 +15,7 @@ func (r *Rules) scaleAt(position, parts int) float64 {
 }
 
 // offsetAt is scaleAt for the offset, which leaves an imaginary part alone.
-func (r *Rules) offsetAt(position, parts int) float64 {
+func (r *Converter) offsetAt(position, parts int) float64 {
 	if len(r.Offset) == 0 || position%parts > 0 {
 		return negativeZero
 	}
@@ -29,7 +29,7 @@ type channels[F float] struct{ scale, offset repetition[F] }
 func (c *channels[F]) reset() { c.scale.filled, c.offset.filled = 0, 0 }
 
 // take returns the values for n numbers of a run, from number at on. They fit a buffer.
-func (c *channels[F]) take(r *Rules, run Run, at, n int) (scale, offset []F) {
+func (c *channels[F]) take(r *Converter, run Run, at, n int) (scale, offset []F) {
 	parts := run.parts()
 	position := run.First*parts + at
 	return c.scale.take(r.Scale, parts, position, n, r.scaleAt), c.offset.take(r.Offset, parts, position, n, r.offsetAt)

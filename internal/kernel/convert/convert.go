@@ -19,15 +19,8 @@ import (
 	"github.com/ddt/ddt/internal/number"
 )
 
-// Rules say what happens to values on their way. The root package's Conversion
-// documents them.
-type Rules struct {
-	Scale, Offset []float64
-	Saturate      bool
-}
-
-// Scales reports whether the rules call for any arithmetic.
-func (r *Rules) Scales() bool { return len(r.Scale)+len(r.Offset) > 0 }
+// Rules say what happens to values on their way.
+type Rules = elem.Rules
 
 // A Run is elements of one kind that are to become another.
 type Run struct {
@@ -193,7 +186,7 @@ func (c *Converter) scale(l *level, dst, src []byte, run Run, at int) {
 }
 
 func scaleWith[F float](kernel scaleKernel, c *Converter, values *channels[F], dst, src []byte, n int, run Run, at int) {
-	scale, offset := values.take(&c.Rules, run, at, n)
+	scale, offset := values.take(c, run, at, n)
 	kernel(start(dst), start(src), n, unsafe.Pointer(&scale[0]), unsafe.Pointer(&offset[0]))
 	if F(c.leastScale) == 0 && !FormatOf(run.From).IsInteger() {
 		results := unsafe.Slice((*F)(start(dst)), n)
@@ -235,6 +228,6 @@ func (c *Converter) levelFor(n int) *level {
 	return c.level
 }
 
-func needsSoftware(to, from kind) bool { return to == x87 || from == x87 || !number.MisalignedOK }
+func needsSoftware(to, from kind) bool { return to >= x87 || from >= x87 || !number.MisalignedOK }
 
 func start(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }

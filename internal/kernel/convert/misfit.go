@@ -20,7 +20,7 @@ func (c *Converter) MayFail(run Run) bool {
 		return false
 	case !c.Scales():
 		return !formats[to].Holds(formats[from])
-	case to == x87 || from == x87 || formats[to].IsInteger() && !formats[from].IsInteger():
+	case to >= x87 || from >= x87 || formats[to].IsInteger() && !formats[from].IsInteger():
 		return true
 	}
 	// Rounding keeps values in order, so no result is farther from zero than this.
