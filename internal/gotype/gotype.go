@@ -19,102 +19,110 @@ type goTypeKey struct {
 	fields string
 }
 
-var goTypes = struct {
-	sync.RWMutex
-	known map[goTypeKey]*layout.Type
-}{known: map[goTypeKey]*layout.Type{}}
+// maxCachedFields bounds the memory that lists of fields keep, since a program can make any number of them.
+const maxCachedFields = 4096
+
+var (
+	wholeTypes Cache[*layout.Type]
+	selections = struct {
+		sync.RWMutex
+		known  map[goTypeKey]selection
+		fields int
+	}{known: map[goTypeKey]selection{}}
+)
+
+type selection struct {
+	layout *layout.Type
+	fields int
+}
 
 // Of returns the layout of a Go type, or of the named fields of it. The result is cached.
 func Of(goType reflect.Type, fields []string) *layout.Type {
+	if len(fields) == 0 {
+		return *wholeTypes.Get(goType, func() *layout.Type { return newDescriber(goType).typeOf(TreeOf(goType), "") })
+	}
 	names := make([]byte, 0, 128)
 	for _, name := range fields {
 		names = append(binary.AppendUvarint(names, uint64(len(name))), name...)
 	}
-	goTypes.RLock()
-	t := goTypes.known[goTypeKey{goType, string(names)}]
-	goTypes.RUnlock()
+	selections.RLock()
+	t := selections.known[goTypeKey{goType, string(names)}].layout
+	selections.RUnlock()
 	if t != nil {
 		return t
 	}
-	key := goTypeKey{goType, string(names)}
-	d := describer{root: key.goType, known: map[reflect.Type]*layout.Type{}}
-	if len(fields) == 0 {
-		t = d.typeOf(key.goType, "")
-	} else {
-		t = d.namedFields(fields)
-	}
+	t = newDescriber(goType).namedFields(fields)
 	if t.Err() != nil {
 		return t
 	}
-	goTypes.Lock()
-	defer goTypes.Unlock()
-	if goTypes.known[key] == nil {
-		goTypes.known[key] = t
-	}
-	return goTypes.known[key]
+	return remember(goTypeKey{goType, string(names)}, selection{t, len(fields)})
 }
 
-// Element returns the element for a Go number or bool. Go has no small floats, so modules declare
-// them as unsigned integers, and such a type with the name of a float of its size is that float.
-func Element(t reflect.Type) (elem.Elem, bool) {
-	kind, size := t.Kind(), int(t.Size())
-	switch {
-	case kind == reflect.Bool:
-		return elem.Bool, true
-	case reflect.Int <= kind && kind <= reflect.Int64:
-		return elem.OfSize(elem.Signed, size)
-	case reflect.Uint <= kind && kind <= reflect.Uintptr:
-		for e := range elem.Floats.All {
-			if size <= 2 && e.Size() == size && strings.EqualFold(unseparated(t.Name()), unseparated(e.String())) {
-				return e, true
-			}
+// remember returns the layout that the cache now has for a key. It makes room by
+// forgetting others at random, which is the order of a map.
+func remember(key goTypeKey, s selection) *layout.Type {
+	selections.Lock()
+	defer selections.Unlock()
+	if earlier, ok := selections.known[key]; ok {
+		return earlier.layout
+	}
+	selections.fields += s.fields
+	for other, old := range selections.known {
+		if selections.fields <= maxCachedFields {
+			break
 		}
-		return elem.OfSize(elem.Unsigned, size)
-	case kind == reflect.Float32 || kind == reflect.Float64:
-		return elem.OfSize(elem.Float, size)
-	case kind == reflect.Complex64 || kind == reflect.Complex128:
-		return elem.OfSize(elem.Complex, size)
+		selections.fields -= old.fields
+		delete(selections.known, other)
 	}
-	return 0, false
+	selections.known[key] = s
+	return s.layout
 }
-
-func unseparated(name string) string { return strings.ReplaceAll(name, "_", "") }
 
 type describer struct {
 	root  reflect.Type
-	known map[reflect.Type]*layout.Type
+	known map[*Tree]*layout.Type
 }
+
+func newDescriber(root reflect.Type) *describer { return &describer{root, map[*Tree]*layout.Type{}} }
 
 func (d *describer) fail(sentinel error, complaint string) *layout.Type {
 	return layout.Failed(errs.Errorf(sentinel, "Of[%v]: %s", d.root, complaint))
 }
 
-func (d *describer) typeOf(goType reflect.Type, path string) *layout.Type {
-	t := d.known[goType]
-	e, isElement := Element(goType)
-	switch {
-	case t != nil:
-	case goType.Kind() == reflect.Array && goType.Len() == 0:
-		t = layout.Contiguous(0, layout.Element(elem.Byte))
-	case goType.Kind() == reflect.Array:
-		t = layout.Contiguous(goType.Len(), d.typeOf(goType.Elem(), path))
-	case goType.Kind() == reflect.Struct:
-		var offsets []int
-		var types []*layout.Type
-		for field := range goType.Fields() {
-			offsets = append(offsets, int(field.Offset))
-			types = append(types, d.typeOf(field.Type, strings.TrimPrefix(path+"."+field.Name, ".")))
-		}
-		t = structOf(goType, offsets, types)
-	case isElement:
-		t = layout.Element(e)
-	case path == "":
-		t = d.fail(errs.ErrPointer, goType.String()+" holds a pointer")
-	default:
-		t = d.fail(errs.ErrPointer, "field "+path+" ("+goType.String()+") holds a pointer")
+func (d *describer) typeOf(tree *Tree, path string) *layout.Type {
+	if t := d.known[tree]; t != nil {
+		return t
 	}
-	d.known[goType] = t
+	// What an empty array would hold does not matter.
+	t, shape := layout.Element(elem.Byte), tree.Shape
+	if empty := slices.Index(shape, 0); empty >= 0 {
+		shape = shape[:empty+1]
+	} else {
+		t = d.itemOf(tree, path)
+	}
+	for _, count := range slices.Backward(shape) {
+		t = layout.Contiguous(count, t)
+	}
+	d.known[tree] = t
 	return t
+}
+
+func (d *describer) itemOf(tree *Tree, path string) *layout.Type {
+	switch {
+	case tree.Kind == Number:
+		return layout.Element(tree.Elem)
+	case tree.Kind == Pointer && path == "":
+		return d.fail(errs.ErrPointer, tree.Item.String()+" holds a pointer")
+	case tree.Kind == Pointer:
+		return d.fail(errs.ErrPointer, "field "+path+" ("+tree.Item.String()+") holds a pointer")
+	case len(tree.Shape) > 0:
+		return d.typeOf(TreeOf(tree.Item), path)
+	}
+	offsets, types := make([]int, len(tree.Fields)), make([]*layout.Type, len(tree.Fields))
+	for i, f := range tree.Fields {
+		offsets[i], types[i] = f.Offset, d.typeOf(f.Tree, strings.TrimPrefix(path+"."+f.Name, "."))
+	}
+	return structOf(tree.Item, offsets, types)
 }
 
 func structOf(goType reflect.Type, offsets []int, types []*layout.Type) *layout.Type {
@@ -144,7 +152,7 @@ func (d *describer) namedFields(paths []string) *layout.Type {
 				goType = goType.Field(index).Type
 			}
 		}
-		types[i] = d.typeOf(goType, path)
+		types[i] = d.typeOf(TreeOf(goType), path)
 	}
 	return structOf(d.root, offsets, types)
 }

@@ -21,29 +21,24 @@ func Pointers(t reflect.Type) []prove.Interval {
 	}
 	list, ok := pointerLists.Load(t)
 	if !ok {
-		list, _ = pointerLists.LoadOrStore(t, appendPointers(nil, t, 0))
+		list, _ = pointerLists.LoadOrStore(t, appendPointers(nil, TreeOf(t), 0))
 	}
 	return list.([]prove.Interval)
 }
 
 // appendPointers counts all of a string, slice or interface as pointers, since a
 // changed length is as unsafe as a changed address.
-func appendPointers(list []prove.Interval, t reflect.Type, at int) []prove.Interval {
-	switch t.Kind() {
-	case reflect.Struct:
-		for i := range t.NumField() {
-			list = appendPointers(list, t.Field(i).Type, at+int(t.Field(i).Offset))
-		}
-	case reflect.Array:
-		inner, step := appendPointers(nil, t.Elem(), 0), int(t.Elem().Size())
-		for i := 0; i < t.Len() && inner != nil; i++ {
-			for _, iv := range inner {
-				list = appendInterval(list, at+i*step+iv.Lo, at+i*step+iv.Hi)
-			}
-		}
-	default:
-		if t.Kind() > reflect.Complex128 {
-			list = appendInterval(list, at, at+int(t.Size()))
+func appendPointers(list []prove.Interval, t *Tree, at int) []prove.Interval {
+	if t.Kind == Pointer && t.Count > 0 {
+		return appendInterval(list, at, at+t.Count*t.ItemSize())
+	}
+	var inItem []prove.Interval
+	for _, f := range t.Fields {
+		inItem = appendPointers(inItem, f.Tree, f.Offset)
+	}
+	for i := 0; i < t.Count && inItem != nil; i++ {
+		for _, iv := range inItem {
+			list = appendInterval(list, at+i*t.ItemSize()+iv.Lo, at+i*t.ItemSize()+iv.Hi)
 		}
 	}
 	return list
