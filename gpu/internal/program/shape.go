@@ -124,8 +124,8 @@ func (s *Shape) Kernel() Kernel {
 	}
 	// A thread has 32 bytes in flight or more, but for single bytes.
 	perThread := min(16, max(4, 32/s.general.width))
-	k := s.general.kernel(s.source(), name, perThread)
-	k.groups = func(c Call) int { return groupsFor(int(c.units), perThread*Threads) }
+	k := s.general.kernel(s.source().define("GROUP_PER_BATCH", 1), name, perThread)
+	k.groups = func(c Call) int { return max(1, arith.CeilDiv(int(c.units), perThread*Threads)) }
 	return k
 }
 
@@ -143,6 +143,9 @@ func (s *Shape) source() *source {
 	text := newSource(s.general.width)
 	if s.short {
 		text.define("SHORT_CALL", 1)
+	}
+	if s.to.node < 0 && s.from.node < 0 {
+		text.define("NO_NODES", 1)
 	}
 	if !s.edges {
 		text.fix("head", 0)

@@ -5,7 +5,7 @@
 // current on its thread, queued work is put off until somebody waits for it, and
 // memory ends at a guard page. Environment variables, read at each call, steer it:
 //
-//	DDT_MOCK_FAIL      init, launch, run, pin or pitch: where to fail
+//	DDT_MOCK_FAIL      init, launch, run, pin, pitch or pools: where to fail
 //	DDT_MOCK_MANAGED   if set, allocations are managed memory
 //	DDT_MOCK_RESERVED  if set, an allocation is pieces of 1 KiB, mapped into a longer range
 #define _GNU_SOURCE
@@ -237,7 +237,13 @@ static int release(void *p, bool host) {
 }
 
 API(cuMemAlloc, hipMalloc)(pointer *p, size_t size) { ENTER(); return allocate((void **)p, size, false); }
-API(cuMemFree, hipFree)(pointer p) { ENTER(); return release((void *)p, false); }
+API(cuMemFree, hipFree)(pointer p) { ENTER(); drain(true, 0, 0); return release((void *)p, false); }
+#ifndef HIP
+CUresult cuMemFreeAsync(CUdeviceptr p, CUstream s) {
+	ENTER();
+	return fails("pools") ? CUDA_ERROR_NOT_SUPPORTED : release((void *)p, false);
+}
+#endif
 API(cuMemHostAlloc, hipHostMalloc)(void **p, size_t size, unsigned flags) { ENTER(); return fails("pin") ? NO_MEMORY : allocate(p, size, true); }
 API(cuMemFreeHost, hipHostFree)(void *p) { ENTER(); return release(p, true); }
 
@@ -333,7 +339,7 @@ API(cuModuleLoadData, hipModuleLoadData)(module *m, const void *code) {
 
 API(cuModuleGetFunction, hipModuleGetFunction)(function *f, module m, const char *name) {
 	ENTER();
-	kernel k = {dlsym(m, name), dlsym(m, "mock_place"), strstr(name, "move") || strstr(name, "transpose")};
+	kernel k = {dlsym(m, name), dlsym(m, "mock_place"), strstr(name, "move") == name || strstr(name, "transpose")};
 	return k.run ? (*f = memcpy(malloc(sizeof k), &k, sizeof k), 0) : INVALID;
 }
 

@@ -131,7 +131,10 @@ INLINE place locate(const side *s, GLOBAL const i64 *plan, u64 offset) {
 		p.at = s->narrow ? (u32)p.at - (u32)item * (u32)s->entry.value : p.at - item * s->entry.value;
 		p.block += plan[s->list + item];
 	}
-	return s->node < 0 ? p : descend(plan, s->node, p);
+#ifndef NO_NODES // A compiler is slow to find out for itself that every copy of this is dead.
+	if (s->node >= 0) p = descend(plan, s->node, p);
+#endif
+	return p;
 }
 
 // Moving one unit: `width` bytes that are aligned in memory and in their block.
