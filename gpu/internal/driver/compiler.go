@@ -52,7 +52,7 @@ func (c *Compiler) Compile(source string) ([]byte, error) {
 		for i, option := range c.options {
 			options[i] = terminated(option)
 		}
-		keepingSignals(func() { status = api.Build(program, int32(len(options)), &options[0]) })
+		shielded(func() { status = api.Build(program, int32(len(options)), &options[0]) })
 		log, _ = output(program, api.LogSize, api.Log)
 	}
 	switch {

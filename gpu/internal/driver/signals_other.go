@@ -3,3 +3,5 @@
 package driver
 
 func keepingSignals(f func()) { f() }
+
+func shielded(compile func()) { compile() }
