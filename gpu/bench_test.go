@@ -15,6 +15,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu"
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/internal/setting"
 )
 
 // A contender runs a workload some times over, and returns how long that took.
@@ -110,7 +111,7 @@ func BenchmarkLarge(b *testing.B) {
 	for _, w := range workloads(512) {
 		b.Run(w.name, func(b *testing.B) {
 			r := newRig(b, devices[0])
-			if os.Getenv("DDT_JIT") != "off" {
+			if setting.ReadJIT() != setting.Off {
 				r.device.SpecializeAtOnce()
 			}
 			all := r.contenders(w)

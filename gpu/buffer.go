@@ -1,7 +1,7 @@
 package gpu
 
 import (
-	"sync/atomic"
+	"errors"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
@@ -17,7 +17,7 @@ type Buffer struct {
 	size   int
 	room   int // the bytes that may be read: a kernel loads the whole word around a byte
 	owned  bool
-	freed  atomic.Bool
+	usage  usage
 }
 
 // Alloc returns size bytes of d's memory, with undefined contents.
@@ -71,30 +71,35 @@ func (b *Buffer) Size() int { return b.size }
 func (b *Buffer) Device() *Device { return b.device }
 
 // Handle returns b's device pointer or cl_mem, for other libraries.
-func (b *Buffer) Handle() uintptr { return b.handle }
+func (b *Buffer) Handle() uintptr {
+	b.usage.lent.Store(true)
+	return b.handle
+}
 
 // Free releases b, once the work that is queued on it is done; wrapped memory stays
 // with its owner. Any later use of b or of its Views is an error, but for Free.
-func (b *Buffer) Free() error {
-	if b == nil || b.device == nil {
+//
+// It waits for the Streams that have used b, and holds up none. After [Buffer.Handle]
+// any stream may have used b, so on CUDA it waits for them all, as it always does on HIP.
+func (b *Buffer) Free() (err error) {
+	if b == nil || b.device == nil || !b.usage.end() || !b.owned {
 		return nil
 	}
-	d := b.device
-	d.freeing.Lock()
-	again := b.freed.Swap(true)
-	d.freeing.Unlock()
-	if again || !b.owned {
-		return nil
+	d := b.device.driver
+	if !d.Info().DefersFree {
+		err = b.usage.wait(d)
 	}
-	return d.blame(d.driver.Free(b.memory))
+	return b.device.blame(errors.Join(err, d.Free(b.memory)))
 }
+
+var errFreed = errorf(ddt.ErrInvalid, "the Buffer has been freed")
 
 func (b *Buffer) check() error {
 	switch {
 	case b == nil || b.device == nil:
 		return errorf(ddt.ErrInvalid, "the Buffer does not come from Alloc or Wrap")
-	case b.freed.Load():
-		return errorf(ddt.ErrInvalid, "the Buffer has been freed")
+	case b.usage.ended.Load():
+		return errFreed
 	}
 	return nil
 }

@@ -45,6 +45,7 @@ func (r *recorder) Launch(_ driver.Queue, k driver.Kernel, _ driver.Buffers, l p
 func (*recorder) Info() driver.Info                               { return driver.Info{Float64: true} }
 func (*recorder) NewQueue() (driver.Queue, error)                 { return 0, nil }
 func (*recorder) Write(driver.Queue, driver.Memory, []byte) error { return nil }
+func (*recorder) Fill(driver.Memory, []byte) error                { return nil }
 func (*recorder) Wait(driver.Queue) error                         { return nil }
 
 func record() (*recorder, *gpu.Device, *gpu.Stream) {

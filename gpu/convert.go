@@ -125,7 +125,7 @@ func (s *Stream) firstFailure() (uint32, error) {
 	d, word := s.device.driver, make([]byte, 4)
 	held := s.scales.held
 	s.scales.held = nil
-	err := errors.Join(d.Read(s.queue, word, s.scales.buffer.memory), d.Wait(s.queue))
+	err := errors.Join(d.Read(s.queue.handle, word, s.scales.buffer.memory), d.Wait(s.queue.handle))
 	runtime.KeepAlive(word)
 	index := binary.LittleEndian.Uint32(word)
 	if err == nil && index == program.NoFailure {

@@ -1,13 +1,17 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
+	"weak"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/lazy"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/setting"
 )
 
 // A Backend is a vendor's interface to its devices.
@@ -38,16 +42,17 @@ type Device struct {
 	driver  driver.Device
 	backend Backend
 	ordinal int
-	// freeing keeps memory from being freed between a check and a launch.
-	freeing sync.RWMutex
 	tables  tables
 	kernels kernels
 }
 
-func newDevice(b Backend, ordinal int, d driver.Device, mode jitMode) *Device {
-	return &Device{driver: d, backend: b, ordinal: ordinal, kernels: kernels{
-		mode: mode, general: map[program.General]driver.Kernel{}, shapes: map[program.Shape]*specialized{},
-	}}
+func newDevice(b Backend, ordinal int, d driver.Device, mode setting.JIT) *Device {
+	device := &Device{driver: d, backend: b, ordinal: ordinal}
+	device.tables.sent = map[weak.Pointer[program.Program]]*lazy.Value[*Buffer]{}
+	device.kernels.mode = mode
+	device.kernels.general = map[program.General]*lazy.Value[driver.Kernel]{}
+	device.kernels.shapes = map[program.Shape]*specialized{}
+	return device
 }
 
 var listers = []func() ([]*Device, error){
@@ -63,7 +68,7 @@ func lister(b Backend, list func() ([]driver.Device, error)) func() ([]*Device, 
 			return nil, fmt.Errorf("gpu: %v: %w", b, err)
 		}
 		for i, d := range found {
-			devices = append(devices, newDevice(b, i, d, jitFromEnvironment()))
+			devices = append(devices, newDevice(b, i, d, cmp.Or(setting.ReadJIT(), setting.On)))
 		}
 		return devices, nil
 	})

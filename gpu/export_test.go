@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/internal/setting"
 )
 
 const (
@@ -15,12 +16,12 @@ const (
 // NewDevice returns the Device of a driver that a test has opened or wrapped. It runs
 // the general kernels only.
 func NewDevice(b Backend, ordinal int, d driver.Device) *Device {
-	return newDevice(b, ordinal, d, jitOff)
+	return newDevice(b, ordinal, d, setting.Off)
 }
 
-func (d *Device) SpecializeNever()   { d.kernels.mode = jitOff }
-func (d *Device) SpecializeAtOnce()  { d.kernels.mode = jitEager }
-func (d *Device) SpecializeWhenHot() { d.kernels.mode = jitOn }
+func (d *Device) SpecializeNever()   { d.kernels.mode = setting.Off }
+func (d *Device) SpecializeAtOnce()  { d.kernels.mode = setting.Eager }
+func (d *Device) SpecializeWhenHot() { d.kernels.mode = setting.On }
 
 func (d *Device) IsCompiling() bool {
 	d.kernels.mu.Lock()
@@ -32,9 +33,9 @@ func (d *Device) Driver() driver.Device { return d.driver }
 
 // FreeTables is for the Devices of tests, which unlike others end before the program.
 func (d *Device) FreeTables() (err error) {
-	for _, m := range d.tables.sent {
-		err = errors.Join(err, d.driver.Free(m))
+	for _, slot := range d.tables.sent {
+		table, _ := slot.Peek()
+		err = errors.Join(err, table.Free())
 	}
-	d.tables.sent = nil
 	return err
 }

@@ -2,11 +2,12 @@ package gpu
 
 import (
 	"maps"
-	"os"
 	"sync"
 
 	"github.com/ddt/ddt/gpu/internal/driver"
+	"github.com/ddt/ddt/gpu/internal/lazy"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/setting"
 )
 
 const (
@@ -20,28 +21,13 @@ const (
 	maxCounted     = 4096
 )
 
-// A jitMode says when kernels are specialized, as DDT_JIT does on the host.
-type jitMode int
-
-const (
-	jitOn    jitMode = iota // in the background, once hot
-	jitOff                  // never
-	jitEager                // at the first call, which waits
-)
-
-func jitFromEnvironment() jitMode {
-	return map[string]jitMode{"off": jitOff, "eager": jitEager}[os.Getenv("DDT_JIT")]
-}
-
-// kernels holds what has been compiled for one device.
+// kernels holds what has been compiled for one device. Its lock is never held while a
+// kernel compiles, so only the calls that need that kernel wait for it.
 type kernels struct {
-	mode jitMode
-
-	// generalMu is held while a general kernel compiles.
-	generalMu sync.Mutex
-	general   map[program.General]driver.Kernel
+	mode setting.JIT // never Default
 
 	mu        sync.Mutex
+	general   map[program.General]*lazy.Value[driver.Kernel]
 	shapes    map[program.Shape]*specialized
 	started   int
 	compiling bool // in the background, one at a time
@@ -52,25 +38,35 @@ type kernels struct {
 type specialized struct {
 	moved   int
 	started bool
-	kernel  program.Kernel
-	loaded  driver.Kernel
+	kernel  lazy.Value[loadedKernel]
+}
+
+type loadedKernel struct {
+	program.Kernel
+	handle driver.Kernel
 }
 
 // kernelFor returns the best kernel that is ready for l, which moves size bytes between
 // the operands, and sets l's groups to suit it.
 func (d *Device) kernelFor(l *program.Launch, dst, src program.Operand, size int) (driver.Kernel, error) {
-	k := &d.kernels
-	if k.mode == jitEager || k.mode == jitOn && size >= minSpecialized {
-		shape := l.Shape(dst, src)
-		s, err := d.specializedFor(&shape, size)
-		if err != nil {
+	mode := d.kernels.mode
+	if mode == setting.Off || mode == setting.On && size < minSpecialized {
+		return d.generalKernel(l.General)
+	}
+	shape := l.Shape(dst, src)
+	s := d.count(&shape, size)
+	if s == nil {
+		return d.generalKernel(l.General)
+	}
+	if mode == setting.Eager {
+		if err := d.specialize(&shape, s); err != nil {
 			return 0, err
 		}
-		if s != nil {
-			if groups, ok := s.kernel.Groups(l); ok {
-				l.Groups = groups
-				return s.loaded, nil
-			}
+	}
+	if kernel, ok := s.kernel.Peek(); ok {
+		if groups, ok := kernel.Groups(l); ok {
+			l.Groups = groups
+			return kernel.handle, nil
 		}
 	}
 	return d.generalKernel(l.General)
@@ -78,66 +74,66 @@ func (d *Device) kernelFor(l *program.Launch, dst, src program.Operand, size int
 
 func (d *Device) generalKernel(g program.General) (driver.Kernel, error) {
 	k := &d.kernels
-	k.generalMu.Lock()
-	defer k.generalMu.Unlock()
-	if loaded, ok := k.general[g]; ok {
-		return loaded, nil
+	k.mu.Lock()
+	slot := k.general[g]
+	if slot == nil {
+		slot = new(lazy.Value[driver.Kernel])
+		k.general[g] = slot
 	}
-	kernel := g.Kernel()
-	loaded, err := d.driver.Compile(kernel.Source, kernel.Name)
-	if err == nil {
-		k.general[g] = loaded
-	}
-	return loaded, err
+	k.mu.Unlock()
+	return slot.Get(func() (driver.Kernel, error) {
+		kernel := g.Kernel()
+		return d.driver.Compile(kernel.Source, kernel.Name)
+	})
 }
 
-// specializedFor counts size bytes towards a Shape, and returns its kernel if that is loaded.
-func (d *Device) specializedFor(shape *program.Shape, size int) (*specialized, error) {
+// count counts size bytes towards a Shape. It returns nil unless the Shape has been granted a kernel.
+func (d *Device) count(shape *program.Shape, size int) *specialized {
 	k := &d.kernels
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	s := k.shapes[*shape]
-	if s == nil {
-		if k.started == maxSpecialized {
-			return nil, nil
-		}
+	switch {
+	case s != nil && s.started:
+		return s
+	case k.started == maxSpecialized:
+		return nil
+	case s == nil:
 		if len(k.shapes) == maxCounted {
 			maps.DeleteFunc(k.shapes, func(_ program.Shape, s *specialized) bool { return !s.started })
 		}
 		s = new(specialized)
 		k.shapes[*shape] = s
 	}
-	var err error
-	switch {
-	case s.started || k.started == maxSpecialized:
-	case k.mode == jitEager:
-		s.kernel = shape.Kernel()
-		if s.loaded, err = d.driver.Compile(s.kernel.Source, s.kernel.Name); err != nil {
-			return nil, err
+	if k.mode == setting.On {
+		if s.moved < hotBytes {
+			s.moved += min(size, hotBytes)
+			return nil
 		}
-		s.started = true
-		k.started++
-	case s.moved < hotBytes:
-		s.moved += min(size, hotBytes)
-	case !k.compiling:
-		s.started, k.compiling = true, true
-		k.started++
-		go d.compileInBackground(*shape, s)
+		if k.compiling {
+			return nil
+		}
+		k.compiling = true
+		go d.specializeInBackground(*shape, s)
 	}
-	if s.loaded == 0 {
-		return nil, nil
-	}
-	return s, nil
+	s.started = true
+	k.started++
+	return s
 }
 
-func (d *Device) compileInBackground(shape program.Shape, s *specialized) {
-	kernel := shape.Kernel()
-	loaded, err := d.driver.Compile(kernel.Source, kernel.Name)
+func (d *Device) specialize(shape *program.Shape, s *specialized) error {
+	_, err := s.kernel.Get(func() (loadedKernel, error) {
+		kernel := shape.Kernel()
+		handle, err := d.driver.Compile(kernel.Source, kernel.Name)
+		return loadedKernel{kernel, handle}, err
+	})
+	return err
+}
+
+func (d *Device) specializeInBackground(shape program.Shape, s *specialized) {
+	_ = d.specialize(&shape, s) // The general kernel goes on serving.
 	k := &d.kernels
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if err == nil {
-		s.kernel, s.loaded = kernel, loaded
-	}
 	k.compiling = false
 }

@@ -1,12 +1,9 @@
 package gpu
 
 import (
-	"runtime"
 	"sync"
-	"weak"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/gpu/internal/driver"
 	"github.com/ddt/ddt/gpu/internal/program"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
@@ -68,65 +65,4 @@ func (l *typeCache) planOf(t *ddt.Type, count int) plan.Plan {
 		l.instances, l.count = lower(t, count, layout.Bytes), count
 	}
 	return l.instances
-}
-
-// tables holds the Programs that have been sent to one device.
-type tables struct {
-	mu   sync.Mutex
-	sent map[weak.Pointer[program.Program]]driver.Memory
-	// sweepAt is the bytes to send before those of dead Programs are freed. That
-	// waits for the device, so it is done in batches, and never by a finalizer.
-	sweepAt int
-}
-
-const (
-	sweepEvery = 4 << 20
-	// tableOverhead is what even the smallest table counts for.
-	tableOverhead = 16 << 10
-)
-
-// tableOf returns p's table on the stream's device. The first call sends it, and
-// waits, so that every stream can use it.
-func (s *Stream) tableOf(p *program.Program) (uintptr, error) {
-	d, t, key := s.device.driver, &s.device.tables, weak.Make(p)
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if m, ok := t.sent[key]; ok {
-		return m.Base, nil
-	}
-	if t.sweepAt -= len(p.Table) + tableOverhead; t.sweepAt < 0 {
-		if err := t.sweep(d); err != nil {
-			return 0, err
-		}
-	}
-	m, err := d.Alloc(len(p.Table))
-	if err != nil {
-		return 0, err
-	}
-	if err = d.Write(s.queue, m, p.Table); err == nil {
-		err = d.Wait(s.queue)
-	}
-	runtime.KeepAlive(p)
-	if err != nil {
-		_ = d.Free(m) // The first error is the cause.
-		return 0, err
-	}
-	if t.sent == nil {
-		t.sent = map[weak.Pointer[program.Program]]driver.Memory{}
-	}
-	t.sent[key] = m
-	return m.Base, nil
-}
-
-func (t *tables) sweep(d driver.Device) error {
-	t.sweepAt = sweepEvery
-	for key, m := range t.sent {
-		if key.Value() == nil {
-			delete(t.sent, key)
-			if err := d.Free(m); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -72,7 +72,7 @@ func (s *Stream) upload(dst View, src io.Reader) error {
 			return err
 		}
 		staged, memory := s.staging.beside(piece)
-		if err := s.occupy(slot, s.device.driver.Write(s.queue, memory, host)); err != nil {
+		if err := s.occupy(slot, s.device.driver.Write(s.queue.handle, memory, host)); err != nil {
 			return err
 		}
 		if err := s.copy(piece, staged); err != nil {
@@ -95,7 +95,7 @@ func (s *Stream) download(dst io.Writer, src View) error {
 			return err
 		}
 		host := slot.pinned.Bytes[:piece.size]
-		if err := s.occupy(slot, s.device.driver.Read(s.queue, host, memory)); err != nil {
+		if err := s.occupy(slot, s.device.driver.Read(s.queue.handle, host, memory)); err != nil {
 			return err
 		}
 		// The chunk before is unpacked while this one travels.
@@ -130,7 +130,7 @@ func (s *Stream) nextSlot() (_ *slot, err error) {
 	st.turn = 1 - st.turn
 	next := &st.slots[st.turn]
 	if next.pinned.Bytes == nil {
-		next.pinned, err = s.device.driver.Pin(s.queue, chunkSize)
+		next.pinned, err = s.device.driver.Pin(s.queue.handle, chunkSize)
 		return next, s.device.blame(err)
 	}
 	return next, s.await(next)
@@ -141,10 +141,10 @@ func (s *Stream) occupy(slot *slot, queued error) error {
 	if queued != nil {
 		return s.device.blame(queued)
 	}
-	e, err := s.device.driver.Mark(s.queue)
+	e, err := s.device.driver.Mark(s.queue.handle)
 	if err != nil {
 		// With no event to wait for later, the slot must be free now.
-		return s.device.blame(errors.Join(err, s.device.driver.Wait(s.queue)))
+		return s.device.blame(errors.Join(err, s.device.driver.Wait(s.queue.handle)))
 	}
 	slot.inUse = e
 	return nil
@@ -162,7 +162,7 @@ func (s *Stream) releaseStaging() error {
 	err := s.staging.chunk.Free()
 	for i := range s.staging.slots {
 		if slot := &s.staging.slots[i]; slot.pinned.Bytes != nil {
-			err = errors.Join(err, s.await(slot), s.device.blame(s.device.driver.Unpin(s.queue, slot.pinned)))
+			err = errors.Join(err, s.await(slot), s.device.blame(s.device.driver.Unpin(s.queue.handle, slot.pinned)))
 		}
 	}
 	return err

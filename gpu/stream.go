@@ -16,7 +16,7 @@ import (
 // concurrent use, one call at a time; work on different Streams is not ordered.
 type Stream struct {
 	device *Device
-	queue  driver.Queue
+	queue  *queue
 	owned  bool
 
 	mu      sync.Mutex
@@ -38,12 +38,12 @@ func (d *Device) NewStream() (*Stream, error) {
 	if err != nil {
 		return nil, d.blame(err)
 	}
-	return &Stream{device: d, queue: q, owned: true}, nil
+	return &Stream{device: d, queue: &queue{handle: q}, owned: true}, nil
 }
 
-// WrapStream returns a Stream over a queue of d that another library owns: a CUstream
-// or a hipStream_t, where 0 is the default stream, or an in-order cl_command_queue
-// of [Device.Context].
+// WrapStream returns a Stream over a queue of d that another library owns, and must keep
+// until [Stream.Close]: a CUstream or a hipStream_t, where 0 is the default stream, or an
+// in-order cl_command_queue of [Device.Context].
 func (d *Device) WrapStream(handle uintptr) (*Stream, error) {
 	if err := d.check(); err != nil {
 		return nil, err
@@ -51,16 +51,16 @@ func (d *Device) WrapStream(handle uintptr) (*Stream, error) {
 	if err := d.driver.CheckQueue(driver.Queue(handle)); err != nil {
 		return nil, d.blame(err)
 	}
-	return &Stream{device: d, queue: driver.Queue(handle)}, nil
+	return &Stream{device: d, queue: &queue{handle: driver.Queue(handle)}}, nil
 }
 
 // Handle returns s's CUstream, hipStream_t or cl_command_queue, for other libraries.
-func (s *Stream) Handle() uintptr { return uintptr(s.queue) }
+func (s *Stream) Handle() uintptr { return uintptr(s.queue.handle) }
 
 // Wait returns when all that is queued on s is done. A kernel that fails while it
 // runs is reported here.
 func (s *Stream) Wait() error {
-	_, err := s.run(func() (int, error) { return 0, s.device.blame(s.device.driver.Wait(s.queue)) })
+	_, err := s.run(func() (int, error) { return 0, s.device.blame(s.device.driver.Wait(s.queue.handle)) })
 	return err
 }
 
@@ -77,9 +77,11 @@ func (s *Stream) Close() error {
 	}
 	s.closed = true
 	d := s.device
-	err := errors.Join(d.blame(d.driver.Wait(s.queue)), s.releaseStaging(), s.scratch.Free(), s.scales.buffer.Free())
+	err := d.blame(d.driver.Wait(s.queue.handle))
+	s.queue.retire()
+	err = errors.Join(err, s.releaseStaging(), s.scratch.Free(), s.scales.buffer.Free())
 	if s.owned {
-		err = errors.Join(err, d.blame(d.driver.CloseQueue(s.queue)))
+		err = errors.Join(err, d.blame(d.driver.CloseQueue(s.queue.handle)))
 	}
 	return err
 }
@@ -210,23 +212,41 @@ func (s *Stream) launch(l program.Launch, dst, src *Buffer, to, from program.Ope
 	defer runtime.KeepAlive([...]*program.Program{to.Program, from.Program})
 	d := s.device
 	kernel, err := d.kernelFor(&l, to, from, size)
-	buffers := driver.Buffers{dst.memory.Base, src.memory.Base}
-	if s.scales.buffer != nil {
-		buffers[4] = s.scales.buffer.memory.Base
-	}
-	if err == nil && l.Call.To.ReadsTable() {
-		buffers[2], err = s.tableOf(to.Program)
-	}
-	if err == nil && l.Call.From.ReadsTable() {
-		buffers[3], err = s.tableOf(from.Program)
-	}
 	if err != nil {
 		return d.blame(err)
 	}
-	d.freeing.RLock()
-	defer d.freeing.RUnlock()
-	if err := errors.Join(dst.check(), src.check()); err != nil {
+	used := [len(driver.Buffers{})]*Buffer{dst, src, nil, nil, s.scales.buffer}
+	if l.Call.To.ReadsTable() {
+		used[2], err = d.tableOf(to.Program)
+	}
+	if err == nil && l.Call.From.ReadsTable() {
+		used[3], err = d.tableOf(from.Program)
+	}
+	if err != nil {
 		return err
 	}
-	return d.blame(d.driver.Launch(s.queue, kernel, buffers, l))
+	return s.enqueue(kernel, used[:], l)
+}
+
+// enqueue keeps the Buffers, of which some may be nil, from being freed until the launch is queued.
+func (s *Stream) enqueue(kernel driver.Kernel, used []*Buffer, l program.Launch) error {
+	var buffers driver.Buffers
+	begun := 0
+	defer func() {
+		for _, b := range used[:begun] {
+			if b != nil {
+				b.usage.launching.Done()
+			}
+		}
+	}()
+	for i, b := range used {
+		if b != nil {
+			if !b.usage.begin(s.queue) {
+				return errFreed
+			}
+			buffers[i] = b.memory.Base
+		}
+		begun++
+	}
+	return s.device.blame(s.device.driver.Launch(s.queue.handle, kernel, buffers, l))
 }

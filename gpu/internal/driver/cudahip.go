@@ -1,12 +1,14 @@
 package driver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
 	"sync"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/lazy"
 )
 
 // A cudaDevice is a device of CUDA or of HIP.
@@ -15,26 +17,9 @@ type cudaDevice struct {
 	ordinal, handle int32
 	info            Info
 
-	context  lazy[uintptr]
-	compiler lazy[*Compiler]
-}
-
-// A lazy is made on first use. Unlike sync.OnceValues it tries again after an
-// error, since memory that was exhausted may have been freed.
-type lazy[T any] struct {
-	mu    sync.Mutex
-	made  bool
-	value T
-}
-
-func (l *lazy[T]) get(create func() (T, error)) (value T, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if !l.made {
-		l.value, err = create()
-		l.made = err == nil
-	}
-	return l.value, err
+	context  lazy.Value[uintptr]
+	compiler lazy.Value[*Compiler]
+	service  lazy.Value[Queue]
 }
 
 func newCUDADevice(api *cudaAPI, ordinal int32) (*cudaDevice, error) {
@@ -55,7 +40,7 @@ func (d *cudaDevice) Context() (uintptr, error) {
 	if d.api.isHIP {
 		return 0, fmt.Errorf("%w: HIP has devices, not contexts", errors.ErrUnsupported)
 	}
-	return d.context.get(func() (context uintptr, err error) {
+	return d.context.Get(func() (context uintptr, err error) {
 		err = d.api.check("retaining the primary context", d.api.RetainPrimary(&context, d.handle))
 		return context, err
 	})
@@ -105,8 +90,37 @@ func (d *cudaDevice) Alloc(size int) (m Memory, err error) {
 	return m, err
 }
 
+// serviceQueue returns a stream for the driver's own short work. It is ordered with no other,
+// not even with the default stream.
+func (d *cudaDevice) serviceQueue() (Queue, error) {
+	return d.service.Get(func() (q Queue, err error) {
+		err = d.do("creating a stream", func() int32 { return d.api.NewStream(&q, streamNonBlocking) })
+		return q, err
+	})
+}
+
+func (d *cudaDevice) Fill(m Memory, src []byte) error {
+	q, err := d.serviceQueue()
+	if err != nil {
+		return err
+	}
+	return fill(d, q, m, src)
+}
+
+// Free goes in stream order where it can, because the plain call may wait for the whole device.
 func (d *cudaDevice) Free(m Memory) error {
-	return d.within(func() error { return d.api.check("freeing memory", d.api.Synchronize(), d.api.Free(m.Base)) })
+	const doing = "freeing memory"
+	q, err := d.serviceQueue()
+	if err != nil || d.api.isHIP {
+		return d.do(doing, func() int32 { return d.api.Free(m.Base) })
+	}
+	return d.do(doing, func() int32 {
+		status := d.api.FreeInOrder(m.Base, q)
+		if status == statusNotSupported {
+			return d.api.Free(m.Base)
+		}
+		return cmp.Or(status, d.api.WaitStream(q)) // Only a wait makes the memory available again.
+	})
 }
 
 func (d *cudaDevice) Pin(_ Queue, size int) (Pinned, error) {
@@ -152,6 +166,8 @@ func (d *cudaDevice) CloseQueue(q Queue) error {
 func (d *cudaDevice) Wait(q Queue) error {
 	return d.do("waiting for a stream", func() int32 { return d.api.WaitStream(q) })
 }
+
+func (d *cudaDevice) WaitAll() error { return d.do("waiting for the device", d.api.Synchronize) }
 
 func (d *cudaDevice) Mark(q Queue) (e Event, err error) {
 	err = d.do("recording an event", func() int32 {

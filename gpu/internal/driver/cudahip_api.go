@@ -42,6 +42,7 @@ type cudaAPI struct {
 	PushContext   direct[func(context uintptr) int32]                                `cuda:"cuCtxPushCurrent_v2"`
 	PopContext    direct[func(context *uintptr) int32]                               `cuda:"cuCtxPopCurrent_v2"`
 	StreamContext func(q Queue, context *uintptr) int32                              `cuda:"cuStreamGetCtx"`
+	FreeInOrder   func(pointer uintptr, q Queue) int32                               `cuda:"cuMemFreeAsync"`
 	CUDAErrorName func(status int32, name **byte) int32                              `cuda:"cuGetErrorName"`
 	Copy1D        func(dst, src, size uintptr, q Queue) int32                        `cuda:"cuMemcpyDtoDAsync_v2"`
 	Copy2D        func(c *copy2D, q Queue) int32                                     `cuda:"cuMemcpy2DAsync_v2"`
@@ -62,7 +63,9 @@ const (
 	statusOutOfMemory   = 2
 	statusNoDevice      = 100
 	statusInvalidDevice = 101
+	statusNotSupported  = 801
 
+	streamNonBlocking  = 1
 	eventWithoutTiming = 2
 	perThreadStream    = 2
 

@@ -37,7 +37,7 @@ func (d *cudaDevice) loadCompiler() (*Compiler, error) {
 }
 
 func (d *cudaDevice) Compile(source, name string) (k Kernel, err error) {
-	compiler, err := d.compiler.get(d.loadCompiler)
+	compiler, err := d.compiler.Get(d.loadCompiler)
 	if err != nil {
 		return 0, err
 	}

@@ -5,6 +5,7 @@ package driver
 
 import (
 	"errors"
+	"runtime"
 
 	"github.com/ddt/ddt/gpu/internal/program"
 )
@@ -52,6 +53,8 @@ type Info struct {
 	Name    string
 	Memory  int
 	Float64 bool
+	// DefersFree says that the driver keeps freed memory until the work on it is done.
+	DefersFree bool
 }
 
 // Pinned is page-locked host memory.
@@ -66,7 +69,9 @@ type Device interface {
 	Context() (uintptr, error)
 
 	Alloc(size int) (Memory, error)
-	// Free is safe while queued work still uses m.
+	// Fill copies src to m and waits for that, but for no other work.
+	Fill(m Memory, src []byte) error
+	// Free must come after the work on m is done, unless the device DefersFree.
 	Free(m Memory) error
 	// Adopt finds another library's memory, and the bytes that can be used from there
 	// on. It may stop counting once it has found those wanted.
@@ -80,6 +85,8 @@ type Device interface {
 	CheckQueue(q Queue) error
 	CloseQueue(q Queue) error
 	Wait(q Queue) error
+	// WaitAll waits for every queue, those of other libraries too.
+	WaitAll() error
 	Mark(q Queue) (Event, error)
 	// Await waits for e and destroys it.
 	Await(e Event) error
@@ -92,4 +99,12 @@ type Device interface {
 	Read(q Queue, dst []byte, src Memory) error
 	// Launch does not allocate.
 	Launch(q Queue, k Kernel, buffers Buffers, l program.Launch) error
+}
+
+func fill(d Device, q Queue, m Memory, src []byte) error {
+	defer runtime.KeepAlive(src)
+	if err := d.Write(q, m, src); err != nil {
+		return err
+	}
+	return d.Wait(q)
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/gpu/internal/lazy"
 	"github.com/ddt/ddt/gpu/internal/program"
 )
 
@@ -14,7 +15,8 @@ type clDevice struct {
 	platform, id uintptr
 	info         Info
 
-	context lazy[uintptr]
+	context lazy.Value[uintptr]
+	service lazy.Value[Queue] // for the driver's own short work
 	// launching guards frame and the kernels' arguments, which OpenCL keeps in the kernels.
 	launching sync.Mutex
 	frame     clFrame
@@ -31,7 +33,7 @@ type clFrame struct {
 func (d *clDevice) Info() Info { return d.info }
 
 func (d *clDevice) Context() (uintptr, error) {
-	return d.context.get(func() (context uintptr, err error) {
+	return d.context.Get(func() (context uintptr, err error) {
 		var status int32
 		properties := []uintptr{clContextPlatform, d.platform, 0}
 		keepingSignals(func() { context = d.api.NewContext(&properties[0], 1, &d.id, 0, 0, &status) })
@@ -52,6 +54,14 @@ func (d *clDevice) newBuffer(flags uint64, size int) (uintptr, error) {
 func (d *clDevice) Alloc(size int) (Memory, error) {
 	buffer, err := d.newBuffer(clReadWrite, size)
 	return Memory{Base: buffer}, err
+}
+
+func (d *clDevice) Fill(m Memory, src []byte) error {
+	q, err := d.service.Get(d.NewQueue)
+	if err != nil {
+		return err
+	}
+	return fill(d, q, m, src)
 }
 
 func (d *clDevice) Free(m Memory) error { return clCheck("freeing memory", d.api.FreeBuffer(m.Base)) }
@@ -127,7 +137,12 @@ func (d *clDevice) CheckQueue(q Queue) error {
 func (d *clDevice) CloseQueue(q Queue) error {
 	return clCheck("releasing a queue", d.api.CloseQueue(q))
 }
+
 func (d *clDevice) Wait(q Queue) error { return clCheck("waiting for a queue", d.api.Finish(q)) }
+
+func (d *clDevice) WaitAll() error {
+	return fmt.Errorf("%w: OpenCL cannot wait for a whole device", errors.ErrUnsupported)
+}
 
 func (d *clDevice) Mark(q Queue) (e Event, err error) {
 	err = clCheck("recording an event", d.api.Mark(q, 0, nil, &e), d.api.Flush.call(new(arguments), uintptr(q)))
@@ -178,7 +193,7 @@ func (d *clDevice) Compile(source, name string) (Kernel, error) {
 		return 0, err
 	}
 	defer d.api.FreeProgram(built) // Its kernel keeps it alive.
-	keepingSignals(func() { status = d.api.Build(built, 1, &d.id, "-cl-std=CL1.2", 0, 0) })
+	shielded(func() { status = d.api.Build(built, 1, &d.id, "-cl-std=CL1.2", 0, 0) })
 	if err := clCheck("compiling the kernel "+name, status); err != nil {
 		log := new([1 << 20]byte)
 		size, value := sized(log)

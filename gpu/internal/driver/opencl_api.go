@@ -135,7 +135,8 @@ func (api *clAPI) devices() (devices []Device) {
 				ask(api.DeviceFact, id, clDeviceMemory, &memory), ask(api.DeviceFact, id, clDeviceLittleEndian, &littleEndian))
 			hasFloat64 := ask(api.DeviceFact, id, clDeviceFloat64, &float64Support) == 0 && float64Support != 0
 			if err == nil && littleEndian != 0 {
-				devices = append(devices, &clDevice{api: api, platform: platform, id: id, info: Info{cString(name[:]), int(memory), hasFloat64}})
+				info := Info{Name: cString(name[:]), Memory: int(memory), Float64: hasFloat64, DefersFree: true}
+				devices = append(devices, &clDevice{api: api, platform: platform, id: id, info: info})
 			}
 		}
 	}
