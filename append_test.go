@@ -3,6 +3,8 @@ package ddt_test
 import (
 	"bytes"
 	"io"
+	"math"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,6 +30,21 @@ func TestBindSliceAndAppend(t *testing.T) {
 	got, err := failed.Append([]byte{9})
 	check.Error(t, err, ddt.ErrPointer)
 	check.Bytes(t, "after an error", got, []byte{9})
+}
+
+func TestAppendRefusesAVastRepetition(t *testing.T) {
+	v := check.Must(ddt.Bind(make([]byte, 8), ddt.HVector(math.MaxInt/8, 1, 0, ddt.Int64), 1))(t)
+	got, err := v.Append([]byte{9})
+	check.Error(t, err, ddt.ErrLimit, "Pack")
+	check.Bytes(t, "after an error", got, []byte{9})
+
+	v = check.Must(ddt.BindSlice(make([]byte, 1<<10)))(t)
+	for v.Size() <= math.MaxInt/2 {
+		v = check.Must(ddt.Concat(v, v))(t)
+		if v.Size() == 1<<(bits.UintSize-2) && bits.UintSize == 64 {
+			check.Error(t, check.ErrOf(v.Append(nil)), ddt.ErrLimit)
+		}
+	}
 }
 
 func TestAppendDescriptions(t *testing.T) {

@@ -75,7 +75,7 @@ func (r *region) blocks() composite {
 		at := tr.Between(0, len(r.memory)-n)
 		list[i] = r.memory[at : at+n]
 		for b := range n {
-			c.places, c.runs = append(c.places, typetest.Place{Disp: at + b}), append(c.runs, r.run(i))
+			c.places, c.runs = append(c.places, typetest.Place{Disp: at + b, Elem: ddt.Byte}), append(c.runs, r.run(i))
 		}
 	}
 	if traverse {

@@ -6,8 +6,9 @@ import (
 )
 
 // Copy moves the stream of src to dst, as Pack and then Unpack would, and returns
-// its size, which must be the same on both sides. It needs no full-size temporary
-// unless the two may share memory; disjoint subarrays of one grid do not.
+// its size. Both sides must be the same sequence of elements, unless one is all [Byte]
+// or [Uint8] and of the same size; [Convert] changes elements. Copy needs no full-size
+// temporary unless the two may share memory; disjoint subarrays of one grid do not.
 func Copy(dst, src View) (int, error) { return move.Copy(dst.unwrap(), src.unwrap()) }
 
 // An Op says how [Accumulate] combines two values.

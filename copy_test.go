@@ -12,8 +12,35 @@ import (
 	"github.com/ddt/ddt/internal/typetest"
 )
 
+func areRawBytes(places typetest.Places) bool {
+	return !slices.ContainsFunc(places, func(p typetest.Place) bool { return p.Elem != ddt.Byte && p.Elem != ddt.Uint8 })
+}
+
+// twoSides builds two subjects that can mostly be copied: of one element, or with raw bytes on one side.
+func (tr *trial) twoSides(build func() subject) (a, b subject) {
+	choice := tr.Between(0, 7)
+	if choice < 3 {
+		tr.Elements = []*ddt.Type{typetest.Pick(tr.Source, tr.Elements...)}
+	}
+	a = build()
+	if choice > 3 {
+		tr.Elements = []*ddt.Type{ddt.Byte, ddt.Uint8, ddt.Contiguous(2, ddt.Byte), ddt.Contiguous(4, ddt.Byte), ddt.Contiguous(8, ddt.Uint8)}
+	}
+	if b = build(); tr.OneIn(2) {
+		return b, a
+	}
+	return a, b
+}
+
 // checkCopy holds Copy to packing all of src, and then unpacking that into dst.
 func checkCopy(tr *trial, dst, src subject) {
+	alike := slices.EqualFunc(dst.places, src.places, func(a, b typetest.Place) bool { return a.Elem == b.Elem })
+	if !alike && !areRawBytes(dst.places) && !areRawBytes(src.places) {
+		before := bytes.Clone(dst.memory)
+		check.Error(tr, check.ErrOf(ddt.Copy(dst.View, src.View)), ddt.ErrMismatch, "Convert")
+		check.Bytes(tr, "after an error", dst.memory, before)
+		return
+	}
 	want, source := dst.after(src.stream()), bytes.Clone(src.memory)
 	check.Equal(tr, "copied", check.Must(ddt.Copy(dst.View, src.View))(tr), len(dst.places))
 	check.Bytes(tr, "destination", dst.memory, want)
@@ -36,7 +63,10 @@ func checkCopyOfSlices(tr *trial, dst, src subject) {
 	checkCopy(tr, dst.slice(tr, to, n), src.slice(tr, from, n))
 }
 
-func copiesMatchModel(tr *trial) { checkCopyOfSlices(tr, tr.subject(), tr.subject()) }
+func copiesMatchModel(tr *trial) {
+	dst, src := tr.twoSides(tr.subject)
+	checkCopyOfSlices(tr, dst, src)
+}
 
 func TestCopiesMatchModel(t *testing.T) { forSeedsAtEveryLevel(t, copiesMatchModel) }
 
@@ -78,7 +108,8 @@ func copiesBetweenShapes(tr *trial) {
 func TestCopiesBetweenShapes(t *testing.T) { forSeedsAtEveryLevel(t, copiesBetweenShapes) }
 
 func copiesBetweenComposites(tr *trial) {
-	checkCopyOfSlices(tr, tr.smallRegion().encoded().anyView().subject, tr.smallRegion().encoded().anyView().subject)
+	dst, src := tr.twoSides(func() subject { return tr.smallRegion().encoded().anyView().subject })
+	checkCopyOfSlices(tr, dst, src)
 }
 
 func TestCopiesBetweenComposites(t *testing.T) { forSeeds(t, copiesBetweenComposites) }
@@ -86,7 +117,7 @@ func TestCopiesBetweenComposites(t *testing.T) { forSeeds(t, copiesBetweenCompos
 // largeSubject returns at least size bytes of a layout that threads can share,
 // or now and then of one that names bytes twice.
 func (tr *trial) largeSubject(size int) subject {
-	element := typetest.Pick(tr.Source, ddt.Bool, ddt.Int32, ddt.Float64, ddt.Float64, ddt.Complex128)
+	element := typetest.Pick(tr.Source, tr.Elements...)
 	n := size/element.Size() + 1
 	var t *ddt.Type
 	switch block := typetest.Pick(tr.Source, 1, 3, 50, 5000); tr.Between(0, 3) {
@@ -108,7 +139,8 @@ func TestLargeAndParallelMoves(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	atEveryLevel(t, func(t *testing.T) {
 		check.ForFewerSeeds(t, 500, inArenas(nil, func(tr *trial) {
-			dst, src := tr.largeSubject(1<<20+100), tr.largeSubject(1<<20+100)
+			tr.Elements = []*ddt.Type{ddt.Bool, ddt.Int32, ddt.Float64, ddt.Float64, ddt.Complex128}
+			dst, src := tr.twoSides(func() subject { return tr.largeSubject(1<<20 + 100) })
 			if tr.OneIn(4) {
 				dst.View, dst.places = check.Must(ddt.Concat(check.Must(dst.Slice(9, 70))(tr), dst.View))(tr), slices.Concat(dst.places[9:79], dst.places)
 			}
@@ -130,4 +162,18 @@ func TestCopyNeedsEqualSizes(t *testing.T) {
 	memory := []byte{1, 2, 3, 4, 5}
 	check.Error(t, check.ErrOf(ddt.Copy(check.Must(ddt.Bind(memory, ddt.Byte, 2))(t), check.Must(ddt.Bind(memory[2:], ddt.Byte, 3))(t))), ddt.ErrMismatch, "2 bytes", "3")
 	check.Bytes(t, "memory", memory, []byte{1, 2, 3, 4, 5})
+}
+
+func TestCopyRefusesUnlikeElements(t *testing.T) {
+	floats, ints := []float32{7, 8}, []int32{1, 2}
+	dst, src := check.Must(ddt.BindSlice(floats))(t), check.Must(ddt.BindSlice(ints))(t)
+	check.Error(t, check.ErrOf(ddt.Copy(dst, src)), ddt.ErrMismatch, "element 0", "float32", "int32", "Convert")
+	check.Equal(t, "floats", [2]float32(floats), [2]float32{7, 8})
+
+	// The first difference lies too far in to be looked for.
+	pair := ddt.HVector(1<<24, 1, 0, ddt.Record(ddt.Int32, ddt.Float32))
+	vast := func(last *ddt.Type) ddt.View {
+		return check.Must(ddt.Bind(make([]byte, 8), ddt.Struct([]int{1, 1}, []int{0, 0}, []*ddt.Type{pair, last}), 1))(t)
+	}
+	check.Error(t, check.ErrOf(ddt.Copy(vast(ddt.Int32), vast(ddt.Float32))), ddt.ErrMismatch, "unlike elements")
 }

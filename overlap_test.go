@@ -15,14 +15,17 @@ import (
 
 func copiesInSharedMemory(tr *trial) {
 	r := tr.smallRegion().encoded()
-	switch src := r.layout(); tr.Between(0, 2) {
+	var dst, src subject
+	switch tr.Between(0, 2) {
 	case 0:
-		checkCopyOfSlices(tr, r.place(src.typ, src.count), src)
+		src = r.layout()
+		dst = r.place(src.typ, src.count)
 	case 1:
-		checkCopyOfSlices(tr, r.layout(), src)
+		dst, src = tr.twoSides(r.layout)
 	default:
-		checkCopyOfSlices(tr, r.anyView().subject, r.anyView().subject)
+		dst, src = tr.twoSides(func() subject { return r.anyView().subject })
 	}
+	checkCopyOfSlices(tr, dst, src)
 }
 
 func TestCopiesInSharedMemory(t *testing.T) { forSeedsAtEveryLevel(t, copiesInSharedMemory) }

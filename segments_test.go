@@ -174,7 +174,7 @@ func leavesMatchModel(tr *trial) {
 		for leaf := range walk(count, off) {
 			check.Equal(tr, "offset", leaf.Offset(), off)
 			places := leafPlaces(tr, leaf)
-			if !slices.Equal(places, s.places[off:off+len(places)]) {
+			if !slices.EqualFunc(places, s.places[off:off+len(places)], func(a, b typetest.Place) bool { return a.Disp == b.Disp }) {
 				tr.Fatalf("the leaf at offset %d is misplaced", off)
 			}
 			if elements != nil && slices.ContainsFunc(elements[off:off+len(places)], func(e *ddt.Type) bool { return e != leaf.Element() }) {

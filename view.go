@@ -34,8 +34,14 @@ func (v View) Size() int { return v.unwrap().Size() }
 func (v View) Pack(dst []byte) (int, error) { return move.Pack(v.stream, dst) }
 
 // Append packs the whole stream onto the end of dst, which it grows as append does.
-// On an error it returns dst as it was.
+// On an error it returns dst as it was. A few bytes can be repeated to more than any memory
+// holds, so growing by over 1 GiB and over 16 times the memory of v is [ErrLimit].
 func (v View) Append(dst []byte) ([]byte, error) {
+	if v.Size() > cap(dst)-len(dst) {
+		if err := v.unwrap().CheckGrowth(len(dst)); err != nil {
+			return dst, err
+		}
+	}
 	grown := slices.Grow(dst, v.Size())[:len(dst)+v.Size()]
 	if _, err := v.Pack(grown[len(dst):]); err != nil {
 		return dst, err

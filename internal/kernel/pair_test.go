@@ -21,6 +21,15 @@ func (s sweeper) rowsOf(item *ddt.Type, n int) *ddt.Type {
 	return ddt.HVector(n, 1, pitch, item)
 }
 
+// asBytes returns the layout of t with raw bytes for its elements.
+func asBytes(t *ddt.Type) *ddt.Type {
+	var sizes, disps []int
+	for _, e := range typetest.MapOf(t, 1).Entries {
+		sizes, disps = append(sizes, e.Elem.Size()), append(disps, e.Disp)
+	}
+	return ddt.HIndexed(sizes, disps, ddt.Byte)
+}
+
 // Items of unlike sizes repeat together only after several of each.
 func TestCopiesBetweenUnlikeRecords(t *testing.T) {
 	atEachLevel(t, func(s sweeper) {
@@ -31,6 +40,11 @@ func TestCopiesBetweenUnlikeRecords(t *testing.T) {
 			a, b, periods := item(), item(), s.Between(1, 6)
 			if s.OneIn(4) {
 				b = a
+			} else {
+				b = asBytes(b)
+			}
+			if s.OneIn(2) {
+				a, b = b, a
 			}
 			if a.Size()*b.Size() > 20_000 {
 				continue

@@ -63,38 +63,14 @@ func likeNative(dst, src Stream, op elem.Op) bool {
 	return uniform && op.Suits().Has(e) && cheaplyWhole(e, dst.off|src.off|dst.size)
 }
 
-func checkSameElements(dst, src Stream) error {
-	d, s := dst.backing, src.backing
-	if _, uniform := d.elems.Only(); uniform && d.elems == s.elems || d.typ != nil && d.typ == s.typ && dst.off == src.off {
-		return nil
-	}
-	if d.typ != nil && s.typ != nil && dst.off == 0 && src.off == 0 && dst.holdsWholeInstances() && src.holdsWholeInstances() &&
-		layout.SameElements(d.typ, dst.size/d.plan.size, s.typ, src.size/s.plan.size) {
-		return nil
-	}
-	return pairRuns(dst, src, func(a, b elem.Elem, index, _ int) error {
-		if a != b {
-			return errs.Errorf(errs.ErrMismatch, "element %d is %v in the destination and %v in the source", index, a, b)
-		}
-		return nil
-	})
-}
-
 func (s Stream) checkSuits(op elem.Op) error {
-	var err error
-	// A slice may leave out the elements that do not suit.
-	if s.backing.elems&^op.Suits() != 0 {
-		err = pairRuns(s, s, func(e, _ elem.Elem, index, _ int) error {
-			if !op.Suits().Has(e) {
-				return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
-			}
-			return nil
-		})
+	if e, index, found := s.firstOutside(op.Suits()); found {
+		return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
 	}
-	if err == nil && op >= elem.MinLoc {
-		err = s.pairings(op, func(pairing) error { return nil })
+	if op >= elem.MinLoc {
+		return s.pairings(op, func(pairing) error { return nil })
 	}
-	return err
+	return nil
 }
 
 // decoded returns a Stream whose stream is the native values that result from

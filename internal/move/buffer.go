@@ -1,6 +1,7 @@
 package move
 
 import (
+	"math"
 	"sync"
 
 	"github.com/ddt/ddt/internal/errs"
@@ -44,4 +45,28 @@ func (b *buffer) release() {
 	if b != nil && b.pooled {
 		buffers.Put(b)
 	}
+}
+
+// CheckGrowth fails if a slice of some length must not be grown by the stream of s. A failed
+// allocation ends a Go program.
+func (s Stream) CheckGrowth(length int) error {
+	const anySize, maxRepeats, maxParts = 1 << 30, 16, 1 << 20
+	if s.size <= anySize || s.backing.traverses {
+		return nil
+	}
+	memory, parts, seen := 0, 0, map[uintptr]bool{}
+	s.borrowParts(func(part Stream, _ int) bool {
+		lo, hi := part.bounds()
+		if !seen[part.address(lo)] {
+			seen[part.address(lo)] = true
+			memory += hi - lo
+		}
+		parts++
+		return parts < maxParts
+	})
+	if s.size/maxRepeats > memory || s.size > math.MaxInt-length {
+		return errs.Errorf(errs.ErrLimit, "the stream repeats %d bytes of memory to %d; Pack it into a buffer of your own",
+			memory, s.size)
+	}
+	return nil
 }

@@ -11,20 +11,20 @@ import (
 	"github.com/ddt/ddt/internal/plan"
 )
 
-// An elementRun is count elements of one kind, one after another in a stream.
+// An elementRun is size bytes of a stream that hold one kind of element.
 type elementRun struct {
-	elem  elem.Elem
-	count int
+	elem elem.Elem
+	size int
 }
 
-// A runReader reads the element sequence of a native Stream that cuts no element.
+// A runReader reads the element sequence of a Stream whose elements have their sizes in memory.
 type runReader struct {
 	rest    Stream
 	storage [64]elementRun
 	next, n int
 }
 
-// peek returns the current run, whose count is 0 at the end.
+// peek returns the current run, whose size is 0 at the end.
 func (r *runReader) peek() elementRun {
 	if r.next == r.n {
 		r.refill()
@@ -35,8 +35,9 @@ func (r *runReader) peek() elementRun {
 	return r.storage[r.next]
 }
 
-func (r *runReader) skip(count int) {
-	if r.storage[r.next].count -= count; r.storage[r.next].count == 0 {
+func (r *runReader) skip(size int) {
+	r.storage[r.next].size -= size
+	if r.storage[r.next].size == 0 {
 		r.next++
 	}
 }
@@ -45,7 +46,7 @@ func (r *runReader) refill() {
 	r.next, r.n = 0, 0
 	taken := 0
 	add := func(e elem.Elem, size int) bool {
-		r.storage[r.n] = elementRun{e, size / e.Size()}
+		r.storage[r.n] = elementRun{e, size}
 		r.n, taken = r.n+1, taken+size
 		return r.n < len(r.storage)
 	}
@@ -81,15 +82,15 @@ func pairRuns(a, b Stream, visit func(a, b elem.Elem, index, count int) error) e
 	x, y := runReader{rest: a.noEscape()}, runReader{rest: b.noEscape()}
 	for index := 0; ; {
 		p, q := x.peek(), y.peek()
-		count := min(p.count, q.count)
+		count := min(p.size/p.elem.Size(), q.size/q.elem.Size())
 		if count == 0 {
 			return nil
 		}
 		if err := visit(p.elem, q.elem, index, count); err != nil {
 			return err
 		}
-		x.skip(count)
-		y.skip(count)
+		x.skip(count * p.elem.Size())
+		y.skip(count * q.elem.Size())
 		index += count
 	}
 }

@@ -1,8 +1,6 @@
 package move
 
 import (
-	"cmp"
-
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/kernel"
@@ -92,7 +90,10 @@ func Copy(dst, src Stream) (int, error) {
 }
 
 func copyAny(dst, src Stream, arePlain bool) (int, error) {
-	if dst.size == src.size && 0 < dst.size && dst.size <= tinyCopy {
+	if err := CheckCopy(dst, src); err != nil || dst.size == 0 {
+		return 0, err
+	}
+	if dst.size <= tinyCopy {
 		if arePlain && boundsApart(dst, src) {
 			if pair := (&job{dst: dst, src: src}).pair(); pair != nil && pair.Tiny != nil {
 				pair.Tiny.Run(kernel.NoEscape(dst.base), kernel.NoEscape(src.base))
@@ -104,14 +105,6 @@ func copyAny(dst, src Stream, arePlain bool) (int, error) {
 			return 0, err
 		}
 		return Unpack(Handle{dst}, stream[:])
-	}
-	switch err := cmp.Or(dst.Err(), src.Err()); {
-	case err != nil:
-		return 0, err
-	case dst.size != src.size:
-		return 0, errs.Errorf(errs.ErrMismatch, "the destination's stream has %d bytes, and the source's %d", dst.size, src.size)
-	case dst.size == 0:
-		return 0, nil
 	}
 	if d := dst.backing; d.recodes && !d.converts && d.plan != nil && d.plan == src.backing.plan &&
 		dst.off == src.off && dst.holdsWholeInstances() {

@@ -14,14 +14,14 @@ type pairing struct{ value, index elem.Elem }
 // pairings yields the pairs of s in stream order.
 func (s Stream) pairings(op elem.Op, visit func(pairing) error) error {
 	r := runReader{rest: s.noEscape()}
-	for n := 0; r.peek().count > 0; n += 2 {
+	for n := 0; r.peek().size > 0; n += 2 {
 		value := r.peek().elem
-		r.skip(1)
+		r.skip(value.Size())
 		index := r.peek()
-		if index.count == 0 || !elem.Integers.Has(index.elem) {
+		if index.size == 0 || !elem.Integers.Has(index.elem) {
 			return errs.Errorf(errs.ErrMismatch, "%v takes pairs, but no integer index follows element %d", op, n)
 		}
-		r.skip(1)
+		r.skip(index.elem.Size())
 		if err := visit(pairing{value, index.elem}); err != nil {
 			return err
 		}

@@ -215,6 +215,7 @@ func scalarSize(elem *ddt.Type) int {
 type Place struct {
 	Disp   int
 	IsBool bool
+	Elem   *ddt.Type // that it is part of
 }
 
 // Places is a stream, byte by byte.
@@ -232,7 +233,7 @@ func (m Map) Places(encoding ddt.Encoding) Places {
 			if swap {
 				b = b/width*width + width - 1 - b%width
 			}
-			places = append(places, Place{e.Disp + b, e.Elem == ddt.Bool})
+			places = append(places, Place{e.Disp + b, e.Elem == ddt.Bool, e.Elem})
 		}
 	}
 	return places
