@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/ddt/ddt/internal/number"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // The floats that Go lacks, each as its bits. Every call of this module takes them as the
@@ -22,24 +22,16 @@ type (
 )
 
 // Float32 returns the value of x, exactly.
-func (x Float16) Float32() float32 { return float32(number.Float16.Widen(uint16(x))) }
+func (x Float16) Float32() float32 { return float32(elem.Float16.Format().Widen(uint16(x))) }
 
 // Float32 returns the value of x, exactly.
 func (x BFloat16) Float32() float32 { return math.Float32frombits(uint32(x) << 16) }
 
 // Float32 returns the value of x, exactly.
-func (x Float8E4M3FN) Float32() float32 {
-	const signBit, nan = 0x80, 0x7f
-	sign, magnitude := Float16(x&signBit)<<8, Float16(x&^signBit)
-	if magnitude == nan {
-		return (sign | 0x7e00).Float32()
-	}
-	// The bits fit those of a Float16, whose exponent has a bias that is greater by 8.
-	return (sign | magnitude<<7).Float32() * (1 << 8)
-}
+func (x Float8E4M3FN) Float32() float32 { return float32(elem.Float8E4M3FN.Format().Widen(uint16(x))) }
 
 // Float32 returns the value of x, exactly.
-func (x Float8E5M2) Float32() float32 { return (Float16(x) << 8).Float32() }
+func (x Float8E5M2) Float32() float32 { return float32(elem.Float8E5M2.Format().Widen(uint16(x))) }
 
 // String prints x as the float32 of the same value prints.
 func (x Float16) String() string { return formatFloat(x.Float32()) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
 )
 
@@ -110,7 +111,7 @@ func Accumulate[E any](dst, src Array[E], op ddt.Op) error {
 	switch {
 	case !same:
 		return mismatch(&dst.geometry, &src.geometry, 0)
-	case op < ddt.Replace || op > ddt.MaxLoc:
+	case !elem.Op(op).Valid():
 		return errs.Errorf(ddt.ErrInvalid, "there is no operation %d", op)
 	}
 	return move(&dst, &src, count, &operation{op: op})

@@ -28,46 +28,40 @@ func (a *Array[E]) text() (string, error) {
 		return "", a.err()
 	}
 	// As in a .npy file, the axes of an element that is a Go array follow those of a.
-	item, err := describe(reflect.TypeFor[E]())
+	tree := gotype.TreeOf(reflect.TypeFor[E]())
+	d, err := describe(tree)
 	if err != nil {
 		return "", err
 	}
-	inner := reflect.TypeFor[E]()
-	for inner.Kind() == reflect.Array {
-		inner = inner.Elem()
-	}
-	whole := index.Strided(unzip(a.axes(), sizeOf[E]())).Nest(0, index.Whole(item.Shape, ddt.RowMajor, int(inner.Size())))
+	inner := index.Whole(tree.Shape, ddt.RowMajor, tree.ItemSize())
+	whole := index.Strided(unzip(a.axes(), sizeOf[E]())).Nest(0, inner)
 	shown := arraytext.Shown(whole)
 	switch {
 	case slices.Contains(whole.Shape(), 0):
 		return "[]", nil
-	case !arraytext.Printable(item.DType, shown.Shape()):
+	case !arraytext.Printable(d, shown.Shape()):
 		return fmt.Sprintf("[...] of the shape %v", a.shape()), nil
 	}
-	view, _ := ddt.BindAt(a.data, a.offset*sizeOf[E](), shown.Type(typeOf(gotype.Of(inner, nil))), 1)
+	view, _ := ddt.BindAt(a.data, a.offset*sizeOf[E](), shown.Type(typeOf(gotype.Of(tree.Item, nil))), 1)
 	items, err := view.Append(nil)
 	if err != nil {
 		return "", err
 	}
-	return arraytext.NewSample(item.DType, whole.Shape(), items).String(), nil
+	return arraytext.NewSample(d, whole.Shape(), items).String(), nil
 }
 
-// describe returns the shape and the dtype of the stream of a Go type without pointers.
-func describe(t reflect.Type) (f dtype.Field, err error) {
-	for ; t.Kind() == reflect.Array; t = t.Elem() {
-		f.Shape = append(f.Shape, t.Len())
+// describe returns the dtype of the stream of an item, which holds no pointers.
+func describe(t *gotype.Tree) (*dtype.DType, error) {
+	if t.Kind == gotype.Number {
+		return dtype.Parse(t.Elem.String())
 	}
-	if t.Kind() != reflect.Struct {
-		f.DType, err = dtype.Parse(typeOf(gotype.Of(t, nil)).String())
-		return f, err
-	}
-	fields := make([]dtype.Field, t.NumField())
-	for i := range fields {
-		if fields[i], err = describe(t.Field(i).Type); err != nil {
-			return f, err
+	fields := make([]dtype.Field, len(t.Fields))
+	for i, f := range t.Fields {
+		d, err := describe(f.Tree)
+		if err != nil {
+			return nil, err
 		}
-		fields[i].Name = strconv.Itoa(i)
+		fields[i] = dtype.Field{Name: strconv.Itoa(i), DType: d, Shape: f.Shape}
 	}
-	f.DType, err = dtype.PackedRecord(fields)
-	return f, err
+	return dtype.PackedRecord(fields)
 }

@@ -24,6 +24,7 @@ func TestString(t *testing.T) {
 		"[1.+2.j]":                            nd.Of([]complex64{1 + 2i}, -1),
 		"[ True False]":                       nd.Of([]bool{true, false}, -1),
 		"2.0":                                 nd.Of([]float32{2}),
+		"[1.  0.1]":                           nd.Of([]nd.Float16{0x3c00, 0x2e66}, -1),
 		"[]":                                  nd.New[int](3, 0),
 		"[[3 4]\n [1 2]]":                     nd.Of([][2]uint{{1, 2}, {3, 4}}, -1).Index("::-1"),
 		"[(1, -2) (3, 40)]":                   nd.Of([]padded{{1, -2}, {3, 40}}, -1),

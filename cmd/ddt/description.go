@@ -10,17 +10,18 @@ import (
 	"text/tabwriter"
 
 	"github.com/ddt/ddt/cmd/ddt/internal/render"
+	"github.com/ddt/ddt/internal/arraytext"
 	"github.com/ddt/ddt/internal/pyliteral"
 )
 
 // A description is what show prints.
 type description struct {
-	*facts                  // nil if there is only an archive to list
-	Slice    *form          `json:"slice,omitempty"`
-	Values   *render.Sample `json:"values,omitempty"`
-	Abridged bool           `json:"abridged,omitempty"`
-	Stats    allStats       `json:"stats,omitempty"`
-	Arrays   []facts        `json:"arrays,omitzero"`
+	*facts                     // nil if there is only an archive to list
+	Slice    *form             `json:"slice,omitempty"`
+	Values   *arraytext.Sample `json:"values,omitempty"`
+	Abridged bool              `json:"abridged,omitempty"`
+	Stats    allStats          `json:"stats,omitempty"`
+	Arrays   []facts           `json:"arrays,omitzero"`
 }
 
 // A form is a dtype and a shape.

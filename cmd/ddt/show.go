@@ -13,6 +13,7 @@ import (
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/cmd/ddt/internal/render"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/arraytext"
 	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/npy"
@@ -152,7 +153,7 @@ func (s *showing) describe(d *description, in *input.File, src *source, selects 
 	case s.stats:
 		err = s.readStats(d, part)
 	case showable:
-		d.Values = new(render.Sample)
+		d.Values = new(arraytext.Sample)
 		*d.Values, err = render.ReadSample(context.Background(), part)
 		d.Abridged = d.Values.IsAbridged()
 	}

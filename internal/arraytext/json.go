@@ -26,19 +26,19 @@ func itemJSON(d *dtype.DType, item []byte) string {
 		}
 		return "{" + strings.Join(members, ", ") + "}"
 	case dtype.Complex:
-		half := func(b []byte) string { return numberJSON(string(scalar.AppendFloat(nil, d, scalar.Float(d, b)))) }
+		half := func(b []byte) string { return NumberJSON(string(scalar.AppendFloat(nil, d, scalar.Float(d, b)))) }
 		return "[" + half(item[:len(item)/2]) + ", " + half(item[len(item)/2:]) + "]"
 	case dtype.Bool:
 		return strings.ToLower(string(scalar.Append(nil, d, item)))
 	case dtype.Int, dtype.Uint, dtype.Float, dtype.Duration:
-		return numberJSON(string(scalar.Append(nil, d, item)))
+		return NumberJSON(string(scalar.Append(nil, d, item)))
 	default:
 		return quoteJSON(string(scalar.Append(nil, d, item)))
 	}
 }
 
-// numberJSON quotes what is not a number to JSON.
-func numberJSON(text string) string {
+// NumberJSON returns the text of a number, in quotes if it is none to JSON.
+func NumberJSON(text string) string {
 	if json.Valid([]byte(text)) {
 		return text
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/arraytext"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/scalar"
 )
@@ -19,7 +20,7 @@ func (n Number) MarshalJSON() ([]byte, error) {
 	if n == "" {
 		return []byte("null"), nil
 	}
-	return []byte(numberJSON(string(n))), nil
+	return []byte(arraytext.NumberJSON(string(n))), nil
 }
 
 // Stats describe the numbers of an array, or of one of its fields. NaNs are counted,
@@ -120,3 +121,5 @@ func (t *tallyOf[N]) stats() Stats {
 	s.Mean = Number(scalar.AppendFloat64(nil, (t.sum+t.lost)/float64(t.count-t.nans)))
 	return s
 }
+
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
