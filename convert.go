@@ -29,8 +29,9 @@ type Conversion struct {
 	// same bits. The arithmetic is float32 if a float32 holds every value of both
 	// elements, and float64 otherwise.
 	Scale, Offset []float64
-	// Saturate clamps integers (NaN gives 0) and lets floats overflow to infinity. No
-	// value is then an error, which spares the pass that looks for one.
+	// Saturate gives a value that is out of range the nearest finite one. NaN and the infinities
+	// stay where the target has them, and NaN becomes the integer 0. No value is then an error,
+	// which spares the pass that looks for one.
 	Saturate bool
 }
 

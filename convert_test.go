@@ -236,7 +236,7 @@ func TestConvertWithRules(t *testing.T) {
 	for _, c := range [][2]string{
 		{convertWith[int8](t, ddt.Int8, saturate, 127.5, -1e9, nan, inf, 2.5), "[127 -128 0 127 2]"},
 		{convertWith[uint64](t, ddt.Uint64, saturate, -1, 0x1p64), "[0 18446744073709551615]"},
-		{convertWith[float32](t, ddt.Float32, saturate, 1e39, -1e39, nan), "[+Inf -Inf NaN]"},
+		{convertWith[float32](t, ddt.Float32, saturate, 1e39, -1e39, nan), "[3.4028235e+38 -3.4028235e+38 NaN]"},
 		{convertWith[float32, uint8](t, ddt.Float32, ddt.Conversion{Scale: []float64{1, 2}, Offset: []float64{0, 10, 20}}, 1, 1, 1, 1, 1, 1), "[1 12 21 2 11 22]"},
 		{convertWith[float64](t, ddt.Float64, scale(2), math.Copysign(0, -1), inf), "[-0 +Inf]"},
 		{convertWith[complex64](t, ddt.Complex64, ddt.Conversion{Scale: []float64{2}, Offset: []float64{1}}, 1+1i), "[(3+2i)]"},

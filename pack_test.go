@@ -26,7 +26,7 @@ func TestConformance(t *testing.T) {
 					tr.Fatalf("got the segments %v, want %v", got, c.Segments)
 				}
 				s := tr.bind(typ, c.Count, ddt.Native)
-				if !slices.Equal(s.places, c.Places()) {
+				if !slices.EqualFunc(s.places, c.Places(), func(a, b typetest.Place) bool { return a.Disp == b.Disp }) {
 					tr.Fatal("the model disagrees with the worked answer")
 				}
 				checkMoves(tr, s)

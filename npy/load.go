@@ -2,17 +2,21 @@ package npy
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
+	"context"
 	"io"
 	"os"
-	"reflect"
-	"slices"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/array"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/format/npyfile"
+	"github.com/ddt/ddt/internal/format/npz"
+	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/nd"
 )
+
+// readerName is how messages name what has no path.
+const readerName = "the input"
 
 // Load reads the array of a .npy file, or the only one of an .npz file. Whatever the file's
 // byte order and axis order, the result is native and row-major, so that its Data is no copy.
@@ -23,26 +27,29 @@ import (
 // npy:"name" gives another name, and npy:"-" leaves a field out. A Go array takes a subarray, a
 // string of as many bytes, or, if it is E itself, the last axes.
 func Load[E any](path string) (nd.Array[E], error) {
-	return fromFile(path, func(f *os.File, size int64) (nd.Array[E], error) {
-		var head [len(zipMagic)]byte
-		if _, err := f.ReadAt(head[:], 0); err == nil && string(head[:]) == zipMagic {
-			return ReadNPZ[E](f, size, "")
+	return fromFile(path, func(in *input.File) (nd.Array[E], error) {
+		if beginsWith(in, npyfile.ZipMagic) {
+			return loadMember[E](in, "")
 		}
-		return read[E](f, size)
+		a, _, err := load[E](npyfile.Driver{}, in, "")
+		return a, err
 	})
 }
 
-// fromFile gives load the open file and its size, which is negative for a pipe or a device.
-func fromFile[E any](path string, load func(*os.File, int64) (nd.Array[E], error)) (a nd.Array[E], err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return a, err
+// LoadNPZ is [Load] for the named array of an .npz file, which may be compressed. The empty
+// name takes the only array. If the name is not there, the error lists those that are.
+//
+// Each call reads the archive's directory. For many arrays, open it once with package ndfile.
+func LoadNPZ[E any](path, name string) (nd.Array[E], error) {
+	return fromFile(path, func(in *input.File) (nd.Array[E], error) { return loadMember[E](in, name) })
+}
+
+// ReadNPZ is [LoadNPZ] for an archive of size bytes.
+func ReadNPZ[E any](r io.ReaderAt, size int64, name string) (nd.Array[E], error) {
+	if r == nil || size < 0 {
+		return nd.Array[E]{}, errorf(ddt.ErrInvalid, "an .npz archive needs a reader of a known size, such as a regular file")
 	}
-	defer func() { _ = f.Close() }() // It was only read.
-	if a, err = load(f, remaining(f)); err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return a, err
+	return loadMember[E](input.OfSection(readerName, r, 0, size), name)
 }
 
 // Read is [Load] for the .npy file that r goes on with. It reads not a byte more, so several
@@ -54,179 +61,76 @@ func Read[E any](r io.Reader) (nd.Array[E], error) {
 	if r == nil {
 		return nd.Array[E]{}, errorf(ddt.ErrInvalid, "the reader is nil")
 	}
-	return read[E](r, remaining(r))
+	in, skip := inputOf(r)
+	defer in.Close()
+	a, end, err := load[E](npyfile.Driver{}, in, "")
+	if err == nil {
+		err = skip(end)
+	}
+	return a, err
 }
 
-// remaining returns the bytes that r still holds, or -1 if it cannot tell.
-func remaining(r io.Reader) int64 {
-	var size int64
+// inputOf reads by offset the readers whose length is sure. skip then moves them on.
+func inputOf(r io.Reader) (in *input.File, skip func(n int64) error) {
+	size := int64(-1)
 	switch r := r.(type) {
 	case *bytes.Buffer:
-		return int64(r.Len())
+		skip = func(n int64) error { r.Next(int(n)); return nil }
+		return input.OfSection(readerName, bytes.NewReader(r.Bytes()), 0, int64(r.Len())), skip
 	case *bytes.Reader:
-		return int64(r.Len())
+		size = r.Size()
 	case *io.SectionReader:
 		size = r.Size()
 	case *os.File:
-		info, err := r.Stat()
-		if err != nil || !info.Mode().IsRegular() {
-			return -1
+		if info, err := r.Stat(); err == nil && info.Mode().IsRegular() {
+			size = info.Size()
 		}
-		size = info.Size()
-	default:
-		return -1
 	}
-	at, err := r.(io.Seeker).Seek(0, io.SeekCurrent)
+	if size >= 0 {
+		seeker := r.(io.Seeker)
+		skip = func(n int64) error { _, err := seeker.Seek(n, io.SeekCurrent); return err }
+		if at, err := seeker.Seek(0, io.SeekCurrent); err == nil {
+			return input.OfSection(readerName, r.(io.ReaderAt), at, max(size-at, 0)), skip
+		}
+	}
+	return input.OfReader(readerName, r), func(int64) error { return nil }
+}
+
+func fromFile[E any](path string, read func(*input.File) (nd.Array[E], error)) (nd.Array[E], error) {
+	f, err := os.Open(path)
 	if err != nil {
-		return -1
+		return nd.Array[E]{}, err
 	}
-	return size - at
-}
-
-// read takes the length of r, which is negative if it is not known for sure.
-func read[E any](r io.Reader, length int64) (a nd.Array[E], err error) {
-	h, offset, err := ReadHeader(r)
+	in, err := input.Of(path, f)
 	if err != nil {
-		return a, err
+		return nd.Array[E]{}, err
 	}
-	l, err := newLoader[E](h)
+	defer in.Close()
+	return read(in)
+}
+
+func beginsWith(in *input.File, magic string) bool {
+	head, _ := in.Head(int64(len(magic))) // the next read names the cause
+	return string(head) == magic
+}
+
+func loadMember[E any](in *input.File, name string) (nd.Array[E], error) {
+	if beginsWith(in, format.NPYMagic) {
+		return nd.Array[E]{}, errorf(ddt.ErrInvalid, "%s is a .npy file and no archive; use Load or Read", in.Name)
+	}
+	a, _, err := load[E](npz.Driver{}, in, name)
+	return a, err
+}
+
+// load also returns the offset at which the array ends.
+func load[E any](d format.Driver, in *input.File, name string) (a nd.Array[E], end int64, err error) {
+	var inputs input.Group
+	defer inputs.Close()
+	c, err := d.List(in, format.Options{Inputs: &inputs, Once: true})
 	if err != nil {
-		return a, err
+		return a, 0, err
 	}
-	if length >= 0 && length-offset < int64(l.size) {
-		return a, l.cutShort(length - offset)
-	}
-	data, err := l.readItems(r, length >= 0)
-	if err == nil && h.Order == ddt.ColumnMajor && len(h.Shape) > 1 {
-		data, err = l.toRowMajor(data)
-	}
-	if err != nil {
-		return a, err
-	}
-	a = nd.Of(data, l.shape...)
-	return a, a.Err()
-}
-
-// A loader reads the items of one file into values of E, each of which may take several.
-type loader[E any] struct {
-	Header
-	size   int   // of the file's data
-	shape  []int // of the array of E
-	leaves []leaf
-	// An item has itemSize bytes in memory, and storedSize in the file.
-	items, itemSize, storedSize, itemsInE int
-	// whole is set if the file's data is the stream of so many of these, in one byte order.
-	whole *ddt.Type
-}
-
-func newLoader[E any](h Header) (*loader[E], error) {
-	g, err := goTypeOf[E]()
-	if err != nil {
-		return nil, err
-	}
-	mismatch := func(why error) error {
-		return errorf(ddt.ErrMismatch, "%v cannot hold the dtype %.200s: %v", reflect.TypeFor[E](), h.DType, why)
-	}
-	d, shape := g.asBytes(h.DType.inner(), h.Shape)
-	rank := len(shape) - len(g.shape)
-	if rank < 0 || !slices.Equal(shape[rank:], g.shape) {
-		return nil, mismatch(fmt.Errorf("the shape %v does not end in %v", shape, g.shape))
-	}
-	l := &loader[E]{Header: h, shape: shape[:rank], itemSize: g.itemSize(), storedSize: d.Size(), itemsInE: g.count()}
-	if l.leaves, err = g.match(d); err != nil {
-		return nil, mismatch(err)
-	}
-	if _, err := dtype.ArraySize(shape, l.itemSize); err != nil {
-		return nil, err
-	}
-	l.items = dtype.Field{Shape: shape}.Count()
-	l.size = l.items * l.storedSize
-	if dtype.SameValues(d, g.dtype) && d.Size() == g.dtype.Size() && l.hasOneOrder(d.Encoding()) {
-		l.whole = g.layout
-	}
-	return l, nil
-}
-
-func (l *loader[E]) hasOneOrder(order ddt.Encoding) bool {
-	return !slices.ContainsFunc(l.leaves, func(f leaf) bool { return f.order != order && f.order != ddt.Native })
-}
-
-func (l *loader[E]) cutShort(has int64) error {
-	return errorf(io.ErrUnexpectedEOF, "the header promises %d bytes of data, and the file has %d", l.size, has)
-}
-
-// pieceSize keeps a piece of the file in the second cache level while its fields are moved.
-const pieceSize = 256 << 10
-
-// readItems returns the items in the file's order. Unless they are known to be there, it grows
-// the slice as they arrive.
-func (l *loader[E]) readItems(r io.Reader, areThere bool) (data []E, err error) {
-	count := l.items / l.itemsInE
-	if areThere {
-		data = make([]E, count)
-	}
-	if areThere && l.whole != nil {
-		v, _ := ddt.Bind(data, l.whole, l.items) // A View carries the error of its Bind.
-		n, err := v.As(l.DType.Encoding()).ReadFull(r)
-		return data, l.readError(err, n)
-	}
-	var piece bytes.Buffer
-	step := max(pieceSize/l.storedSize, 1)
-	for done := 0; done < l.items; done += step {
-		n := min(step, l.items-done)
-		piece.Reset()
-		if got, err := io.CopyN(&piece, r, int64(n*l.storedSize)); err != nil {
-			return nil, l.readError(err, int64(done*l.storedSize)+got)
-		}
-		if need := (done+n-1)/l.itemsInE + 1; need > len(data) {
-			grown := make([]E, min(max(need, 2*len(data)), count))
-			copy(grown, data)
-			data = grown
-		}
-		if err := l.store(data, done, n, piece.Bytes()); err != nil {
-			return nil, err
-		}
-	}
-	return data, nil
-}
-
-func (l *loader[E]) readError(err error, got int64) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return l.cutShort(got)
-	}
-	return err
-}
-
-// store moves n items from a piece of the file to their places, from item first on.
-func (l *loader[E]) store(data []E, first, n int, piece []byte) error {
-	for _, f := range l.leaves {
-		dst, _ := ddt.BindAt(data, first*l.itemSize, f.memory, n)
-		src, _ := ddt.Bind(piece, f.file, n)
-		move := ddt.Copy
-		if f.widens {
-			move = ddt.Convert
-		}
-		if _, err := move(dst, src.As(f.order)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// toRowMajor returns a transposed copy of items that are in Fortran order.
-func (l *loader[E]) toRowMajor(data []E) ([]E, error) {
-	if len(data) == 0 {
-		return data, nil
-	}
-	// A string of bytes is several items, which stay together.
-	size := l.itemSize * (l.DType.Size() / l.storedSize)
-	strides, stride := make([]int, len(l.Shape)), size
-	for i, n := range l.Shape {
-		strides[i], stride = stride, stride*n
-	}
-	transposed := make([]E, len(data))
-	dst, _ := ddt.Bind(transposed, ddt.Byte, stride)
-	src, _ := ddt.Bind(data, ddt.Strided(l.Shape, strides, ddt.Contiguous(size, ddt.Byte)), 1)
-	_, err := ddt.Copy(dst, src)
-	return transposed, err
+	m := c.Member(name)
+	a, err = array.Load[E](context.Background(), m.Array)
+	return a, m.End(), err
 }

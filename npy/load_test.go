@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -99,7 +100,7 @@ np.savez_compressed("one", a.astype("i4"))
 	is(t, "a", must(npy.LoadNPZ[int32]("two.npz", "a")), ramp[int32](24), 2, 3, 4)
 	is(t, "s", must(npy.LoadNPZ[star]("two.npz", "s.npy")), stars, 2)
 
-	verify.Error(t, verify.ErrOf(npy.Load[int32]("two.npz")), ddt.ErrInvalid, `["a" "s"]`)
+	verify.Error(t, verify.ErrOf(npy.Load[int32]("two.npz")), ddt.ErrInvalid, `"a", "s"`)
 	verify.Error(t, verify.ErrOf(npy.LoadNPZ[int32]("two.npz", "b")), ddt.ErrInvalid, `no array "b"`)
 	verify.Error(t, verify.ErrOf(npy.Load[int32]("big.npy")), ddt.ErrMismatch, "big.npy", "int32", ">f4")
 	verify.Error(t, verify.ErrOf(npy.Load[float32]("long.npy")), ddt.ErrMismatch, "float32", "<i4")
@@ -144,7 +145,7 @@ func TestAHeaderThatPromisesTooMuch(t *testing.T) {
 			verify.ErrOf(npy.Read[float64](bytes.NewReader(lie))),
 			verify.ErrOf(npy.Read[float64](iotest.HalfReader(bytes.NewReader(lie)))),
 		} {
-			verify.Error(t, err, io.ErrUnexpectedEOF, "800000000 bytes", "has 3")
+			verify.Error(t, err, io.ErrUnexpectedEOF, "has 79 bytes", "takes 800000000")
 		}
 	})
 }
@@ -170,11 +171,13 @@ func TestAFailedSaveKeepsTheFile(t *testing.T) {
 	verify.OK(t, npy.Save("a.npy", a))
 	verify.Error(t, npy.Save("a.npy", a.Index("1")), ddt.ErrBounds, "axis 0")
 	verify.Error(t, npy.SaveNPZ("a.npy", npy.NewMember("x", a), npy.NewMember("x", a)), ddt.ErrInvalid, `"x"`)
-	verify.Error(t, npy.Save("a.SafeTensors", a), ddt.ErrInvalid, "ddt slice")
+	verify.Error(t, npy.Save("a.SafeTensors", a), ddt.ErrInvalid, "ndfile")
 	verify.Error(t, verify.ErrOf(npy.LoadNPZ[int32]("a.npy", "a")), ddt.ErrInvalid, "use Load")
-	// Zip refuses this name only once the first array has been written.
-	if npy.SaveNPZ("a.npy", npy.NewMember("x", a), npy.NewMember(string(make([]byte, 1<<16)), a)) == nil {
-		t.Error("a name of 64 KiB was saved")
+	verify.Error(t, npy.Save("a.npy", nd.Of([]nd.BFloat16{1}, 1)), ddt.ErrMismatch, "NumPy has no dtype bfloat16")
+	for _, name := range []string{strings.Repeat("a", 1<<16), "a\x00b", "\xff"} {
+		var written bytes.Buffer
+		verify.Error(t, npy.WriteNPZ(&written, npy.NewMember("x", a), npy.NewMember(name, a)), ddt.ErrInvalid, "cannot be named")
+		verify.Equal(t, "bytes before the error", written.Len(), 0)
 	}
 	loads(t, "a.npy", []int32{7}, 1)
 	verify.Equal(t, "files", len(must(os.ReadDir("."))), 1)

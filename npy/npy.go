@@ -12,17 +12,17 @@
 package npy
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format/npyfile"
 )
 
 // Other errors match [io.ErrUnexpectedEOF] or a sentinel of package ddt, or come
 // from the reader.
 var (
 	// ErrNotNPY is input that does not begin as a .npy file does.
-	ErrNotNPY = errors.New("not a .npy file")
+	ErrNotNPY = npyfile.ErrNotNPY
 	// ErrObject is a dtype that holds Python objects, which are stored as a
 	// pickle and have no layout.
 	ErrObject = dtype.ErrObject

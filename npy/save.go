@@ -1,14 +1,15 @@
 package npy
 
 import (
-	"errors"
+	"context"
+	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/atomicfile"
+	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/store"
 	"github.com/ddt/ddt/nd"
 )
 
@@ -17,80 +18,68 @@ import (
 //
 // A struct becomes a structured dtype without padding, with the names and tags of [Load].
 func Save[E any](path string, a nd.Array[E]) error {
-	m := NewMember("arr_0", a)
-	switch suffix := strings.ToLower(filepath.Ext(path)); {
-	case m.err != nil:
-		return m.err
-	case suffix == ".npz":
-		return SaveNPZ(path, m)
-	case suffix == ".safetensors" || suffix == ".csv":
-		return errorf(ddt.ErrInvalid, "%s: Save writes .npy and .npz files; the command ddt slice turns those into %s", path, suffix)
+	kind := format.Promised(path)
+	switch kind {
+	case format.NPZ:
+	case format.Safetensors, format.CSV:
+		return errorf(ddt.ErrInvalid, "%s: Save writes .npy and .npz files; for %s, see package ndfile or ddt slice", path, kind)
+	default:
+		kind = format.NPY
 	}
-	return toFile(path, m.size(), m.writeTo)
+	return save(kind, path, NewMember("arr_0", a))
 }
 
 // Write is [Save] to a writer.
 func Write[E any](w io.Writer, a nd.Array[E]) error {
-	m := NewMember("", a)
-	switch {
-	case m.err != nil:
-		return m.err
-	case w == nil:
-		return errorf(ddt.ErrInvalid, "the writer is nil")
-	}
-	return m.writeTo(w)
+	return write(format.NPY, w, NewMember("arr_0", a))
 }
 
+// SaveNPZ is [Save] for several arrays, as numpy.savez writes them.
+func SaveNPZ(path string, members ...Member) error { return save(format.NPZ, path, members...) }
+
+// WriteNPZ is [SaveNPZ] to a writer.
+func WriteNPZ(w io.Writer, members ...Member) error { return write(format.NPZ, w, members...) }
+
 // A Member is an array of any element type, with its name in an .npz file.
-type Member struct {
-	name   string
-	header []byte
-	data   ddt.View
-	err    error
-}
+type Member struct{ named format.Named }
 
 // NewMember returns a as a Member for [SaveNPZ] or [WriteNPZ], which report what is wrong with it.
 func NewMember[E any](name string, a nd.Array[E]) Member {
-	if err := a.Err(); err != nil {
-		return Member{name: name, err: err}
-	}
-	g, err := goTypeOf[E]()
-	if err != nil {
-		return Member{name: name, err: err}
-	}
-	m := Member{name: name}
-	if m.header, m.err = (Header{DType: (*DType)(g.dtype), Shape: append(a.Shape(), g.shape...)}).MarshalBinary(); m.err != nil {
-		return m
-	}
-	if g.count()*g.layout.Size() == ddt.Of[E]().Size() {
-		m.data, m.err = a.View()
-	} else {
-		// The Array's own View would hold the fields that are left out.
-		data := a.Data()
-		m.data, m.err = ddt.Bind(data, g.layout, len(data)*g.count())
-	}
-	return m
+	return Member{format.Named{Name: name, Array: array.Of(a)}}
 }
 
-func (m Member) size() int64 { return int64(len(m.header)) + int64(m.data.Size()) }
-
-func (m Member) writeTo(w io.Writer) error {
-	_, err := w.Write(m.header)
-	if err == nil {
-		_, err = m.data.WriteTo(w)
+func plan(kind format.Format, path string, members []Member) ([]format.Output, error) {
+	r := format.Request{Path: path}
+	for i, m := range members {
+		switch err := m.named.Err(); {
+		case m.named.Name == "":
+			return nil, errorf(ddt.ErrInvalid, "array %d has no name", i)
+		case err != nil && kind == format.NPZ:
+			return nil, fmt.Errorf("the array %q: %w", m.named.Name, err)
+		}
+		r.Arrays = append(r.Arrays, m.named)
 	}
-	return err
+	return store.Plan(kind, r)
 }
 
-// toFile lets write put at least size bytes in the file at path.
-func toFile(path string, size int64, write func(io.Writer) error) error {
-	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		return atomicfile.Write(path, size, false, func(f *os.File) error { return write(f) })
-	}
-	// A pipe or a device must be written to, and not replaced.
-	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+func save(kind format.Format, path string, members ...Member) error {
+	outputs, err := plan(kind, path, members)
 	if err != nil {
 		return err
 	}
-	return errors.Join(write(f), f.Close())
+	if kind == format.NPZ {
+		outputs[0].Store = nil // memory is summed faster than a file is read back
+	}
+	return store.Write(context.Background(), outputs, false, file.Options{})
+}
+
+func write(kind format.Format, w io.Writer, members ...Member) error {
+	if w == nil {
+		return errorf(ddt.ErrInvalid, "the writer is nil")
+	}
+	outputs, err := plan(kind, "", members)
+	if err != nil {
+		return err
+	}
+	return outputs[0].Stream(context.Background(), w, file.Options{})
 }

@@ -15,13 +15,11 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"regexp"
-	"strings"
-	"time"
 
+	"github.com/ddt/ddt/bench/internal/process"
 	"github.com/ddt/ddt/bench/internal/race"
 )
 
@@ -66,7 +64,7 @@ func (s settings) run(ctx context.Context, report io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
 	command := filepath.Join(s.dir, "ddt.exe")
-	if err := buildCommand(ctx, command); err != nil {
+	if err := process.BuildCommand(ctx, command); err != nil {
 		return err
 	}
 
@@ -92,16 +90,6 @@ func (s settings) run(ctx context.Context, report io.Writer) (err error) {
 		return fmt.Errorf("no case matches %q", s.only)
 	}
 	_, err = io.WriteString(report, table.Markdown())
-	return err
-}
-
-// buildCommand builds in the root module, which has the command's requirements.
-func buildCommand(ctx context.Context, path string) error {
-	root, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/ddt/ddt").Output()
-	if err != nil {
-		return fmt.Errorf("run this in the bench directory: go list: %w", err)
-	}
-	_, _, err = execute(ctx, "go", "build", "-C", strings.TrimSpace(string(root)), "-o", path, "./cmd/ddt")
 	return err
 }
 
@@ -132,7 +120,7 @@ func (s settings) race(ctx context.Context, command string, j job) (race.Result,
 				return result, err
 			}
 		}
-		if _, _, err := execute(ctx, c.args...); err != nil {
+		if _, err := process.Run(ctx, c.args...); err != nil {
 			return result, err
 		}
 	}
@@ -141,12 +129,12 @@ func (s settings) race(ctx context.Context, command string, j job) (race.Result,
 	}
 	for range s.rounds {
 		for _, c := range contenders {
-			took, resident, err := execute(ctx, c.args...)
+			used, err := process.Run(ctx, c.args...)
 			if err = errors.Join(err, j.settle(c.out)); err != nil {
 				return result, err
 			}
-			result.Scores[c.time] = min(result.Scores[c.time], float64(took))
-			result.Scores[c.memory] = max(result.Scores[c.memory], resident)
+			result.Scores[c.time] = min(result.Scores[c.time], float64(used.Time))
+			result.Scores[c.memory] = max(result.Scores[c.memory], used.Resident)
 		}
 	}
 	for _, path := range append(ins, ours, theirs) {
@@ -158,7 +146,7 @@ func (s settings) race(ctx context.Context, command string, j job) (race.Result,
 }
 
 func (s settings) create(ctx context.Context, a array, first int, paths ...string) error {
-	_, _, err := execute(ctx, append([]string{s.python, "-c", a.createScript(first)}, paths...)...)
+	_, err := process.Run(ctx, append([]string{s.python, "-c", a.createScript(first)}, paths...)...)
 	return err
 }
 
@@ -172,15 +160,4 @@ func (j job) settle(out string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
-}
-
-// execute runs a process, and returns its time and its peak resident bytes.
-func execute(ctx context.Context, args ...string) (took time.Duration, resident float64, err error) {
-	process := exec.CommandContext(ctx, args[0], args[1:]...)
-	start := time.Now()
-	output, err := process.CombinedOutput()
-	if err != nil {
-		return 0, 0, fmt.Errorf("%s: %w\n%s", args[0], err, output)
-	}
-	return time.Since(start), peakResident(process.ProcessState), nil
 }

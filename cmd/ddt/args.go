@@ -66,12 +66,30 @@ func operandsOfUse(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+// needs accepts the operands of a command that begins with IN or IN..., and wants some flags.
+func needs(flags ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+			return fmt.Errorf("IN is missing; usage: ddt %s", cmd.Use)
+		case len(args) > 1 && !strings.Contains(cmd.Use, "IN..."):
+			return fmt.Errorf("%d arguments are too many; usage: ddt %s, with quotes around a GLOB", len(args), cmd.Use)
+		}
+		for _, flag := range flags {
+			if !cmd.Flags().Changed(flag) {
+				return fmt.Errorf("%s is missing; usage: ddt %s", strings.Replace("--"+flag, "--output", "-o OUT", 1), cmd.Use)
+			}
+		}
+		return nil
+	}
+}
+
 // refuseRepeats makes it an error to give twice a flag that takes one value. Otherwise
 // the last would win in silence.
 func refuseRepeats(cmd *cobra.Command) {
 	var repeated error
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		if _, isList := flag.Value.(pflag.SliceValue); !isList && flag.NoOptDefVal == "" {
+		if flag.Value.Type() != listType && flag.NoOptDefVal == "" {
 			flag.Value = &single{flag.Value, flag, &repeated}
 		}
 	})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/cmd/ddt/internal/traps"
+	"github.com/ddt/ddt/internal/format"
 )
 
 const (
@@ -77,7 +78,7 @@ func (b *benching) run(stdout io.Writer, typeArg string) error {
 	}
 
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s in %s, %s kernels\n\n", byteCount(view.Size()), plural(segments, "segment"), ddt.Kernels())
+	fmt.Fprintf(&text, "%s in %s, %s kernels\n\n", byteCount(view.Size()), format.Plural(segments, "segment"), ddt.Kernels())
 	fmt.Fprintf(&text, "%-6s %12s %9s %12s\n", "", "time", "GB/s", "of memcpy's")
 	for _, c := range contenders {
 		fmt.Fprintf(&text, "%-6s %12s %9.2f %11.1f%%\n",

@@ -2,23 +2,16 @@ package main
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/cpu"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
-	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/cmd/ddt/internal/checkpoint"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/index"
-	"github.com/ddt/ddt/internal/input"
 )
-
-// maxOpen is how many inputs stay open, well within any system's limit. The rest are
-// opened for each read.
-const maxOpen = 32
 
 type joining struct {
 	finder    finder
@@ -27,17 +20,14 @@ type joining struct {
 	out, axis string
 	stack     bool
 	sort      sorting
-
-	inputs []*input.File
-	member string // the name of the first array that has one
-	spool  input.Spool
+	rules     []checkpoint.Along
 }
 
 func newConcat() *cobra.Command {
 	var j joining
 	cmd := &cobra.Command{
 		Use:   "concat IN... -o OUT",
-		Short: "Join arrays along an axis, or along a new one",
+		Short: "Join arrays along an axis, or the parts of a model",
 		Long: `Join the arrays in the order given, as NumPy's concatenate or stack would, in bounded
 memory at any size and number. Names that a shell has sorted against their numbers, such
 as rank1 rank10 rank2, need --sort.
@@ -46,21 +36,15 @@ Each IN is a .npy, .npz or .safetensors file, or all are raw data that --dtype a
 --shape describe. They may differ in order and byte order, and with --as in dtype.
 ` + formatHelp + `
 
+With --along, each IN is a part of a model, as ddt split writes them. The arrays that
+match are joined, and the others must be the same in every part.
+
 ` + outputHelp,
 		Example: `  ddt concat rank*.npy --sort number -o whole.npy
   ddt concat left.npy right.npy -o both.npy --axis 1
-  ddt concat step*.npz -o movie.npy --array density --stack --as float32`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			switch first := slices.Index(args, input.Standard); {
-			case len(args) == 0:
-				return fmt.Errorf("IN is missing; usage: ddt %s", cmd.Use)
-			case !cmd.Flags().Changed("output"):
-				return fmt.Errorf("-o OUT is missing; usage: ddt %s", cmd.Use)
-			case first >= 0 && slices.Contains(args[first+1:], input.Standard):
-				return errors.New("only one IN can be standard input")
-			}
-			return nil
-		},
+  ddt concat step*.npz -o movie.npy --array density --stack --as float32
+  ddt concat rank*.safetensors --sort number -o whole.safetensors --along '*.o_proj.weight=1'`,
+		Args: needs("output"),
 		RunE: func(_ *cobra.Command, args []string) error { return j.run(args) },
 	}
 	flags := cmd.Flags()
@@ -71,103 +55,65 @@ Each IN is a .npy, .npz or .safetensors file, or all are raw data that --dtype a
 	j.finder.addFlags(cmd)
 	j.converter.addFlags(cmd)
 	j.saver.addFlags(cmd)
+	addAlong(cmd, &j.rules, "join")
+	j.saver.addModelFlags(cmd)
 	return cmd
 }
 
 func (j *joining) run(paths []string) error {
-	limitMemory()
+	if err := cmp.Or(checkConcatFlags(j.finder.given), checkOneStandard(paths), j.sort.apply(paths)); err != nil {
+		return err
+	}
+	defer j.finder.close()
+	if j.rules != nil {
+		return j.joinModels(paths)
+	}
 	axis, err := index.Integers(j.axis)
 	if err != nil || len(axis) != 1 {
 		return fmt.Errorf("--axis: %q is not a whole number", j.axis)
 	}
-	if err := j.sort.apply(paths); err != nil {
-		return err
-	}
-	defer j.close()
-	kind := j.saver.formatOf(j.out)
-	parts, keep, formats := []array.Array{}, []precious{}, []format.Format{kind}
+	parts, formats, name := []array.Array{}, []format.Format{j.saver.formatOf(j.out)}, ""
 	for _, path := range paths {
-		in, src, err := j.open(path)
+		src, err := j.open(path)
 		if err != nil {
 			return err
 		}
-		parts, keep, formats = append(parts, src.Array), append(keep, theInput(in)), append(formats, src.format)
+		parts, formats, name = append(parts, src.Array), append(formats, src.format), cmp.Or(name, src.Key)
 	}
 	if err := j.finder.checkNameUsed(formats...); err != nil {
 		return err
 	}
-	joined, err := array.Join(parts, axis[0], j.stack)
-	if err != nil {
-		return err
+	if len(parts[0].Shape()) == 0 && !j.stack {
+		return fmt.Errorf("%s has no axis to join along; --stack makes one", parts[0].Name())
 	}
-	to, err := j.dtype(parts)
-	if err != nil {
-		return err
-	}
-	if joined, err = joined.As(j.saver.storedDType(j.out, to), j.converter.scaling); err != nil {
-		return err
-	}
-	c, err := contentOf(joined, kind, cmp.Or(j.member, j.finder.name))
-	if err != nil {
-		return err
-	}
-	return j.saver.write(j.out, c, keep...)
-}
-
-// open finds and checks an array, and leaves it ready to be read in any order.
-func (j *joining) open(path string) (*input.File, *source, error) {
-	in, err := input.Open(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	j.inputs = append(j.inputs, in)
-	src, err := j.finder.find(in)
-	if err != nil {
-		return nil, nil, err
-	}
-	j.member = cmp.Or(j.member, src.member)
-	// A stored member is at hand with all of its archive.
-	if src.zipped == nil || src.isCompressed() {
-		if err := src.in.Share(&j.spool, src.end); err != nil {
-			return nil, nil, err
-		}
-	}
-	if err := src.verify(j.finder.noVerify); err != nil {
-		return nil, nil, err
-	}
-	if src.isCompressed() {
-		src.in.Suspend() // drops the decompressor
-	}
-	if len(j.inputs) > maxOpen {
-		in.Suspend()
-	}
-	return in, src, nil
-}
-
-func (j *joining) close() {
-	for _, in := range j.inputs {
-		in.Close()
-	}
-	j.spool.Close()
-}
-
-// dtype is that of the parts, in the host's byte order if theirs differ, or what --as
-// makes of it.
-func (j *joining) dtype(parts []array.Array) (*dtype.DType, error) {
-	first := parts[0]
-	common := first.DType()
-	if slices.ContainsFunc(parts, func(a array.Array) bool { return a.DType().String() != common.String() }) {
-		common = common.WithOrder(cpu.IsBigEndian)
-	}
+	common, unlike := array.CommonDType(parts)
 	to, err := j.converter.target(common)
-	if err != nil || j.converter.namesDType() {
-		return to, err
+	if err != nil {
+		return err
 	}
-	for _, part := range parts {
-		if !dtype.SameValues(part.DType(), common) {
-			return nil, fmt.Errorf("%s holds %.200s, and %s holds %.200s; choose the dtype of OUT with --as",
-				first.Name(), first.DType().Name(), part.Name(), part.DType().Name())
+	if unlike != nil && !j.converter.namesDType() {
+		return fmt.Errorf("%w; choose the dtype of OUT with --as", unlike)
+	}
+	joined := array.Join{Axis: axis[0], Stack: j.stack, As: to, Conversion: j.converter.scaling}.Of(parts)
+	return j.saver.writeArray(j.out, cmp.Or(name, j.finder.name), joined, j.finder.precious())
+}
+
+// open finds an array. It reads a pipe through at once, as its writer may be that of the next.
+func (j *joining) open(path string) (source, error) {
+	in, err := j.finder.open(path)
+	if err != nil {
+		return source{}, err
+	}
+	src, err := j.finder.find(in)
+	if err != nil || !in.IsPipe() {
+		return src, err
+	}
+	if src.format != format.NPZ { // its directory has taken all of it
+		err = in.Share(&j.finder.inputs.Spool, src.End())
+		if err == nil {
+			err = src.Keep(context.Background())
 		}
 	}
-	return to, nil
+	in.Suspend()
+	return src, err
 }

@@ -8,20 +8,20 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/cpu"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/format"
 )
 
 const convertHelp = `Values keep their dtype and byte order, unless --as converts them. They are then
 rounded to the nearest, also to integers, and one that is out of range is an error.
-Raw data may also be bfloat16 or int24.`
+Raw data may also be bfloat16, int24 or an 8-bit float such as float8_e4m3fn.`
 
 // A converter holds the flags that change values.
 type converter struct {
 	as      string
-	scaling array.Scaling
+	scaling ddt.Conversion
 	given   func(flag string) bool
 }
 
@@ -34,25 +34,16 @@ func (c *converter) addFlags(cmd *cobra.Command) {
 	flags.BoolVar(&c.scaling.Saturate, "saturate", false, "clamp a value that is out of range, which is otherwise an error")
 }
 
-// byteOrders says of each word whether it is big-endian.
-var byteOrders = map[string]bool{"native": cpu.IsBigEndian, "little": false, "little-endian": false, "big": true, "big-endian": true}
-
 // namesDType reports whether --as gives more than a byte order.
-func (c *converter) namesDType() bool {
-	_, isOrder := byteOrders[strings.ToLower(c.as)]
-	return c.given("as") && !isOrder
-}
+func (c *converter) namesDType() bool { return c.given("as") && !dtype.IsByteOrder(c.as) }
 
 // target returns the dtype that items of a dtype are to have.
 func (c *converter) target(from *dtype.DType) (*dtype.DType, error) {
 	if !c.given("as") {
 		return from, nil
 	}
-	if big, ok := byteOrders[strings.ToLower(c.as)]; ok {
-		return from.WithOrder(big), nil
-	}
-	to, err := dtype.Parse(c.as)
-	return to, withName("--as", err)
+	to, err := from.Becoming(c.as)
+	return to, format.WithName("--as", err)
 }
 
 // A realList is a flag of numbers or fractions between commas.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/ddt/ddt/cmd/ddt/internal/render"
 	"github.com/ddt/ddt/internal/arraytext"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/pyliteral"
 )
 
@@ -21,7 +21,7 @@ type description struct {
 	Values   *arraytext.Sample `json:"values,omitempty"`
 	Abridged bool              `json:"abridged,omitempty"`
 	Stats    allStats          `json:"stats,omitempty"`
-	Arrays   []facts           `json:"arrays,omitzero"`
+	listing
 }
 
 // A form is a dtype and a shape.
@@ -40,13 +40,14 @@ type facts struct {
 	Size       *int   `json:"size,omitempty"`
 	Compressed bool   `json:"compressed,omitempty"`
 	Unreadable string `json:"unreadable,omitempty"`
+	isPacked   bool
 }
 
-func factsOf(s *source) facts {
-	h := s.header
+func factsOf(m format.Member) facts {
+	h := m.Header
 	f := facts{
-		Name: s.member, form: form{h.DType.String(), s.Shape(), h.DType.Name()}, Order: h.Order.String(),
-		Size: new(int(s.end - h.Offset)), Compressed: s.isCompressed(),
+		Name: m.Key, form: form{h.DType.String(), m.Shape(), h.DType.Name()}, Order: h.Order.String(),
+		Size: new(m.Size()), Compressed: m.Compressed, isPacked: h.DType.IsPacked(),
 	}
 	if !f.Compressed {
 		f.Offset = &h.Offset
@@ -76,7 +77,7 @@ func (all allStats) MarshalJSON() ([]byte, error) {
 	return json.Marshal(byField)
 }
 
-func printJSON[T report | description](w io.Writer, value T) error {
+func printJSON[T report | description | comparison](w io.Writer, value T) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false) // dtypes are full of < and >
@@ -88,14 +89,7 @@ func (d description) text() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) } // a Builder does not fail
 	if d.facts == nil {
-		row("array", "dtype", "shape", "order", "offset", "size")
-		for _, f := range d.Arrays {
-			if f.Unreadable != "" {
-				row(printable(f.Name), "", "", "", "", f.Unreadable)
-				continue
-			}
-			row(printable(f.Name), shorten(f.dtypeName, 60), pyliteral.FormatTuple(f.Shape), f.Order, f.offset(), byteCount(*f.Size))
-		}
+		d.listRows(row)
 	} else {
 		d.arrayRows(row)
 	}
@@ -103,6 +97,8 @@ func (d description) text() string {
 	switch {
 	case d.Values != nil:
 		fmt.Fprintf(&text, "\n%v\n", d.Values)
+	case d.facts != nil && d.isPacked:
+		text.WriteString("\nIts values share bytes, and are not printed.\n")
 	case d.facts != nil && d.Stats == nil:
 		text.WriteString("\nThere are too many values to print; choose some with an INDEX or --fields.\n")
 	}
@@ -125,18 +121,18 @@ func (d description) arrayRows(row func(cells ...string)) {
 	if d.Slice != nil {
 		row("slice", pyliteral.FormatTuple(d.Slice.Shape)+" of "+shorten(d.Slice.dtypeName, maxShownType))
 	}
-	number := func(n render.Number) string { return cmp.Or(string(n), "none") }
+	d.metadataRows(row)
 	if len(d.Stats) == 1 && d.Stats[0].Field == "" {
 		s := d.Stats[0]
-		row("min", number(s.Min))
-		row("max", number(s.Max))
-		row("mean", number(s.Mean))
+		row("min", s.Min.String())
+		row("max", s.Max.String())
+		row("mean", s.Mean.String())
 		row("NaNs", strconv.Itoa(s.NaNs))
 	} else if d.Stats != nil {
 		row()
 		row("field", "min", "max", "mean", "NaNs")
 		for _, s := range d.Stats {
-			row(printable(s.Field), number(s.Min), number(s.Max), number(s.Mean), strconv.Itoa(s.NaNs))
+			row(printable(s.Field), s.Min.String(), s.Max.String(), s.Mean.String(), strconv.Itoa(s.NaNs))
 		}
 	}
 }

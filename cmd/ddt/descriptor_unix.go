@@ -43,6 +43,11 @@ func openDescriptor(path string) (*os.File, error) {
 	return f, nil
 }
 
+func isDescriptor(path string) bool {
+	_, ok := descriptorNumber(path)
+	return ok
+}
+
 // descriptorNumber follows symbolic links until one lies in a folder of descriptors.
 func descriptorNumber(path string) (fd int, ok bool) {
 	const maxLinks = 40 // the kernel's limit

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -104,14 +103,11 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	grid := picture.New(t, e.count)
 
 	if draw {
-		out, err := openOutput(e.svg, false, typeFile(typeArg))
+		err := checkPictureName(e.svg, format.SVG)
 		if err == nil {
-			err = out.checkPictureName(format.SVG)
+			err = textFile(e.svg, grid.SVG(shorten(r.Type, 100), r.summary())).write(false, typeFile(typeArg))
 		}
-		if err == nil {
-			err = out.writeText(grid.SVG(shorten(r.Type, 100), r.summary()))
-		}
-		if err != nil || out.stream == os.Stdout {
+		if err != nil || isStandardOutput(e.svg) {
 			return err
 		}
 	}
@@ -123,9 +119,9 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 }
 
 func (r report) summary() string {
-	summary := fmt.Sprintf("%s in %s", byteCount(r.Count*r.Size), plural(r.Segments, "segment"))
+	summary := fmt.Sprintf("%s in %s", byteCount(r.Count*r.Size), format.Plural(r.Segments, "segment"))
 	if r.Count != 1 {
-		summary = plural(r.Count, "instance") + ", " + summary
+		summary = format.Plural(r.Count, "instance") + ", " + summary
 	}
 	return fmt.Sprintf("%s, extent %d", summary, r.Extent)
 }
@@ -152,7 +148,7 @@ func (r report) text(t *ddt.Type, grid *picture.Picture) string {
 		label = ""
 	}
 	if more := len(r.Plan) - maxShownPlan; more > 0 {
-		row("", "and %s more, which --json shows", plural(more, "line"))
+		row("", "and %s more, which --json shows", format.Plural(more, "line"))
 	}
 	if grid != nil {
 		text.WriteString("\n" + grid.Text())

@@ -8,22 +8,29 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/index"
 	"github.com/ddt/ddt/internal/input"
+	"github.com/ddt/ddt/internal/store"
 )
 
 // A finder holds the flags that say where a file's array is: its name in an archive,
 // or the description of raw data.
 type finder struct {
+	reader
 	name         string
 	dtype, shape string
 	order        ddt.Order
 	offset       int64
-	noVerify     bool
 	given        func(flag string) bool
+}
+
+// A source is a whole array that has been found in a file.
+type source struct {
+	format.Member
+	format format.Format
 }
 
 func (f *finder) addFlags(cmd *cobra.Command) {
@@ -35,11 +42,7 @@ func (f *finder) addFlags(cmd *cobra.Command) {
 	addChoice(cmd, &f.order, "order", map[string]ddt.Order{"c": ddt.RowMajor, "f": ddt.ColumnMajor, "fortran": ddt.ColumnMajor},
 		"`order` of raw data's axes: c (the default) or fortran")
 	flags.Var(number[int64]{&f.offset}, "offset", "bytes before raw data")
-	addNoVerify(cmd, &f.noVerify)
-}
-
-func addNoVerify(cmd *cobra.Command, noVerify *bool) {
-	cmd.Flags().BoolVar(noVerify, "no-verify", false, "skip the checksum of an array in an .npz, which takes reading all of it")
+	f.reader.addFlags(cmd)
 }
 
 // mayNameVoid reports whether --dtype stands alone, as it does to say what a void holds.
@@ -47,14 +50,14 @@ func (f *finder) mayNameVoid() bool {
 	return f.given("dtype") && !slices.ContainsFunc([]string{"shape", "order", "offset"}, f.given)
 }
 
-func (f *finder) isDTypeOf(s *source) bool {
+func (f *finder) isDTypeOf(s source) bool {
 	d, err := dtype.Parse(f.dtype)
 	return err == nil && d.String() == s.DType().String()
 }
 
 // nameVoid gives an array of voids the dtype of --dtype. NumPy saves bfloat16 and its like as
 // voids. With an error, it returns s.
-func (f *finder) nameVoid(s *source) (*source, error) {
+func (f *finder) nameVoid(s source) (source, error) {
 	if !f.given("dtype") || f.isDTypeOf(s) {
 		return s, nil
 	}
@@ -62,14 +65,12 @@ func (f *finder) nameVoid(s *source) (*source, error) {
 	if err != nil {
 		return s, fmt.Errorf("--dtype: %w", err)
 	}
-	if held := s.DType(); held.Kind() != dtype.Void || held.Size() != d.Size() {
+	if held := s.DType(); held.Kind() != dtype.Void || held.Size() != d.Size() || d.IsPacked() {
 		return s, fmt.Errorf("%s: it is %s, which describes itself, and holds %.200s; --dtype is for raw data "+
 			"or a void of its size, and --as converts", s.Name(), s.format, held.Name())
 	}
-	named := *s
-	named.header.DType = d
-	named.Array = array.New(s.Name(), s.in, named.header)
-	return &named, nil
+	s.Array, s.Header.DType = s.View(d), d
+	return s, nil
 }
 
 func (f *finder) saysRaw() bool {
@@ -84,61 +85,67 @@ func (f *finder) checkNameUsed(formats ...format.Format) error {
 	return nil
 }
 
-// identify recognises a file by its start. Of a pipe it takes no more than the job
-// would, limit bytes, unless they begin a .npy header.
-func identify(in *input.File, limit int64) (format.Format, error) {
-	const magicSize = int64(len(format.NPYMagic))
-	if !in.IsPipe() {
-		limit = input.All
-	}
-	head, err := in.Head(min(limit, magicSize))
-	if err == nil && len(head) > 0 && string(head) == format.NPYMagic[:len(head)] {
-		head, err = in.Head(magicSize)
-	}
-	if err == nil && string(head) != format.NPYMagic {
-		head, err = in.Head(min(limit, format.HeadSize))
-	}
-	return format.Of(head), err
-}
-
 // find returns the array in in, by the flags or by what the file says of itself.
-func (f *finder) find(in *input.File) (*source, error) {
+func (f *finder) find(in *input.File) (source, error) {
 	if f.saysRaw() {
 		if !f.mayNameVoid() {
 			return f.findRaw(in)
 		}
-		if kind, err := identify(in, input.All); err != nil || !kind.HoldsArrays() {
+		if kind, err := store.Identify(in, input.All); err != nil || !kind.HoldsArrays() {
 			return f.findRaw(in)
 		}
 	}
-	c, err := readCatalog(in)
+	c, err := f.catalog(in)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	s, err := c.open(f.name, f.given("array"))
+	s, err := f.choose(c, f.given("array"))
 	if err != nil {
-		return nil, err
+		return s, err
 	}
 	return f.nameVoid(s)
 }
 
-func (f *finder) findRaw(in *input.File) (*source, error) {
+func (f *finder) catalog(in *input.File) (*format.Catalog, error) {
+	c, err := store.List(in, f.options())
+	if errors.Is(err, format.ErrRaw) {
+		err = fmt.Errorf("%s: it is not a .npy file; for raw data, give --dtype and --shape", in.Name)
+	}
+	return c, err
+}
+
+// choose takes the array that --array names, or else the only one.
+func (f *finder) choose(c *format.Catalog, byName bool) (source, error) {
+	name := f.name
+	if !byName || !c.Format.IsArchive() {
+		name = ""
+	}
+	if !byName && len(c.Names) > 1 {
+		return source{}, fmt.Errorf("%s is %s of %d arrays; choose one with --array: %s",
+			c.Name, c.Format, len(c.Names), format.ListNames(c.Names))
+	}
+	m := c.Member(name)
+	return source{m, c.Format}, m.Err()
+}
+
+func (f *finder) findRaw(in *input.File) (source, error) {
 	h, err := f.rawHeader()
 	if f.given("dtype") && err != nil {
-		return nil, err
+		return source{}, err
 	}
 	if !f.given("dtype") || !f.given("offset") {
 		if err := f.checkIsRaw(in, h); err != nil {
-			return nil, err
+			return source{}, err
 		}
 	}
 	if err := fillShape(h, in); err != nil {
-		return nil, fmt.Errorf("%s: %w", in.Name, err)
+		return source{}, fmt.Errorf("%s: %w", in.Name, err)
 	}
 	if err := f.checkFills(in, h); err != nil {
-		return nil, err
+		return source{}, err
 	}
-	return newSource(in.Name, in, h, format.Raw)
+	m := format.Sole(in, h, f.options())
+	return source{m, format.Raw}, m.Err()
 }
 
 // checkFills refuses a file that is longer than its description, since a wrong --dtype or
@@ -146,7 +153,7 @@ func (f *finder) findRaw(in *input.File) (*source, error) {
 func (f *finder) checkFills(in *input.File, h array.Header) error {
 	want, err := h.Size()
 	if err != nil || f.given("offset") || in.IsPipe() {
-		return withName(in.Name, err)
+		return format.WithName(in.Name, err)
 	}
 	size, err := in.Length(input.All)
 	if err == nil && size > int64(want) {
@@ -164,13 +171,13 @@ func (f *finder) checkIsRaw(in *input.File, h array.Header) error {
 			limit = int64(size)
 		}
 	}
-	switch kind, err := identify(in, limit); {
+	switch kind, err := store.Identify(in, limit); {
 	case err != nil:
 		return err
 	case kind.HoldsArrays():
 		return fmt.Errorf("%s: it is %s, which describes itself; --dtype, --shape, --order and --offset are for raw data", in.Name, kind)
 	case kind != format.Raw && !f.given("dtype"):
-		return unreadable(in, kind)
+		return format.Unreadable(in, kind)
 	case kind != format.Raw:
 		return fmt.Errorf("%s is %s; to read it as raw data, give the --offset where that begins, even 0", in.Name, kind)
 	case !f.given("dtype"):
@@ -183,6 +190,9 @@ func (f *finder) rawHeader() (array.Header, error) {
 	item, err := dtype.ParseField(f.dtype)
 	if err == nil && item.Shape != nil && f.order == ddt.ColumnMajor {
 		err = errors.New("a subarray lies in C order; put its axes first in --shape")
+	}
+	if err == nil && item.DType.IsPacked() && (f.order == ddt.ColumnMajor || item.Shape != nil) {
+		err = errors.New("values that share bytes lie in C order, and in no subarray")
 	}
 	if err != nil {
 		return array.Header{}, fmt.Errorf("--dtype: %w", err)
@@ -200,7 +210,8 @@ func fillShape(h array.Header, in *input.File) error {
 	if open < 0 {
 		return nil
 	}
-	if h.Shape[open] = 1; slices.Contains(h.Shape, -1) {
+	h.Shape[open] = 1
+	if slices.Contains(h.Shape, -1) {
 		return errors.New("--shape: only one size may be -1")
 	}
 	each, err := h.Size()
@@ -217,19 +228,4 @@ func fillShape(h array.Header, in *input.File) error {
 	}
 	h.Shape[open], err = asInt(held / int64(each))
 	return err
-}
-
-// unreadable is the error for a file that does not describe an array.
-func unreadable(in *input.File, kind format.Format) error {
-	promised := format.Promised(in.Name)
-	size, _ := in.Length(1) // identify has read that far
-	switch {
-	case size == 0:
-		return fmt.Errorf("%s is empty", in.Name)
-	case kind != format.Raw:
-		return fmt.Errorf("%s: it is %s; ddt reads arrays in .npy, .npz and .safetensors files", in.Name, kind)
-	case promised != format.Raw:
-		return fmt.Errorf("%s: its name says that it is %s, but it does not begin as a .npy, .npz or .safetensors file does", in.Name, promised)
-	}
-	return fmt.Errorf("%s: it is not a .npy file; for raw data, give --dtype and --shape", in.Name)
 }

@@ -12,27 +12,44 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/array"
 )
 
 const (
 	exitFailure     = 1
+	exitTrouble     = 2 // of diff, whose 1 says that the two differ
 	exitInterrupted = 130
 )
 
 func main() {
 	root := newRoot()
 	root.SetArgs(arrange(root, os.Args[1:]))
-	if err := root.Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "ddt:", oneLine(err))
-		if errors.Is(err, errInterrupted) {
-			os.Exit(exitInterrupted)
-		}
+	cmd, err := root.ExecuteC()
+	if err != nil && !errors.Is(err, errDiffer) {
+		fmt.Fprintln(os.Stderr, "ddt:", oneLine(withAdvice(err)))
+	}
+	switch {
+	case err == nil:
+	case errors.Is(err, errInterrupted):
+		os.Exit(exitInterrupted)
+	case cmd.Name() == "diff" && !errors.Is(err, errDiffer):
+		os.Exit(exitTrouble)
+	default:
 		os.Exit(exitFailure)
 	}
+}
+
+// withAdvice adds what would help with a value that is out of range. It does so once.
+func withAdvice(err error) error {
+	if _, ok := errors.AsType[*array.RangeError](err); ok {
+		return fmt.Errorf("%v; --saturate would clamp it", err) //nolint:errorlint // The advice is given.
+	}
+	return err
 }
 
 func newRoot() *cobra.Command {
@@ -45,7 +62,8 @@ func newRoot() *cobra.Command {
 		Example: `  ddt explain 'vector(3, 2, 5, float64)'
   ddt pack @face.ddt grid.bin face.bin
   ddt show volume.npy --stats
-  ddt slice volume.npy '10:20, ::2, -1' part.npy`,
+  ddt slice volume.npy '10:20, ::2, -1' part.npy
+  ddt convert llama/ -o half.safetensors --as float16`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -54,7 +72,8 @@ func newRoot() *cobra.Command {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	cobra.EnableCommandSorting = false
-	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(), newShow(), newSlice(), newPut(), newConcat())
+	root.AddCommand(newExplain(), newSegments(), newBench(), newPack(), newUnpack(),
+		newShow(), newSlice(), newPut(), newConcat(), newConvert(), newSplit(), newDiff())
 	for _, cmd := range root.Commands() {
 		refuseRepeats(cmd)
 	}
@@ -79,5 +98,11 @@ func oneLine(err error) string {
 	for _, prefix := range []string{"file", "npy", "ddt"} {
 		message = strings.ReplaceAll(message, ": "+prefix+": ", ": ")
 	}
-	return message[len(": "):]
+	// A name from a file must not control the terminal.
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, message[len(": "):])
 }

@@ -23,7 +23,7 @@ func TestAgainstNumPy(t *testing.T) {
 	} else if os.Getenv("CI") != "" {
 		rounds = "200"
 	}
-	for _, name := range []string{"slices", "archives", "text", "show", "put", "concat", "convert"} {
+	for _, name := range []string{"slices", "archives", "text", "show", "put", "concat", "convert", "rewrite", "dequantize", "split", "diff"} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			serve(t, exec.Command(interpreter, "-B", filepath.Join(dir, name+".py"), rounds))
@@ -43,7 +43,7 @@ func serve(t *testing.T, python *exec.Cmd) {
 	for decoder, args := json.NewDecoder(requests), []string(nil); decoder.Decode(&args) == nil; runs++ {
 		var reply struct{ Stdout, Error string }
 		if reply.Stdout, err = run(args...); err != nil {
-			reply.Error = oneLine(err)
+			reply.Error = oneLine(withAdvice(err))
 		}
 		check(t, json.NewEncoder(replies).Encode(reply))
 	}

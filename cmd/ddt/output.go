@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"os/signal"
@@ -15,8 +14,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ddt/ddt/file"
-	"github.com/ddt/ddt/internal/atomicfile"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
+	"github.com/ddt/ddt/internal/store"
 )
 
 const outputHelp = `OUT appears whole or not at all, also after Ctrl-C or on a full disk, and may not
@@ -62,112 +62,121 @@ func roleOf(info fs.FileInfo, files []precious) string {
 	return ""
 }
 
-// An output is where a result goes: a new file, or a stream that is already there.
-type output struct {
-	path   string
-	stream *os.File // a descriptor, a pipe or a device
-	sync   bool
-}
-
-func openOutput(path string, sync bool, keep ...precious) (output, error) {
-	if path == "" {
-		return output{}, errors.New("the name of the output is empty")
-	}
-	out := output{path: path, sync: sync}
+// isStandardOutput is also true of another name for the same file.
+func isStandardOutput(path string) bool {
 	stdout, _ := os.Stdout.Stat()
-	info := stdout
-	if path != input.Standard {
-		info, _ = os.Stat(path) // creating the file names any cause but its absence
-	}
-	if role := roleOf(info, keep); role != "" {
-		return out, fmt.Errorf("the output %s is %s; choose another name", path, role)
-	}
-	if path == input.Standard || os.SameFile(info, stdout) {
-		out.stream = os.Stdout
-		return out, nil
-	}
-	var err error
-	out.stream, err = openDescriptor(path)
-	if out.stream == nil && err == nil && info != nil && !info.Mode().IsRegular() {
-		out.stream, err = os.OpenFile(path, os.O_WRONLY, 0)
-	}
-	return out, err
+	info, _ := os.Stat(path)
+	return path == input.Standard || os.SameFile(info, stdout)
 }
 
-// A content is what an output gets.
+// isStream is true of an output that is already there: a descriptor, a pipe or a device.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return isStandardOutput(path) || isDescriptor(path) || err == nil && !info.Mode().IsRegular()
+}
+
+func openStream(path string) (*os.File, error) {
+	if isStandardOutput(path) {
+		return os.Stdout, nil
+	}
+	if f, err := openDescriptor(path); f != nil || err != nil {
+		return f, err
+	}
+	return os.OpenFile(path, os.O_WRONLY, 0)
+}
+
+// A content is what a command writes.
 type content struct {
-	size    int   // in the bytes that progress counts
-	reserve int64 // bytes that the file is sure to take
-	isText  bool
-	names   []string // of the arrays in an archive
-	stream  func(context.Context, io.Writer, file.Options) error
-	// save, if it is not nil, does the same as stream but is free in its order.
-	save func(context.Context, *os.File, file.Options) error
-	// check, if it is not nil, has the last word on whether a new file appears.
-	check func() error
+	files  []format.Output
+	size   int64 // in the bytes that progress counts
+	isText bool
 }
 
-func (out output) writeText(text string) error {
-	return out.write(content{isText: true, stream: func(_ context.Context, w io.Writer, _ file.Options) error {
-		_, err := io.WriteString(w, text)
-		return err
-	}})
+func textFile(path, text string) content {
+	return content{files: []format.Output{format.Flat(path, []byte(text))}, isText: true}
 }
 
-func (out output) write(c content) error {
-	if out.stream != nil {
-		return out.send(c)
+func (c content) checkKeeps(keep []precious) error {
+	for _, f := range c.files {
+		info, _ := os.Stat(f.Path) // creating the file names any cause but its absence
+		if f.Path == input.Standard {
+			info, _ = os.Stdout.Stat()
+		}
+		if role := roleOf(info, keep); role != "" {
+			return fmt.Errorf("the output %s is %s; choose another name", f.Path, role)
+		}
 	}
-	bar := newProgress(c.size)
+	return nil
+}
+
+// write writes all of the files or none, and never one of those to keep.
+func (c content) write(sync bool, keep ...precious) error {
+	if err := c.checkKeeps(keep); err != nil {
+		return err
+	}
+	for _, f := range c.files {
+		switch {
+		case f.Path == "":
+			return errors.New("the name of the output is empty")
+		case isStream(f.Path) && len(c.files) > 1:
+			return fmt.Errorf("%s is not a regular file, as one of several outputs must be", f.Path)
+		case isStream(f.Path):
+			return c.send(sync)
+		}
+	}
+	files := make([]format.Output, len(c.files))
+	for i, f := range c.files {
+		files[i] = abandonable(f)
+	}
+	bar := beginWork(c.size)
 	defer bar.clear()
-	err := interruptible(func(ctx context.Context) error {
-		return atomicfile.Write(out.path, c.reserve, out.sync, func(f *os.File) error {
-			// The work may be waiting on a pipe, which no context can end.
-			done := make(chan error, 1)
-			go func() { done <- c.fill(ctx, f, true, bar.options()) }()
-			select {
-			case err := <-done:
-				return err
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		})
-	})
-	if errors.Is(err, errInterrupted) {
-		return fmt.Errorf("%w; %s was not written", err, out.path)
-	}
-	return err
-}
-
-func (c content) fill(ctx context.Context, f *os.File, isNew bool, opts file.Options) (err error) {
-	if isNew && c.save != nil {
-		err = c.save(ctx, f, opts)
-	} else {
-		err = c.stream(ctx, f, opts)
-	}
-	if err == nil && c.check != nil {
-		return c.check()
-	}
-	return err
-}
-
-func (out output) send(c content) error {
-	var bar progress
+	err := interruptible(func(ctx context.Context) error { return store.Write(ctx, files, sync, bar.options()) })
 	switch {
-	case !isTerminal(out.stream):
-		bar = newProgress(c.size)
-		defer bar.clear()
-	case !c.isText:
-		return errors.New("the output is binary and would go to the terminal; name a file, or use a pipe")
+	case !errors.Is(err, errInterrupted):
+		return err
+	case len(files) > 1:
+		return fmt.Errorf("%w; nothing was written", err)
 	}
-	if err := c.fill(context.Background(), out.stream, false, bar.options()); err != nil {
+	return fmt.Errorf("%w; %s was not written", err, files[0].Path)
+}
+
+// abandonable lets an interrupt end the command while it waits on a pipe, which no context can end.
+func abandonable(out format.Output) format.Output {
+	fill := out.Fill
+	out.Store = func(ctx context.Context, f *os.File, opts file.Options) error {
+		done := make(chan error, 1)
+		go func() { done <- fill(ctx, f, opts) }()
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return out
+}
+
+func (c content) send(sync bool) error {
+	stream, err := openStream(c.files[0].Path)
+	if err != nil {
 		return err
 	}
-	if info, err := out.stream.Stat(); out.sync && err == nil && input.IsSeekable(info) {
-		return out.stream.Sync()
+	if isTerminal(stream) {
+		if !c.isText {
+			return errors.New("the output is binary and would go to the terminal; name a file, or use a pipe")
+		}
+		c.size = 0 // a bar would run into the text
 	}
-	if out.stream == os.Stdout {
+	bar := beginWork(c.size)
+	defer bar.clear()
+	if err := c.files[0].Stream(context.Background(), stream, bar.options()); err != nil {
+		return err
+	}
+	if info, err := stream.Stat(); sync && err == nil && input.IsSeekable(info) {
+		return stream.Sync()
+	}
+	if stream == os.Stdout {
 		return nil
 	}
-	return out.stream.Close()
+	return stream.Close()
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,10 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/store"
 )
 
 // packing holds the flags that pack and unpack share.
@@ -94,18 +97,12 @@ func (p *packing) pack(typeArg, inPath, outPath string) error {
 	if err := p.checkNoHeader(in, from); err != nil {
 		return err
 	}
-	c, err := p.packed(in, from)
-	if err != nil {
+	out, size, err := p.packed(in, from)
+	if err = cmp.Or(err, checkPackedName(outPath)); err != nil {
 		return err
 	}
-	out, err := openOutput(outPath, p.sync, theInput(in), typeFile(typeArg))
-	if err != nil {
-		return err
-	}
-	if err := out.checkPackedName(); err != nil {
-		return err
-	}
-	return out.write(c)
+	out.Path = outPath
+	return content{files: []format.Output{out}, size: int64(size)}.write(p.sync, theInput(in), typeFile(typeArg))
 }
 
 // checkNoHeader refuses a file of arrays, unless --offset says where to begin.
@@ -117,50 +114,52 @@ func (p *packing) checkNoHeader(in *input.File, from file.Layout) error {
 	if p.count.all {
 		end = input.All
 	}
-	if f, err := identify(in, end); err == nil && f.HoldsArrays() {
+	if f, err := store.Identify(in, end); err == nil && f.HasHeader() {
 		return headerError(in, f, "ddt slice")
 	}
 	return nil
 }
 
-// packed returns the stream of a layout of in.
-func (p *packing) packed(in *input.File, from file.Layout) (c content, err error) {
+// packed returns the stream of a layout of in, and its size.
+func (p *packing) packed(in *input.File, from file.Layout) (out format.Output, size int, err error) {
 	if p.count.all && in.StreamsAll(from.Type) {
-		return content{size: unknownSize, stream: func(_ context.Context, w io.Writer, opts file.Options) error {
+		out.Stream = func(_ context.Context, w io.Writer, opts file.Options) error {
 			buffered := bufio.NewWriterSize(reporting{w, opts.Progress}, 256<<10)
 			if err := in.PackAll(buffered, from); err != nil {
 				return err
 			}
 			return buffered.Flush()
-		}}, nil
+		}
+		return out, unknownSize, nil
 	}
 	if p.count.all {
 		if from.Count, err = fitting(from, in); err != nil {
-			return c, err
+			return out, 0, err
 		}
 	}
 	_, end, err := from.Bounds()
 	if err != nil {
-		return c, fmt.Errorf("%s: %w", in.Name, err)
+		return out, 0, fmt.Errorf("%s: %w", in.Name, err)
 	}
 	held, settled, err := in.Peek(end)
 	if err != nil {
-		return c, err
+		return out, 0, err
 	}
 	if settled && held < end {
-		return c, tooShortFor(from, in.Name, held, end)
+		return out, 0, tooShortFor(from, in.Name, held, end)
 	}
-	if c.size, err = from.Size(); settled {
-		c.reserve = int64(c.size)
+	size, err = from.Size()
+	if settled {
+		out.Size = int64(size)
 	}
-	c.stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
+	out.Stream = func(ctx context.Context, w io.Writer, opts file.Options) error {
 		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Pack(ctx, w, r, from, &opts) })
 	}
-	c.save = func(ctx context.Context, w *os.File, opts file.Options) error {
-		to := file.Layout{Type: ddt.Byte, Count: c.size}
+	out.Store = func(ctx context.Context, w *os.File, opts file.Options) error {
+		to := file.Layout{Type: ddt.Byte, Count: size}
 		return in.Transfer(from, func(r io.ReaderAt, from file.Layout) error { return file.Copy(ctx, w, to, r, from, &opts) })
 	}
-	return c, err
+	return out, size, err
 }
 
 // tooShortFor also names the entry of an index list that lies farthest out.

@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -21,18 +23,26 @@ type progress struct{ bar *progressbar.ProgressBar }
 // unknownSize is the total of a bar that only counts.
 const unknownSize = -1
 
-func newProgress(total int) progress {
+// beginWork is called when the inputs are open. It has the collector run before the buffers that
+// the work drops add up to more than those that it holds.
+func beginWork(total int64) progress {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		directories := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(directories)
+		debug.SetMemoryLimit(84<<20 + 2*int64(directories[0].Value.Uint64()))
+	}
 	if total == 0 || !isTerminal(os.Stderr) {
 		return progress{}
 	}
 	return progressOn(&lateWriter{os.Stderr, time.Now().Add(patience)}, total)
 }
 
-func progressOn(screen io.Writer, total int) progress {
-	return progress{progressbar.NewOptions(total,
+func progressOn(screen io.Writer, total int64) progress {
+	return progress{progressbar.NewOptions64(total,
 		progressbar.OptionSetWriter(screen), progressbar.OptionSetWidth(20),
 		progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0), progressbar.OptionClearOnFinish())}
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionClearOnFinish())}
 }
 
 // options has a transfer use several goroutines, and report to p.

@@ -1,18 +1,21 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/format/shards"
 	"github.com/ddt/ddt/internal/input"
 	"github.com/ddt/ddt/internal/pyliteral"
+	"github.com/ddt/ddt/internal/store"
 )
 
 type putting struct {
@@ -31,9 +34,9 @@ func newPut() *cobra.Command {
 
 ` + indexHelp + `
 
-TARGET is a .npy or .safetensors file, and IN may also be an .npz. Either may be raw:
---dtype and --shape describe TARGET if it has no header, and otherwise IN. A raw IN
-that they do not describe has the dtype and the shape of TARGET[INDEX].
+TARGET is a .npy or .safetensors file or a sharded model, and IN may also be an .npz.
+Either may be raw: --dtype and --shape describe TARGET if it has no header, and otherwise
+IN. A raw IN that they do not describe has the dtype and the shape of TARGET[INDEX].
 
 IN is a file. It must broadcast to the shape of TARGET[INDEX], so that one of a single
 number fills it, and must have its dtype in any byte order.
@@ -55,15 +58,18 @@ changed in part.`,
 }
 
 func (p *putting) run(targetPath, indexText, inPath string) error {
-	limitMemory()
 	if err := p.selector.parse(indexText); err != nil {
 		return err
 	}
-	in, err := input.Open(inPath)
+	defer p.finder.close()
+	in, err := p.finder.open(inPath)
 	if err != nil {
 		return err
 	}
-	defer in.Close()
+	targetPath, err = p.shardOf(targetPath)
+	if err != nil {
+		return err
+	}
 	t, err := openTarget(targetPath, theInput(in))
 	if err != nil {
 		return err
@@ -73,150 +79,161 @@ func (p *putting) run(targetPath, indexText, inPath string) error {
 	if err != nil {
 		return err
 	}
-	defer src.close()
+	if role := roleOf(t.contents.Info, []precious{theInput(src.File)}); role != "" {
+		return fmt.Errorf("the target %s is %s; read from a copy", targetPath, role)
+	}
 	values, err := p.fit(src.Array, part)
 	if err != nil {
 		return err
 	}
-	if err := src.Keep(); err != nil {
-		return err
-	}
-	if err := src.verify(p.finder.noVerify); err != nil {
-		return err
-	}
 	if err := checkValues(values); err != nil {
-		return fmt.Errorf("%w; %s was not changed", err, targetPath)
+		return fmt.Errorf("%w; %s was not changed", withAdvice(err), targetPath)
 	}
-	return t.change(array.Size(values), p.sync, func(ctx context.Context, w io.WriterAt, opts file.Options) error {
+	return t.change(values.Size(), p.sync, func(ctx context.Context, w io.WriterAt, opts file.Options) error {
 		return values.Put(ctx, w, part, opts)
 	})
 }
 
+// shardOf returns the file of a sharded model that holds the array, and any other file as it is.
+func (p *putting) shardOf(path string) (string, error) {
+	path, err := store.Locate(path)
+	if err != nil || !shards.IsIndex(path) {
+		return path, err
+	}
+	c, err := store.Open(path, p.finder.options())
+	if err != nil {
+		return "", err
+	}
+	s, err := p.finder.choose(c, p.finder.given("array"))
+	if err != nil {
+		return "", err
+	}
+	return s.File.Name, nil
+}
+
 // find returns TARGET[INDEX] and IN. It decides which of them each flag is for.
-func (p *putting) find(target, in *input.File) (part array.Array, src *source, err error) {
-	targetKind, err := identify(target, input.All)
+func (p *putting) find(target, in *input.File) (part array.Array, src source, err error) {
+	f := &p.finder
+	targetKind, err := store.Identify(target, input.All)
 	if err != nil {
-		return part, nil, err
+		return part, src, err
 	}
-	if targetKind == format.NPZ {
-		return part, nil, fmt.Errorf("%s is %s, whose checksums a change in place would break; take the array out with ddt slice", target.Name, targetKind)
+	if targetKind == format.NPZ || targetKind == format.Zip && !f.saysRaw() {
+		return part, src, fmt.Errorf("%s is %s, whose checksums a change in place would break; "+
+			"take the array out with ddt slice", target.Name, targetKind)
 	}
-	inKind, err := identify(in, input.All)
-	if err != nil {
-		return part, nil, err
+	inKind, err := store.Identify(in, input.All)
+	if err = cmp.Or(err, f.checkNameUsed(targetKind, inKind)); err != nil {
+		return part, src, err
 	}
-	if err := p.finder.checkNameUsed(targetKind, inKind); err != nil {
-		return part, nil, err
-	}
-	saysRaw := p.finder.saysRaw() && !(p.finder.mayNameVoid() && targetKind.HoldsArrays() && inKind.HoldsArrays())
+	saysRaw := f.saysRaw() && (!f.mayNameVoid() || !targetKind.HoldsArrays() || !inKind.HoldsArrays())
 	rawTarget := saysRaw && (!targetKind.HoldsArrays() || inKind.HoldsArrays())
 	bothArchives := targetKind.IsArchive() && inKind.IsArchive()
 
-	var whole *source
+	var whole source
 	if rawTarget {
-		whole, err = p.finder.findRaw(target)
+		whole, err = f.findRaw(target)
 	} else {
-		whole, err = p.findNamed(target, bothArchives)
+		whole, err = p.findNamed(target, bothArchives, !saysRaw)
 	}
-	if err != nil {
-		return part, nil, err
-	}
-	if !saysRaw {
-		whole, _ = p.finder.nameVoid(whole)
-	}
-	if part, err = p.selector.apply(whole.Array); err != nil {
-		return part, nil, err
+	if err == nil {
+		part, err = p.selector.apply(whole.Array)
 	}
 	switch {
+	case err != nil:
 	case saysRaw && !rawTarget:
 		src, err = p.findRawInput(in, part)
 	case inKind != format.Raw:
-		src, err = p.findNamed(in, bothArchives)
-		if err == nil && !saysRaw {
-			src, _ = p.finder.nameVoid(src)
-		}
+		src, err = p.findNamed(in, bothArchives, !saysRaw)
 	default:
 		src, err = p.findBareInput(in, part)
 	}
-	if err == nil && !saysRaw && p.finder.given("dtype") && !p.finder.isDTypeOf(whole) && !p.finder.isDTypeOf(src) {
-		_, err = p.finder.nameVoid(src)
+	if err == nil && !saysRaw && f.given("dtype") && !f.isDTypeOf(whole) && !f.isDTypeOf(src) {
+		_, err = f.nameVoid(src)
 	}
-	if err == nil && p.finder.given("array") && bothArchives && whole.member != p.finder.name && src.member != p.finder.name {
-		err = fmt.Errorf("neither %s nor %s has an array %q", target.Name, in.Name, p.finder.name)
+	if err == nil && f.given("array") && bothArchives && whole.Key != f.name && src.Key != f.name {
+		err = fmt.Errorf("neither %s nor %s has an array %q", target.Name, in.Name, f.name)
 	}
 	return part, src, err
 }
 
 // findNamed takes the only array of a file whatever its name, if the name may be for
 // the other file.
-func (p *putting) findNamed(in *input.File, nameIsShared bool) (*source, error) {
-	c, err := readCatalog(in)
+func (p *putting) findNamed(in *input.File, nameIsShared, mayBeVoid bool) (source, error) {
+	c, err := p.finder.catalog(in)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
-	return c.open(p.finder.name, p.finder.given("array") && (!nameIsShared || len(c.entries) > 1))
+	s, err := p.finder.choose(c, p.finder.given("array") && (!nameIsShared || len(c.Names) > 1))
+	if err == nil && mayBeVoid {
+		s, _ = p.finder.nameVoid(s) // --dtype may be for the other file
+	}
+	return s, err
 }
 
 // findRawInput gives IN the shape of the part, if no other is given and it has as many items.
-func (p *putting) findRawInput(in *input.File, part array.Array) (*source, error) {
+func (p *putting) findRawInput(in *input.File, part array.Array) (source, error) {
 	src, err := p.finder.findRaw(in)
 	if err != nil || p.finder.given("shape") {
 		return src, err
 	}
-	shaped := src.header
+	shaped := src.Header
 	shaped.Shape = part.Shape()
-	if size, err := shaped.Size(); err == nil && size == array.Size(src) {
-		return describedSource(in.Name, in, shaped, format.Raw)
+	if size, err := shaped.Size(); err == nil && size == src.Size() {
+		src.Member = format.Within(in.Name, in, shaped)
 	}
 	return src, nil
 }
 
 // findBareInput takes IN as what slice would write of the part.
-func (p *putting) findBareInput(in *input.File, part array.Array) (*source, error) {
+func (p *putting) findBareInput(in *input.File, part array.Array) (source, error) {
 	if promised := format.Promised(in.Name); promised != format.Raw {
-		return nil, unreadable(in, format.Raw)
+		return source{}, format.Unreadable(in, format.Raw)
 	}
 	if p.converter.given("as") {
-		return nil, fmt.Errorf("%s is raw, and --as needs its dtype; give --dtype or, if that describes TARGET, a .npy file", in.Name)
+		return source{}, fmt.Errorf("%s is raw, and --as needs its dtype; give --dtype or, if that describes TARGET, "+
+			"a .npy file", in.Name)
 	}
-	want := int64(array.Size(part))
+	want := int64(part.Size())
 	size, err := in.Length(min(want, input.All-1) + 1)
 	if err != nil {
-		return nil, err
+		return source{}, err
 	}
 	if size != want {
-		return nil, fmt.Errorf("%s is raw, and does not have the %d bytes of TARGET[INDEX], whose shape is %s and dtype %.200s",
-			in.Name, want, pyliteral.FormatTuple(part.Shape()), part.DType().Name())
+		return source{}, fmt.Errorf("%s is raw, and does not have the %d bytes of TARGET[INDEX], "+
+			"whose shape is %s and dtype %.200s", in.Name, want, pyliteral.FormatTuple(part.Shape()), part.DType().Name())
 	}
-	return describedSource(in.Name, in, array.Header{DType: part.DType(), Shape: part.Shape()}, format.Raw)
+	m := format.Within(in.Name, in, array.Header{DType: part.DType(), Shape: part.Shape()})
+	return source{m, format.Raw}, m.Err()
 }
 
 // fit gives the values the shape and the dtype of the part that they replace.
 func (p *putting) fit(values, part array.Array) (array.Array, error) {
-	want := part.DType()
-	fitted, ok := values.Broadcast(part.Shape())
-	if !ok {
-		return fitted, fmt.Errorf("%s has the shape %s, which does not broadcast to the shape %s of TARGET[INDEX]",
-			values.Name(), pyliteral.FormatTuple(values.Shape()), pyliteral.FormatTuple(part.Shape()))
+	want, fitted := part.DType(), values.Broadcast(part.Shape())
+	if err := fitted.Err(); err != nil {
+		return fitted, fmt.Errorf("%w of TARGET[INDEX]", err)
 	}
 	switch as, err := p.converter.target(values.DType()); {
 	case err != nil:
 		return fitted, err
 	case dtype.SameValues(as, want):
 	case p.converter.given("as"):
-		return fitted, fmt.Errorf("--as is %.200s, but %s holds %.200s, which put cannot change", as.Name(), part.Name(), want.Name())
+		return fitted, fmt.Errorf("--as is %.200s, but %s holds %.200s, which put cannot change",
+			as.Name(), part.Name(), want.Name())
 	default:
-		return fitted, fmt.Errorf("%s holds %.200s, and %s holds %.200s; to convert, give that dtype with --as", values.Name(), as.Name(), part.Name(), want.Name())
+		return fitted, fmt.Errorf("%s holds %.200s, and %s holds %.200s; to convert, give that dtype with --as",
+			values.Name(), as.Name(), part.Name(), want.Name())
 	}
-	return fitted.As(want, p.converter.scaling)
+	fitted = fitted.As(want, p.converter.scaling)
+	return fitted, fitted.Err()
 }
 
-// checkValues finds a value that is out of range before any is written.
+// checkValues finds damage, or a value that is out of range, before any is written.
 func checkValues(values array.Array) error {
 	if !values.MayFail() {
-		return nil
+		return values.Keep(context.Background())
 	}
-	bar := newProgress(array.Size(values))
+	bar := beginWork(int64(values.Size()))
 	defer bar.clear()
 	return values.Check(context.Background(), bar.options())
 }

@@ -4,38 +4,41 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/spf13/cobra"
-
+	"github.com/ddt/ddt/internal/format"
+	"github.com/ddt/ddt/internal/format/shards"
 	"github.com/ddt/ddt/internal/input"
+	"github.com/ddt/ddt/internal/store"
 )
 
-func addForce(cmd *cobra.Command, force *bool) {
-	cmd.Flags().BoolVar(force, "force", false, "replace an archive even if arrays that it holds are lost")
-}
-
 // checkNothingLost refuses to replace an archive that holds other arrays than those written.
-func (out output) checkNothingLost(written []string) error {
-	if out.stream != nil {
+func (s *saver) checkNothingLost(files []format.Output, written []string) error {
+	if s.force {
 		return nil
 	}
-	lost := slices.DeleteFunc(arraysIn(out.path), func(name string) bool { return slices.Contains(written, name) })
-	if len(lost) == 0 {
-		return nil
+	written = slices.Sorted(slices.Values(written))
+	for _, f := range files {
+		lost := slices.DeleteFunc(arraysIn(f.Path), func(name string) bool {
+			_, found := slices.BinarySearch(written, name)
+			return found
+		})
+		if len(lost) > 0 {
+			return fmt.Errorf("%s holds %s that would be lost: %s; choose another name, or give --force",
+				f.Path, format.Plural(len(lost), "array"), format.ListNames(lost))
+		}
 	}
-	return fmt.Errorf("%s holds %s that would be lost: %s; choose another name, or give --force",
-		out.path, plural(len(lost), "array"), listNames(lost))
+	return nil
 }
 
-// arraysIn returns the names in an archive, and none for any other file.
+// arraysIn returns the names in an archive, and none for any other file. An index holds none of its own.
 func arraysIn(path string) []string {
-	in, err := input.Open(path)
-	if err != nil {
+	if isStream(path) || shards.IsIndex(path) {
 		return nil
 	}
-	defer in.Close()
-	c, err := readCatalog(in)
-	if err != nil || !c.format.IsArchive() {
+	var inputs input.Group
+	defer inputs.Close()
+	c, err := store.Open(path, format.Options{Inputs: &inputs})
+	if err != nil || !c.Format.IsArchive() {
 		return nil
 	}
-	return c.names()
+	return c.Names
 }

@@ -1,22 +1,23 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"image/png"
 	"io"
-	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/cmd/ddt/internal/render"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/arraytext"
 	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/input"
-	"github.com/ddt/ddt/npy"
+	"github.com/ddt/ddt/internal/tile"
 )
 
 type showing struct {
@@ -33,14 +34,17 @@ func newShow() *cobra.Command {
 		Use:   "show FILE [INDEX]",
 		Short: "Print an array's dtype, shape and values, or the arrays of an archive",
 		Long: `Print the dtype, shape, order and data offset of the array in FILE, and the values
-of FILE[INDEX] as NumPy prints them. Of an archive with several arrays, list them.
+of FILE[INDEX] as NumPy prints them. Of a model or an archive with several arrays, list
+them with their metadata and totals; --stats then scans all, and names those that hold
+NaN or infinity.
 
-FILE is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape describe.
+FILE is a .npy, .npz or .safetensors file, a sharded model by its index or its folder, or
+raw data that --dtype and --shape describe.
 
 ` + indexHelp,
 		Example: `  ddt show volume.npy
   ddt show volume.npy '10, :4, :4'
-  ddt show model.safetensors
+  ddt show llama/ --stats
   ddt show run.npz --array density --stats --json
   ddt show volume.npy ':, :, 32' --png middle.png`,
 		Args: operandsOfUse,
@@ -57,7 +61,6 @@ FILE is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape 
 }
 
 func (s *showing) run(stdout io.Writer, path string, indexText []string) error {
-	limitMemory()
 	if s.png == input.Standard && (s.json || s.stats) {
 		return errors.New("--png - cannot share standard output with --json or --stats")
 	}
@@ -66,19 +69,19 @@ func (s *showing) run(stdout io.Writer, path string, indexText []string) error {
 			return err
 		}
 	}
-	in, err := input.Open(path)
+	defer s.finder.close()
+	in, err := s.finder.open(path)
 	if err != nil {
 		return err
 	}
-	defer in.Close()
 	selects := len(indexText) > 0 || s.given("fields") || s.given("transpose")
-	d, src, err := s.find(in, selects || s.stats || s.given("png"))
+	var d description
+	src, err := s.find(&d, in, selects || s.given("png"))
 	if err != nil {
 		return err
 	}
 	if src != nil {
-		defer src.close()
-		if printed, err := s.describe(&d, in, src, selects); err != nil || printed {
+		if printed, err := s.describe(&d, *src, selects); err != nil || printed {
 			return err
 		}
 	}
@@ -90,62 +93,76 @@ func (s *showing) run(stdout io.Writer, path string, indexText []string) error {
 }
 
 // find returns the array to show, or nil if there is only an archive to list.
-func (s *showing) find(in *input.File, needsArray bool) (d description, src *source, err error) {
+func (s *showing) find(d *description, in *input.File, needsArray bool) (*source, error) {
 	if s.finder.saysRaw() || s.given("array") || needsArray {
-		if src, err = s.finder.find(in); err != nil {
-			return d, nil, err
-		}
-		return d, src, s.finder.checkNameUsed(src.format)
+		src, err := s.finder.find(in)
+		return &src, cmp.Or(err, s.finder.checkNameUsed(src.format))
 	}
-	c, err := readCatalog(in)
+	c, err := s.finder.catalog(in)
 	if err != nil {
-		return d, nil, err
+		return nil, err
 	}
-	if c.format.IsArchive() {
-		if d.Arrays, err = listArrays(c); err != nil {
-			return d, nil, err
-		}
-		if len(c.entries) != 1 {
-			return d, nil, c.verifyLength()
-		}
-	}
-	src, err = c.open("", false)
-	return d, src, err
-}
-
-func listArrays(c *catalog) ([]facts, error) {
-	list := []facts{}
-	for _, e := range c.entries {
-		src, err := c.openEntry(e)
-		switch {
-		case err == nil:
-			list = append(list, factsOf(src))
-			src.close()
-		case errors.Is(err, npy.ErrObject), errors.Is(err, errUnknownDType):
-			// One such member is no reason to hide the rest.
-			list = append(list, facts{Name: e.name, Unreadable: oneLine(err)})
-		default:
+	if c.Format.IsArchive() {
+		members, err := d.list(c)
+		if err != nil {
 			return nil, err
 		}
+		if len(members) != 1 || members[0].Err() != nil {
+			return nil, s.scan(d, c, members)
+		}
 	}
-	return list, nil
+	src, err := s.finder.choose(c, false)
+	return &src, err
+}
+
+// scan reads all of an archive's values for --stats. Otherwise it only sees that a pipe holds them.
+func (s *showing) scan(d *description, c *format.Catalog, members []format.Member) error {
+	if !s.stats {
+		if c.Drain == nil {
+			return nil
+		}
+		return c.Drain()
+	}
+	if len(members) > 0 && c.Drain != nil {
+		// A pipe is kept before several goroutines read it.
+		if err := members[len(members)-1].Keep(context.Background()); err != nil && !isUnreadable(err) {
+			return err
+		}
+	}
+	bar := beginWork(d.Total.Size)
+	defer bar.clear()
+	opts := bar.options()
+	alone := file.Options{Parallel: 1, Budget: 64 << 20 / opts.Parallel, Progress: opts.Progress}
+	err := tile.Each(opts.Parallel, len(members), func(i int) (err error) {
+		if m := members[i]; m.Err() == nil && render.HasStats(m.DType()) {
+			d.Arrays[i].Stats, err = render.ReadStats(context.Background(), m.Array, alone)
+		}
+		return err
+	})
+	d.NotFinite = []string{}
+	for _, a := range d.Arrays {
+		if slices.ContainsFunc(a.Stats, func(s render.Stats) bool { return s.NaNs+s.Infinities > 0 }) {
+			d.NotFinite = append(d.NotFinite, a.Name)
+		}
+	}
+	return err
 }
 
 // describe reads what the flags ask for. It reports whether the picture has taken
 // standard output.
-func (s *showing) describe(d *description, in *input.File, src *source, selects bool) (printed bool, err error) {
+func (s *showing) describe(d *description, src source, selects bool) (printed bool, err error) {
 	part, err := s.selector.apply(src.Array)
 	if err != nil {
 		return false, err
 	}
-	whole := factsOf(src)
-	if d.facts = &whole; selects {
+	d.facts = new(factsOf(src.Member))
+	if selects {
 		d.Slice = &form{part.DType().String(), part.Shape(), part.DType().Name()}
 	}
 	_, showable := render.Shown(part)
 	var picture content
 	if s.given("png") {
-		if picture, err = draw(part); err != nil {
+		if picture, err = draw(s.png, part); err != nil {
 			return false, fmt.Errorf("--png: %w", err)
 		}
 	}
@@ -157,24 +174,17 @@ func (s *showing) describe(d *description, in *input.File, src *source, selects 
 		*d.Values, err = render.ReadSample(context.Background(), part)
 		d.Abridged = d.Values.IsAbridged()
 	}
-	if err != nil {
+	if err != nil || !s.given("png") {
 		return false, err
 	}
-	if err := src.verify(s.finder.noVerify); err != nil || !s.given("png") {
+	if err := cmp.Or(picture.checkKeeps(s.finder.precious()), checkPictureName(s.png, format.PNG)); err != nil {
 		return false, err
 	}
-	out, err := openOutput(s.png, false, theInput(in))
-	if err != nil {
-		return false, err
-	}
-	if err := out.checkPictureName(format.PNG); err != nil {
-		return false, err
-	}
-	return out.stream == os.Stdout, out.write(picture)
+	return isStandardOutput(s.png), picture.write(false)
 }
 
 func (s *showing) readStats(d *description, a array.Array) error {
-	bar := newProgress(array.Size(a))
+	bar := beginWork(int64(a.Size()))
 	defer bar.clear()
 	stats, err := render.ReadStats(context.Background(), a, bar.options())
 	d.Stats = stats
@@ -182,16 +192,17 @@ func (s *showing) readStats(d *description, a array.Array) error {
 }
 
 // draw keeps a pipe, as the picture reads it again.
-func draw(a array.Array) (content, error) {
+func draw(path string, a array.Array) (content, error) {
 	pixels, err := render.Drawn(a)
 	if err != nil {
 		return content{}, err
 	}
-	return content{size: 2 * array.Size(pixels), stream: func(ctx context.Context, w io.Writer, opts file.Options) error {
+	out := format.Output{Path: path, Stream: func(ctx context.Context, w io.Writer, opts file.Options) error {
 		picture, err := render.Image(ctx, pixels, opts)
 		if err != nil {
 			return err
 		}
 		return png.Encode(w, picture)
-	}}, a.Keep()
+	}}
+	return content{files: []format.Output{out}, size: 2 * int64(pixels.Size())}, a.Keep(context.Background())
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
+	"github.com/ddt/ddt/internal/array"
+	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/index"
-	"github.com/ddt/ddt/internal/input"
 )
 
 const indexHelp = `INDEX is NumPy's basic indexing, with or without the brackets: integers, slices
@@ -31,28 +31,26 @@ func (s *selector) addFlags(cmd *cobra.Command) {
 
 func (s *selector) parse(text string) (err error) {
 	s.index, err = index.Parse(text)
-	return withName("INDEX", err)
+	return format.WithName("INDEX", err)
 }
 
 // apply is a[INDEX].transpose(...)[fields].
 func (s *selector) apply(a array.Array) (array.Array, error) {
-	a, err := a.Index(s.index)
-	if err != nil {
+	a = a.Index(s.index)
+	if err := a.Err(); err != nil {
 		return a, fmt.Errorf("INDEX: %w", err)
 	}
 	if s.given("transpose") {
-		var order []int
-		if order, err = index.Integers(s.transpose); err == nil {
-			a, err = a.Transpose(order)
-		}
-		if err != nil {
+		order, err := index.Integers(s.transpose)
+		a = a.Transpose(order)
+		if err = cmp.Or(err, a.Err()); err != nil {
 			return a, fmt.Errorf("--transpose: %w", err)
 		}
 	}
 	if s.given("fields") {
-		a, err = a.Fields(s.fields)
+		a = a.Fields(s.fields)
 	}
-	return a, withName("--fields", err)
+	return a, format.WithName("--fields", a.Err())
 }
 
 type slicing struct {
@@ -71,7 +69,8 @@ func newSlice() *cobra.Command {
 
 ` + indexHelp + `
 
-IN is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape describe.
+IN is a .npy, .npz or .safetensors file, a sharded model by its index or its folder, or
+raw data that --dtype and --shape describe.
 ` + formatHelp + `
 
 ` + convertHelp + `
@@ -95,22 +94,19 @@ IN is a .npy, .npz or .safetensors file, or raw data that --dtype and --shape de
 }
 
 func (s *slicing) run(inPath, indexText, outPath string) error {
-	limitMemory()
 	if err := s.selector.parse(indexText); err != nil {
 		return err
 	}
-	in, err := input.Open(inPath)
+	defer s.finder.close()
+	in, err := s.finder.open(inPath)
 	if err != nil {
 		return err
 	}
-	defer in.Close()
 	src, err := s.finder.find(in)
 	if err != nil {
 		return err
 	}
-	defer src.close()
-	kind := s.saver.formatOf(outPath)
-	if err := s.finder.checkNameUsed(src.format, kind); err != nil {
+	if err := s.finder.checkNameUsed(src.format, s.saver.formatOf(outPath)); err != nil {
 		return err
 	}
 	part, err := s.selector.apply(src.Array)
@@ -121,19 +117,6 @@ func (s *slicing) run(inPath, indexText, outPath string) error {
 	if err != nil {
 		return err
 	}
-	result, err := part.As(s.saver.storedDType(outPath, to), s.converter.scaling)
-	if err != nil {
-		return err
-	}
-	c, err := contentOf(result, kind, cmp.Or(src.member, s.finder.name))
-	if err != nil {
-		return err
-	}
-	if src.in.IsPipe() {
-		// Its header may claim more than it holds, and it is known to be whole only at its end.
-		c.reserve, c.check = 0, func() error { return src.verify(s.finder.noVerify) }
-	} else if err := src.verify(s.finder.noVerify); err != nil {
-		return err
-	}
-	return s.saver.write(outPath, c, theInput(in))
+	result := part.As(to, s.converter.scaling)
+	return s.saver.writeArray(outPath, cmp.Or(src.Key, s.finder.name), result, s.finder.precious())
 }

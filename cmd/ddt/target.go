@@ -52,7 +52,7 @@ func (t *target) change(size int, sync bool, write func(context.Context, io.Writ
 	if err := t.checkIntact(); err != nil {
 		return fmt.Errorf("%w; nothing was written", err)
 	}
-	bar := newProgress(size)
+	bar := beginWork(int64(size))
 	defer bar.clear()
 	err := interruptible(func(ctx context.Context) error { return write(ctx, t.writer, bar.options()) })
 	if err == nil && sync {

@@ -10,6 +10,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/input"
+	"github.com/ddt/ddt/internal/store"
 )
 
 func newUnpack() *cobra.Command {
@@ -54,7 +55,7 @@ func (p *packing) unpack(typeArg, inPath, targetPath string) error {
 		return err
 	}
 	defer t.close()
-	if f, err := identify(t.contents, input.All); err == nil && f.HoldsArrays() && !p.given("offset") {
+	if f, err := store.Identify(t.contents, input.All); err == nil && f.HasHeader() && !p.given("offset") {
 		return headerError(t.contents, f, "ddt put")
 	}
 	if p.count.all {
@@ -108,7 +109,7 @@ func (p *packing) checkPacked(in *input.File, want int) error {
 		return err
 	}
 	// A stream may begin as an array file does, but only a count that fits exactly shows that it is meant.
-	if f, err := identify(in, size); err == nil && f.HoldsArrays() && (p.count.all || size != int64(want)) {
+	if f, err := store.Identify(in, size); err == nil && f.HasHeader() && (p.count.all || size != int64(want)) {
 		return fmt.Errorf("%s is %s, not packed bytes; ddt put reads arrays", in.Name, f)
 	}
 	switch {

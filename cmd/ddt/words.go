@@ -4,17 +4,12 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/ddt/ddt/internal/format"
 )
 
-func plural[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // byteCount gives n exactly, and a large one also in round figures.
-func byteCount(n int) string {
+func byteCount[N int | int64](n N) string {
 	value, unit := float64(n), ""
 	for _, next := range []string{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"} {
 		if math.Abs(value) < 1024 {
@@ -23,7 +18,7 @@ func byteCount(n int) string {
 		value, unit = value/1024, next
 	}
 	if unit == "" {
-		return plural(n, "byte")
+		return format.Plural(n, "byte")
 	}
 	return fmt.Sprintf("%d bytes (%.4g %s)", n, value, unit)
 }
@@ -33,20 +28,6 @@ func afterColon(list []string) string {
 		return ""
 	}
 	return ": " + strings.Join(list, ", ")
-}
-
-const maxListed = 8
-
-// listNames quotes the first few names of arrays.
-func listNames(names []string) string {
-	var list []string
-	for _, name := range names[:min(len(names), maxListed)] {
-		list = append(list, fmt.Sprintf("%.100q", name))
-	}
-	if len(names) > maxListed {
-		list = append(list, fmt.Sprintf("and %d more, which ddt show lists", len(names)-maxListed))
-	}
-	return strings.Join(list, ", ")
 }
 
 // shorten leaves out the middle of a text of more than limit characters.

@@ -39,7 +39,7 @@ func newFloatFormat(d *dtype.DType, items [][]byte, offset int, plus string) flo
 		}
 	}
 	// An exponent is used from where the dtype has no more digits for the units.
-	limit := map[int]float64{2: 1e3, 4: 1e6, 8: 1e8}[scalar.FloatSize(d)]
+	limit := map[int]float64{1: 1e6, 2: 1e3, 4: 1e6, 8: 1e8}[scalar.FloatSize(d)]
 	f.scientific = greatest > 0 && (greatest >= limit || scalar.Shortest(d, least) < 1e-4 || greatest/least > 1000)
 	for _, x := range finite {
 		whole, decimals, exponent := f.parts(x, 0)

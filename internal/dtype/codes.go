@@ -1,6 +1,7 @@
 package dtype
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -9,27 +10,48 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 const digits = "0123456789"
 
 // fixed holds the dtypes whose code has no length or unit in it.
-var fixed = map[string]DType{
-	"b1": {kind: Bool, element: ddt.Bool},
-	"i1": {kind: Int, element: ddt.Int8}, "u1": {kind: Uint, element: ddt.Uint8},
-	"i2": {kind: Int, element: ddt.Int16}, "u2": {kind: Uint, element: ddt.Uint16},
-	"i4": {kind: Int, element: ddt.Int32}, "u4": {kind: Uint, element: ddt.Uint32},
-	"i8": {kind: Int, element: ddt.Int64}, "u8": {kind: Uint, element: ddt.Uint64},
-	"f2": {kind: Float, element: ddt.Float16}, "f4": {kind: Float, element: ddt.Float32}, "f8": {kind: Float, element: ddt.Float64},
-	"c8": {kind: Complex, element: ddt.Complex64}, "c16": {kind: Complex, element: ddt.Complex128},
+var fixed = withElements(map[string]DType{
 	// The format of an extended float depends on the machine that wrote it.
 	"f12": {size: 12}, "f16": {size: 16}, "c24": {size: 24}, "c32": {size: 32},
 
-	"bfloat16":      {kind: Float, element: ddt.BFloat16, notInNumPy: true},
-	"int24":         {kind: Int, element: ddt.Int24, notInNumPy: true},
-	"uint24":        {kind: Uint, element: ddt.Uint24, notInNumPy: true},
-	"float8_e4m3fn": {size: 1, notInNumPy: true},
-	"float8_e5m2":   {size: 1, notInNumPy: true},
+	"float4_e2m1fn": {size: 1, values: 2, notInNumPy: true},
+	"float6_e2m3fn": {size: 3, values: 4, notInNumPy: true},
+	"float6_e3m2fn": {size: 3, values: 4, notInNumPy: true},
+})
+
+var kindOfClass = map[elem.Class]Kind{
+	elem.Boolean: Bool, elem.Signed: Int, elem.Unsigned: Uint, elem.Float: Float, elem.Complex: Complex,
+}
+
+// withElements adds the elements that are the same on every machine.
+func withElements(dtypes map[string]DType) map[string]DType {
+	const ofC = 1<<elem.Byte | 1<<elem.Long | 1<<elem.UnsignedLong | 1<<elem.LongDouble
+	for e := range (elem.All &^ ofC).All {
+		element, _ := ddt.Parse(e.String()) // the notation has every element
+		dtypes[codeOf(e)] = DType{kind: kindOfClass[e.Class()], elem: e, element: element, notInNumPy: e.NumPy() == ""}
+	}
+	return dtypes
+}
+
+func codeOf(e elem.Elem) string { return cmp.Or(e.NumPy(), e.String()) }
+
+// Of returns the dtype of a number or a boolean, in the host's byte order.
+func Of(e elem.Elem) *DType {
+	d := fixed[codeOf(e)]
+	d.order, d.code = orderMark(cpu.IsBigEndian), codeOf(e)
+	return d.complete()
+}
+
+// OfSize returns the void of n bytes.
+func OfSize(n int) *DType {
+	d := DType{kind: Void, order: "|", code: "V" + strconv.Itoa(n), size: n}
+	return d.complete()
 }
 
 // aliases holds the names and letters of NumPy 1 and 2, with the sizes that they
@@ -60,6 +82,8 @@ var aliases = byAlias(map[string]string{
 	"M8":  "M",
 	"m8":  "m",
 	"O":   "T object object_ object0",
+
+	"float8_e5m2": "f1", // as NumPy saves that of ml_dtypes
 
 	"bfloat16": "bf16",
 	"int24":    "i3",
@@ -114,7 +138,7 @@ func (d *DType) complete() *DType {
 	if d.typed = d.element; d.element == nil {
 		d.typed = ddt.Contiguous(d.size, ddt.Byte)
 	}
-	if d.size, d.reversed = d.typed.Size(), d.typed; d.size == 1 {
+	if d.size, d.reversed = d.typed.Size(), d.typed; d.size == 1 || d.IsPacked() {
 		d.order = "|"
 	}
 	if d.element == nil || d.size == 1 {

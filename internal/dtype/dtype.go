@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/pyliteral"
 )
 
@@ -48,6 +49,8 @@ type DType struct {
 	order   string    // "<", ">" or "|"; empty for a record
 	code    string    // such as "f8"
 	element *ddt.Type // of a number
+	elem    elem.Elem // likewise
+	values  int       // in an item of a packed dtype; otherwise 0
 	fields  []Field
 	byName  map[string]int // in fields
 	size    int
@@ -67,6 +70,9 @@ func (d *DType) Size() int { return d.size }
 
 // Element returns the element of a Bool, Int, Uint, Float or Complex, and otherwise nil.
 func (d *DType) Element() *ddt.Type { return d.element }
+
+// Elem is [DType.Element] as a row of the table of elements. Where that is nil, it is Byte.
+func (d *DType) Elem() elem.Elem { return d.elem }
 
 // InNumPy is false of dtypes such as bfloat16, and of records that hold one.
 func (d *DType) InNumPy() bool { return !d.notInNumPy }
@@ -119,6 +125,25 @@ func (d *DType) WithOrder(bigEndian bool) *DType {
 	}
 	ordered, _ := r.dtype()
 	return ordered
+}
+
+// byteOrders says of each word whether it is big-endian.
+var byteOrders = map[string]bool{
+	"native": cpu.IsBigEndian, "little": false, "little-endian": false, "big": true, "big-endian": true,
+}
+
+// IsByteOrder reports whether text is a word for one, such as "little".
+func IsByteOrder(text string) bool {
+	_, ok := byteOrders[strings.ToLower(text)]
+	return ok
+}
+
+// Becoming reads what items of d are to become: a dtype, or a word for a byte order.
+func (d *DType) Becoming(text string) (*DType, error) {
+	if IsByteOrder(text) {
+		return d.WithOrder(byteOrders[strings.ToLower(text)]), nil
+	}
+	return Parse(text)
 }
 
 func orderMark(bigEndian bool) string {

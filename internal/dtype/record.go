@@ -109,6 +109,9 @@ func (r *record) add(f Field) error {
 	if _, taken := r.byName[f.Name]; taken {
 		return errorf(ddt.ErrInvalid, "the field %.40q occurs twice", f.Name)
 	}
+	if f.DType.IsPacked() {
+		return errorf(ddt.ErrInvalid, "a record cannot hold %s, whose values share bytes", f.DType.Name())
+	}
 	if r.byName == nil {
 		r.byName = map[string]int{}
 	}

@@ -1,4 +1,5 @@
-// Package format recognises file formats by their first bytes and by their names.
+// Package format names the formats of files, and says what one that holds arrays must provide.
+// Each of those is a package below this one, and package store lists them.
 package format
 
 import (
@@ -7,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/ddt/ddt/internal/archive"
 )
 
 // A Format is a kind of file, in words that fit "it is …".
@@ -20,10 +19,12 @@ const (
 	NPY         Format = "a .npy file"
 	NPZ         Format = "an .npz archive"
 	Safetensors Format = "a safetensors file"
+	Sharded     Format = "a sharded model"
 	CSV         Format = "CSV"
 	PNG         Format = "a PNG image"
 	SVG         Format = "an SVG drawing"
 	Zip         Format = "a zip archive"
+	LFSPointer  Format = "a Git LFS pointer"
 	text        Format = "text"
 )
 
@@ -43,6 +44,7 @@ var known = []struct {
 	{NPY, 0, NPYMagic, ".npy"},
 	{NPZ, 0, "", ".npz"},
 	{Safetensors, 0, "", ".safetensors"},
+	{LFSPointer, 0, "version https://git-lfs", ""},
 	{CSV, 0, "", ".csv"},
 	{text, 0, "", ".txt .tsv .json .xml .html .yaml"},
 	{SVG, 0, "", ".svg"},
@@ -81,14 +83,8 @@ var known = []struct {
 	{"a FLAC file", 0, "fLaC", ".flac"},
 }
 
-// Of recognises a file by its first bytes.
+// Of recognises a file by its magic number. The archives have none, and are left to their [Driver].
 func Of(head []byte) Format {
-	switch {
-	case archive.IsNPZ(head):
-		return NPZ
-	case archive.IsSafetensors(head):
-		return Safetensors
-	}
 	for _, k := range known {
 		if k.magic != "" && len(head) > k.offset && bytes.HasPrefix(head[k.offset:], []byte(k.magic)) {
 			return k.format
@@ -122,5 +118,11 @@ func Promised(path string) Format {
 // HoldsArrays is true of the formats whose arrays the command reads.
 func (f Format) HoldsArrays() bool { return f == NPY || f.IsArchive() }
 
+// HasHeader is true of the formats whose files begin with a header, and go on with arrays.
+func (f Format) HasHeader() bool { return f.HoldsArrays() && f != Sharded }
+
 // IsArchive is true of the formats whose arrays have names.
-func (f Format) IsArchive() bool { return f == NPZ || f == Safetensors }
+func (f Format) IsArchive() bool { return f == NPZ || f == Safetensors || f == Sharded }
+
+// HoldsMetadata is true of the formats that keep text beside their arrays.
+func (f Format) HoldsMetadata() bool { return f == Safetensors || f == Sharded }

@@ -12,11 +12,15 @@ import (
 	"io/fs"
 	"math"
 	"os"
+
+	"github.com/ddt/ddt/internal/errs"
 )
 
 const (
 	// Standard stands for standard input or output in place of a path.
 	Standard = "-"
+	// StandardName is how messages name standard input.
+	StandardName = "standard input"
 	// All is the limit that has a pipe read to its end.
 	All = math.MaxInt64
 	// maxInMemory is enough of a pipe for any .npy header, and for small files.
@@ -47,7 +51,7 @@ func IsSeekable(info fs.FileInfo) bool {
 // Open opens a path, or standard input.
 func Open(path string) (*File, error) {
 	if path == Standard {
-		return Of("standard input", os.Stdin)
+		return Of(StandardName, os.Stdin)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -69,6 +73,11 @@ func Of(name string, f *os.File) (*File, error) {
 // OfReader treats r as a pipe.
 func OfReader(name string, r io.Reader) *File {
 	return &File{Name: name, data: bytes.NewReader(nil), pipe: &pipe{r: r, name: name}}
+}
+
+// OfSection is for size bytes of r, from start on.
+func OfSection(name string, r io.ReaderAt, start, size int64) *File {
+	return &File{Name: name, data: r, start: start, size: size}
 }
 
 func (in *File) measure() (err error) {
@@ -103,6 +112,9 @@ func (in *File) Close() {
 // IsPipe reports whether the size is unknown until all has been read.
 func (in *File) IsPipe() bool { return in.pipe != nil }
 
+// Awaits reports whether some of the first end bytes are still to come through a pipe.
+func (in *File) Awaits(end int64) bool { return in.pipe != nil && in.size < end }
+
 // Length returns the size of the file. Of a pipe, it keeps and counts limit bytes.
 func (in *File) Length(limit int64) (int64, error) {
 	switch {
@@ -110,6 +122,8 @@ func (in *File) Length(limit int64) (int64, error) {
 		return in.size, nil
 	case in.pipe.count > in.size:
 		return 0, fmt.Errorf("%s cannot be read a second time", in.Name)
+	case in.pipe.ended:
+		return in.size, nil
 	case in.spool == nil:
 		more, err := io.ReadAll(io.LimitReader(in.pipe, min(limit, maxInMemory)-in.size))
 		in.memory = append(in.memory, more...)
@@ -161,7 +175,7 @@ func (in *File) Reader(end int64) (r io.ReaderAt, start int64, err error) {
 
 // TooShort is the error for a file that ends before its layout does.
 func TooShort(name string, size, needed int64) error {
-	return fmt.Errorf("%s is too short: it has %d bytes, and the layout needs %d", name, size, needed)
+	return errs.Markf(io.ErrUnexpectedEOF, "%s is too short: it has %d bytes, and the layout needs %d", name, size, needed)
 }
 
 // Blame names the file in place of err, if it has shrunk since it was opened.
@@ -170,7 +184,7 @@ func (in *File) Blame(err error) error {
 		return err
 	}
 	if n, _ := in.data.ReadAt(make([]byte, 1), in.start+in.size-1); n == 0 {
-		return fmt.Errorf("%s shrank while it was read", in.Name)
+		return errs.Markf(io.ErrUnexpectedEOF, "%s shrank while it was read", in.Name)
 	}
 	return err
 }

@@ -1,17 +1,37 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"sync"
 )
 
 // A Spool is a temporary file for what pipes have given. The zero Spool is empty.
 type Spool struct {
 	file *os.File
 	size int64
+
+	mutex    sync.Mutex // for Keep
+	inMemory int64
+}
+
+// Keep reads r, which has at most size bytes, to its end, and returns where they are. The first
+// few small ones stay in memory. It is safe for concurrent use.
+func (s *Spool) Keep(name string, r io.Reader, size int64) (kept io.ReaderAt, start int64, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if size <= maxInMemory-s.inMemory {
+		s.inMemory += size
+		data, err := io.ReadAll(r)
+		return bytes.NewReader(data), 0, err
+	}
+	start = s.size
+	_, err = s.append(name, r)
+	return s.file, start, err
 }
 
 func (s *Spool) append(name string, r io.Reader) (n int64, err error) {
@@ -45,7 +65,7 @@ func (s *Spool) Close() {
 }
 
 // Share keeps the first end bytes of a pipe in a Spool that many inputs share, so
-// that they take no memory and no descriptors of their own.
+// that they take no memory and no temporary files of their own.
 func (in *File) Share(s *Spool, end int64) error {
 	if in.pipe == nil {
 		return nil
@@ -57,38 +77,4 @@ func (in *File) Share(s *Spool, end int64) error {
 	}
 	in.data, in.start, in.size, in.memory, in.spool = s.file, start, size, nil, nil
 	return err
-}
-
-// Suspend closes a file, which is then opened anew for each read. That is for a job
-// with more inputs than a process may keep open. Of a pipe, only what has been kept
-// can be read after this.
-func (in *File) Suspend() {
-	if in.pipe != nil {
-		in.pipe.r, in.pipe.ended = nil, true
-	}
-	if in.opened == os.Stdin || in.opened == nil {
-		return
-	}
-	if in.pipe == nil {
-		in.data = reopened{in.opened.Name(), in.Info}
-	}
-	_ = in.opened.Close()
-	in.opened = nil
-}
-
-type reopened struct {
-	path string
-	info fs.FileInfo
-}
-
-func (r reopened) ReadAt(p []byte, off int64) (int, error) {
-	f, err := os.Open(r.path)
-	if err != nil {
-		return 0, err
-	}
-	defer func() { _ = f.Close() }()
-	if info, err := f.Stat(); err != nil || !os.SameFile(info, r.info) {
-		return 0, fmt.Errorf("%s was replaced while it was read", r.path)
-	}
-	return f.ReadAt(p, off)
 }

@@ -25,7 +25,7 @@ func (c *conversion) run() error {
 		c.Convert(c.dst.memory(c.dst.off, c.dst.size), c.src.memory(c.src.off, c.src.size), run)
 		return nil
 	// The pieces of a parallel job all differ. A source that has given way to a copy is dense bytes.
-	case !d.recodes && c.isWhole && s.elems == c.from.backing.elems && kernel.Widens(run.To, run.From, c.Scales()) && !c.SettlesNaNs(run) && c.widen(run):
+	case !d.recodes && c.isWhole && s.elems == c.from.backing.elems && kernel.Widens(run.To, run.From, c.Scales()) && !c.SettlesNaNs(run) && !c.Clamps(run) && c.widen(run):
 		return nil
 	}
 	return c.throughBuffers()

@@ -52,7 +52,7 @@ func (f Format) Saturate(b []byte, v Value) bool {
 	case f.IsInteger():
 		f.storeWord(b, f.nearestInteger(v))
 	case f.size > 1:
-		f.storeWord(b, f.Bits(b))
+		f.storeWord(b, f.Bits(b)-1) // the pattern below that of the infinity
 	case !f.signed && (v.negative || v.class == zero):
 		b[0] = 0
 	case v.negative:
@@ -62,6 +62,14 @@ func (f Format) Saturate(b []byte, v Value) bool {
 	}
 	return false
 }
+
+// Clamp stores the largest finite number that has the sign of v, or for E8M0FNU the nearest.
+func (f Format) Clamp(b []byte, v Value) {
+	f.Saturate(b, Value{class: finite, negative: v.negative, hi: 1 << 63, exp: 1 << 20})
+}
+
+// Infinities returns those of a floating-point format of two to eight bytes.
+func (f Format) Infinities() Set { return Set{{f.infinity(), 0}, {f.topBit() | f.infinity(), 0}} }
 
 // nearestInteger takes a value that is out of range.
 func (f Format) nearestInteger(v Value) uint64 {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/dtype"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
 )
 
@@ -34,8 +34,8 @@ func Int(d *dtype.DType, b []byte) int64 {
 // Float reads a Float, or one half of a Complex.
 func Float(d *dtype.DType, b []byte) float64 {
 	switch bits := Uint(d, b); len(b) {
-	case 2:
-		return halfFormat(d).Widen(uint16(bits))
+	case 1, 2:
+		return smallFormat(d).Widen(uint16(bits))
 	case 4:
 		return float64(math.Float32frombits(uint32(bits)))
 	default:
@@ -43,11 +43,9 @@ func Float(d *dtype.DType, b []byte) float64 {
 	}
 }
 
-func halfFormat(d *dtype.DType) number.Format {
-	if d.Element() == ddt.BFloat16 {
-		return number.BFloat16
-	}
-	return number.Float16
+func smallFormat(d *dtype.DType) number.Format {
+	e, _ := elem.Named(d.Element().Name()) // every element has its name in the table
+	return e.Format()
 }
 
 // FloatSize returns the bytes of a Float, or of half a Complex.
@@ -58,7 +56,8 @@ func FloatSize(d *dtype.DType) int {
 	return d.Size()
 }
 
-// Shortest returns the number with the fewest decimal digits that is x in d.
+// Shortest returns the number with the fewest decimal digits that is x in d. An 8-bit
+// float counts as a float32, since its own fewest digits would pass 448 off as 450.
 func Shortest(d *dtype.DType, x float64) float64 {
 	parse := func(text string) float64 {
 		y, _ := strconv.ParseFloat(text, 64) // strconv wrote it
@@ -67,10 +66,10 @@ func Shortest(d *dtype.DType, x float64) float64 {
 	switch size := FloatSize(d); {
 	case size == 8 || math.IsNaN(x) || math.IsInf(x, 0):
 		return x
-	case size == 4:
+	case size == 4 || size == 1:
 		return parse(strconv.FormatFloat(x, 'e', -1, 32))
 	}
-	for decimals, f := 0, halfFormat(d); ; decimals++ {
+	for decimals, f := 0, smallFormat(d); ; decimals++ {
 		nearest := strconv.FormatFloat(x, 'e', decimals, 64)
 		if y := parse(nearest); f.Narrow(y) == f.Narrow(x) {
 			return y
@@ -133,7 +132,7 @@ func AppendFloat(text []byte, d *dtype.DType, x float64) []byte {
 	switch FloatSize(d) {
 	case 2:
 		return appendFloat(text, Shortest(d, x), 64, 1e3)
-	case 4:
+	case 1, 4:
 		return appendFloat(text, x, 32, 1e6)
 	default:
 		return AppendFloat64(text, x)

@@ -16,7 +16,8 @@ type Channel struct {
 }
 
 var inFloat32 = []number.Format{
-	number.Int(1), number.Int(2), number.Int(3), number.Uint(1), number.Uint(2), number.Uint(3), number.Float16, number.BFloat16, number.Float32,
+	number.Int(1), number.Int(2), number.Int(3), number.Uint(1), number.Uint(2), number.Uint(3), number.Float16, number.BFloat16,
+	number.Float32, number.E4M3FN, number.E5M2, number.E4M3FNUZ, number.E5M2FNUZ, number.E8M0FNU,
 }
 
 // Convert converts one number in software, with saturation, and reports whether it fits.
@@ -51,5 +52,9 @@ func Convert(to, from number.Format, p []byte, c Channel) (result []byte, fits b
 		y = number.ValueOf(math.Float64frombits(math.Float64bits(y.Float64()) | 1<<51))
 	}
 	result = make([]byte, to.Size())
-	return result, to.Saturate(result, y) && (y.IsFinite() || !x.IsFinite())
+	if x.IsFinite() && !y.IsFinite() {
+		to.Clamp(result, y)
+		return result, false
+	}
+	return result, to.Saturate(result, y)
 }

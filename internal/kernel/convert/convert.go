@@ -110,12 +110,13 @@ func (c *Converter) Release() {
 }
 
 // Convert stores the elements of src in dst, which shares no memory with it. Values
-// that do not fit saturate, whatever the Rules say.
+// that do not fit saturate, but without Saturate a float may overflow.
 func (c *Converter) Convert(dst, src []byte, run Run) {
 	to, from := kindOf(run.To), kindOf(run.From)
 	in, out := from.size(), to.size()
 	n := len(src) / in
 	l := c.levelFor(n)
+	clamps := c.Clamps(run)
 	switch {
 	case to == from && !c.Scales():
 		for at := 0; at < len(src); at += longChunk {
@@ -131,18 +132,24 @@ func (c *Converter) Convert(dst, src []byte, run Run) {
 		for at, end := range l.chunks(n, bufferSize/arithmetic.size()) {
 			if to == arithmetic {
 				c.scale(l, dst[at*out:end*out], src[at*in:end*in], run, at)
-				continue
+			} else {
+				// A route's first step writes to the other buffer.
+				scaled := c.borrow().buffers[1][:(end-at)*arithmetic.size()]
+				c.scale(l, scaled, src[at*in:end*in], run, at)
+				c.follow(finish, dst[at*out:end*out], scaled, end-at)
 			}
-			// A route's first step writes to the other buffer.
-			scaled := c.borrow().buffers[1][:(end-at)*arithmetic.size()]
-			c.scale(l, scaled, src[at*in:end*in], run, at)
-			c.follow(finish, dst[at*out:end*out], scaled, end-at)
+			if clamps {
+				l.clamp(dst[at*out:end*out], src[at*in:end*in], to, from)
+			}
 		}
 	default:
 		r := l.route(to, from)
 		for at, end := range l.chunks(n, r.chunk) {
 			d, s := dst[at*out:end*out], src[at*in:end*in]
 			c.follow(r, d, s, end-at)
+			if clamps {
+				l.clamp(d, s, to, from)
+			}
 			if r.keepsSignalling {
 				for i := range l.find(&r.signalling, s, from) {
 					c.inSoftware(d[i*out:], s[i*in:], run, at+i)

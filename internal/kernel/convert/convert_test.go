@@ -112,7 +112,9 @@ func (s sample) verify(t *testing.T, dst []byte) {
 	var lowest []byte
 	for _, level := range levels {
 		what := fmt.Sprintf("%s, %d × %v to %v, %.4v", level, len(s.fits), s.From, s.To, s.rules)
-		c := convert.New(level, s.rules)
+		saturated := s.rules
+		saturated.Saturate = true
+		c := convert.New(level, saturated)
 		for i := range dst {
 			dst[i] = ^s.want[i]
 		}
@@ -127,6 +129,8 @@ func (s sample) verify(t *testing.T, dst []byte) {
 			lowest = bytes.Clone(dst)
 		}
 		check.Bytes(t, what, dst, lowest)
+		c.Release()
+		c = convert.New(level, s.rules)
 		misfit := -1
 		if c.MayFail(s.Run) {
 			misfit = c.FirstMisfit(s.src, s.Run)

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
 )
 
@@ -71,6 +72,22 @@ func (c *Converter) FirstMisfit(src []byte, run Run) int {
 	return -1
 }
 
+// Clamps reports whether a finite value could become an infinity, which Saturate must undo.
+func (c *Converter) Clamps(run Run) bool {
+	bounds := elem.Bounds{Scaled: c.Scales(), LargestScale: c.largestScale, LargestOffset: c.largestOffset}
+	return c.Saturate && run.To.Format().HasInfinity() && bounds.MayFail(run.To, run.From)
+}
+
+// clamp gives the largest finite number to the results that have overflowed.
+func (l *level) clamp(dst, src []byte, to, from kind) {
+	infinities := formats[to].Infinities()
+	for i := range l.find(&infinities, dst, to) {
+		if formats[from].Load(src[i*from.size():]).IsFinite() {
+			formats[to].Clamp(dst[i*to.size():], formats[to].Load(dst[i*to.size():]))
+		}
+	}
+}
+
 // find yields the indices of the numbers that are in a set. It is quick if there are none.
 func (l *level) find(set *number.Set, numbers []byte, k kind) iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -101,7 +118,11 @@ func (c *Converter) inSoftware(dst, src []byte, run Run, i int) bool {
 			y = scaledValue[float64](x, scale, offset, c.leastScale)
 		}
 	}
-	return FormatOf(run.To).Saturate(dst, y) && (y.IsFinite() || !x.IsFinite())
+	if x.IsFinite() && !y.IsFinite() {
+		FormatOf(run.To).Clamp(dst, y)
+		return false
+	}
+	return FormatOf(run.To).Saturate(dst, y)
 }
 
 func scaledValue[F float](x number.Value, scale, offset, leastScale float64) number.Value {

@@ -9,8 +9,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/index"
 	"github.com/ddt/ddt/internal/scalar"
@@ -28,7 +28,7 @@ type column struct {
 
 // CSV returns the function that writes a as CSV. Records have a line each, under a
 // line of names. Of any other array of two axes or more, a line holds the last axis.
-func CSV(a array.Source) (func(context.Context, io.Writer, file.Options) error, error) {
+func CSV(a array.Array) (func(context.Context, io.Writer, file.Options) error, error) {
 	d, shape := a.DType(), a.Shape()
 	if err := checkWritable(d); err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func CSV(a array.Source) (func(context.Context, io.Writer, file.Options) error, 
 		if d.Kind() == dtype.Record {
 			t.appendNames()
 		}
-		if err := array.EachBatch(ctx, a, opts, func(items []byte) error { return t.write(w, items) }); err != nil {
+		if err := a.EachBatch(ctx, opts, func(items []byte) error { return t.write(w, items) }); err != nil {
 			return err
 		}
 		_, err := w.Write(t.text)

@@ -8,8 +8,8 @@ import (
 	"image/color"
 	"math"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/index"
 	"github.com/ddt/ddt/internal/pyliteral"
@@ -41,7 +41,7 @@ func Drawn(a array.Array) (array.Array, error) {
 func Image(ctx context.Context, a array.Array, opts file.Options) (image.Image, error) {
 	each := func(a array.Array, use func(x float64)) error {
 		r := reader[float64]{allSeries(a.DType())[0]}
-		return array.EachBatch(ctx, a, opts, func(items []byte) error {
+		return a.EachBatch(ctx, opts, func(items []byte) error {
 			return r.each(items, func(values []float64) {
 				for _, x := range values {
 					use(x)

@@ -4,14 +4,17 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/arraytext"
 )
 
 // Shown returns the part of a that NumPy would print. It reports false if even that
 // would be too much, as with many axes or huge items.
 func Shown(a array.Array) (array.Array, bool) {
+	if a.DType().IsPacked() {
+		return a, false
+	}
 	a = a.Select(arraytext.Shown)
 	return a, arraytext.Printable(a.DType(), a.Shape())
 }

@@ -1,12 +1,13 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 
-	"github.com/ddt/ddt/cmd/ddt/internal/array"
 	"github.com/ddt/ddt/file"
+	"github.com/ddt/ddt/internal/array"
 	"github.com/ddt/ddt/internal/arraytext"
 	"github.com/ddt/ddt/internal/dtype"
 	"github.com/ddt/ddt/internal/scalar"
@@ -14,6 +15,8 @@ import (
 
 // A Number is as Python prints it. It is empty if there is none.
 type Number string
+
+func (n Number) String() string { return cmp.Or(string(n), "none") }
 
 // MarshalJSON gives a number, a string such as "inf", or null.
 func (n Number) MarshalJSON() ([]byte, error) {
@@ -31,7 +34,12 @@ type Stats struct {
 	Max   Number `json:"max"`
 	Mean  Number `json:"mean"`
 	NaNs  int    `json:"nans"`
+
+	Infinities int `json:"infinities,omitempty"`
 }
+
+// HasStats reports whether a dtype holds numbers that [ReadStats] can read.
+func HasStats(d *dtype.DType) bool { return len(allSeries(d)) > 0 }
 
 // ReadStats gives the Stats of each real number in a's dtype, and of each half of a
 // complex one.
@@ -43,7 +51,7 @@ func ReadStats(ctx context.Context, a array.Array, opts file.Options) ([]Stats, 
 	if tallies == nil {
 		return nil, fmt.Errorf("the dtype %.100s holds no numbers", a.DType().Name())
 	}
-	err := array.EachBatch(ctx, a.InStorageOrder(), opts, func(items []byte) error {
+	err := a.InStorageOrder().EachBatch(ctx, opts, func(items []byte) error {
 		for _, t := range tallies {
 			if err := t.add(items); err != nil {
 				return err
@@ -80,6 +88,7 @@ type tallyOf[N wide] struct {
 	min, max    N
 	sum, lost   float64 // lost is what rounding took from sum
 	count, nans int     // of all values, and of those that are NaN
+	infinities  int
 }
 
 func (t *tallyOf[N]) add(items []byte) error {
@@ -97,6 +106,13 @@ func (t *tallyOf[N]) add(items []byte) error {
 			sum += float64(x)
 		}
 		t.min, t.max, t.count, t.nans = least, greatest, t.count+len(values), t.nans+nans
+		if !isFinite(sum) {
+			for _, x := range values {
+				if math.IsInf(float64(x), 0) {
+					t.infinities++
+				}
+			}
+		}
 		// Knuth's exact sum of two keeps the error from growing with the file.
 		total := t.sum + sum
 		if added := total - t.sum; isFinite(total) {
@@ -107,7 +123,7 @@ func (t *tallyOf[N]) add(items []byte) error {
 }
 
 func (t *tallyOf[N]) stats() Stats {
-	s := Stats{Field: t.name, NaNs: t.nans}
+	s := Stats{Field: t.name, NaNs: t.nans, Infinities: t.infinities}
 	if t.count == t.nans {
 		return s
 	}

@@ -98,7 +98,11 @@ for header, says in {
     '{"a": {"dtype": "F32", "shape": [2.5], "data_offsets": [0, 8]}}': "shape",
     '{"a": {"dtype": "F32", "shape": [2], "data_offsets": [8, 0]}}': "data_offsets",
     '{"a": {"dtype": "F32", "shape": [2]}}': "lacks",
-    '{"a": {"dtype": "F4", "shape": [16], "data_offsets": [0, 8]}}': "not supported",
+    '{"a": {"dtype": "F3", "shape": [16], "data_offsets": [0, 8]}}': "not supported",
+    '{"a": {"dtype": "F4", "shape": [16], "data_offsets": [0, 8]}}': "share bytes",
+    '{"a": {"dtype": "F4", "shape": [17], "data_offsets": [0, 8]}}': "ends inside a byte",
+    '{"a": {"DTYPE": "F32", "shape": [2], "data_offsets": [0, 8]}}': "lacks",
+    '{"a": {"dtype": "F32", "dtype": "I32", "shape": [2], "data_offsets": [0, 8]}}': "twice",
     f'{{"a": {F32}, "b": {F32}}}': "begins at byte",
     f'{{"a": {F32}, "a": {F32}}}': "twice",
     f'{{"a": {F32}}} 1': "one JSON object",
@@ -107,6 +111,34 @@ for header, says in {
     refuses(says, "slice", tensors(header), "0", "none.npy")
 refuses("header claims", "show", write("long", struct.pack("<Q", 2**31) + b'{"a"'))
 assert not os.path.exists("none.npy")
+
+# Keys are case-sensitive, and white space may come first.
+ones = np.ones(2, "<f4")
+for header in ['{"a": {"dtype": "F32", "DTYPE": "I32", "shape": [2], "data_offsets": [0, 8]}}',
+               f' \r\n\t{{ "a": {F32}}}', f'{" " * 900}{{"a": {F32}}}']:
+    ddt("slice", tensors(header, ones.tobytes()), ":", "out.npy")
+    assert_same(np.load("out.npy"), ones, header)
+
+# NumPy reads members that have no suffix, and prefers them.
+for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile("bare.npz", "w", method) as z:
+        for i, name in enumerate(["a", "a.npy", "b.npy", "c"]):
+            with z.open(name, "w") as member:
+                np.save(member, np.full(3, i))
+        z.writestr("notes", "no array")
+    assert [a["name"] for a in json.loads(ddt("show", "bare.npz", "--json"))["arrays"]] == ["a", "a.npy", "b", "c"]
+    for name in ["a", "a.npy", "b", "b.npy", "c"]:
+        ddt("slice", "bare.npz", ":", "out.npy", "--array", name)
+        assert_same(np.load("out.npy"), np.load("bare.npz")[name], name)
+    refuses("displacement 0 is its header", "pack", "byte", "bare.npz", "none.raw")
+
+# Java's ZipInputStream needs the size and the checksum of a stored member before its data.
+ddt("convert", "deflated.npz", "-o", "local.npz")
+with zipfile.ZipFile("local.npz") as z:
+    assert z.testzip() is None and len(z.infolist()) == len(arrays)
+    for info in z.infolist():
+        flags, *sizes = struct.unpack_from("<H6x3I", contents("local.npz"), info.header_offset + 6)
+        assert not flags & 8 and sizes == [info.CRC, info.file_size, info.file_size], info
 
 # NumPy has no bfloat16, but safetensors has.
 bits = np.array([0x3F80, 0xC020, 0x3DCD, 0x7F80], "<u2").tobytes()

@@ -79,7 +79,7 @@ assert_stats(stats["inner.a"], a["inner"]["a"])
 assert_stats(stats["m"], a["m"])
 a = random_array(np.dtype(">c8"), (9,))
 assert_stats(stats_of(save("in", a))["imag"], a.imag)
-assert stats_of(save("in", np.array([1, np.inf]))) == {"min": 1, "max": "inf", "mean": "inf", "nans": 0}
+assert stats_of(save("in", np.array([1, np.inf]))) == {"min": 1, "max": "inf", "mean": "inf", "nans": 0, "infinities": 1}
 refuses("holds no numbers", "show", save("in", np.array(["a"])), "--stats")
 
 np.save("in", np.zeros((2, 3, 4)))
