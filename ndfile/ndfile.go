@@ -33,6 +33,9 @@ func Open(path string) (*File, error) {
 	f := new(File)
 	var err error
 	f.catalog, err = store.Open(path, format.Options{Inputs: &f.inputs})
+	if err == nil && f.inputs.Files[0].IsPipe() {
+		_, err = f.inputs.Files[0].Length(input.All) // its arrays may be read many times
+	}
 	if err != nil {
 		f.inputs.Close()
 		return nil, err

@@ -44,15 +44,13 @@ func isUnreadable(err error) bool {
 	return errors.Is(err, dtype.ErrObject) || errors.Is(err, format.ErrUnknownDType)
 }
 
-func (l *listing) list(c *format.Catalog) ([]format.Member, error) {
+func (l *listing) list(c *format.Catalog) error {
 	l.Arrays, l.Metadata, l.Total = make([]listed, len(c.Names)), c.Metadata, &totals{Arrays: len(c.Names)}
-	members := make([]format.Member, len(c.Names))
 	for i, name := range c.Names {
 		m := c.Open(i)
-		members[i] = m
 		if err := m.Err(); err != nil {
 			if !isUnreadable(err) {
-				return nil, err
+				return err
 			}
 			l.Arrays[i].facts = facts{Name: name, Unreadable: oneLine(err)}
 			continue
@@ -64,7 +62,7 @@ func (l *listing) list(c *format.Catalog) ([]format.Member, error) {
 		l.Total.Values += int64(tile.Count(m.Shape()))
 		l.Total.Size += int64(m.Size())
 	}
-	return members, nil
+	return nil
 }
 
 func (l *listing) listRows(row func(cells ...string)) {

@@ -18,6 +18,7 @@ folder. In a GLOB, * also matches dots.`
 // A reader opens the inputs of a command, and keeps them open.
 type reader struct {
 	noVerify bool
+	readsAll bool // the job may read every array of an archive
 	inputs   input.Group
 }
 
@@ -25,31 +26,20 @@ func (r *reader) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.noVerify, "no-verify", false, "skip the checksum of an array in an .npz, which takes reading all of it")
 }
 
-// options are for a job that reads one array of each file.
 func (r *reader) options() format.Options {
-	return format.Options{Inputs: &r.inputs, Once: true, NoVerify: r.noVerify, Warn: warn}
+	return format.Options{Inputs: &r.inputs, Once: !r.readsAll, NoVerify: r.noVerify, Warn: warn}
 }
 
 func (r *reader) open(path string) (*input.File, error) { return store.OpenInput(&r.inputs, path) }
 
-// list is for a job that may read all of the arrays.
-func (r *reader) list(in *input.File) (*format.Catalog, error) {
-	opts := r.options()
-	opts.Once = false
-	return store.List(in, opts)
-}
-
 func (r *reader) openModels(paths ...string) ([]*checkpoint.Source, error) {
+	r.readsAll = true
 	if err := checkOneStandard(paths); err != nil {
 		return nil, err
 	}
 	var sources []*checkpoint.Source
 	for _, path := range paths {
-		in, err := r.open(path)
-		if err != nil {
-			return nil, err
-		}
-		c, err := r.list(in)
+		c, err := store.Open(path, r.options())
 		if err != nil {
 			return nil, err
 		}

@@ -98,17 +98,17 @@ func (s *showing) find(d *description, in *input.File, needsArray bool) (*source
 		src, err := s.finder.find(in)
 		return &src, cmp.Or(err, s.finder.checkNameUsed(src.format))
 	}
+	s.finder.readsAll = s.stats
 	c, err := s.finder.catalog(in)
 	if err != nil {
 		return nil, err
 	}
 	if c.Format.IsArchive() {
-		members, err := d.list(c)
-		if err != nil {
+		if err := d.list(c); err != nil {
 			return nil, err
 		}
-		if len(members) != 1 || members[0].Err() != nil {
-			return nil, s.scan(d, c, members)
+		if len(d.Arrays) != 1 || d.Arrays[0].Unreadable != "" {
+			return nil, s.scan(d, c)
 		}
 	}
 	src, err := s.finder.choose(c, false)
@@ -116,25 +116,19 @@ func (s *showing) find(d *description, in *input.File, needsArray bool) (*source
 }
 
 // scan reads all of an archive's values for --stats. Otherwise it only sees that a pipe holds them.
-func (s *showing) scan(d *description, c *format.Catalog, members []format.Member) error {
+func (s *showing) scan(d *description, c *format.Catalog) error {
 	if !s.stats {
 		if c.Drain == nil {
 			return nil
 		}
 		return c.Drain()
 	}
-	if len(members) > 0 && c.Drain != nil {
-		// A pipe is kept before several goroutines read it.
-		if err := members[len(members)-1].Keep(context.Background()); err != nil && !isUnreadable(err) {
-			return err
-		}
-	}
 	bar := beginWork(d.Total.Size)
 	defer bar.clear()
 	opts := bar.options()
 	alone := file.Options{Parallel: 1, Budget: 64 << 20 / opts.Parallel, Progress: opts.Progress}
-	err := tile.Each(opts.Parallel, len(members), func(i int) (err error) {
-		if m := members[i]; m.Err() == nil && render.HasStats(m.DType()) {
+	err := tile.Each(opts.Parallel, len(c.Names), func(i int) (err error) {
+		if m := c.Open(i); m.Err() == nil && render.HasStats(m.DType()) {
 			d.Arrays[i].Stats, err = render.ReadStats(context.Background(), m.Array, alone)
 		}
 		return err

@@ -197,14 +197,14 @@ func (d *DType) Descr() string {
 	return "[" + strings.Join(parts, ", ") + "]"
 }
 
-// maxAxes is NumPy's own limit.
-const maxAxes = 64
+// MaxAxes is NumPy's own limit.
+const MaxAxes = 64
 
 // ArraySize checks a shape and returns the bytes of an array. As in NumPy, an
 // empty axis does not excuse an overflow of the others, which strides depend on.
 func ArraySize(shape []int, itemSize int) (int, error) {
-	if len(shape) > maxAxes {
-		return 0, errorf(ddt.ErrLimit, "the shape has %d axes, and the limit is %d", len(shape), maxAxes)
+	if len(shape) > MaxAxes {
+		return 0, errorf(ddt.ErrLimit, "the shape has %d axes, and the limit is %d", len(shape), MaxAxes)
 	}
 	size, bound := itemSize, max(itemSize, 1)
 	for _, n := range shape {

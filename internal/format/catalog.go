@@ -46,12 +46,21 @@ func (c *Catalog) Member(name string) Member {
 	return m
 }
 
+// Repeated returns a name that occurs twice, for a Driver whose format does not rule that out.
+func (c *Catalog) Repeated() (name string, found bool) {
+	c.index, c.opened = make(map[string]int, len(c.Names)), map[int]Member{}
+	for i, name := range c.Names {
+		c.index[name] = i
+		if len(c.index) == i {
+			return name, true
+		}
+	}
+	return "", false
+}
+
 func (c *Catalog) find(name string) (int, error) {
 	if c.index == nil {
-		c.index, c.opened = make(map[string]int, len(c.Names)), map[int]Member{}
-		for i, name := range c.Names {
-			c.index[name] = i
-		}
+		c.Repeated()
 	}
 	i, ok := c.index[name]
 	if !ok && name != ".npy" {

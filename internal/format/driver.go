@@ -30,7 +30,7 @@ type Driver interface {
 type Options struct {
 	// Inputs opens the other files of a model, and keeps what has been inflated.
 	Inputs *input.Group
-	// Once says that only one array will be read, so that a pipe need not be kept.
+	// Once says that only one array will be read, so that an archive in a pipe need not be kept.
 	Once     bool
 	NoVerify bool // skips checksums
 	// Warn, if it is not nil, is told of bytes that belong to no array.

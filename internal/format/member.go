@@ -62,13 +62,7 @@ func Sole(in *input.File, h array.Header, opts Options) Member {
 	if m.Err() != nil {
 		return m
 	}
-	limit := m.End()
-	if !opts.Once {
-		if _, err := in.Length(limit); err != nil {
-			return Failed(err)
-		}
-	}
-	size, settled, err := in.Peek(limit)
+	size, settled, err := in.Peek(m.End())
 	if err == nil && settled {
 		err = m.CheckLength(0, size, opts)
 	}

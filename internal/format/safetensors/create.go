@@ -24,6 +24,13 @@ type ranked struct {
 	rank int
 }
 
+// An entry is a tensor as the header spells it.
+type entry struct {
+	DType   string  `json:"dtype"`
+	Shape   []int   `json:"shape"`
+	Offsets []int64 `json:"data_offsets"`
+}
+
 // Create lays a file out as the reference does. The widest dtypes come first, and spaces pad the
 // header, so that every tensor is aligned where the file is mapped.
 func (Driver) Create(r format.Request) ([]format.Output, error) {

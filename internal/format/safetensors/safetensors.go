@@ -4,6 +4,7 @@ package safetensors
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
@@ -70,9 +71,6 @@ func (Driver) Recognizes(_ string, head []byte) bool {
 // List reads the header, and checks the length of the file against it.
 func (Driver) List(in *input.File, opts format.Options) (*format.Catalog, error) {
 	h, err := readHeader(in.From(0))
-	if err == nil {
-		err = checkSize(in, h.size, opts)
-	}
 	if err != nil {
 		return nil, format.WithName(in.Name, err)
 	}
@@ -81,7 +79,16 @@ func (Driver) List(in *input.File, opts format.Options) (*format.Catalog, error)
 	for i, t := range h.tensors {
 		c.Names[i] = t.name
 	}
-	c.Open = func(i int) format.Member { return h.tensors[i].open(in) }
+	if name, found := c.Repeated(); found {
+		err = twice(name)
+	}
+	if err = cmp.Or(err, h.checkTiling()); err == nil {
+		err = checkSize(in, h.size, opts)
+	}
+	if err != nil {
+		return nil, format.WithName(in.Name, err)
+	}
+	c.Open = func(i int) format.Member { return h.open(in, h.tensors[i]) }
 	c.Drain = func() error {
 		size, err := in.Skip(h.size)
 		if err == nil && size < h.size {
@@ -113,10 +120,10 @@ func cutShort(size, want int64) error {
 	return format.Damaged("it has %d bytes, and its header describes %d", size, want)
 }
 
-func (t tensor) open(in *input.File) (m format.Member) {
+func (h *header) open(in *input.File, t tensor) (m format.Member) {
 	label := format.Label(in.Name, t.name)
 	if d := t.dtype(); d != nil {
-		m = format.Within(label, in, array.Header{DType: d, Shape: t.shape, Offset: t.offset})
+		m = format.Within(label, in, array.Header{DType: d, Shape: h.shape(t), Offset: t.offset})
 	} else {
 		m = format.Failed(fmt.Errorf("%s: %w: %.40q", label, format.ErrUnknownDType, t.typeName))
 	}
