@@ -10,6 +10,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/file"
 	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/mapped"
 	"github.com/ddt/ddt/internal/tile"
 )
 
@@ -50,6 +51,10 @@ type job struct {
 	// inPlace says that the destination is in the page cache already, where package file
 	// has several workers store at once.
 	inPlace bool
+
+	// mapping reaches the first mappable bytes of w, if that is a file.
+	mapping  mapped.Mapping
+	mappable int64
 
 	pieces []piece
 	tasks  func() (task, bool) // of the piece that has been begun
@@ -95,10 +100,13 @@ func (j *job) run() error {
 	}
 	j.pieces = queued
 	workers := min(j.opts.Parallel, len(queued)+size/cachedTile)
+	if workers > 1 && size > 4*cachedTile && !j.inPlace {
+		j.mapDestination()
+	}
 	return tile.Run(workers, j.next, func(q *tile.Queue[task]) {
 		w := newWorker(j.ctx)
 		defer w.release()
-		w.mayMap = size > 4*cachedTile
+		w.mayMap, w.output = size > 4*cachedTile, j.mapping
 		for number, do := range q.Tasks {
 			err := j.ctx.Err()
 			if err == nil {
@@ -107,6 +115,23 @@ func (j *job) run() error {
 			q.Finish(number, err)
 		}
 	})
+}
+
+// mapDestination lets the workers fill a new file at once, where writes would take turns on its lock.
+func (j *job) mapDestination() {
+	j.mapping = mapped.Destination(j.w)
+	if f := j.mapping.File; f != nil {
+		if info, err := f.Stat(); err == nil {
+			j.mappable = info.Size() // a store past the end would be lost
+		}
+	}
+}
+
+// fillMapped lets fill write a run of the destination where it lies. After any failure the caller
+// is to write the run, which names the cause.
+func (j *job) fillMapped(w *worker, offset int64, size int, fill func(window []byte) error) bool {
+	return minMapped <= size && size <= mapped.MaxWindow && offset+int64(size) <= j.mappable &&
+		w.output.Access(offset, size, fill) == nil
 }
 
 // isTransfer reports whether a piece is best left to package file, with all of the workers:
@@ -175,13 +200,14 @@ func (j *job) tasksOf(p piece) func() (task, bool) {
 func (j *job) moveTile(w *worker, p piece, b tile.Box) error {
 	to, size := p.to.box(b), tile.Count(b.Sizes)*p.to.itemSize
 	offset, isRun := to.contiguous()
+	read := func(dst []byte) error { return p.node.read(w, dst, b) }
 	var err error
 	if m, ok := j.w.(memory); ok && isRun {
-		err = p.node.read(w, m[offset:][:size], b)
-	} else {
+		err = read(m[offset:][:size])
+	} else if !isRun || !j.fillMapped(w, offset, size, read) {
 		items := w.take(size)
 		defer w.give(items)
-		err = p.node.read(w, items, b)
+		err = read(items)
 		if err == nil {
 			err = to.write(j.ctx, j.w, items)
 		}
@@ -215,10 +241,12 @@ func (j *job) copies(r run) func() (task, bool) {
 	chunk := copyChunk
 	if _, ok := j.w.(*os.File); !ok {
 		chunk = 2 * cachedTile
+	} else if j.mappable > 0 {
+		chunk = mapped.MaxWindow
 	}
 	return func() (task, bool) {
 		part := r
-		part.size = min(r.size, chunk)
+		part.size = min(r.size, chunk-int(r.to%int64(chunk))) // so that workers share no page
 		r.from, r.to, r.size = r.from+int64(part.size), r.to+int64(part.size), r.size-part.size
 		return func(w *worker) error {
 			err := j.copy(w, part)
@@ -239,6 +267,9 @@ func (j *job) copy(w *worker, r run) error {
 	r.from += start
 	if m, ok := j.w.(memory); ok {
 		return r.source.blame(readFull(src, m[r.to:][:r.size], r.from))
+	}
+	if j.fillMapped(w, r.to, r.size, func(window []byte) error { return readFull(src, window, r.from) }) {
+		return nil
 	}
 	if bytes, ok := bytesOf(src); ok {
 		_, err := j.w.WriteAt(bytes[r.from:][:r.size], r.to)

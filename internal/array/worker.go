@@ -18,6 +18,7 @@ type worker struct {
 	mayMap  bool
 	mapping mapped.Mapping
 	mapped  *os.File // the file that the mapping was made for
+	output  mapped.Mapping
 }
 
 // workers keeps the buffers from one small read to the next.
@@ -30,6 +31,7 @@ func newWorker(ctx context.Context) *worker {
 }
 
 func (w *worker) release() {
+	w.output.Unmap()
 	w.mapping.Unmap()
 	*w = worker{spare: slices.DeleteFunc(w.spare, func(buffer []byte) bool { return cap(buffer) > 2*cachedTile })}
 	workers.Put(w)
