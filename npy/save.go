@@ -67,9 +67,6 @@ func save(kind format.Format, path string, members ...Member) error {
 	if err != nil {
 		return err
 	}
-	if kind == format.NPZ {
-		outputs[0].Store = nil // memory is summed faster than a file is read back
-	}
 	return store.Write(context.Background(), outputs, false, file.Options{})
 }
 

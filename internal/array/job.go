@@ -127,11 +127,12 @@ func (j *job) mapDestination() {
 	}
 }
 
-// fillMapped lets fill write a run of the destination where it lies. After any failure the caller
-// is to write the run, which names the cause.
-func (j *job) fillMapped(w *worker, offset int64, size int, fill func(window []byte) error) bool {
-	return minMapped <= size && size <= mapped.MaxWindow && offset+int64(size) <= j.mappable &&
-		w.output.Access(offset, size, fill) == nil
+// readMapped reads a run straight into the destination, if it is a whole window: workers that
+// share a window's pages would wait for each other. After any failure the caller is to copy the
+// run, which names the cause.
+func (j *job) readMapped(w *worker, src io.ReaderAt, r run) bool {
+	read := func(window []byte) error { return readFull(src, window, r.from) }
+	return r.size == mapped.MaxWindow && r.to+mapped.MaxWindow <= j.mappable && w.output.Access(r.to, r.size, read) == nil
 }
 
 // isTransfer reports whether a piece is best left to package file, with all of the workers:
@@ -200,14 +201,13 @@ func (j *job) tasksOf(p piece) func() (task, bool) {
 func (j *job) moveTile(w *worker, p piece, b tile.Box) error {
 	to, size := p.to.box(b), tile.Count(b.Sizes)*p.to.itemSize
 	offset, isRun := to.contiguous()
-	read := func(dst []byte) error { return p.node.read(w, dst, b) }
 	var err error
 	if m, ok := j.w.(memory); ok && isRun {
-		err = read(m[offset:][:size])
-	} else if !isRun || !j.fillMapped(w, offset, size, read) {
+		err = p.node.read(w, m[offset:][:size], b)
+	} else {
 		items := w.take(size)
 		defer w.give(items)
-		err = read(items)
+		err = p.node.read(w, items, b)
 		if err == nil {
 			err = to.write(j.ctx, j.w, items)
 		}
@@ -268,7 +268,7 @@ func (j *job) copy(w *worker, r run) error {
 	if m, ok := j.w.(memory); ok {
 		return r.source.blame(readFull(src, m[r.to:][:r.size], r.from))
 	}
-	if j.fillMapped(w, r.to, r.size, func(window []byte) error { return readFull(src, window, r.from) }) {
+	if j.readMapped(w, src, r) {
 		return nil
 	}
 	if bytes, ok := bytesOf(src); ok {
@@ -276,7 +276,11 @@ func (j *job) copy(w *worker, r run) error {
 		return err
 	}
 	// Whatever stops the system's copy, ordinary calls then do the rest or name the cause.
-	done := copyInSystem(j.w, r.to, src, r.from, r.size)
+	// Unless pages go to pages, two workers with buffers are faster, as only their writes take turns.
+	done := 0
+	if j.opts.Parallel == 1 || (r.to-r.from)%int64(os.Getpagesize()) == 0 {
+		done = copyInSystem(j.w, r.to, src, r.from, r.size)
+	}
 	buffer := w.take(min(r.size-done, cachedTile, max(j.opts.Budget/j.opts.Parallel, 1)))
 	defer w.give(buffer)
 	for done < r.size {

@@ -18,7 +18,6 @@ import (
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/format"
 	"github.com/ddt/ddt/internal/format/npyfile"
-	"github.com/ddt/ddt/internal/tile"
 )
 
 // An item is a .npy file that is to be written.
@@ -105,28 +104,35 @@ func (items archive) stream(ctx context.Context, w io.Writer, opts file.Options)
 	return z.Close()
 }
 
-// store writes the data first, reads it back for the checksums, and puts the archive around it.
+// store writes the data first, and then puts the archive around it.
 func (items archive) store(ctx context.Context, f *os.File, opts file.Options) error {
-	opts, err := array.Settled(ctx, opts)
-	if err != nil {
-		return err
-	}
 	checksums := make([]uint32, len(items))
 	placements, err := items.frame(nil, checksums)
-	if err == nil {
-		err = array.Store(ctx, f, placements, opts)
-	}
 	if err != nil {
 		return err
 	}
-	err = tile.Each(opts.Parallel, len(items), func(i int) (err error) {
-		checksums[i], err = items[i].readBack(ctx, f, placements[i].Offset)
-		return err
-	})
-	if err == nil {
-		_, err = items.frame(f, checksums)
+	for i, it := range items {
+		checksums[i], err = it.store(ctx, f, placements[i], opts)
+		if err != nil {
+			return err
+		}
 	}
+	_, err = items.frame(f, checksums)
 	return err
+}
+
+// store returns the checksum. Reading the data back for it costs less than a transposition in order.
+func (it item) store(ctx context.Context, f *os.File, at array.Placement, opts file.Options) (uint32, error) {
+	hash := crc32.NewIEEE()
+	_, _ = hash.Write(it.header) // a hash does not fail
+	if it.array.IsRowMajor() {
+		err := it.array.Stream(ctx, io.MultiWriter(hash, io.NewOffsetWriter(f, at.Offset)), opts)
+		return hash.Sum32(), err
+	}
+	if err := array.Store(ctx, f, []array.Placement{at}, opts); err != nil {
+		return 0, err
+	}
+	return it.readBack(ctx, f, at.Offset)
 }
 
 func (it item) readBack(ctx context.Context, f *os.File, offset int64) (uint32, error) {
