@@ -19,7 +19,10 @@ func (s *Stream) Accumulate(dst, src View, op ddt.Op) (int, error) {
 		return 0, errorf(errors.ErrUnsupported, "a device accumulates with Sum or Replace, not %v", op)
 	}
 	return s.run(func() (int, error) {
-		if err := checkTransfer(dst, dst.size, src.size); err != nil {
+		if dst.size != src.size {
+			return 0, errorf(ddt.ErrMismatch, "the destination has %d bytes, and the source %d", dst.size, src.size)
+		}
+		if err := dst.checkWritable(); err != nil {
 			return 0, err
 		}
 		for to, from := range pairs(dst, src) {
@@ -52,7 +55,7 @@ func (d *Device) checkAccumulates(to, from part, op ddt.Op) error {
 		(to.typ == from.typ && to.off%m == from.off%n || whole && ddt.SameElements(to.typ, to.size/m, from.typ, to.size/n)) {
 		return nil
 	}
-	return pairElements(a, b, func(x, y elem.Elem) error {
+	return pairElements(a, b, func(x, y elem.Elem, _ int) error {
 		switch {
 		case x != y:
 			return errorf(ddt.ErrMismatch, "the destination has a %v where the source has a %v", x, y)

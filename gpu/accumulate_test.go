@@ -8,6 +8,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -63,25 +64,41 @@ func TestSumMatchesTheHost(t *testing.T) {
 	})
 }
 
-func TestSumOfEveryHalfPrecisionNumber(t *testing.T) {
+// sumsAsTheHost adds to each 16-bit pattern the one that lies a distance further. Of a NaN it
+// checks only that it is one.
+func (r *rig) sumsAsTheHost(element *ddt.Type, distance int) {
+	defer r.release()
+	e, _ := elem.Named(element.String())
+	var held, offered []byte
+	for i := range 1 << 16 {
+		held = binary.LittleEndian.AppendUint16(held, uint16(i))
+		offered = binary.LittleEndian.AppendUint16(offered, uint16(i+distance))
+		if e.Size() == 1 { // The first bytes make every pair.
+			offered[2*i] = byte(i >> 8)
+		}
+	}
+	dst, n := r.upload(held), len(held)/e.Size()
+	must(r.Accumulate(must(gpu.Bind(dst, element, n)), must(gpu.Bind(r.upload(offered), element, n)), ddt.Sum))
+	want := slices.Clone(held)
+	must(ddt.Accumulate(must(ddt.Bind(want, element, n)), must(ddt.Bind(offered, element, n)), ddt.Sum))
+	got, f := r.read(dst), e.Format()
+	for i := 0; i < len(got); i += e.Size() {
+		if f.Bits(got[i:]) != f.Bits(want[i:]) && (!f.Load(got[i:]).IsNaN() || !f.Load(want[i:]).IsNaN()) {
+			r.Fatalf("%v %#x + %#x = %#x, want %#x",
+				e, f.Bits(held[i:]), f.Bits(offered[i:]), f.Bits(got[i:]), f.Bits(want[i:]))
+		}
+	}
+}
+
+func TestSumOfEveryNarrowFloat(t *testing.T) {
 	sweep(t, func(r *rig) {
-		const n = 1 << 16
-		for element, infinity := range map[*ddt.Type]uint16{ddt.Float16: 0x7c00, ddt.BFloat16: 0x7f80} {
-			for _, distance := range []int{0, 1, 0x8000, 0x8001, 0x400, 0x2c00, 0x83ff, 0x3039} {
-				var held, offered []byte
-				for i := range n {
-					held = binary.LittleEndian.AppendUint16(held, uint16(i))
-					offered = binary.LittleEndian.AppendUint16(offered, uint16(i+distance))
-				}
-				dst := r.upload(held)
-				must(r.Accumulate(must(gpu.Bind(dst, element, n)), must(gpu.Bind(r.upload(offered), element, n)), ddt.Sum))
-				must(ddt.Accumulate(must(ddt.Bind(held, element, n)), must(ddt.Bind(offered, element, n)), ddt.Sum))
-				sums := r.read(dst)
-				for i := range n {
-					got, want := binary.LittleEndian.Uint16(sums[2*i:]), binary.LittleEndian.Uint16(held[2*i:])
-					if got != want && min(got&0x7fff, want&0x7fff) <= infinity {
-						r.Fatalf("%v %#x + %#x = %#x, want %#x", element, i, uint16(i+distance), got, want)
-					}
+		for _, element := range typesOf(elem.Floats) {
+			switch element.Size() {
+			case 1:
+				r.sumsAsTheHost(element, 0)
+			case 2:
+				for _, distance := range []int{0, 1, 0x8000, 0x8001, 0x400, 0x2c00, 0x83ff, 0x3039} {
+					r.sumsAsTheHost(element, distance)
 				}
 			}
 		}

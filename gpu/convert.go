@@ -9,6 +9,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // Convert is [Stream.ConvertWith] with the zero Conversion.
@@ -23,6 +24,7 @@ func (s *Stream) Convert(dst, src View) (int, error) {
 // Where a value could be out of range, it first waits for the device to look at them
 // all, so that [ddt.ErrRange] leaves dst as it was. With Saturate it never waits.
 func (s *Stream) ConvertWith(dst, src View, c ddt.Conversion) (int, error) {
+	rules := (*elem.Rules)(&c)
 	return s.run(func() (int, error) {
 		to, count, toErr := dst.elements()
 		from, srcCount, fromErr := src.elements()
@@ -32,7 +34,7 @@ func (s *Stream) ConvertWith(dst, src View, c ddt.Conversion) (int, error) {
 		case count != srcCount:
 			return 0, errorf(ddt.ErrMismatch, "the destination has %d elements, and the source %d", count, srcCount)
 		}
-		mayFail, err := s.device.checkConverts(to, from, count, c)
+		mayFail, err := s.device.checkConverts(to, from, count, rules)
 		if err = cmp.Or(err, dst.checkWritable()); err != nil || count == 0 {
 			return 0, err
 		}
@@ -41,7 +43,7 @@ func (s *Stream) ConvertWith(dst, src View, c ddt.Conversion) (int, error) {
 				return 0, err
 			}
 		}
-		return moved(dst.size, s.convert(to, from, c, mayFail))
+		return moved(dst.size, s.convert(to, from, rules, mayFail))
 	}, dst, src)
 }
 
@@ -59,8 +61,8 @@ func (s *Stream) setElementsAside(src View, ranges []elementRange) error {
 	return nil
 }
 
-func (s *Stream) convert(dst, src []elementRange, c ddt.Conversion, mayFail bool) error {
-	if mayFail || isScaled(c) {
+func (s *Stream) convert(dst, src []elementRange, c *elem.Rules, mayFail bool) error {
+	if mayFail || c.Scales() {
 		if err := s.sendScales(program.Scales(c.Scale, c.Offset)); err != nil {
 			return err
 		}
@@ -74,7 +76,7 @@ func (s *Stream) convert(dst, src []elementRange, c ddt.Conversion, mayFail bool
 }
 
 // convertPass stores the results, or only checks that they fit.
-func (s *Stream) convertPass(dst, src []elementRange, c ddt.Conversion, checking bool) error {
+func (s *Stream) convertPass(dst, src []elementRange, c *elem.Rules, checking bool) error {
 	index := 0
 	for to, from := range pairRanges(dst, src) {
 		job := program.Conversion{

@@ -10,13 +10,20 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu"
+	"github.com/ddt/ddt/gpu/internal/driver"
 	"github.com/ddt/ddt/gpu/internal/gputest"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
-var reals = []*ddt.Type{
-	ddt.Int8, ddt.Int16, ddt.Int24, ddt.Int32, ddt.Int64, ddt.Uint8, ddt.Uint16, ddt.Uint24, ddt.Uint32, ddt.Uint64,
-	ddt.Float16, ddt.BFloat16, ddt.Float32, ddt.Float64,
+// reals are those of the host's table that a device converts.
+var reals = typesOf(elem.Reals &^ (1<<elem.LongDouble | 1<<elem.Long | 1<<elem.UnsignedLong))
+
+func typesOf(set elem.Set) (types []*ddt.Type) {
+	for e := range set.All {
+		types = append(types, must(ddt.Parse(e.String())))
+	}
+	return types
 }
 
 // hardValues returns elements whose bits are runs of ones and their neighbours, which is where
@@ -41,7 +48,7 @@ func (r *rig) hardValues(element *ddt.Type) (memory []byte) {
 		}
 	}
 	for exponent := -152; exponent <= 130 && (element == ddt.Float32 || element == ddt.Float64); exponent++ {
-		for _, precision := range []int{1, 2, 7, 8, 9, 11, 12, 15, 16, 17, 23, 24, 25, 32, 33} {
+		for _, precision := range []int{1, 2, 3, 4, 5, 7, 8, 9, 11, 12, 15, 16, 17, 23, 24, 25, 32, 33} {
 			ulp := math.Ldexp(1, -precision)
 			x := math.Ldexp(typetest.Pick(r.random, 1+ulp, 1+3*ulp, 1-ulp, 1-3*ulp, 1), exponent) * typetest.Pick(r.random, 1.0, -1)
 			bits := math.Float64bits(x)
@@ -121,6 +128,52 @@ func (r *rig) agreesOnWhatFits(to, from *ddt.Type, values []byte, c ddt.Conversi
 	for range min(len(refused), 10) {
 		r.fails("a value out of range", r.convertsAsTheHost(to, from, typetest.Pick(r.random, refused...), c), ddt.ErrRange)
 	}
+}
+
+func TestSaturationKeepsFiniteValuesFinite(t *testing.T) {
+	inf := float32(math.Inf(1))
+	values := must(binary.Append(nil, binary.LittleEndian, []float32{131072, -131072, inf, -inf, 1}))
+	sweep(t, func(r *rig) {
+		src := must(gpu.Bind(r.upload(values), ddt.Float32, 5))
+		for _, c := range []struct {
+			to    *ddt.Type
+			scale []float64
+			want  string
+		}{
+			{ddt.Float16, nil, "\xff\x7b\xff\xfb\x00\x7c\x00\xfc\x00\x3c"},
+			{ddt.Float16, []float64{1e38}, "\xff\x7b\xff\xfb\x00\x7c\x00\xfc\xff\x7b"},
+			{ddt.Float8E5M2, nil, "\x7b\xfb\x7c\xfc\x3c"},
+			{ddt.Float8E4M3FN, nil, "\x7e\xfe\x7e\xfe\x38"},
+			{ddt.Float8E8M0FNU, nil, "\x90\x00\xfe\x00\x7f"},
+		} {
+			dst := r.alloc(len(c.want))
+			must(r.ConvertWith(must(gpu.Bind(dst, c.to, 5)), src, ddt.Conversion{Scale: c.scale, Saturate: true}))
+			r.expect(dst, []byte(c.want), c.to, c.scale)
+		}
+	})
+}
+
+// flushing is the driver of an OpenCL device that has no subnormal float32.
+type flushing struct{ driver.Device }
+
+func (f flushing) Compile(source, name string) (driver.Kernel, error) {
+	return f.Device.Compile("#define FLUSHES_SUBNORMALS\n"+source, name)
+}
+
+func TestSubnormalsSurviveADeviceThatFlushesThem(t *testing.T) {
+	on(t, []string{"mock-cuda"}, func(r *rig) {
+		r.Setenv("DDT_MOCK_FLUSH", "1")
+		r.spy.Device = flushing{r.spy.Device}
+		values := r.hardValues(ddt.Float32)
+		for _, x := range []float64{1, 0, -0.3, 1e-40, -3e-38, 1e-31, 1e30} {
+			for _, c := range []ddt.Conversion{{Scale: []float64{x}}, {Offset: []float64{x}}} {
+				c.Saturate = true
+				r.ok(r.convertsAsTheHost(ddt.Float32, ddt.Float32, values, c))
+			}
+		}
+		r.sumsAsTheHost(ddt.BFloat16, 1)
+		r.sumsAsTheHost(ddt.BFloat16, 0x8001)
+	})
 }
 
 func TestConvertBetweenLayouts(t *testing.T) {

@@ -91,10 +91,10 @@ func pairRanges(dst, src []elementRange) iter.Seq2[elementRange, elementRange] {
 // pairElements walks two ranges of one count in step, in stretches where both keep to one
 // kind. It stops once it has seen an instance of each side together: two periodic sequences
 // that agree that far agree for ever.
-func pairElements(to, from elementRange, visit func(a, b elem.Elem) error) error {
+func pairElements(to, from elementRange, visit func(a, b elem.Elem, index int) error) error {
 	if a, uniform := to.elems().Only(); uniform {
 		if b, uniform := from.elems().Only(); uniform {
-			return visit(a, b)
+			return visit(a, b, 0)
 		}
 	}
 	a, b := to.program(layout.Typed).Plan.Root, from.program(layout.Typed).Plan.Root
@@ -104,7 +104,7 @@ func pairElements(to, from elementRange, visit func(a, b elem.Elem) error) error
 	for seen := 0; seen < to.count && seen-toPeriod < fromPeriod; {
 		x, i := runAt(a, toOff)
 		y, j := runAt(b, fromOff)
-		if err := visit(x, y); err != nil {
+		if err := visit(x, y, seen); err != nil {
 			return err
 		}
 		n := min(i, j, to.count-seen)

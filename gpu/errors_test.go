@@ -67,6 +67,8 @@ func TestBadCallsWriteNothing(t *testing.T) {
 		repeated := func(n int) gpu.View { return must(gpu.Bind(buffer, ddt.Resized(0, 0, ddt.Byte), n)) }
 		huge := repeated(math.MaxInt)
 		cut := must(v.Slice(1, 8)).As(ddt.BigEndian)
+		floats, hostFloats := must(gpu.Bind(r.alloc(64), ddt.Float64, 8)), must(ddt.Bind(make([]byte, 64), ddt.Float64, 8))
+		mostlyLike := must(gpu.Concat(must(v.Slice(0, 56)), must(floats.Slice(0, 8))))
 		r.spy.launched = nil
 
 		for _, c := range []struct {
@@ -76,6 +78,10 @@ func TestBadCallsWriteNothing(t *testing.T) {
 			{"short destination", errorOf(r.Pack(short, v)), io.ErrShortBuffer},
 			{"short source", errorOf(r.Unpack(v, short)), io.ErrShortBuffer},
 			{"unlike sizes", errorOf(r.Copy(v, whole(short))), ddt.ErrMismatch},
+			{"unlike elements", errorOf(r.Copy(v, floats)), ddt.ErrMismatch},
+			{"unlike at the end", errorOf(r.Copy(v, mostlyLike)), ddt.ErrMismatch},
+			{"unlike upload", errorOf(r.Upload(v, hostFloats)), ddt.ErrMismatch},
+			{"unlike download", errorOf(r.Download(hostFloats, v)), ddt.ErrMismatch},
 			{"short upload", errorOf(r.Upload(v, host(memory[:9]))), ddt.ErrMismatch},
 			{"short download", errorOf(r.Download(host(memory[:9]), v)), ddt.ErrMismatch},
 			{"bad host View", errorOf(r.Upload(v, host(memory).As(9))), ddt.ErrInvalid},

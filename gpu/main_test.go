@@ -53,6 +53,9 @@ func TestMain(m *testing.M) {
 	check(os.Setenv("DDT_GPU_CACHE", cmp.Or(os.Getenv("DDT_GPU_CACHE"), cache)))
 	status := m.Run()
 	check(os.RemoveAll(cache))
+	if *fillDir != "" {
+		fillCache()
+	}
 	fmt.Print(deviceTests.summary())
 	os.Exit(status)
 }

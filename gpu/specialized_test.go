@@ -162,12 +162,12 @@ func TestSpecializedKernelsOnRandomNests(t *testing.T) {
 
 const manyCompilations = 100
 
-// compilations is how many kernels a sweep can afford. The mocks compile fastest.
+// compilations is how many kernels a sweep can afford. OpenCL compiles slowest.
 func (r *rig) compilations() int {
 	switch {
 	case !gputest.Long():
 		return 2
-	case r.device.Name() == "mock":
+	case r.device.Backend() != gpu.OpenCL:
 		return manyCompilations
 	}
 	return 10
@@ -207,13 +207,15 @@ func TestTransfersDoNotAllocate(t *testing.T) {
 		d := gpu.NewDevice(r.device.Backend(), r.device.Ordinal(), sharing{r.spy.Device})
 		stream, memory, packed := must(d.NewStream()), must(d.Alloc(56*603)), must(d.Alloc(29*603))
 		v := must(gpu.Bind(memory, must(ddt.Parse(particle)), 603)).As(ddt.BigEndian)
+		bytes := whole(packed)
 		for _, mode := range []func(){d.SpecializeNever, d.SpecializeAtOnce} {
 			mode()
 			if n := testing.AllocsPerRun(5, func() {
 				must(stream.Pack(packed, v))
 				must(stream.Unpack(v, packed))
+				must(stream.Copy(bytes, v))
 			}); n > 0 {
-				r.Errorf("Pack and Unpack allocate %v times", n)
+				r.Errorf("Pack, Unpack and Copy allocate %v times", n)
 			}
 		}
 		r.ok(errors.Join(stream.Close(), memory.Free(), packed.Free(), d.FreeTables()))

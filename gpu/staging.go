@@ -7,6 +7,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // chunkSize makes the cost of a chunk's calls small beside its time on the bus.
@@ -33,10 +34,10 @@ type slot struct {
 // External32 can, the bytes before that may have been written.
 func (s *Stream) Upload(dst View, src ddt.View) (int, error) {
 	return s.run(func() (int, error) {
-		if err := src.Err(); err != nil {
+		if err := move.CheckCopy(dst.unbound, move.Of(src)); err != nil {
 			return 0, err
 		}
-		if err := checkTransfer(dst, dst.size, src.Size()); err != nil {
+		if err := dst.checkWritable(); err != nil {
 			return 0, err
 		}
 		cursor := src.Cursor()
@@ -45,14 +46,11 @@ func (s *Stream) Upload(dst View, src ddt.View) (int, error) {
 }
 
 // Download moves the stream of src to dst, in host memory, after what is queued on
-// s. It returns when dst is filled. If dst fails part-way, as a traversal or
-// External32 can, the bytes before that have been written.
+// s and on the terms of [Stream.Copy]. It returns when dst is filled. If dst fails
+// part-way, as a traversal or External32 can, the bytes before that have been written.
 func (s *Stream) Download(dst ddt.View, src View) (int, error) {
 	return s.run(func() (int, error) {
-		if err := dst.Err(); err != nil {
-			return 0, err
-		}
-		if err := checkTransfer(View{}, dst.Size(), src.size); err != nil {
+		if err := move.CheckCopy(move.Of(dst), src.unbound); err != nil {
 			return 0, err
 		}
 		cursor := dst.Cursor()

@@ -116,3 +116,11 @@ func TestFreeWaitsForTheStreamsThatUsedTheBuffer(t *testing.T) {
 		}
 	})
 }
+
+func TestFreedMemoryIsAvailableAgain(t *testing.T) {
+	onEach(t, func(r *rig) {
+		for range 12 {
+			r.ok(must(r.device.Alloc(r.device.Memory() / 8)).Free())
+		}
+	})
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/gpu/internal/driver"
 	"github.com/ddt/ddt/gpu/internal/program"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // A Stream is a queue of work on one device, done in order. Its transfers return
@@ -156,28 +157,26 @@ func (s *Stream) packed(b *Buffer, size int) (View, error) {
 }
 
 // Copy queues a move of the stream of src to dst, as [ddt.Copy] does on the host.
+// Both must hold the same elements, unless one is all [ddt.Byte] or [ddt.Uint8].
 // It takes one launch, and one more wherever a part of a [Concat] ends.
 //
 // If the two may share memory, src goes through a temporary of up to 256 MiB. A dst
 // that is not proved disjoint is written in stream order by one thread, and past
 // 256 KiB refused with [ddt.ErrLimit].
 func (s *Stream) Copy(dst, src View) (int, error) {
-	return s.run(func() (int, error) { return s.checkAndMove(dst, src) }, dst, src)
+	return s.run(func() (int, error) {
+		if err := move.CheckCopy(dst.unbound, src.unbound); err != nil {
+			return 0, err
+		}
+		return s.checkAndMove(dst, src)
+	}, dst, src)
 }
 
 func (s *Stream) checkAndMove(dst, src View) (int, error) {
-	if err := checkTransfer(dst, dst.size, src.size); err != nil {
+	if err := dst.checkWritable(); err != nil {
 		return 0, err
 	}
 	return moved(dst.size, s.move(dst, src))
-}
-
-// checkTransfer checks the sizes of two sides, and the one that is written on a device.
-func checkTransfer(written View, dstSize, srcSize int) error {
-	if dstSize != srcSize {
-		return errorf(ddt.ErrMismatch, "the destination has %d bytes, and the source %d", dstSize, srcSize)
-	}
-	return written.checkWritable()
 }
 
 func moved(size int, err error) (int, error) {

@@ -67,13 +67,18 @@ func (r *rig) patchwork(sites []site, size int) (m mirrored) {
 // The two sides often share memory, and name bytes twice.
 func TestCopyBetweenPatchworks(t *testing.T) {
 	sweep(t, func(r *rig) {
+		mixture := r.random.Elements
 		for range rounds(250) {
+			// A mixture mostly meets unlike elements, which the device must refuse as the host does.
+			r.random.Elements = typetest.Pick(r.random, mixture, []*ddt.Type{ddt.Byte, ddt.Uint8},
+				[]*ddt.Type{ddt.Bool}, []*ddt.Type{ddt.Int16}, []*ddt.Type{ddt.Float64})
 			sites := []site{r.place(r.random.Workload()), r.place(r.random.Workload())}
 			size := min(sites[0].view.Size(), sites[1].view.Size(), gpu.MaxOrdered/4) * r.random.Between(1, 4)
 			dst, src := r.patchwork(sites[:r.random.Between(1, 2)], size), r.patchwork(sites[r.random.Between(0, 1):], size)
 			off, n := r.anyRange(size)
-			must(r.Copy(must(dst.device.Slice(off, n)), must(src.device.Slice(size-n, n))))
-			must(ddt.Copy(must(dst.host.Slice(off, n)), must(src.host.Slice(size-n, n))))
+			_, err := r.Copy(must(dst.device.Slice(off, n)), must(src.device.Slice(size-n, n)))
+			_, hostErr := ddt.Copy(must(dst.host.Slice(off, n)), must(src.host.Slice(size-n, n)))
+			r.failsAlike(err, hostErr, dst.host, src.host, off, n)
 			for _, s := range sites {
 				r.expect(s.buffer, s.memory, dst.host, src.host, off, n)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/ddt/ddt/gpu/internal/program"
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // A View is a Type bound to device memory, and behaves as one flat stream of bytes,
@@ -17,7 +18,9 @@ import (
 type View struct {
 	parts []part
 	size  int
-	err   error
+	// unbound is the same stream without memory, for the host's checks. Only the Views of callers have it.
+	unbound move.Stream
+	err     error
 }
 
 // A part is size stream bytes, from off on, of count instances. It is not empty.
@@ -44,7 +47,9 @@ func BindAt(buf *Buffer, byteOrigin int, t *ddt.Type, count int) (View, error) {
 		return View{}, err
 	}
 	whole := part{buffer: buf, cache: cacheOf(t), typ: t, origin: byteOrigin, count: count, size: count * t.Size()}
-	return whole.view(), nil
+	v := whole.view()
+	v.unbound = move.Unbound(layout.Of(t), count)
+	return v, nil
 }
 
 // Concat returns the streams of the views one after another, as one View. Each part
@@ -62,7 +67,9 @@ func Concat(views ...View) (View, error) {
 		}
 		all.parts, all.size = append(all.parts, v.parts...), all.size+v.size
 	}
-	return all, nil
+	var err error
+	all.unbound, err = move.Concat(len(views), func(i int) move.Stream { return views[i].unbound })
+	return all, err
 }
 
 // Size returns the length of the stream.
@@ -81,7 +88,10 @@ func (v View) Slice(off, n int) (View, error) {
 	case off < 0 || n < 0 || off > v.size-n:
 		return View{}, errorf(ddt.ErrBounds, "%d bytes at offset %d of a stream of %d", n, off, v.size)
 	}
-	return v.slice(off, n), nil
+	unbound, err := v.unbound.Slice(off, n)
+	sliced := v.slice(off, n)
+	sliced.unbound = unbound
+	return sliced, err
 }
 
 func (v View) slice(off, n int) View {

@@ -40,6 +40,11 @@ func LoadHIPRTC(version int, arch string) (*Compiler, error) {
 	return c, load(c.api, "hip", "hipRTC from ROCm 6 or later, or set ROCM_PATH", rocmPaths("libhiprtc"))
 }
 
+// Cached is Compile through the cache on disk.
+func (c *Compiler) Cached(source string) ([]byte, error) {
+	return userCache().get(c.String()+"\n"+source, func() ([]byte, error) { return c.Compile(source) })
+}
+
 // Compile returns the code of source, as the driver loads it.
 func (c *Compiler) Compile(source string) ([]byte, error) {
 	api := c.api

@@ -41,7 +41,7 @@ func (d *cudaDevice) Compile(source, name string) (k Kernel, err error) {
 	if err != nil {
 		return 0, err
 	}
-	code, err := userCache().get(compiler.String()+"\n"+source, func() ([]byte, error) { return compiler.Compile(source) })
+	code, err := compiler.Cached(source)
 	if err != nil {
 		return 0, err
 	}

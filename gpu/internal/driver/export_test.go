@@ -43,6 +43,7 @@ var Constants = map[string]map[string]int64{
 		constants := map[string]int64{
 			"CL_SUCCESS": 0, "CL_TRUE": 1, "CL_DEVICE_TYPE_ALL": clAllDevices, "CL_DEVICE_GLOBAL_MEM_SIZE": clDeviceMemory,
 			"CL_DEVICE_ENDIAN_LITTLE": clDeviceLittleEndian, "CL_DEVICE_NAME": clDeviceName, "CL_DEVICE_DOUBLE_FP_CONFIG": clDeviceFloat64,
+			"CL_DEVICE_SINGLE_FP_CONFIG": clDeviceFloat32, "CL_FP_DENORM": clSubnormals,
 			"CL_CONTEXT_PLATFORM": clContextPlatform, "CL_QUEUE_CONTEXT": clQueueContext, "CL_QUEUE_PROPERTIES": clQueueProperties,
 			"CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE": clOutOfOrder, "CL_MEM_READ_WRITE": clReadWrite, "CL_MEM_ALLOC_HOST_PTR": clAllocHost,
 			"CL_MAP_READ | CL_MAP_WRITE": clMapReadWrite, "CL_MEM_SIZE": clBufferSize, "CL_MEM_CONTEXT": clBufferContext,

@@ -14,6 +14,7 @@ type clDevice struct {
 	api          *clAPI
 	platform, id uintptr
 	info         Info
+	options      string // for the compiler
 
 	context lazy.Value[uintptr]
 	service lazy.Value[Queue] // for the driver's own short work
@@ -193,7 +194,7 @@ func (d *clDevice) Compile(source, name string) (Kernel, error) {
 		return 0, err
 	}
 	defer d.api.FreeProgram(built) // Its kernel keeps it alive.
-	shielded(func() { status = d.api.Build(built, 1, &d.id, "-cl-std=CL1.2", 0, 0) })
+	shielded(func() { status = d.api.Build(built, 1, &d.id, d.options, 0, 0) })
 	if err := clCheck("compiling the kernel "+name, status); err != nil {
 		log := new([1 << 20]byte)
 		size, value := sized(log)

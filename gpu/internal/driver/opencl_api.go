@@ -51,6 +51,8 @@ const (
 	clDeviceMemory       = 0x101F
 	clDeviceLittleEndian = 0x1026
 	clDeviceName         = 0x102B
+	clDeviceFloat32      = 0x101b
+	clSubnormals         = 1
 	clDeviceFloat64      = 0x1032
 	clContextPlatform    = 0x1084
 
@@ -129,14 +131,19 @@ func (api *clAPI) devices() (devices []Device) {
 			return api.Devices(platform, clAllDevices, room, ids, count)
 		}) {
 			var name [1024]byte
-			var memory, float64Support uint64
+			var memory, float32Support, float64Support uint64
 			var littleEndian uint32
 			err := clCheck("describing a device", ask(api.DeviceFact, id, clDeviceName, &name),
+				ask(api.DeviceFact, id, clDeviceFloat32, &float32Support),
 				ask(api.DeviceFact, id, clDeviceMemory, &memory), ask(api.DeviceFact, id, clDeviceLittleEndian, &littleEndian))
 			hasFloat64 := ask(api.DeviceFact, id, clDeviceFloat64, &float64Support) == 0 && float64Support != 0
 			if err == nil && littleEndian != 0 {
 				info := Info{Name: cString(name[:]), Memory: int(memory), Float64: hasFloat64, DefersFree: true}
-				devices = append(devices, &clDevice{api: api, platform: platform, id: id, info: info})
+				d := &clDevice{api: api, platform: platform, id: id, info: info, options: "-cl-std=CL1.2"}
+				if float32Support&clSubnormals == 0 {
+					d.options += " -DFLUSHES_SUBNORMALS"
+				}
+				devices = append(devices, d)
 			}
 		}
 	}

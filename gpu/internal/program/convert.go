@@ -5,7 +5,6 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -138,25 +137,4 @@ func (n nest) alignsNumbers(elems elem.Set) bool {
 		}
 	}
 	return true
-}
-
-// Format returns how the kernels read each number of e.
-func Format(e elem.Elem) number.Format {
-	switch e = e.Scalar(); {
-	case elem.Floats.Has(e):
-		return floatFormats[e]
-	case unsignedElems.Has(e):
-		return number.Uint(uint8(e.Size()))
-	}
-	return number.Int(uint8(e.Size()))
-}
-
-var floatFormats = [elem.NumTyped]number.Format{
-	elem.Float16: number.Float16, elem.BFloat16: number.BFloat16, elem.Float32: number.Float32, elem.Float64: number.Float64,
-}
-
-// ScalesAsFloat32 reports whether a float32 holds every value of both elements.
-func ScalesAsFloat32(a, b elem.Elem) bool {
-	holds := func(e elem.Elem) bool { return e.Scalar() == elem.Float32 || e.Size() < 4 }
-	return holds(a) && holds(b)
 }

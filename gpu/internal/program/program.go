@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -103,42 +102,6 @@ func (e *encoder) list(values []int, bits *int) int64 {
 	}
 	return place
 }
-
-// The classes of element that the kernels tell apart.
-const (
-	opaque = iota
-	boolean
-	swapped
-	signed
-	unsigned
-	float
-	bfloat
-)
-
-const unsignedElems elem.Set = 1<<elem.Uint8 | 1<<elem.Uint16 | 1<<elem.Uint24 | 1<<elem.Uint32 | 1<<elem.Uint64 | 1<<elem.UnsignedLong
-
-// elementCode holds the size of one of e's numbers, its class from bit 8 on, and in bit 12
-// whether it has two.
-func elementCode(e elem.Elem) uint64 {
-	class, scalar := signed, e.Scalar()
-	switch {
-	case isSwap(e):
-		class = swapped
-	case e == elem.Byte || e == elem.LongDouble:
-		class = opaque
-	case e == elem.Bool:
-		class = boolean
-	case e == elem.BFloat16:
-		class = bfloat
-	case elem.Floats.Has(scalar):
-		class = float
-	case unsignedElems.Has(e):
-		class = unsigned
-	}
-	return flag(scalar != e)<<12 | uint64(class<<8|scalar.Size())
-}
-
-func isSwap(e elem.Elem) bool { return e.IsSwap() || e == elem.Swap3 }
 
 // A divisor divides by multiplying, after Granlund and Montgomery: for n below
 // 2^63, n/value is the high word of 2n × magic, shifted right.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt/internal/arith"
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -56,7 +55,7 @@ func newSource(width int) *source {
 	s := new(source)
 	s.define("THREADS", Threads).define("WIDTH", width).define("MAX_AXES", maxAxes)
 	s.define("BLOCK", int(plan.Block)).define("LOOP", int(plan.Loop)).define("INDEX", int(plan.Index)).define("SEQ", int(plan.Seq))
-	s.define("BOOLEAN", boolean).define("SWAPPED", swapped).define("SIGNED", signed).define("UNSIGNED", unsigned).define("BFLOAT", bfloat)
+	s.defineClasses()
 	return s
 }
 
@@ -122,11 +121,10 @@ func (g General) kernel(s *source, name string, perThread int) Kernel {
 	case move:
 		s.define("PER_THREAD", perThread)
 	case sum:
-		return s.kernel(name, "numbers", "sum")
+		return s.defineFormats().kernel(name, "numbers", "formats", "sum")
 	case convert:
 		s.define("PER_THREAD", perThread).define("SWAP_TO", swapTo).define("SWAP_FROM", swapFrom)
-		s.define("FLOAT32", int(elementCode(elem.Float32))).define("FLOAT64", int(elementCode(elem.Float64)))
-		return s.kernel(name, "numbers", "convert")
+		return s.defineFormats().kernel(name, "numbers", "formats", "convert")
 	case transpose:
 		s.define("BATCH", batch).define("LOG_BATCH", logBatch)
 		s.sharedBytes = (batch + batch>>minLogColumns) * g.width

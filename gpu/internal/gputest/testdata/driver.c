@@ -8,6 +8,7 @@
 //	DDT_MOCK_FAIL      init, launch, run, pin, pitch or pools: where to fail
 //	DDT_MOCK_MANAGED   if set, allocations are managed memory
 //	DDT_MOCK_RESERVED  if set, an allocation is pieces of 1 KiB, mapped into a longer range
+//	DDT_MOCK_FLUSH     if set, kernels take subnormal numbers for zero
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <elf.h>
@@ -20,6 +21,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <xmmintrin.h>
 
 #ifdef HIP
 #include <hip/hip_runtime_api.h>
@@ -102,7 +104,10 @@ static void run(const work *w) {
 	launched = w;
 	__auto_type place = w->kernel->place;
 	place->barrier = barrier;
+	unsigned mode = _mm_getcsr(), flushing = 0x8040;
+	if (getenv("DDT_MOCK_FLUSH")) _mm_setcsr(mode | flushing);
 	for (place->group = place->groups = w->size; place->group-- > 0;) run_group(&place->thread);
+	_mm_setcsr(mode);
 }
 
 // Devices, and the state of the calling thread.

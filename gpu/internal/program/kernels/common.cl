@@ -65,7 +65,7 @@ typedef struct { u64 kind, element, count, child, offsets, starts, children; axi
 
 #define PARAMETERS GLOBAL u8 *to, GLOBAL const u8 *from, GLOBAL const i64 *to_plan, GLOBAL const i64 *from_plan, GLOBAL u64 *scales
 #define ARGUMENTS to, from, to_plan, from_plan, scales
-#define CLASS(element) ((element) >> 8 & 15)
+#define CLASS(element) ((element) >> CLASS_SHIFT & 15)
 #define SIZE(element) ((element) & 255)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
@@ -181,7 +181,7 @@ INLINE u64 zeros_and_ones(u64 x) {
 // A unit that is narrower than its swapped element lies at the mirrored place. Swapped
 // elements of three bytes always go byte by byte.
 INLINE i64 address(place p, u32 width) {
-	if (width == 1 && p.element == (SWAPPED << 8 | 3)) return p.block + (i64)(p.at + 2 - 2 * (p.at % 3));
+	if (width == 1 && p.element == (SWAPPED << CLASS_SHIFT | 3)) return p.block + (i64)(p.at + 2 - 2 * (p.at % 3));
 	u32 mirror = CLASS(p.element) == SWAPPED ? (SIZE(p.element) - 1) & ~(width - 1) : 0;
 	return p.block + (i64)(p.at ^ mirror);
 }

@@ -1,4 +1,4 @@
-// Summing. A float has over twice the precision of either 16-bit format, so
+// Summing. A float has over twice the precision of any narrower format, so
 // adding as floats and rounding again gives the correctly rounded sum.
 
 INLINE float widen_float16(u32 h) {
@@ -17,17 +17,26 @@ INLINE u32 narrow_float16(float sum) {
 	return sign | shift_to_even(magnitude - (112u << 23), 13);
 }
 
+// A sum that overflows 8 bits is an infinity where the format has one, and otherwise NaN.
+INLINE u64 add_float8(u64 a, u64 b, u32 element) {
+	u32 sum = sum32((u32)converted(FLOAT32, element, a).bits, (u32)converted(FLOAT32, element, b).bits);
+	result r = converted(element, FLOAT32, sum);
+	if (r.fits) return r.bits;
+	return specials(element) == IEEE ? r.bits + 1 : to_nan(element, sum >> 31, 0, true);
+}
+
 INLINE u64 add(u64 a, u64 b, u32 element) {
 	if (IS_INTEGER(element)) return a + b;
-	if (CLASS(element) == BFLOAT) {
-		u32 bits = to_bits(from_bits((u32)a << 16) + from_bits((u32)b << 16));
+	if (SIZE(element) == 1) return add_float8(a, b, element);
+	if (element == BFLOAT16) {
+		u32 bits = sum32((u32)a << 16, (u32)b << 16);
 		return (bits & 0x7fffffff) > 0x7f800000 ? bits >> 16 | 0x40 : shift_to_even(bits, 16);
 	}
 	if (SIZE(element) == 2) return narrow_float16(widen_float16((u32)a) + widen_float16((u32)b));
 #ifndef NO_FLOAT64
 	if (SIZE(element) == 8) return to_bits64(from_bits64(a) + from_bits64(b));
 #endif
-	return to_bits(from_bits((u32)a) + from_bits((u32)b));
+	return sum32((u32)a, (u32)b);
 }
 
 // A unit is `pitch` bytes, which divides the size of every number; the thread that finds
