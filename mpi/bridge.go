@@ -3,7 +3,8 @@
 package mpi
 
 // This file gives the rest of the package MPI in Go's types, and nompi.go stands in
-// for it in a build without MPI. Callers hold the library's lock.
+// for it in a build without MPI. Callers hold the library's lock. The calls of every
+// message ask whether the library funnels before they make a closure, which allocates.
 //
 // Invariant of unsafe in this file: request and vector are laid out as their twins
 // in bridge.h, and a request lies in C memory.
@@ -16,6 +17,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 type code = C.int
@@ -24,9 +26,10 @@ const reportsFullLength = C.DDT_REPORTS_FULL_LENGTH != 0
 
 // Each index is 0, or the package does not compile.
 var _ = [...]struct{}{
-	[1]struct{}{}[unsafe.Offsetof(request{}.truncated)-unsafe.Offsetof(C.ddt_request{}.truncated)],
+	[1]struct{}{}[unsafe.Offsetof(request{}.stage)-unsafe.Offsetof(C.ddt_request{}.stage)],
 	[1]struct{}{}[unsafe.Sizeof(vector{})-C.sizeof_ddt_vector],
 	[1]struct{}{}[alltoall-C.DDT_ALLTOALL],
+	[1]struct{}{}[C.DDT_DONE],
 	[1]struct{}{}[pending-C.DDT_PENDING],
 	[1]struct{}{}[AnySource-C.DDT_ANY_SOURCE],
 	[1]struct{}{}[NoRank-C.DDT_NO_RANK],
@@ -38,7 +41,14 @@ func first[E any](s []E) *E { return unsafe.SliceData(s) }
 
 func cString(s string) *C.char { return first(convert[C.char](append([]byte(s), 0))) }
 
-func readiness() libraryState { return libraryState(C.ddt_ready()) }
+func readiness() libraryState {
+	if library.funnels {
+		return funneled(readiness)
+	}
+	return libraryState(C.ddt_ready())
+}
+
+func allowsConcurrentCalls() bool { return C.ddt_is_thread_multiple() != 0 }
 
 func initLibrary() code { return C.ddt_init() }
 
@@ -49,8 +59,10 @@ const otherErrorClass = C.MPI_ERR_OTHER
 func describeError(c code) (class int, text string) {
 	var cClass, length C.int
 	var chars [C.MPI_MAX_ERROR_STRING]C.char
-	C.MPI_Error_class(c, &cClass)
-	C.MPI_Error_string(c, &chars[0], &length)
+	funneled(func() code {
+		C.MPI_Error_class(c, &cClass)
+		return C.MPI_Error_string(c, &chars[0], &length)
+	})
 	return int(cClass), C.GoStringN(&chars[0], length)
 }
 
@@ -67,15 +79,15 @@ func worldComm() handle { return handle(C.ddt_world()) }
 func selfComm() handle { return handle(C.ddt_self()) }
 
 func findComm(fortran int) handle {
-	if int(C.MPI_Fint(fortran)) != fortran {
+	if int(C.int(fortran)) != fortran {
 		return 0
 	}
-	return handle(C.ddt_find_comm(C.MPI_Fint(fortran)))
+	return funneled(func() handle { return handle(C.ddt_find_comm(C.int(fortran))) })
 }
 
 func describeComm(comm handle) (commInfo, code) {
 	var info C.ddt_comm_info
-	c := C.ddt_describe_comm(C.ddt_handle(comm), &info)
+	c := funneled(func() code { return C.ddt_describe_comm(C.ddt_handle(comm), &info) })
 	return commInfo{
 		rank: int(info.rank), size: int(info.size), peers: int(info.peers),
 		maxTag: int(info.max_tag), fortran: int(info.handle), inter: info.inter != 0,
@@ -84,28 +96,32 @@ func describeComm(comm handle) (commInfo, code) {
 
 func splitComm(comm handle, color, key int) (handle, code) {
 	var part C.ddt_handle
-	c := C.ddt_split_comm(C.ddt_handle(comm), C.int(color), C.int(key), &part)
+	c := blocking(func() code { return C.ddt_split_comm(C.ddt_handle(comm), C.int(color), C.int(key), &part) })
 	return handle(part), c
 }
 
 func dupComm(comm handle) (handle, code) {
 	var dup C.ddt_handle
-	c := C.ddt_dup_comm(C.ddt_handle(comm), &dup)
+	c := blocking(func() code { return C.ddt_dup_comm(C.ddt_handle(comm), &dup) })
 	return handle(dup), c
 }
 
-func freeComm(comm handle) code { return C.ddt_free_comm(C.ddt_handle(comm)) }
+func freeComm(comm handle) code {
+	return funneled(func() code { return C.ddt_free_comm(C.ddt_handle(comm)) })
+}
 
-func abort(comm handle, status int) { C.ddt_abort(C.ddt_handle(comm), C.int(status)) }
+func abort(comm handle, status int) {
+	funneled(func() code { return C.ddt_abort(C.ddt_handle(comm), C.int(status)) })
+}
 
 func borrowHandler(comm handle) (handle, code) {
 	var saved C.ddt_handle
-	c := C.ddt_borrow_handler(C.ddt_handle(comm), &saved)
+	c := funneled(func() code { return C.ddt_borrow_handler(C.ddt_handle(comm), &saved) })
 	return handle(saved), c
 }
 
 func returnHandler(comm, saved handle) code {
-	return C.ddt_return_handler(C.ddt_handle(comm), C.ddt_handle(saved))
+	return funneled(func() code { return C.ddt_return_handler(C.ddt_handle(comm), C.ddt_handle(saved)) })
 }
 
 // calloc returns nil if there is no memory.
@@ -118,9 +134,13 @@ const requestSize = C.sizeof_ddt_request
 
 func (r *request) twin() *C.ddt_request { return (*C.ddt_request)(unsafe.Pointer(r)) }
 
-func (r *request) grow(size int) bool { return C.ddt_reserve(r.twin(), C.int64_t(size)) != 0 }
+func (r *request) grow(size int) bool {
+	return funneled(func() bool { return C.ddt_reserve(r.twin(), C.int64_t(size)) != 0 })
+}
 
-func (r *request) release() { C.ddt_release(r.twin()) }
+func (r *request) release() {
+	funneled(func() code { return C.ddt_release(r.twin()) })
+}
 
 func cBool(b bool) C.int {
 	if b {
@@ -130,44 +150,65 @@ func cBool(b bool) C.int {
 }
 
 func (l requestList) start(post bool) libraryState {
+	if library.funnels {
+		return funneled(func() libraryState { return l.start(post) })
+	}
 	return libraryState(C.ddt_start(C.uintptr_t(uintptr(l.first)), C.int(l.count), cBool(post)))
 }
 
 func (l requestList) poll() libraryState {
+	if library.funnels {
+		return funneled(l.poll)
+	}
 	return libraryState(C.ddt_poll(C.uintptr_t(uintptr(l.first)), C.int(l.count)))
 }
 
+func (l requestList) test() libraryState {
+	if library.funnels {
+		return funneled(l.test)
+	}
+	return libraryState(C.ddt_test(C.uintptr_t(uintptr(l.first)), C.int(l.count)))
+}
+
 func (l requestList) startAndPoll(post bool) libraryState {
+	if library.funnels {
+		return funneled(func() libraryState { return l.startAndPoll(post) })
+	}
 	return libraryState(C.ddt_run(C.uintptr_t(uintptr(l.first)), C.int(l.count), cBool(post)))
 }
 
 func commitVectors(vectors []vector, word int) (handle, code) {
 	var datatype C.ddt_handle
-	c := C.ddt_commit_vectors((*C.ddt_vector)(unsafe.Pointer(first(vectors))), C.int(len(vectors)), C.int(word), &datatype)
+	twins := (*C.ddt_vector)(unsafe.Pointer(first(vectors)))
+	c := funneled(func() code { return C.ddt_commit_vectors(twins, C.int(len(vectors)), C.int(word), &datatype) })
 	return handle(datatype), c
 }
 
 func commitBytes(size int) (handle, code) {
 	var datatype C.ddt_handle
-	c := C.ddt_commit_bytes(C.int(size), &datatype)
+	c := funneled(func() code { return C.ddt_commit_bytes(C.int(size), &datatype) })
 	return handle(datatype), c
 }
 
-func freeType(datatype handle) { C.ddt_free_type(C.ddt_handle(datatype)) }
+func freeType(datatype handle) {
+	funneled(func() code { return C.ddt_free_type(C.ddt_handle(datatype)) })
+}
 
-func builtinReduction(element *ddt.Type, op ddt.Op) (datatype, builtin handle) {
+func builtinReduction(e elem.Elem, op ddt.Op) (datatype, builtin handle) {
 	var cType, cOp C.ddt_handle
-	C.ddt_builtin_reduction(cString(element.Name()), cString(op.String()), &cType, &cOp)
+	C.ddt_builtin_reduction(cString(e.MPI()), cString(op.String()), &cType, &cOp)
 	return handle(cType), handle(cOp)
 }
 
 func createOp() (handle, code) {
 	var op C.ddt_handle
-	c := C.ddt_create_op(&op)
+	c := funneled(func() code { return C.ddt_create_op(&op) })
 	return handle(op), c
 }
 
-func freeOp(op handle) { C.ddt_free_op(C.ddt_handle(op)) }
+func freeOp(op handle) {
+	funneled(func() code { return C.ddt_free_op(C.ddt_handle(op)) })
+}
 
 //export ddtCombine
 func ddtCombine(dst, src unsafe.Pointer, count C.int, datatype C.ddt_handle) {

@@ -1,4 +1,4 @@
-// The C side of package mpi. Go holds one lock around every call.
+// The C side of package mpi. Go holds one lock around every call but those that block.
 
 #ifndef DDT_BRIDGE_H
 #define DDT_BRIDGE_H
@@ -11,6 +11,15 @@
 // A ddt_handle is any handle of MPI, which is an int or a pointer. 0 is none.
 typedef uintptr_t ddt_handle;
 
+// The standard ABI of MPI 5 has no Fortran handles, and has these integers in their place.
+#ifdef MPI_ABI_VERSION
+#define DDT_TO_INT(kind, handle) MPI_##kind##_toint(handle)
+#define DDT_FROM_INT(kind, number) MPI_##kind##_fromint(number)
+#else
+#define DDT_TO_INT(kind, handle) MPI_##kind##_c2f(handle)
+#define DDT_FROM_INT(kind, number) MPI_##kind##_f2c(number)
+#endif
+
 // library.c
 
 typedef enum { DDT_READY, DDT_NOT_STARTED, DDT_STOPPED, DDT_WRONG_THREAD, DDT_PENDING } ddt_state;
@@ -18,15 +27,16 @@ typedef enum { DDT_READY, DDT_NOT_STARTED, DDT_STOPPED, DDT_WRONG_THREAD, DDT_PE
 // ddt_ready says whether this thread may call MPI now.
 ddt_state ddt_ready(void);
 int ddt_init(void);
+int ddt_is_thread_multiple(void);
 ddt_handle ddt_world(void);
 ddt_handle ddt_self(void);
 // ddt_find_comm returns 0 for the null handle, and for one that is known to be stale.
-ddt_handle ddt_find_comm(MPI_Fint handle);
+ddt_handle ddt_find_comm(int handle);
 
 typedef struct {
 	int rank, size, max_tag;
 	int inter, peers; // whether it joins two groups, and the ranks that messages can go to
-	MPI_Fint handle;
+	int handle;
 } ddt_comm_info;
 
 int ddt_describe_comm(ddt_handle comm, ddt_comm_info *info);
@@ -34,7 +44,7 @@ int ddt_describe_comm(ddt_handle comm, ddt_comm_info *info);
 int ddt_split_comm(ddt_handle comm, int color, int key, ddt_handle *part);
 int ddt_dup_comm(ddt_handle comm, ddt_handle *copy);
 int ddt_free_comm(ddt_handle comm);
-void ddt_abort(ddt_handle comm, int status);
+int ddt_abort(ddt_handle comm, int status);
 int ddt_borrow_handler(ddt_handle comm, ddt_handle *saved);
 int ddt_return_handler(ddt_handle comm, ddt_handle saved);
 
@@ -58,6 +68,8 @@ enum { DDT_REPORTS_FULL_LENGTH = 1 };
 enum { DDT_REPORTS_FULL_LENGTH = 0 };
 #endif
 
+enum { DDT_DONE, DDT_UNMATCHED, DDT_MOVING, DDT_POSTED }; // the stages of a request
+
 // A ddt_request is one message or collective. It lives in C memory.
 typedef struct ddt_request {
 	// Go shares these, and request.go describes them.
@@ -66,9 +78,8 @@ typedef struct ddt_request {
 	uintptr_t memory, result, counts;
 	void *buffer;
 	intptr_t capacity;
-	int64_t error, source, received_tag, received, in_buffer, truncated;
+	int64_t error, source, received_tag, received, in_buffer, truncated, stage;
 
-	enum { DDT_DONE, DDT_UNMATCHED, DDT_MOVING, DDT_POSTED } stage;
 	MPI_Request request;
 	ddt_handle buffer_type;   // all of the buffer, for a posted receive
 	struct ddt_request *next; // among the unmatched
@@ -77,14 +88,19 @@ typedef struct ddt_request {
 // ddt_reserve makes the buffer hold size bytes, and may drop its contents. It
 // returns 0 if there is no memory.
 int ddt_reserve(ddt_request *r, int64_t size);
-void ddt_release(ddt_request *r);
+int ddt_release(ddt_request *r);
 
 // These take the address of the requests as a number, which spares cgo a check of
 // the pointers in them. ddt_poll works for a short while, and returns DDT_READY once
-// all are done. ddt_run is both. None does anything unless MPI is ready.
+// all are done. ddt_test is one round of that. ddt_run starts and polls. None does anything
+// unless MPI is ready.
 ddt_state ddt_start(uintptr_t requests, int count, int post);
 ddt_state ddt_poll(uintptr_t requests, int count);
+ddt_state ddt_test(uintptr_t requests, int count);
 ddt_state ddt_run(uintptr_t requests, int count, int post);
+
+// ddt_progress lets MPI and other ranks work, while this one waits for shared memory.
+int ddt_progress(ddt_handle comm);
 
 // A ddt_vector is count blocks at one stride. All else is in bytes.
 typedef struct {
@@ -93,7 +109,35 @@ typedef struct {
 
 // ddt_commit_vectors describes the blocks in words of a size that divides all their measures.
 int ddt_commit_vectors(const ddt_vector *vectors, int count, int word, ddt_handle *type);
-void ddt_free_type(ddt_handle type);
+int ddt_free_type(ddt_handle type);
+
+// window.c
+
+// ddt_machine_comm groups the ranks that can share memory, and leaves out one that does not join.
+int ddt_machine_comm(ddt_handle comm, int joins, ddt_handle *machine);
+int ddt_have_same_ranks(ddt_handle a, ddt_handle b);
+// ddt_shared_room returns the free bytes of the file system in which libraries keep shared windows.
+int64_t ddt_shared_room(void);
+int ddt_allocate_shared(ddt_handle machine, int64_t size, ddt_handle *window);
+void *ddt_shared_memory(ddt_handle window, int rank);
+// ddt_claim_pages clears shared memory. It returns 0 if the system has no pages for it.
+int ddt_claim_pages(void *memory, int64_t size);
+// ddt_expose opens memory to one-sided calls at any time. The window may be set after an error too.
+int ddt_expose(ddt_handle comm, void *memory, int64_t size, ddt_handle *window);
+int ddt_free_window(ddt_handle window, int exposed);
+int ddt_sync_window(ddt_handle window);
+
+// A ddt_access is access in remote.go.
+typedef struct {
+	ddt_handle window, summand;
+	int writes, rank, axes;
+	int64_t offset, size;
+	void *buffer;
+} ddt_access;
+
+// These are complete at the target when they return. ddt_fetch_add swaps value for the old word.
+int ddt_access_box(const ddt_access *a, const int64_t *counts, const int64_t *strides);
+int ddt_fetch_add(ddt_handle window, int rank, int64_t offset, uint64_t *value);
 
 // collective.c
 
@@ -103,7 +147,7 @@ int ddt_commit_bytes(int size, ddt_handle *type);
 int ddt_builtin_reduction(const char *element, const char *operation, ddt_handle *type, ddt_handle *op);
 // ddt_create_op makes an operation that calls ddtCombine, in Go.
 int ddt_create_op(ddt_handle *op);
-void ddt_free_op(ddt_handle op);
+int ddt_free_op(ddt_handle op);
 
 // datatype.c
 
@@ -128,9 +172,9 @@ typedef struct {
 	int64_t ints, addresses, counts, types;
 } ddt_envelope;
 
-MPI_Fint ddt_type_handle(MPI_Datatype type);
-int ddt_find_type(MPI_Fint handle, MPI_Datatype *type);
-// ddt_predefined finds the datatype for an element by its name in the notation.
+int ddt_type_handle(MPI_Datatype type);
+int ddt_find_type(int handle, MPI_Datatype *type);
+// ddt_predefined finds a datatype by the name that the table of elements gives it.
 int ddt_predefined(const char *name, MPI_Datatype *type);
 ddt_element ddt_classify(MPI_Datatype type, int combiner, int64_t size);
 int ddt_get_bounds(MPI_Datatype type, ddt_bounds *bounds);

@@ -61,8 +61,10 @@ func (c Cart) Neighbor(rank int, offset ...int) (int, error) {
 // maxAxes is far more than any array has.
 const maxAxes = 1 << 10
 
-// Dims factors a number of ranks into a grid that is as close to a cube as can
-// be, as MPI_Dims_create does. The longest axis comes first.
+// Dims factors a number of ranks into the grid whose axes have the least sum, which gives
+// a cube of cells the least surface between ranks. The longest axis comes first.
+//
+// MPI_Dims_create may choose another: 360 ranks are 9 × 8 × 5 here, and 10 × 6 × 6 there.
 func Dims(ranks, axes int) ([]int, error) {
 	if ranks < 1 || ranks > math.MaxInt32 || axes < 1 || axes > maxAxes {
 		return nil, invalid("there is no grid of %d ranks on %d axes", ranks, axes)

@@ -38,7 +38,10 @@ func TestNeighbors(t *testing.T) {
 }
 
 func TestDims(t *testing.T) {
-	for _, want := range [][]int{{1}, {7}, {1, 1, 1}, {7, 1}, {3, 2}, {9, 8}, {4, 4, 4}, {6, 4, 3}, {2, 2, 1, 1}, {1024, 1024, 1024}, {math.MaxInt32, 1}} {
+	for _, want := range [][]int{
+		{1}, {7}, {1, 1, 1}, {7, 1}, {3, 2}, {9, 8}, {4, 4, 4}, {6, 4, 3}, {9, 8, 5}, {2, 2, 1, 1},
+		{1024, 1024, 1024}, {math.MaxInt32, 1},
+	} {
 		ranks := 1
 		for _, along := range want {
 			ranks *= along

@@ -65,4 +65,4 @@ int ddt_create_op(ddt_handle *op) {
 	return error;
 }
 
-void ddt_free_op(ddt_handle op) { MPI_Op_free(&(MPI_Op){(MPI_Op)op}); }
+int ddt_free_op(ddt_handle op) { return MPI_Op_free(&(MPI_Op){(MPI_Op)op}); }

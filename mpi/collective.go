@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 // Bcast sends the stream of the root's v to the v of every other rank.
@@ -24,7 +25,8 @@ func (c *Comm) Bcast(v ddt.View, root int) error {
 	if err == nil && c.rank == root {
 		err = packInto(stream, v)
 	}
-	if _, err := k.agree(claim{err: err, sizes: k.sameOnAllRanks(v.Size()), sent: v.Size(), expected: v.Size()}); err != nil {
+	own := claim{err: err, sizes: c.sameOnAllRanks(hash(v.Size())), sent: v.Size(), expected: v.Size()}
+	if _, err := k.agree(own); err != nil {
 		return err
 	}
 	for at := 0; at < len(stream); at += maxCount {
@@ -176,7 +178,7 @@ func (k *collective) stage(dst, src []ddt.View, unit int) (call, error) {
 		return call{}, err
 	}
 	staged := call{action: k.action, root: k.root, counts: buffer[:countsSize], memory: buffer[countsSize:], result: buffer[countsSize+srcSize:]}
-	counts := numbers[int32](staged.counts)
+	counts := elementsIn[int32](staged.counts)
 	clear(counts)
 	for side, views := range [][]ddt.View{src, dst} {
 		start := 0
@@ -207,28 +209,19 @@ type collective struct {
 }
 
 func (c *Comm) beginCollective(a action, root int) (collective, error) {
-	e, err := c.borrow()
+	e, err := c.borrowForCollective(a.String())
 	if err != nil {
 		return collective{}, err
 	}
-	switch err = readiness().err(); {
-	case err != nil:
-	case c.inter:
-		err = invalid("%v: the communicator joins two groups", a)
-	case c.inCollective:
-		err = invalid("%v: another goroutine is in a collective on this Comm; give each its own, from Dup", a)
-	default:
-		c.inCollective = true
-		return collective{c, e, a, root}, nil
+	if c.inter {
+		c.endCollective(e)
+		return collective{}, invalid("%v: the communicator joins two groups", a)
 	}
-	c.giveBack(e)
-	return collective{}, err
+	c.barriers.Add(1) // each is an allreduce, or begins with one
+	return collective{c, e, a, root}, nil
 }
 
-func (k *collective) end() {
-	k.comm.inCollective = false
-	k.comm.giveBack(k.exchange)
-}
+func (k *collective) end() { k.comm.endCollective(k.exchange) }
 
 func (k *collective) wrap(err error) error {
 	if err == nil {
@@ -294,7 +287,7 @@ func (k *collective) agree(own claim) (large bool, err error) {
 	if k.root < 0 || k.root >= c.size {
 		own.err = invalid("the root is %d, and ranks run from 0 to %d", k.root, c.size-1)
 	}
-	sum, err := c.reductions.find(ddt.Uint64, ddt.Sum)
+	sum, err := c.reductions.find(operands{value: elem.Uint64}, ddt.Sum)
 	if err != nil {
 		return false, err
 	}
@@ -302,9 +295,9 @@ func (k *collective) agree(own claim) (large bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	mine, all := numbers[uint64](buffer[:cacheLine]), numbers[uint64](buffer[cacheLine:])
+	mine, all := elementsIn[uint64](buffer[:cacheLine]), elementsIn[uint64](buffer[cacheLine:])
 	clear(mine)
-	mine[calls], mine[sizes] = k.sameOnAllRanks(int(k.action), k.root, own.reduction), own.sizes
+	mine[calls], mine[sizes] = c.sameOnAllRanks(hash(int(k.action), k.root, own.reduction)), own.sizes
 	if own.err != nil {
 		mine[failures], mine[failedRanks] = 1, uint64(c.rank)
 	}
@@ -327,12 +320,9 @@ func (k *collective) agree(own claim) (large bool, err error) {
 	return all[larges] > 0, nil
 }
 
-// sameOnAllRanks returns a hash whose sum over the ranks is zero if all have the same
-// values: each rank cancels the term of the next one.
-func (k *collective) sameOnAllRanks(values ...int) uint64 {
-	h, c := hash(values...), k.comm
-	return mix(h, c.rank) - mix(h, (c.rank+1)%c.size)
-}
+// sameOnAllRanks returns a number whose sum over the ranks is zero if all have the same
+// hash: each rank cancels the term of the next one.
+func (c *Comm) sameOnAllRanks(h uint64) uint64 { return mix(h, c.rank) - mix(h, (c.rank+1)%c.size) }
 
 // hash is the same in every process.
 func hash(values ...int) (h uint64) {

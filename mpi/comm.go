@@ -5,6 +5,8 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/ddt/ddt"
 )
@@ -22,6 +24,7 @@ type Comm struct {
 	exchanges map[*Exchange]bool
 	spare     []*Exchange // of one request each, for all calls that are not an Exchange's
 
+	barriers     atomic.Uint64 // calls begun that no rank leaves before all have entered
 	inCollective bool
 	reductions   reductions
 }
@@ -87,12 +90,8 @@ func (c *Comm) Handle() int { return c.fortran }
 // [NoRank] leaves this rank out, with a nil Comm.
 //
 // Every rank of c calls Split, or MPI_Comm_split. MPI has no way to do it without
-// blocking, so other goroutines' calls of this package wait until it returns.
+// blocking, so below MPI_THREAD_MULTIPLE other goroutines' calls wait until it returns.
 func (c *Comm) Split(color, key int) (*Comm, error) {
-	if err := c.enter(); err != nil {
-		return nil, err
-	}
-	defer leave()
 	var bad error
 	switch {
 	case color < 0 && color != NoRank || color > math.MaxInt32:
@@ -103,26 +102,29 @@ func (c *Comm) Split(color, key int) (*Comm, error) {
 	if bad != nil {
 		color = NoRank // it still takes part, or the other ranks would wait for ever
 	}
-	part, code := splitComm(c.comm, color, key)
-	if err := errors.Join(bad, check("split", code)); err != nil || part == 0 {
-		return nil, err
-	}
-	return open(&Comm{comm: part, policy: c.policy, owned: true})
+	part, err := c.derive("split", func() (handle, code) { return splitComm(c.comm, color, key) })
+	return part, errors.Join(bad, err)
 }
 
 // Dup returns a new Comm of the same ranks, whose messages and collectives never mix
 // with those of c. Every rank of c calls it, or MPI_Comm_dup. It blocks as
 // [Comm.Split] does.
 func (c *Comm) Dup() (*Comm, error) {
-	if err := c.enter(); err != nil {
+	return c.derive("dup", func() (handle, code) { return dupComm(c.comm) })
+}
+
+// derive opens the communicator that create makes of c, if this rank is in it.
+func (c *Comm) derive(op string, create func() (handle, code)) (*Comm, error) {
+	e, err := c.borrowForCollective(op)
+	if err != nil {
 		return nil, err
 	}
-	defer leave()
-	dup, code := dupComm(c.comm)
-	if err := check("dup", code); err != nil {
+	defer c.endCollective(e)
+	comm, code := create()
+	if err := check(op, code); err != nil || comm == 0 {
 		return nil, err
 	}
-	return open(&Comm{comm: dup, policy: c.policy, owned: true})
+	return open(&Comm{comm: comm, policy: c.policy, owned: true})
 }
 
 // enter is the package's enter, for an open Comm.
@@ -187,9 +189,14 @@ func (c *Comm) close() error {
 	return errors.Join(err, returnHandlers(fallbackComms()...))
 }
 
+const abortTimeout = 2 * time.Second
+
 // Abort ends every rank of c with an exit status. It is the way out after an
 // error that would leave the others waiting. It does not return.
 func (c *Comm) Abort(status int) {
+	// Another goroutine may be blocked in MPI for good, with the lock. The launcher
+	// also ends a job whose rank exits without finalizing.
+	time.AfterFunc(abortTimeout, func() { os.Exit(status) })
 	if c.enter() == nil {
 		abort(c.comm, status)
 	}
@@ -230,4 +237,28 @@ func (c *Comm) giveBack(e *Exchange) {
 	}
 	e.state, c.spare = idle, append(c.spare, e)
 	leave()
+}
+
+// borrowForCollective is borrow for a collective, until endCollective. Two at once on
+// one Comm could pair up wrongly between the ranks.
+func (c *Comm) borrowForCollective(op string) (*Exchange, error) {
+	e, err := c.borrow()
+	if err != nil {
+		return nil, err
+	}
+	err = readiness().err()
+	if err == nil && c.inCollective {
+		err = invalid("%s: another goroutine is in a collective on this Comm; give each its own, from Dup", op)
+	}
+	if err != nil {
+		c.giveBack(e)
+		return nil, err
+	}
+	c.inCollective = true
+	return e, nil
+}
+
+func (c *Comm) endCollective(e *Exchange) {
+	c.inCollective = false
+	c.giveBack(e)
 }

@@ -6,15 +6,16 @@
 #include "bridge.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define NAMED(type) {#type, type}
 
 // ddt's Long and LongDouble are those of x86-64 Linux, which C's need not be.
 #define HAS_LONG (sizeof(long) == 8)
 #define HAS_X87 (LDBL_MANT_DIG == 64 && sizeof(long double) == 16)
 
-MPI_Fint ddt_type_handle(MPI_Datatype type) { return MPI_Type_c2f(type); }
+int ddt_type_handle(MPI_Datatype type) { return DDT_TO_INT(Type, type); }
 
-int ddt_find_type(MPI_Fint handle, MPI_Datatype *type) {
-	*type = MPI_Type_f2c(handle);
+int ddt_find_type(int handle, MPI_Datatype *type) {
+	*type = DDT_FROM_INT(Type, handle);
 	return *type != MPI_DATATYPE_NULL && *type != (MPI_Datatype)0;
 }
 
@@ -23,14 +24,13 @@ int ddt_predefined(const char *name, MPI_Datatype *type) {
 		const char *name;
 		MPI_Datatype type;
 	} table[] = {
-	    {"byte", MPI_BYTE}, {"bool", MPI_C_BOOL},
-	    {"int8", MPI_INT8_T}, {"int16", MPI_INT16_T}, {"int32", MPI_INT32_T}, {"int64", MPI_INT64_T},
-	    {"uint8", MPI_UINT8_T}, {"uint16", MPI_UINT16_T}, {"uint32", MPI_UINT32_T}, {"uint64", MPI_UINT64_T},
-	    {"float16", MPI_UINT16_T}, {"bfloat16", MPI_UINT16_T}, {"float32", MPI_FLOAT}, {"float64", MPI_DOUBLE},
-	    {"complex64", MPI_C_FLOAT_COMPLEX}, {"complex128", MPI_C_DOUBLE_COMPLEX},
-	    {"long", HAS_LONG ? MPI_LONG : MPI_INT64_T},
-	    {"unsigned_long", HAS_LONG ? MPI_UNSIGNED_LONG : MPI_UINT64_T},
-	    {"long_double", HAS_X87 ? MPI_LONG_DOUBLE : MPI_DATATYPE_NULL},
+	    NAMED(MPI_BYTE), NAMED(MPI_C_BOOL),
+	    NAMED(MPI_INT8_T), NAMED(MPI_INT16_T), NAMED(MPI_INT32_T), NAMED(MPI_INT64_T),
+	    NAMED(MPI_UINT8_T), NAMED(MPI_UINT16_T), NAMED(MPI_UINT32_T), NAMED(MPI_UINT64_T),
+	    NAMED(MPI_FLOAT), NAMED(MPI_DOUBLE), NAMED(MPI_C_FLOAT_COMPLEX), NAMED(MPI_C_DOUBLE_COMPLEX),
+	    {"MPI_LONG", HAS_LONG ? MPI_LONG : MPI_INT64_T},
+	    {"MPI_UNSIGNED_LONG", HAS_LONG ? MPI_UNSIGNED_LONG : MPI_UINT64_T},
+	    {"MPI_LONG_DOUBLE", HAS_X87 ? MPI_LONG_DOUBLE : MPI_DATATYPE_NULL},
 	};
 	for (size_t i = 0; i < LENGTH(table); i++) {
 		if (strcmp(table[i].name, name) == 0) return (*type = table[i].type) != MPI_DATATYPE_NULL;

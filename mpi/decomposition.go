@@ -32,6 +32,9 @@ type Decomposition struct {
 	// Ghosts has the number of ghost cells that lie in memory at both ends of each
 	// axis of a share. A redistribution neither reads nor writes them. Nil means none.
 	Ghosts []int
+	// Periodic says of each axis whether the ghost cells of an [Array] wrap round its
+	// ends. Nil means that none does.
+	Periodic []bool
 }
 
 // Balanced returns d with Cuts that make the blocks of each axis differ in length by
@@ -144,6 +147,9 @@ func (d Decomposition) checkCutsAndGhosts() error {
 	if len(d.Cuts) != len(d.Sizes) || len(d.Ghosts) != len(d.Sizes) {
 		return invalid("the decomposition has %d axes, but cuts for %d and ghost widths for %d", len(d.Sizes), len(d.Cuts), len(d.Ghosts))
 	}
+	if len(d.Periodic) != len(d.Sizes) {
+		return invalid("the decomposition has %d axes, and Periodic %d", len(d.Sizes), len(d.Periodic))
+	}
 	for axis, cuts := range d.Cuts {
 		switch size, procs := d.Sizes[axis], d.Grid[axis]; {
 		case d.Ghosts[axis] < 0 || d.Ghosts[axis] > (math.MaxInt-size)/2:
@@ -189,6 +195,9 @@ func (d Decomposition) withDefaults() Decomposition {
 	}
 	if d.Ghosts == nil {
 		d.Ghosts = make([]int, len(d.Sizes))
+	}
+	if d.Periodic == nil {
+		d.Periodic = make([]bool, len(d.Sizes))
 	}
 	return d
 }

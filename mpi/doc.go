@@ -33,10 +33,9 @@
 //
 // # Threads
 //
-// The package makes one MPI call at a time, and a goroutine that waits does not
-// hold up the others, except in [Comm.Split] and [Comm.Dup]. So after Init, or under a
-// host that has at least MPI_THREAD_SERIALIZED, any goroutine may call at any time.
-// Under a host with a lower level, only the thread that started MPI may; a call from
-// another fails with [ErrThread]. Unless the level is MPI_THREAD_MULTIPLE, other code
-// must not call MPI while a call of this package runs.
+// Any goroutine may call at any time, and one that waits does not hold up the others.
+// Init asks for MPI_THREAD_MULTIPLE. At a lower level, other code must not call MPI while
+// a call of this package runs, and calls that MPI has only in a blocking form, such as
+// [Comm.Split], do hold up the others. Under a host below MPI_THREAD_SERIALIZED, only the
+// thread that started MPI may call; a call from another fails with [ErrThread].
 package mpi

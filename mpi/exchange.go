@@ -18,7 +18,10 @@ type Exchange struct {
 	state     state
 	policy    policy
 	planner   planner
-	trial     trial
+	schedule  schedule
+
+	failures error // of the last run
+	tested   bool  // Test has ended the run, so Wait has nothing left to do
 
 	redistribution *redistribution // nil for other Exchanges
 }
@@ -32,7 +35,9 @@ const (
 	closed
 )
 
-var stateNames = [...]string{idle: "has not been started", busy: "is in use by another goroutine", started: "is in flight", closed: "is closed"}
+var stateNames = [...]string{
+	idle: "has not been started", busy: "is in use by another goroutine", started: "is in flight", closed: "is closed",
+}
 
 // NewExchange prepares to send and receive the messages. Messages between two
 // ranks with one tag pair up in the order given.
@@ -62,7 +67,7 @@ func (c *Comm) newExchange(n int) (*Exchange, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Exchange{comm: c, transfers: make([]transfer, n), requests: requests, policy: c.policy, trial: trial{start: firstTrial}}
+	e := &Exchange{comm: c, transfers: make([]transfer, n), requests: requests, policy: c.policy, schedule: schedule{start: firstTrial}}
 	for i := range e.transfers {
 		e.transfers[i].request = requests.at(i)
 	}
@@ -133,7 +138,7 @@ func (e *Exchange) Run() error {
 // If a View cannot be packed, nothing is sent.
 //
 // The receives are posted, so the messages also advance while this rank is in other
-// MPI calls, from Go or from C.
+// MPI calls, from Go or from C. Long ones advance only then: see [Exchange.Test].
 func (e *Exchange) Start() error {
 	if err := e.claim(idle); err != nil {
 		return err
@@ -155,15 +160,60 @@ func (e *Exchange) Start() error {
 // Of a message that is too long by more than 64 KiB, MPICH does not give the length.
 // Its Status then has a lower bound.
 func (e *Exchange) Wait() error {
-	if err := e.claim(started); err != nil {
+	if ended, err := e.claimStarted(); ended || err != nil {
 		return err
 	}
 	defer e.release()
-	if err := readiness().err(); err != nil {
-		e.state = started
-		return err
-	}
 	return e.wait()
+}
+
+// Test moves the messages on, unpacks those that have arrived, and returns at once. Call it
+// now and then between [Exchange.Start] and [Exchange.Wait], so that they travel during the
+// work. It reports whether all are done; the error is then that of Wait, which is not needed.
+func (e *Exchange) Test() (done bool, err error) {
+	if ended, err := e.claimStarted(); ended || err != nil {
+		return ended, err
+	}
+	defer e.release()
+	if e.requests.test() == ready {
+		e.tested = true
+		return true, e.wait()
+	}
+	// Unpacking may overwrite what MPI is sending in place.
+	if !e.isSendingInPlace() {
+		e.finishDone()
+	}
+	e.state = started
+	return false, nil
+}
+
+func (e *Exchange) isSendingInPlace() bool {
+	for i := range e.numSends {
+		if r := e.transfers[i].request; r.memory != 0 && !r.isDone() {
+			return true
+		}
+	}
+	return false
+}
+
+// claimStarted is claim for Wait and Test. If Test has ended the run it claims nothing,
+// and returns the outcome.
+func (e *Exchange) claimStarted() (ended bool, err error) {
+	lock()
+	if e != nil && e.state == idle && e.tested {
+		defer library.Unlock()
+		return true, e.failures
+	}
+	library.Unlock()
+	if err := e.claim(started); err != nil {
+		return false, err
+	}
+	err = readiness().err()
+	if err != nil {
+		e.state = started
+		e.release()
+	}
+	return false, err
 }
 
 // Status describes what receives[i] got in the last run. If there is no such
@@ -229,8 +279,11 @@ func (e *Exchange) release() {
 	leave()
 }
 
+// pack begins a run.
 func (e *Exchange) pack() error {
+	e.failures, e.tested = nil, false
 	for i := range e.transfers {
+		e.transfers[i].finished = false
 		if err := e.transfers[i].pack(); err != nil {
 			return err
 		}
@@ -254,22 +307,30 @@ func (e *Exchange) run() error {
 }
 
 func (e *Exchange) wait() error {
-	var err error
 	if e.redistribution != nil {
-		err = e.redistribution.copyLocal() // while the messages travel
+		e.failures = errors.Join(e.failures, e.redistribution.copyLocal()) // while the messages travel
 	}
-	return errors.Join(err, e.finish(pending))
+	return e.finish(pending)
 }
 
-func (e *Exchange) finish(state libraryState) (failures error) {
+func (e *Exchange) finish(state libraryState) error {
 	if err := e.requests.complete(state); err != nil {
 		return err
 	}
-	// Unpacking comes last, since it may overwrite what MPI was sending in place.
+	e.finishDone()
+	return e.failures
+}
+
+// finishDone takes the outcome of each transfer that has ended since the last call.
+func (e *Exchange) finishDone() {
 	for i := range e.transfers {
-		if err := e.transfers[i].finish(e.redistribution != nil); err != nil {
-			failures = errors.Join(failures, err)
+		t := &e.transfers[i]
+		if t.finished || !t.request.isDone() {
+			continue
+		}
+		t.finished = true
+		if err := t.finish(e.redistribution != nil); err != nil {
+			e.failures = errors.Join(e.failures, err)
 		}
 	}
-	return failures
 }

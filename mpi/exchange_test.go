@@ -414,3 +414,38 @@ func TestMessagesPast2GiB(t *testing.T) {
 		}
 	}
 }
+
+// Rank 0 has one message early and one late, and sees the first before the run ends.
+func TestTestUnpacksWhatHasArrived(t *testing.T) {
+	if world.Size() < 2 || world.Rank() > 1 {
+		return
+	}
+	if world.Rank() == 1 {
+		check(t, world.Send(whole(t, slices.Repeat([]int32{7}, 100_000)), 0, 1))
+		_, err := world.Recv(ddt.View{}, 0, 2)
+		check(t, errors.Join(err, world.Send(whole(t, []int32{8}), 0, 3)))
+		return
+	}
+	early, late := make([]int32, 100_000), make([]int32, 1)
+	e, err := world.NewExchange(nil, []mpi.Message{
+		{View: whole(t, late), Rank: 1, Tag: 3}, {View: whole(t, early), Rank: 1, Tag: 1},
+	})
+	check(t, err)
+	_, err = e.Test()
+	wantError(t, err, ddt.ErrInvalid, "not been started")
+	check(t, e.Start())
+	for ; early[len(early)-1] != 7; plain.Yield() {
+		if done, err := e.Test(); done || err != nil {
+			t.Fatalf("Test gives %v, %v before the second message was sent", done, err)
+		}
+	}
+	early[0] = 0
+	check(t, errors.Join(world.Send(ddt.View{}, 1, 2), e.Wait()))
+	if early[0] != 0 || late[0] != 8 {
+		t.Errorf("the first message was unpacked twice, or the second not at all: %d, %d", early[0], late[0])
+	}
+	check(t, e.Close())
+
+	e, err = world.NewExchange(nil, nil)
+	check(t, errors.Join(err, startAndTest(e), e.Wait(), e.Close()))
+}

@@ -57,14 +57,14 @@ func withDatatypes(calls func() error) error {
 	if err := borrowHandlers(fallbackComms()...); err != nil {
 		return err
 	}
-	err := calls()
+	err := funneled(calls)
 	return errors.Join(err, returnHandlers(fallbackComms()...))
 }
 
 func (d Datatype) with(calls func(C.MPI_Datatype) error) error {
 	return withDatatypes(func() error {
 		var datatype C.MPI_Datatype
-		if Datatype(C.MPI_Fint(d)) != d || C.ddt_find_type(C.MPI_Fint(d), &datatype) == 0 {
+		if Datatype(C.int(d)) != d || C.ddt_find_type(C.int(d), &datatype) == 0 {
 			return invalid("%d is not the handle of a datatype", d)
 		}
 		return calls(datatype)
@@ -141,7 +141,8 @@ func (x *exporter) call(constructor func(out *C.MPI_Datatype) C.int) (datatype C
 }
 
 func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
-	if t == ddt.Int24 || t == ddt.Uint24 {
+	name := elemOf(t).MPI()
+	if name == "" {
 		return x.export(ddt.Contiguous(t.Size(), ddt.Byte))
 	}
 	if t == ddt.Complex64 || t == ddt.Complex128 {
@@ -149,7 +150,7 @@ func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
 			return x.export(ddt.Contiguous(2, ddt.ElementOf(ddt.ClassFloat, t.Size()/2)))
 		}
 	}
-	if C.ddt_predefined(cString(t.Name()), &datatype) == 0 {
+	if C.ddt_predefined(cString(name), &datatype) == 0 {
 		x.err = fmt.Errorf("mpi: %w: MPI has no datatype for %v on this machine", ddt.ErrMismatch, t)
 	}
 	return datatype

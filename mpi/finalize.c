@@ -9,10 +9,11 @@
 
 #include "bridge.h"
 
-#if defined(MPICH_VERSION) && defined(__ELF__)
+#ifdef __ELF__
 
 #include <dlfcn.h>
 #include <link.h>
+#include <string.h>
 
 // From the C++ ABI: it runs, once, the exit handlers that were registered with a handle.
 void __cxa_finalize(void *handle);
@@ -37,9 +38,21 @@ static int find_object(struct dl_phdr_info *object, size_t size, void *data) {
 	return 1;
 }
 
+// Under the standard ABI, the headers do not say which library will run.
+static int is_mpich(void) {
+#ifdef MPICH_VERSION
+	return 1;
+#else
+	char version[MPI_MAX_LIBRARY_VERSION_STRING];
+	int length;
+	return MPI_Get_library_version(version, &length) == MPI_SUCCESS && strstr(version, "MPICH");
+#endif
+}
+
 // A shared library's handle is hidden, but it is a word of the library's data that
 // holds its own address. Any other such word has no handlers, and does no harm.
 static void run_exit_handlers(void) {
+	if (!is_mpich()) return;
 	search s = {.function = (uintptr_t)dlsym(RTLD_DEFAULT, "PMPI_Finalize")};
 	if (!dl_iterate_phdr(find_object, &s) || !*s.object.dlpi_name) return; // linked statically
 	for (const ElfW(Phdr) *p = s.object.dlpi_phdr; p < s.object.dlpi_phdr + s.object.dlpi_phnum; p++) {

@@ -47,7 +47,7 @@ int ddt_init(void) {
 	struct sigaction saved[num_faults], action;
 	for (int i = 0; i < num_faults; i++) sigaction(faults[i], NULL, &saved[i]);
 
-	int level, error = MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &level);
+	int level, error = MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
 
 	for (int i = 0; i < num_faults; i++) sigaction(faults[i], &saved[i], NULL);
 	for (int number = 1; number < NSIG; number++) {
@@ -59,13 +59,18 @@ int ddt_init(void) {
 	return error;
 }
 
+int ddt_is_thread_multiple(void) {
+	int level;
+	return MPI_Query_thread(&level) == MPI_SUCCESS && level == MPI_THREAD_MULTIPLE;
+}
+
 ddt_handle ddt_world(void) { return (ddt_handle)MPI_COMM_WORLD; }
 
 ddt_handle ddt_self(void) { return (ddt_handle)MPI_COMM_SELF; }
 
 static ddt_handle unless_null(MPI_Comm comm) { return comm == MPI_COMM_NULL ? 0 : (ddt_handle)comm; }
 
-ddt_handle ddt_find_comm(MPI_Fint handle) { return unless_null(MPI_Comm_f2c(handle)); }
+ddt_handle ddt_find_comm(int handle) { return unless_null(DDT_FROM_INT(Comm, handle)); }
 
 int ddt_describe_comm(ddt_handle handle, ddt_comm_info *info) {
 	MPI_Comm comm = (MPI_Comm)handle;
@@ -74,7 +79,7 @@ int ddt_describe_comm(ddt_handle handle, ddt_comm_info *info) {
 	    (error = MPI_Comm_test_inter(comm, &info->inter)) ||
 	    (error = MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &found)))
 		return error;
-	info->handle = MPI_Comm_c2f(comm);
+	info->handle = DDT_TO_INT(Comm, comm);
 	info->max_tag = found ? *bound : 32767; // the least that the standard allows
 	info->peers = info->size;
 	return info->inter ? MPI_Comm_remote_size(comm, &info->peers) : MPI_SUCCESS;
@@ -96,7 +101,7 @@ int ddt_dup_comm(ddt_handle comm, ddt_handle *copy) {
 
 int ddt_free_comm(ddt_handle comm) { return MPI_Comm_free(&(MPI_Comm){(MPI_Comm)comm}); }
 
-void ddt_abort(ddt_handle comm, int status) { MPI_Abort((MPI_Comm)comm, status); }
+int ddt_abort(ddt_handle comm, int status) { return MPI_Abort((MPI_Comm)comm, status); }
 
 int ddt_borrow_handler(ddt_handle comm, ddt_handle *saved) {
 	MPI_Errhandler handler;

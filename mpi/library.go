@@ -1,9 +1,9 @@
 package mpi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,9 +18,12 @@ var library = struct {
 	sync.Mutex
 	queued   atomic.Int32 // goroutines waiting for the lock
 	comms    []*Comm      // the open ones, oldest first
+	arrays   []*array     // the open ones
 	handlers map[handle]*savedHandler
-	// finalize stops MPI on the thread that started it. It is nil under a host.
-	finalize func() code
+
+	// mainThread is where Init started MPI, which must also stop there. It is nil under a host.
+	mainThread thread
+	funnels    bool // the library takes calls only from mainThread
 }{handlers: map[handle]*savedHandler{}}
 
 // A libraryState is the answer of a call into C. All but the last are ddt_state.
@@ -42,54 +45,13 @@ func (s libraryState) err() error {
 	case stopped:
 		return fmt.Errorf("%w: it has been finalized, and cannot start again", ErrNotRunning)
 	case wrongThread:
-		return fmt.Errorf("%w: below MPI_THREAD_SERIALIZED, only the thread that started MPI may call it; see runtime.LockOSThread", ErrThread)
+		return fmt.Errorf("%w: below MPI_THREAD_SERIALIZED, only the thread that started MPI may call it; "+
+			"see runtime.LockOSThread", ErrThread)
 	case notBuilt:
-		return fmt.Errorf("%w: this program was built without it; install Open MPI or MPICH, and build with CGO_ENABLED=1 go build -tags mpi", ErrNotRunning)
+		return fmt.Errorf("%w: this program was built without it; install Open MPI or MPICH, "+
+			"and build with CGO_ENABLED=1 go build -tags mpi", ErrNotRunning)
 	}
 	return nil
-}
-
-func lock() {
-	if !library.TryLock() {
-		library.queued.Add(1)
-		library.Lock()
-		library.queued.Add(-1)
-	}
-}
-
-// hold takes the lock until leave. The goroutine stays on its thread, so that MPI's
-// thread level allows all of a call or none of it.
-func hold() {
-	lock()
-	runtime.LockOSThread()
-}
-
-// enter is hold, if this goroutine may call MPI.
-func enter() error {
-	hold()
-	err := readiness().err()
-	if err != nil {
-		leave()
-	}
-	return err
-}
-
-func leave() {
-	runtime.UnlockOSThread()
-	library.Unlock()
-}
-
-// maxLockedCopy is the most bytes that are copied with the lock held. For so few,
-// dropping the lock and taking it again would show.
-const maxLockedCopy = 16 << 10
-
-// unlockFor lets other goroutines into MPI during a long copy. It reports whether the
-// caller must take the lock again.
-func unlockFor(copySize int) bool {
-	if copySize > maxLockedCopy {
-		library.Unlock()
-	}
-	return copySize > maxLockedCopy
 }
 
 // Init starts MPI and returns the communicator of all ranks. It works once in a
@@ -115,48 +77,59 @@ func start() error {
 	default:
 		return state.err()
 	}
-	// MPI must stop on the thread that started it, so one thread is kept for both.
-	codes, stop := make(chan code), make(chan struct{})
-	go func() {
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		codes <- initLibrary()
-		<-stop
-		codes <- finalizeLibrary()
-	}()
-	if c := <-codes; c != 0 {
+	t := newThread()
+	if c := runOn(t, initLibrary); c != 0 {
+		close(t)
 		return &Error{Op: "init", Class: otherErrorClass, Text: fmt.Sprint("error code ", c)}
 	}
-	library.finalize = func() code {
-		close(stop)
-		return <-codes
-	}
+	library.mainThread = t
+	library.funnels = readiness() == wrongThread
 	return nil
 }
 
-// Finalize closes every Comm and stops MPI. All ranks must call it, with no
+// Finalize closes every Array and Comm, and stops MPI. All ranks must call it, with no
 // message in flight. Each may then end whenever it likes, with any exit status.
 // It refuses to stop an MPI that [Init] did not start.
 func Finalize() error {
-	if err := enter(); err != nil {
+	if err := enterToFinalize(); err != nil {
+		return err
+	}
+	leave()
+	if err := closeArrays(); err != nil {
+		return err
+	}
+	if err := enterToFinalize(); err != nil {
 		return err
 	}
 	defer leave()
-	if library.finalize == nil {
-		return invalid("MPI was started by other code, which must also finalize it")
-	}
-	for _, c := range library.comms {
-		if err := c.checkIdle(); err != nil {
-			return err
-		}
-	}
 	// Freeing a communicator is collective, so all ranks keep one order.
 	var err error
 	for _, c := range slices.Backward(slices.Clone(library.comms)) {
 		err = errors.Join(err, c.close())
 	}
-	if c := library.finalize(); c != 0 {
+	c := runOn(library.mainThread, finalizeLibrary)
+	close(library.mainThread)
+	library.mainThread, library.funnels = nil, false
+	if c != 0 {
 		return &Error{Op: "finalize", Class: otherErrorClass, Text: fmt.Sprint("error code ", c)}
+	}
+	return err
+}
+
+// enterToFinalize is enter, if MPI is this package's to stop and no message is in flight.
+func enterToFinalize() error {
+	err := enter()
+	if err != nil {
+		return err
+	}
+	if library.mainThread == nil {
+		err = invalid("MPI was started by other code, which must also finalize it")
+	}
+	for _, c := range library.comms {
+		err = cmp.Or(err, c.checkIdle())
+	}
+	if err != nil {
+		leave()
 	}
 	return err
 }

@@ -24,6 +24,7 @@ var (
 	ranks  = flag.Int("ranks", 0, "fail unless there are this many ranks")
 	hosted = flag.Bool("hosted", false, "leave starting MPI to TestHost, which must run alone")
 	peer   = flag.Bool("peer", false, "rank 1 is testdata/peer.c, and TestPeer must run alone")
+	funnel = flag.Bool("funneled", false, "let the library grant only MPI_THREAD_FUNNELED")
 	huge   = flag.Bool("huge", false, "send messages past 2 GiB, which takes about 7 GiB of memory")
 )
 
@@ -35,6 +36,9 @@ var (
 func TestMain(m *testing.M) {
 	if flag.Parse(); *hosted {
 		os.Exit(m.Run())
+	}
+	if *funnel {
+		plain.GrantOnlyFunneled()
 	}
 	var err error
 	if world, err = mpi.Init(); err == nil && *ranks != 0 && world.Size() != *ranks {
@@ -49,6 +53,10 @@ func TestMain(m *testing.M) {
 	}
 	if err := mpi.Finalize(); err != nil {
 		fmt.Println(err)
+		os.Exit(1)
+	}
+	if n := plain.StrayCalls(); n > 0 {
+		fmt.Println(n, "calls came from a thread that may not make them")
 		os.Exit(1)
 	}
 	if _, err := mpi.Init(); !errors.Is(err, mpi.ErrNotRunning) || !errors.Is(world.Barrier(), mpi.ErrNotRunning) {
@@ -96,8 +104,16 @@ func shift(t *testing.T, c *mpi.Comm, out, in ddt.View) (mpi.Status, error) {
 
 func startAndWait(e *mpi.Exchange) error { return errors.Join(e.Start(), e.Wait()) }
 
-// runners are the two ways to run an Exchange: with probed receives, and with posted ones.
-var runners = []func(*mpi.Exchange) error{(*mpi.Exchange).Run, startAndWait}
+func startAndTest(e *mpi.Exchange) error {
+	err := e.Start()
+	for done := false; !done && err == nil; plain.Yield() {
+		done, err = e.Test()
+	}
+	return err
+}
+
+// runners are the ways to run an Exchange: with probed receives, and with posted ones.
+var runners = []func(*mpi.Exchange) error{(*mpi.Exchange).Run, startAndWait, startAndTest}
 
 func shiftBy(run func(*mpi.Exchange) error, t *testing.T, c *mpi.Comm, out, in ddt.View) (mpi.Status, error) {
 	t.Helper()

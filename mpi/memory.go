@@ -21,12 +21,25 @@ func spanOf[E any](s []E) span {
 
 func (s span) overlaps(other span) bool { return s.start < other.end && other.start < s.end }
 
-// allocations are what Alloc has given out, by address. The library's lock guards them.
+// allocations are the memory of Alloc and of Arrays, by address. The library's lock guards them.
 var allocations []span
 
 // findAllocation returns the index of the first allocation at or above an address.
 func findAllocation(address uintptr) (i int, exact bool) {
 	return slices.BinarySearchFunc(allocations, address, func(s span, address uintptr) int { return cmp.Compare(s.start, address) })
+}
+
+func addAllocation(s span) {
+	i, _ := findAllocation(s.start)
+	allocations = slices.Insert(allocations, i, s)
+}
+
+func removeAllocation(start uintptr) (found bool) {
+	i, found := findAllocation(start)
+	if found {
+		allocations = slices.Delete(allocations, i, i+1)
+	}
+	return found
 }
 
 func isAllocated(s span) bool {
@@ -62,8 +75,7 @@ func Alloc[E any](n int) ([]E, error) {
 		return nil, errorf(ddt.ErrLimit, "there is no memory for %d elements of %d bytes", n, size)
 	}
 	s := unsafe.Slice((*E)(memory), n)
-	i, _ := findAllocation(uintptr(memory))
-	allocations = slices.Insert(allocations, i, spanOf(s))
+	addAllocation(spanOf(s))
 	return s, nil
 }
 
@@ -76,16 +88,19 @@ func Free[E any](s []E) error {
 	}
 	lock()
 	defer library.Unlock()
-	i, found := findAllocation(whole.start)
-	if !found {
+	if !removeAllocation(whole.start) {
 		return invalid("the slice did not come from Alloc, or has been freed")
 	}
-	allocations = slices.Delete(allocations, i, i+1)
 	free(unsafe.Pointer(unsafe.SliceData(s)))
 	return nil
 }
 
-// numbers returns C memory as numbers. It is aligned for them.
-func numbers[N int32 | uint64](memory []byte) []N {
-	return unsafe.Slice((*N)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(N(0))))
+// elementsIn returns C memory as elements, which hold no pointers. It is aligned for them.
+func elementsIn[E any](memory []byte) []E {
+	return unsafe.Slice((*E)(unsafe.Pointer(unsafe.SliceData(memory))), len(memory)/int(unsafe.Sizeof(*new(E))))
+}
+
+// bytesOf is the reverse of elementsIn, for any memory.
+func bytesOf[E any](s []E) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(*new(E))))
 }

@@ -67,6 +67,9 @@ func (c *Comm) once(a action, m *Message) (Status, error) {
 	if err := c.checkMessage(a, m); err != nil {
 		return noMessage, err
 	}
+	if a == barrier {
+		c.barriers.Add(1)
+	}
 	t := &e.transfers[0]
 	t.set(c, a, m)
 	t.placeIfContiguous(c.policy)

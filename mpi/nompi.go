@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
 )
 
 type code = int32
@@ -22,6 +23,7 @@ const (
 func readiness() libraryState { return notBuilt }
 
 func libraryVersion() string                              { return "" }
+func allowsConcurrentCalls() bool                         { return false }
 func initLibrary() code                                   { return 0 }
 func finalizeLibrary() code                               { return 0 }
 func describeError(code) (int, string)                    { return 0, "" }
@@ -42,13 +44,26 @@ func (*request) grow(int) bool                            { return false }
 func (*request) release()                                 {}
 func (requestList) start(bool) libraryState               { return notBuilt }
 func (requestList) poll() libraryState                    { return notBuilt }
+func (requestList) test() libraryState                    { return notBuilt }
 func (requestList) startAndPoll(bool) libraryState        { return notBuilt }
 func commitVectors([]vector, int) (handle, code)          { return 0, 0 }
 func commitBytes(int) (handle, code)                      { return 0, 0 }
 func freeType(handle)                                     {}
-func builtinReduction(*ddt.Type, ddt.Op) (handle, handle) { return 0, 0 }
+func builtinReduction(elem.Elem, ddt.Op) (handle, handle) { return 0, 0 }
 func createOp() (handle, code)                            { return 0, 0 }
 func freeOp(handle)                                       {}
+func machineComm(handle, bool) (handle, code)             { return 0, 0 }
+func haveSameRanks(handle, handle) bool                   { return false }
+func sharedRoom() int64                                   { return 0 }
+func allocateShared(handle, int) (handle, code)           { return 0, 0 }
+func sharedMemory(handle, int) unsafe.Pointer             { return nil }
+func claimPages([]byte) bool                              { return false }
+func expose(handle, []byte) (handle, code)                { return 0, 0 }
+func freeWindow(handle, bool) code                        { return 0 }
+func syncWindow(handle) code                              { return 0 }
+func fetchAdd(handle, int, int, uint64) (uint64, code)    { return 0, 0 }
+func accessBox(handle, access) code                       { return 0 }
+func progress(handle)                                     {}
 func exportType(*ddt.Type) (Datatype, error)              { return 0, notBuilt.err() }
 func importType(Datatype) (*ddt.Type, error)              { return nil, notBuilt.err() }
 func (Datatype) free() error                              { return notBuilt.err() }

@@ -53,10 +53,10 @@ type policy struct {
 	hasTrials                          bool
 }
 
-// with returns p for one way of a trial.
-func (p policy) with(w way) policy {
+// with returns p for one variant of a trial.
+func (p policy) with(variant int) policy {
 	p.longBlock, p.minVector, p.minPipelined = registeredBlock, minVector, 0
-	if w == inPlace {
+	if variant == inPlace {
 		p.longBlock, p.minVector = trialBlock, trialVector
 	}
 	return p

@@ -13,9 +13,8 @@ import (
 // dst receives its share of to. They may be the same memory, and where the two
 // orders differ the array is transposed on the way.
 //
-// State ghost cells in [Decomposition.Ghosts]. The slice must then have just the right
-// length, unless dst and src share memory. A dense share may have room to spare, but a
-// length that is exactly that of unstated ghost layers on all of several axes is refused.
+// Each slice has exactly the length of its share, with the ghost cells that
+// [Decomposition.Ghosts] states. The slice of an empty share is not used.
 //
 // Every rank of c makes the call with the same decompositions and tag, and runs the
 // Exchange as often as it likes. Only ranks that share data exchange a message, and
@@ -34,7 +33,7 @@ func NewRedistribution[E any](c *Comm, dst []E, to Decomposition, src []E, from 
 	if err := cmp.Or(checkGrid(c, "src", from), checkGrid(c, "dst", to), ddt.Of[E]().Err()); err != nil {
 		return nil, err
 	}
-	r := &redistribution{element: reflect.TypeFor[E](), src: newSide(c, "src", from, to), dst: newSide(c, "dst", to, from)}
+	r := &redistribution{element: reflect.TypeFor[E](), src: newSide(c, "src", from), dst: newSide(c, "dst", to)}
 	// The lengths come first, so that a share that fits no memory is not planned.
 	if err := checkLengths(r, dst, src); err != nil {
 		return nil, err
@@ -112,31 +111,13 @@ func (r *redistribution) copyLocal() error {
 type side struct {
 	name         string
 	rank, length int // length is in elements, with the ghost cells
-	hasGhosts    bool
-	suspect      []int // lengths that tell of unstated ghost cells
 	parts        []*ddt.Type
 	messages     []Message // one for each part
 	hasLocal     bool      // the first part stays on this rank
 }
 
-// maxSuspectGhosts is wider than the stencils in use.
-const maxSuspectGhosts = 8
-
-func newSide(c *Comm, name string, d, other Decomposition) side {
-	s := side{name: name, rank: c.rank, length: d.storage(c.rank), hasGhosts: d.Ghosts != nil}
-	if s.hasGhosts || len(d.Sizes) == 1 {
-		return s
-	}
-	// Programs also size a slice for the other share, for the largest, or for the whole array.
-	whole := Decomposition{Sizes: d.Sizes, Grid: slices.Repeat([]int{1}, len(d.Sizes))}
-	innocent := []int{s.length, other.storage(c.rank), d.storage(0), other.storage(0), whole.storage(0)}
-	for width := 1; width <= maxSuspectGhosts; width++ {
-		d.Ghosts = slices.Repeat([]int{width}, len(d.Sizes))
-		if length := d.storage(c.rank); !slices.Contains(innocent, length) {
-			s.suspect = append(s.suspect, length)
-		}
-	}
-	return s
+func newSide(c *Comm, name string, d Decomposition) side {
+	return side{name: name, rank: c.rank, length: d.storage(c.rank)}
 }
 
 // divide lists the parts from this rank's own on, so that the ranks do not all turn
@@ -154,19 +135,17 @@ func (s *side) divide(c *Comm, ours, theirs Decomposition, order ddt.Order, elem
 }
 
 func checkLengths[E any](r *redistribution, dst, src []E) error {
-	shared := spanOf(dst).overlaps(spanOf(src))
-	return cmp.Or(r.src.checkLength(len(src), shared), r.dst.checkLength(len(dst), shared))
+	return cmp.Or(r.src.checkLength(len(src)), r.dst.checkLength(len(dst)))
 }
 
-func (s *side) checkLength(length int, shared bool) error {
+// checkLength refuses a long slice too, since it may have ghost cells that were not stated.
+func (s *side) checkLength(length int) error {
 	switch {
 	case length < s.length:
 		return errorf(ddt.ErrBounds, "%s has %d elements, and the share of rank %d has %d", s.name, length, s.rank, s.length)
-	case length > s.length && s.length > 0 && s.hasGhosts && !shared:
-		return errorf(ddt.ErrMismatch, "%s has %d elements, and the share of rank %d has %d with its ghost cells", s.name, length, s.rank, s.length)
-	case slices.Contains(s.suspect, length) && !shared:
-		return errorf(ddt.ErrMismatch, "%s has %d elements, as the share of rank %d would have with ghost layers; state them in Ghosts, or cut the slice to %d",
-			s.name, length, s.rank, s.length)
+	case length > s.length && s.length > 0:
+		return errorf(ddt.ErrMismatch, "%s has %d elements, and the share of rank %d has %d; "+
+			"cut the slice, or state its ghost cells in Ghosts", s.name, length, s.rank, s.length)
 	}
 	return nil
 }

@@ -31,9 +31,7 @@ func TestRedistribution(t *testing.T) {
 							want[i] = dst[i]
 						}
 					}
-					if len(dst) == 0 { // it shares no memory, so src must have its own length
-						src = src[:len(share)]
-					}
+					src = src[:len(share)]
 				}
 				var err error
 				if e == nil {
@@ -79,29 +77,27 @@ func TestBadRedistributions(t *testing.T) {
 	line := func(size, ranks int) mpi.Decomposition {
 		return mpi.Decomposition{Sizes: []int{size}, Grid: []int{ranks}}
 	}
-	memory, even := make([]byte, 64), line(64, world.Size())
+	memory, even := make([]byte, 12), line(12*world.Size(), world.Size())
 	_, err := mpi.NewRedistribution(world, memory, line(63, 1), memory, even, 0)
 	wantError(t, err, ddt.ErrMismatch, "[63]")
-	_, err = mpi.NewRedistribution(world, memory, line(64, world.Size()+1), memory, even, 0)
+	_, err = mpi.NewRedistribution(world, memory, line(even.Sizes[0], world.Size()+1), memory, even, 0)
 	wantError(t, err, ddt.ErrInvalid, "grid")
 	_, err = mpi.NewRedistribution(world, memory[:1], even, memory, even, 0)
 	wantError(t, err, ddt.ErrBounds, "dst has 1 elements")
-	_, err = mpi.NewRedistribution(world, make([]string, 64), even, make([]string, 64), even, 0)
+	_, err = mpi.NewRedistribution(world, make([]string, 12), even, make([]string, 12), even, 0)
 	wantError(t, err, ddt.ErrPointer, "string")
-	ghosted := even
+	ghosted, long := even, make([]byte, 15)
 	ghosted.Ghosts = []int{1}
-	_, err = mpi.NewRedistribution(world, memory, even, make([]byte, 68), ghosted, 0)
-	wantError(t, err, ddt.ErrMismatch, "with its ghost cells")
-	rows := mpi.Decomposition{Sizes: []int{5 * world.Size(), 7}, Grid: []int{world.Size(), 1}}
-	_, err = mpi.NewRedistribution(world, make([]byte, 5*7), rows, make([]byte, 7*9), rows, 0)
-	wantError(t, err, ddt.ErrMismatch, "state them in Ghosts")
-	roomy, err := mpi.NewRedistribution(world, make([]byte, 5*7), rows, make([]byte, 7*9+1), rows, 0)
-	check(t, err)
-	check(t, roomy.Close())
+	_, err = mpi.NewRedistribution(world, memory, even, long, ghosted, 0)
+	wantError(t, err, ddt.ErrMismatch, "src has 15 elements")
+	_, err = mpi.NewRedistribution(world, long[:13], even, memory, even, 0)
+	wantError(t, err, ddt.ErrMismatch, "ghost cells in Ghosts")
+	_, err = mpi.NewRedistribution(world, long[:12], even, long[:14], even, 0)
+	wantError(t, err, ddt.ErrMismatch, "ghost cells in Ghosts")
 
 	if world.Size() == 2 {
 		size := 64 - 2*world.Rank()
-		e, err := mpi.NewRedistribution(world, make([]byte, 64), line(size, 1), memory, line(size, 2), 0)
+		e, err := mpi.NewRedistribution(world, make([]byte, 64), line(size, 1), make([]byte, size/2), line(size, 2), 0)
 		check(t, err)
 		if err := e.Run(); world.Rank() == 0 {
 			wantError(t, err, ddt.ErrMismatch, "disagree")

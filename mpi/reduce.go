@@ -6,6 +6,9 @@ import (
 	"sync"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/move"
 )
 
 // Reduce combines the src of all ranks, element by element, into the root's dst. Only
@@ -49,7 +52,8 @@ func (c *Comm) reduce(a action, dst, src ddt.View, op ddt.Op, root int, agree bo
 	}
 	r, in, out, err := k.stageReduction(dst, src, op)
 	if agree {
-		_, err = k.agree(claim{err: err, reduction: r.id, sizes: k.sameOnAllRanks(src.Size()), sent: src.Size(), expected: dst.Size()})
+		sizes := c.sameOnAllRanks(hash(src.Size()))
+		_, err = k.agree(claim{err: err, reduction: r.id(), sizes: sizes, sent: src.Size(), expected: dst.Size()})
 	} else {
 		err = k.wrap(err)
 	}
@@ -82,10 +86,14 @@ func (k *collective) stageReduction(dst, src ddt.View, op ddt.Op) (r reduction, 
 	case size == 0:
 		return r, nil, nil, nil
 	}
-	if r, err = k.comm.reductions.suiting(src, op); err != nil {
+	held, err := operandsOf(src, op)
+	if err == nil {
+		r, err = k.comm.reductions.find(held, op)
+	}
+	if err != nil {
 		return r, nil, nil, err
 	}
-	if size%r.element.Size() != 0 || !startsWith(dst, r.element) {
+	if inDst, _ := operandsOf(dst, op); inDst != held || size%r.element.Size() != 0 {
 		return r, nil, nil, errorf(ddt.ErrMismatch, "dst and src must both hold only %v", r.element)
 	}
 	stride := roundUp(size, cacheLine)
@@ -106,46 +114,49 @@ func copyElements(dst, src ddt.View) error {
 	return err
 }
 
-// scalars are ddt's elements, the usual ones first.
-var scalars = []*ddt.Type{
-	ddt.Float64, ddt.Int64, ddt.Float32, ddt.Int32, ddt.Complex128, ddt.Complex64, ddt.Uint64, ddt.Uint32, ddt.Bool,
-	ddt.Int16, ddt.Uint16, ddt.Int8, ddt.Uint8, ddt.Byte, ddt.Float16, ddt.BFloat16, ddt.Long, ddt.UnsignedLong, ddt.LongDouble,
-	ddt.Int24, ddt.Uint24,
+// operands are the elements that a reduction combines: a value, and for MinLoc and MaxLoc an index.
+type operands struct {
+	value, index elem.Elem
+	isPair       bool
 }
 
-// maxElement is the size of the largest pair.
-const maxElement = 32
-
-// startsWith reports whether the first elements of v are those of t. A View does not
-// tell its elements, but Accumulate refuses unlike ones.
-func startsWith(v ddt.View, t *ddt.Type) bool {
-	var scratch [maxElement]byte
-	head, err := v.As(ddt.Native).Slice(0, t.Size())
-	if err == nil {
-		to, _ := ddt.Bind(scratch[:], t, 1)
-		_, err = ddt.Accumulate(to, head, ddt.Replace)
+// operandsOf returns those that v starts with.
+func operandsOf(v ddt.View, op ddt.Op) (o operands, err error) {
+	value, ok := move.Of(v).ElementAt(0)
+	if !ok {
+		return o, errorf(ddt.ErrSplit, "src does not start with a whole element")
 	}
-	return err == nil
+	if op != ddt.MinLoc && op != ddt.MaxLoc {
+		return operands{value: value}, nil
+	}
+	index, ok := move.Of(v).ElementAt(value.Size())
+	if !ok {
+		return o, errorf(ddt.ErrMismatch, "%v takes pairs of a value and an index", op)
+	}
+	return operands{value, index, true}, nil
 }
 
-// scalarAt returns the element of v at a stream offset, or nil.
-func scalarAt(v ddt.View, offset int) *ddt.Type {
-	v = v.As(ddt.Native)
-	rest, err := v.Slice(offset, v.Size()-offset)
-	if i := slices.IndexFunc(scalars, func(t *ddt.Type) bool { return err == nil && startsWith(rest, t) }); i >= 0 {
-		return scalars[i]
-	}
-	return nil
+func typeOf(e elem.Elem) *ddt.Type {
+	t, _ := ddt.Parse(e.String()) // the notation has every element
+	return t
+}
+
+func elemOf(t *ddt.Type) elem.Elem {
+	e, _ := layout.Of(t).Elems().Only()
+	return e
 }
 
 // A reduction is an operation on one kind of element, in ddt's terms and in MPI's.
 type reduction struct {
+	operands
 	element      *ddt.Type // a scalar, or a packed pair
 	operation    ddt.Op
-	id           int // the same in every process
 	datatype, op handle
 	custom       bool // MPI calls back for ddt.Accumulate
 }
+
+// id is the same in every process.
+func (r *reduction) id() int { return int(r.operation)<<16 | int(r.value)<<8 | int(r.index) }
 
 // view takes whole elements, so Bind cannot fail.
 func (r *reduction) view(stream []byte) ddt.View {
@@ -161,13 +172,13 @@ func (r *reduction) combine(dst, src []byte) error {
 // isBuiltin reports whether MPI's own operation gives ddt's result in every library.
 // Elsewhere MPI lacks the element, or a Max loses a NaN, or narrow integers saturate,
 // or unsigned ones are compared as signed.
-func isBuiltin(element *ddt.Type, op ddt.Op) bool {
-	signed := element == ddt.Int32 || element == ddt.Int64
-	integer := signed || element == ddt.Uint32 || element == ddt.Uint64
-	float := element == ddt.Float32 || element == ddt.Float64
+func isBuiltin(e elem.Elem, op ddt.Op) bool {
+	signed := e == elem.Int32 || e == elem.Int64
+	integer := signed || e == elem.Uint32 || e == elem.Uint64
+	float := e == elem.Float32 || e == elem.Float64
 	switch op {
 	case ddt.Sum:
-		return integer || float || element == ddt.Complex64 || element == ddt.Complex128
+		return integer || float || elem.Complexes.Has(e)
 	case ddt.Prod:
 		return integer || float
 	case ddt.Min, ddt.Max:
@@ -182,42 +193,16 @@ func isBuiltin(element *ddt.Type, op ddt.Op) bool {
 // operation. A library may call from a thread of its own, without the lock.
 var customReductions sync.Map
 
-// reductions are those that a Comm has used. The last one used comes first.
+// reductions are those that a Comm has used.
 type reductions []reduction
 
-// suiting returns the reduction for the elements that v starts with.
-func (list *reductions) suiting(v ddt.View, op ddt.Op) (reduction, error) {
-	if i := slices.IndexFunc(*list, func(r reduction) bool { return r.operation == op && startsWith(v, r.element) }); i >= 0 {
-		(*list)[0], (*list)[i] = (*list)[i], (*list)[0]
-		return (*list)[0], nil
-	}
-	value := scalarAt(v, 0)
-	if value == nil {
-		return reduction{}, errorf(ddt.ErrSplit, "src does not start with a whole element")
-	}
-	if op != ddt.MinLoc && op != ddt.MaxLoc {
-		return list.add(value, nil, op)
-	}
-	index := scalarAt(v, value.Size())
-	if index == nil {
-		return reduction{}, errorf(ddt.ErrMismatch, "%v takes pairs of a value and an index", op)
-	}
-	return list.add(value, index, op)
-}
-
-// find returns the reduction for a scalar.
-func (list *reductions) find(value *ddt.Type, op ddt.Op) (reduction, error) {
-	if i := slices.IndexFunc(*list, func(r reduction) bool { return r.operation == op && r.element == value }); i >= 0 {
+func (list *reductions) find(o operands, op ddt.Op) (reduction, error) {
+	if i := slices.IndexFunc(*list, func(r reduction) bool { return r.operation == op && r.operands == o }); i >= 0 {
 		return (*list)[i], nil
 	}
-	return list.add(value, nil, op)
-}
-
-func (list *reductions) add(value, index *ddt.Type, op ddt.Op) (reduction, error) {
-	r := reduction{element: value, operation: op, custom: !isBuiltin(value, op)}
-	r.id = int(op)<<16 | slices.Index(scalars, value)<<8 | (slices.Index(scalars, index) + 1)
-	if index != nil {
-		r.element = ddt.PackedRecord(value, index)
+	r := reduction{operands: o, element: typeOf(o.value), operation: op, custom: !isBuiltin(o.value, op)}
+	if o.isPair {
+		r.element = ddt.PackedRecord(r.element, typeOf(o.index))
 	}
 	// A trial on zeros finds whether op suits the elements.
 	if err := r.combine(make([]byte, r.element.Size()), make([]byte, r.element.Size())); err != nil {
@@ -234,7 +219,7 @@ func (list *reductions) add(value, index *ddt.Type, op ddt.Op) (reduction, error
 		}
 		customReductions.Store(r.datatype, &r)
 	} else {
-		r.datatype, r.op = builtinReduction(value, op)
+		r.datatype, r.op = builtinReduction(o.value, op)
 	}
 	*list = append(*list, r)
 	return r, nil

@@ -22,8 +22,9 @@ enum {
 };
 
 // GUARD is a gap and one more byte at the end of a posted buffer. They make it
-// discontiguous, and such a buffer Open MPI does not overrun.
-#ifdef OPEN_MPI
+// discontiguous, and such a buffer Open MPI does not overrun. Under the standard
+// ABI, any library may turn out to be Open MPI.
+#if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
 enum { GUARD = 2 };
 #else
 enum { GUARD = 0 };
@@ -37,8 +38,8 @@ static int commit(int error, MPI_Datatype *made, ddt_handle *type) {
 	return error;
 }
 
-void ddt_free_type(ddt_handle type) {
-	if (type && ddt_ready() == DDT_READY) MPI_Type_free(&(MPI_Datatype){(MPI_Datatype)type});
+int ddt_free_type(ddt_handle type) {
+	return type && ddt_ready() == DDT_READY ? MPI_Type_free(&(MPI_Datatype){(MPI_Datatype)type}) : MPI_SUCCESS;
 }
 
 int ddt_commit_bytes(int size, ddt_handle *type) {
@@ -86,10 +87,11 @@ int ddt_commit_vectors(const ddt_vector *vectors, int count, int word, ddt_handl
 
 // Buffers
 
-void ddt_release(ddt_request *r) {
-	ddt_free_type(r->buffer_type);
+int ddt_release(ddt_request *r) {
+	int error = ddt_free_type(r->buffer_type);
 	free(r->buffer);
 	r->buffer = NULL, r->capacity = 0, r->buffer_type = 0;
+	return error;
 }
 
 int ddt_reserve(ddt_request *r, int64_t size) {
@@ -242,15 +244,19 @@ static void test(ddt_request *r) {
 	advance(r, DDT_DONE, error);
 }
 
+static ddt_state test_all(ddt_request *requests, int count) {
+	match_all();
+	int pending = 0;
+	for (ddt_request *r = requests; r < requests + count; r++) {
+		if (r->stage == DDT_MOVING || r->stage == DDT_POSTED) test(r);
+		pending |= r->stage != DDT_DONE;
+	}
+	return pending ? DDT_PENDING : DDT_READY;
+}
+
 static ddt_state poll_all(ddt_request *requests, int count) {
 	for (int tries = 0; tries < TRIES; tries += count) {
-		match_all();
-		int pending = 0;
-		for (ddt_request *r = requests; r < requests + count; r++) {
-			if (r->stage == DDT_MOVING || r->stage == DDT_POSTED) test(r);
-			pending |= r->stage != DDT_DONE;
-		}
-		if (!pending) return DDT_READY;
+		if (test_all(requests, count) == DDT_READY) return DDT_READY;
 	}
 	sched_yield();
 	return DDT_PENDING;
@@ -267,7 +273,21 @@ ddt_state ddt_poll(uintptr_t requests, int count) {
 	return state == DDT_READY ? poll_all((ddt_request *)requests, count) : state;
 }
 
+ddt_state ddt_test(uintptr_t requests, int count) {
+	ddt_state state = ddt_ready();
+	return state == DDT_READY ? test_all((ddt_request *)requests, count) : state;
+}
+
 ddt_state ddt_run(uintptr_t requests, int count, int post) {
 	ddt_state state = ddt_start(requests, count, post);
 	return state == DDT_READY ? poll_all((ddt_request *)requests, count) : state;
+}
+
+int ddt_progress(ddt_handle comm) {
+	// A probe that finds a message returns without more work, so this one has a tag that nobody sends.
+	enum { UNUSED_TAG = 32767 };
+	match_all();
+	int found, error = MPI_Iprobe(MPI_ANY_SOURCE, UNUSED_TAG, (MPI_Comm)comm, &found, MPI_STATUS_IGNORE);
+	sched_yield();
+	return error;
 }

@@ -28,7 +28,9 @@ const (
 )
 
 func (a action) String() string {
-	return [...]string{"send", "receive", "probe", "barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall"}[a]
+	return [...]string{
+		"send", "receive", "probe", "barrier", "bcast", "reduce", "allreduce", "gather", "scatter", "allgather", "alltoall",
+	}[a]
 }
 
 // A request is one message or collective as C sees it: the start of a ddt_request.
@@ -54,7 +56,10 @@ type request struct {
 	source, receivedTag, received int64
 	inBuffer                      int64 // the message did not go in place
 	truncated                     int64 // received is only a lower bound
+	stage                         int64 // 0 once it is done
 }
+
+func (r *request) isDone() bool { return r.stage == 0 }
 
 // reserve returns size bytes of the buffer, which loses its contents if it grows.
 func (r *request) reserve(size int) ([]byte, error) {

@@ -9,8 +9,9 @@ import (
 // A transfer is one message of an Exchange.
 type transfer struct {
 	Message
-	request *request
-	status  Status
+	request  *request
+	status   Status
+	finished bool // in this run
 	placement
 }
 

@@ -1,92 +1,59 @@
 package mpi
 
+// This file lets an Exchange that runs often time short blocks packed against short blocks in
+// place. Which is faster depends on the CPU, and on where the ranks' cores lie.
+
 import (
 	"math"
-	"time"
+
+	"github.com/ddt/ddt/internal/trial"
 )
 
-// A trial lets an Exchange that runs often time two ways against each other: short blocks
-// packed, and short blocks in place. Which is faster depends on the CPU, and on where the
-// ranks' cores lie. The turns follow the count of runs alone, so ranks that run in step take
-// the same way at the same time. Where they do not, only speed differs.
-type trial struct {
-	runs int
-	// start is the run at which the next trial begins, or the current one has.
-	start int
-	took  time.Duration // in this stint
-	best  [numWays]time.Duration
-}
-
-// A way is what becomes of short blocks.
-type way int
-
+// The variants.
 const (
-	packed way = iota
+	packed = iota
 	inPlace
-
-	numWays = iota
+	numVariants
 )
 
-const (
-	// Trials begin at this run, and then ever more seldom, so that their share of the time falls.
-	firstTrial, trialBackoff = 128, 4
-	// A stint is so many runs of one way. The first ones pay for the change, and are not timed.
-	stintLength, untimedRuns = 8, 2
-	trialLength              = 3 * numWays * stintLength
-	// Going in place must be so much faster to win, since it makes Rebind dearer.
-	winningMargin = 1.05
-)
+// Trials begin at this run, and then ever more seldom, so that their share of the time falls.
+const firstTrial, trialBackoff = 128, 4
 
-// turn returns the way of the next run, if that is part of a trial, and whether it starts a stint.
-func (t *trial) turn() (w way, isTrial, isNew bool) {
-	at := t.runs - t.start
-	return way(at / stintLength % numWays), at >= 0, at >= 0 && at%stintLength == 0
-}
+// Going in place must be clearly faster to win, since it makes Rebind dearer. Where ranks do not
+// run in step, only speed differs.
+var trialRules = trial.Rules{Rounds: 3, Calls: 8, Untimed: 2, Margin: 1.05, Lockstep: true}
 
-// record takes the time of a run of a trial. After the last it returns the winner.
-func (t *trial) record(took time.Duration) (winner way, ends bool) {
-	w, _, _ := t.turn()
-	at := t.runs - t.start
-	t.runs++
-	if at%stintLength < untimedRuns {
-		t.took = 0
-		return packed, false
-	}
-	t.took += took
-	if (at+1)%stintLength == 0 && (at < numWays*stintLength || t.took < t.best[w]) {
-		t.best[w] = t.took
-	}
-	if at+1 < trialLength {
-		return packed, false
-	}
-	t.start = min(t.start, math.MaxInt/trialBackoff) * trialBackoff
-	if float64(t.best[inPlace])*winningMargin < float64(t.best[packed]) {
-		return inPlace, true
-	}
-	return packed, true
+type schedule struct {
+	runs, start int          // start is the run at which the next trial begins
+	trial       *trial.Trial // nil between trials
+	variant     int          // that the Exchange is laid out for, or -1 before a trial's first run
 }
 
 // runOnTrial is run, with the trials that are due.
-func (e *Exchange) runOnTrial() error {
-	w, isTrial, isNew := e.trial.turn()
-	if !isTrial {
-		e.trial.runs++
+func (e *Exchange) runOnTrial() (err error) {
+	s := &e.schedule
+	if s.runs == s.start {
+		s.trial, s.variant = trial.New(numVariants, trialRules), -1
+		s.start = min(s.start, math.MaxInt/trialBackoff) * trialBackoff
+	}
+	s.runs++
+	if s.trial == nil {
 		return e.run()
 	}
-	if isNew {
-		e.take(w)
-	}
-	start := time.Now()
-	err := e.run()
-	if winner, ends := e.trial.record(time.Since(start)); ends && winner != w {
-		e.take(winner)
+	ends := s.trial.Run(1, func(variant int) {
+		e.take(variant)
+		err = e.run()
+	})
+	if ends {
+		e.take(s.trial.Leader())
+		s.trial = nil
 	}
 	return err
 }
 
-func (e *Exchange) take(w way) {
-	if readiness().err() == nil {
-		e.policy = e.policy.with(w)
+func (e *Exchange) take(variant int) {
+	if variant != e.schedule.variant && readiness().err() == nil {
+		e.schedule.variant, e.policy = variant, e.policy.with(variant)
 		e.planner.place(e.transfers, e.policy)
 	}
 }

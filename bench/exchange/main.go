@@ -2,7 +2,7 @@
 
 // Exchange races package mpi against the same library with its own datatypes. Two
 // ranks each send a layout to the other, and receive into the same layout. Then they
-// pass 8 bytes back and forth.
+// pass 8 bytes back and forth. With -arrays it races mpi.Array instead.
 //
 //	go build -tags mpi -o /tmp/exchange ./exchange && mpirun -n 2 /tmp/exchange
 package main
@@ -28,14 +28,15 @@ var (
 	only   = flag.String("rows", "", "run only the rows that match this `regexp`")
 	blocks = flag.Bool("blocks", false, "sweep the length of blocks, packed and in place, to choose DDT_MPI_LONG_BLOCK")
 	both   = flag.Bool("both", false, "also race each row packed and in place, whatever package mpi would choose")
+	arrays = flag.Bool("arrays", false, "race the calls of mpi.Array")
 	rounds = flag.Int("rounds", 21, "turns of each entrant, of which the best counts")
 	round  = flag.Duration("round", 2*time.Millisecond, "what a turn should take")
 )
 
 const library = "MPI datatypes"
 
-// A way is package mpi under one threshold between packing and handing over.
-type way struct {
+// A variant is package mpi under one threshold between packing and handing over.
+type variant struct {
 	name string
 	comm *mpi.Comm
 }
@@ -63,7 +64,10 @@ func run(world *mpi.Comm) error {
 	if world.Size() != 2 || *rounds < 1 {
 		return fmt.Errorf("it takes 2 ranks and at least 1 round, not %d and %d", world.Size(), *rounds)
 	}
-	rows, ways := workload.Cache(), []way{{"ddt", world}}
+	if *arrays {
+		return raceArrays(world, wanted)
+	}
+	rows, variants := workload.Cache(), []variant{{"ddt", world}}
 	if *blocks {
 		rows = blockSweep()
 	}
@@ -77,7 +81,7 @@ func run(world *mpi.Comm) error {
 			if err := errors.Join(err, adoptErr); err != nil {
 				return err
 			}
-			ways = append(ways, way{forced.name, c})
+			variants = append(variants, variant{forced.name, c})
 		}
 	}
 	table := race.Table{
@@ -89,7 +93,7 @@ func run(world *mpi.Comm) error {
 	}
 	for _, row := range rows {
 		if wanted.MatchString(row.Name) {
-			result, err := raceRow(row, ways)
+			result, err := raceRow(row, variants)
 			if err != nil {
 				return fmt.Errorf("%s: %w", row.Name, err)
 			}
@@ -117,8 +121,8 @@ func blockSweep() (rows []workload.Row) {
 	return rows
 }
 
-func raceRow(row workload.Row, ways []way) (result race.Result, err error) {
-	rank := ways[0].comm.Rank()
+func raceRow(row workload.Row, variants []variant) (result race.Result, err error) {
+	rank := variants[0].comm.Rank()
 	other := 1 - rank
 	lb, extent := ddt.Contiguous(row.Count, row.Type).TrueExtent()
 	out, in := workload.Noise(lb+extent, uint64(rank)), workload.Alloc(lb+extent, 0)
@@ -144,13 +148,13 @@ func raceRow(row workload.Row, ways []way) (result race.Result, err error) {
 	if err := errors.Join(sendErr, receiveErr); err != nil {
 		return result, err
 	}
-	for _, w := range ways {
-		e, newErr := w.comm.NewExchange([]mpi.Message{{View: send, Rank: other}}, []mpi.Message{{View: receive, Rank: other}})
+	for _, v := range variants {
+		e, newErr := v.comm.NewExchange([]mpi.Message{{View: send, Rank: other}}, []mpi.Message{{View: receive, Rank: other}})
 		if newErr != nil {
 			return result, newErr
 		}
 		defer func() { err = errors.Join(err, e.Close()) }()
-		entrants = append(entrants, race.Entrant{Name: w.name, Check: check, Run: race.Repeat(e.Run)})
+		entrants = append(entrants, race.Entrant{Name: v.name, Check: check, Run: race.Repeat(e.Run)})
 	}
 	return inLockstep(row.Size(), entrants)
 }

@@ -31,6 +31,42 @@ static int bounce(void *in, void *out, MPI_Fint handle, int rank, int repeats) {
 	return error;
 }
 
+// transpose sends each rank one instance of its datatype in out, and receives as into in.
+static int transpose(void *in, void *out, const MPI_Fint *in_handles, const MPI_Fint *out_handles, int repeats) {
+	MPI_Datatype in_types[2], out_types[2];
+	for (int i = 0; i < 2; i++) in_types[i] = MPI_Type_f2c(in_handles[i]), out_types[i] = MPI_Type_f2c(out_handles[i]);
+	int error = MPI_SUCCESS, ones[2] = {1, 1}, zeros[2] = {0, 0};
+	for (int i = 0; i < repeats && !error; i++)
+		error = MPI_Alltoallw(out, ones, zeros, out_types, in, ones, zeros, in_types, MPI_COMM_WORLD);
+	return error;
+}
+
+// The library allocates the window, which lets it use shared memory.
+static MPI_Win window;
+
+static void *open_window(MPI_Aint size) {
+	void *base = NULL;
+	if (!MPI_Win_allocate(size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window)) MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+	return base;
+}
+
+static int close_window(void) { return MPI_Win_unlock_all(window) || MPI_Win_free(&window); }
+
+enum { GET, PUT, ADD };
+
+// reach completes each call before the next, as mpi.Array does. The ranks meet before and after.
+static int reach(int kind, void *data, int count, MPI_Fint handle, int other, int repeats) {
+	MPI_Datatype box = MPI_Type_f2c(handle);
+	int error = MPI_Win_sync(window) || MPI_Barrier(MPI_COMM_WORLD);
+	for (int i = 0; i < repeats && !error; i++) {
+		if (kind == GET) error = MPI_Get(data, count, MPI_DOUBLE, other, 0, 1, box, window);
+		if (kind == PUT) error = MPI_Put(data, count, MPI_DOUBLE, other, 0, 1, box, window);
+		if (kind == ADD) error = MPI_Accumulate(data, count, MPI_DOUBLE, other, 0, 1, box, MPI_SUM, window);
+		if (!error) error = MPI_Win_flush(other, window);
+	}
+	return error || MPI_Barrier(MPI_COMM_WORLD) || MPI_Win_sync(window);
+}
+
 static MPI_Fint one_double(void) { return MPI_Type_c2f(MPI_DOUBLE); }
 
 static long long slowest(long long time) {
@@ -57,6 +93,30 @@ func trade(in, out []byte, count int, d mpi.Datatype, other, repeats int) error 
 // bounce is a round trip in C.
 func bounce(in, out []byte, d mpi.Datatype, rank, repeats int) error {
 	return check(C.bounce(unsafe.Pointer(&in[0]), unsafe.Pointer(&out[0]), C.MPI_Fint(d), C.int(rank), C.int(repeats)))
+}
+
+// transpose is MPI_Alltoallw.
+func transpose(in, out []float64, inTypes, outTypes [2]mpi.Datatype, repeats int) error {
+	handles := func(d [2]mpi.Datatype) *C.MPI_Fint { return &[]C.MPI_Fint{C.MPI_Fint(d[0]), C.MPI_Fint(d[1])}[0] }
+	return check(C.transpose(unsafe.Pointer(&in[0]), unsafe.Pointer(&out[0]), handles(inTypes), handles(outTypes), C.int(repeats)))
+}
+
+// openWindow returns this rank's memory in the one window that reach works on.
+func openWindow(count int) []float64 {
+	return unsafe.Slice((*float64)(C.open_window(C.MPI_Aint(8*count))), count)
+}
+
+func closeWindow() error { return check(C.close_window()) }
+
+// accessNames are in the order of the kinds of reach.
+var accessNames = []string{"get", "put", "add"}
+
+func reach(kind int, data []float64, box mpi.Datatype, other, repeats int) error {
+	return check(C.reach(C.int(kind), unsafe.Pointer(&data[0]), C.int(len(data)), C.MPI_Fint(box), C.int(other), C.int(repeats)))
+}
+
+func bytesOf(values []float64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), 8*len(values))
 }
 
 func oneDouble() mpi.Datatype { return mpi.Datatype(C.one_double()) }

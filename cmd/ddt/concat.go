@@ -72,6 +72,8 @@ func (j *joining) run(paths []string) error {
 	if err != nil || len(axis) != 1 {
 		return fmt.Errorf("--axis: %q is not a whole number", j.axis)
 	}
+	// To grow its table of descriptors costs the system more than to open small files again.
+	j.finder.inputs.MaxOpen = 32
 	parts, formats, name := []array.Array{}, []format.Format{j.saver.formatOf(j.out)}, ""
 	for _, path := range paths {
 		src, err := j.open(path)

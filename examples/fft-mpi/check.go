@@ -15,16 +15,10 @@ func signal(x, y, z int) complex128 {
 	return complex(source.Float64()-0.5, source.Float64()-0.5)
 }
 
-// fillWithSignal sets the points with the given indices on each axis, in row-major order.
-func fillWithSignal(values []complex128, indices [][]int) {
-	at := 0
-	for _, x := range indices[0] {
-		for _, y := range indices[1] {
-			for _, z := range indices[2] {
-				values[at] = signal(x, y, z)
-				at++
-			}
-		}
+// fillWithSignal sets a box of the points, in row-major order.
+func fillWithSignal(values []complex128, starts, shape []int) {
+	for i := range values {
+		values[i] = signal(starts[0]+i/shape[2]/shape[1], starts[1]+i/shape[2]%shape[1], starts[2]+i%shape[2])
 	}
 }
 
@@ -34,9 +28,7 @@ func check(got []complex128, sizes []int) (worst float64, err error) {
 	const tolerance = 1e-10
 	ny, nz := sizes[1], sizes[2]
 	input := make([]complex128, len(got))
-	for i := range input {
-		input[i] = signal(i/nz/ny, i/nz%ny, i%nz)
-	}
+	fillWithSignal(input, []int{0, 0, 0}, sizes)
 	serial := append([]complex128(nil), input...)
 	for axis := range sizes {
 		transformAxis(serial, sizes, ddt.RowMajor, axis)

@@ -7,6 +7,9 @@ require (
 	gonum.org/v1/gonum v0.18.0
 )
 
-require golang.org/x/sys v0.50.0 // indirect
+require (
+	golang.org/x/sys v0.50.0 // indirect
+	golang.org/x/text v0.44.0 // indirect
+)
 
 replace github.com/ddt/ddt => ../..

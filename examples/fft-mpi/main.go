@@ -1,6 +1,6 @@
 // Fft-mpi computes a 3-D Fourier transform on MPI ranks. Each rank holds a pencil: all
 // of one axis and a part of the other two. It transforms along that axis, and the array
-// is then redistributed into pencils along the next. At the end rank 0 gathers the
+// is then copied into pencils along the next. At the end rank 0 fetches the
 // result, and compares it with the transform of the undivided array.
 //
 //	go build -C examples/fft-mpi -tags mpi
@@ -13,8 +13,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/mpi"
+	"github.com/ddt/ddt/nd"
 )
 
 func main() {
@@ -41,42 +41,27 @@ func main() {
 }
 
 func run(world *mpi.Comm, sizes []int) error {
-	p, err := newPlan(world, sizes)
+	grid, err := mpi.Dims(world.Size(), 2)
 	if err != nil {
 		return err
 	}
-	input := p.pencils[2]
-	indices, err := input.decomposition.Indices(world.Rank())
+	p, err := newPlan(world, sizes, grid)
 	if err != nil {
 		return err
 	}
-	fillWithSignal(input.values, indices)
-	if err := p.forward(); err != nil {
+	fillWithSignal(p[2].values(), p[2].Starts(), p[2].Local().Shape())
+	if err := p.forward(); err != nil || world.Rank() != 0 {
 		return err
 	}
 
-	got, err := gather(world, p.pencils[0])
-	if err != nil || world.Rank() != 0 {
+	whole := nd.New[complex128](sizes...)
+	if err := p[0].Get(whole, []int{0, 0, 0}); err != nil {
 		return err
 	}
-	worst, err := check(got, sizes)
+	worst, err := check(whole.Data(), sizes)
 	if err != nil {
 		return err
 	}
-	grid := input.decomposition.Grid
-	fmt.Printf("%d×%d×%d points on %d×%d ranks: equal to the serial transform, within %.1g\n", sizes[0], sizes[1], sizes[2], grid[0], grid[1], worst)
+	fmt.Printf("%v points on %v ranks: equal to the serial transform, within %.1g\n", sizes, grid, worst)
 	return nil
-}
-
-// gather returns the whole array on rank 0, in row-major order.
-func gather(world *mpi.Comm, from array) (whole []complex128, err error) {
-	d := from.decomposition
-	if world.Rank() == 0 {
-		whole = make([]complex128, d.Sizes[0]*d.Sizes[1]*d.Sizes[2])
-	}
-	e, err := mpi.NewRedistribution(world, whole, mpi.Decomposition{Sizes: d.Sizes, Grid: []int{1, 1, 1}, Order: ddt.RowMajor}, from.values, d, 0)
-	if err != nil {
-		return nil, err
-	}
-	return whole, e.Run()
 }

@@ -9,54 +9,48 @@ import (
 	"github.com/ddt/ddt/mpi"
 )
 
-// An array is this rank's share of a decomposition.
-type array struct {
-	decomposition mpi.Decomposition
-	shape         []int
-	values        []complex128
+// A pencil is an array of which each rank holds all of one axis.
+type pencil struct {
+	*mpi.Array[complex128]
+	order ddt.Order
 }
 
-// A plan takes its input in the pencils along z, and leaves the result in those along x.
-type plan struct {
-	pencils    [3]array         // by the axis that each holds whole
-	transposes [2]*mpi.Exchange // into the pencils of that axis, from those of the next
-}
-
-func newPlan(world *mpi.Comm, sizes []int) (*plan, error) {
-	grid, err := mpi.Dims(world.Size(), 2)
-	if err != nil {
-		return nil, err
+// values returns this rank's share as it lies in memory.
+func (p pencil) values() []complex128 {
+	if p.order == ddt.ColumnMajor {
+		return p.Local().Transpose().Data()
 	}
-	p := new(plan)
+	return p.Local().Data()
+}
+
+// A plan has the pencils along each axis. It takes its input in those along z, and leaves the
+// result in those along x.
+type plan [3]pencil
+
+func newPlan(world *mpi.Comm, sizes, grid []int) (p plan, err error) {
 	for axis, order := range []ddt.Order{ddt.ColumnMajor, ddt.RowMajor, ddt.RowMajor} {
 		// Each step keeps one axis divided as it was, so a rank trades only within a row
 		// or a column of the grid.
-		d := mpi.Decomposition{Sizes: sizes, Grid: slices.Insert(slices.Clone(grid), axis, 1), Order: order}.Balanced()
-		shape, err := d.Shape(world.Rank())
+		d := mpi.Decomposition{Sizes: sizes, Grid: slices.Insert(slices.Clone(grid), axis, 1), Order: order}
+		a, err := mpi.NewArray[complex128](world, d.Balanced())
 		if err != nil {
-			return nil, err
+			return p, err
 		}
-		p.pencils[axis] = array{d, shape, make([]complex128, shape[0]*shape[1]*shape[2])}
-	}
-	for axis := range p.transposes {
-		to, from := p.pencils[axis], p.pencils[axis+1]
-		if p.transposes[axis], err = mpi.NewRedistribution(world, to.values, to.decomposition, from.values, from.decomposition, axis); err != nil {
-			return nil, err
-		}
+		p[axis] = pencil{a, order}
 	}
 	return p, nil
 }
 
-func (p *plan) forward() error {
-	for axis, pencil := range slices.Backward(p.pencils[:]) {
-		if axis < len(p.transposes) {
-			if err := p.transposes[axis].Run(); err != nil {
+func (p plan) forward() error {
+	for axis, pencil := range slices.Backward(p[:]) {
+		if axis+1 < len(p) {
+			if err := pencil.CopyFrom(p[axis+1].Array); err != nil {
 				return err
 			}
 		}
-		transformAxis(pencil.values, pencil.shape, pencil.decomposition.Order, axis)
+		transformAxis(pencil.values(), pencil.Local().Shape(), pencil.order, axis)
 	}
-	return nil
+	return p[0].Sync()
 }
 
 // transformAxis replaces each line along an axis with its Fourier transform.

@@ -276,9 +276,9 @@ func (j *job) copy(w *worker, r run) error {
 		return err
 	}
 	// Whatever stops the system's copy, ordinary calls then do the rest or name the cause.
-	// Unless pages go to pages, two workers with buffers are faster, as only their writes take turns.
+	// Several workers are faster with buffers, as then only their writes take turns.
 	done := 0
-	if j.opts.Parallel == 1 || (r.to-r.from)%int64(os.Getpagesize()) == 0 {
+	if j.opts.Parallel == 1 {
 		done = copyInSystem(j.w, r.to, src, r.from, r.size)
 	}
 	buffer := w.take(min(r.size-done, cachedTile, max(j.opts.Budget/j.opts.Parallel, 1)))

@@ -1,8 +1,10 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 )
 
@@ -11,6 +13,8 @@ import (
 type Group struct {
 	Files []*File
 	Spool Spool
+	// MaxOpen, if it is not zero, keeps fewer files open than the system would allow.
+	MaxOpen int
 }
 
 // Open is [Open] for a file that the Group closes.
@@ -20,7 +24,7 @@ func (g *Group) Open(path string) (*File, error) {
 		return nil, err
 	}
 	g.Files = append(g.Files, in)
-	if len(g.Files) > maxOpen() && !in.IsPipe() {
+	if len(g.Files) > min(cmp.Or(g.MaxOpen, math.MaxInt), maxOpen()) && !in.IsPipe() {
 		in.Suspend()
 	}
 	return in, nil

@@ -123,3 +123,13 @@ func (s Stream) firstOutside(set elem.Set) (e elem.Elem, index int, found bool) 
 	}
 	return 0, 0, false
 }
+
+// ElementAt returns the element that holds a byte of the stream, as that lies in memory.
+func (s Stream) ElementAt(offset int) (e elem.Elem, ok bool) {
+	rest, err := s.As(layout.Native).Slice(offset, 1)
+	if err != nil {
+		return 0, false
+	}
+	e, _, ok = rest.firstOutside(0)
+	return e, ok
+}

@@ -7,16 +7,17 @@
 package plain
 
 /*
-#include <stdint.h>
+#include <sched.h>
 #include <string.h>
-#include <mpi.h>
+
+#include "../../bridge.h"
 
 static MPI_Comm world(void) { return MPI_COMM_WORLD; }
-static MPI_Fint comm_handle(MPI_Comm comm) { return MPI_Comm_c2f(comm); }
-static MPI_Comm comm_of(MPI_Fint handle) { return MPI_Comm_f2c(handle); }
-static MPI_Fint null_comm(void) { return MPI_Comm_c2f(MPI_COMM_NULL); }
-static MPI_Fint type_handle(MPI_Datatype type) { return MPI_Type_c2f(type); }
-static MPI_Datatype type_of(MPI_Fint handle) { return MPI_Type_f2c(handle); }
+static int comm_handle(MPI_Comm comm) { return DDT_TO_INT(Comm, comm); }
+static MPI_Comm comm_of(int handle) { return DDT_FROM_INT(Comm, handle); }
+static int null_comm(void) { return DDT_TO_INT(Comm, MPI_COMM_NULL); }
+static int type_handle(MPI_Datatype type) { return DDT_TO_INT(Type, type); }
+static MPI_Datatype type_of(int handle) { return DDT_FROM_INT(Type, handle); }
 
 static int errors_are_fatal(MPI_Comm comm) {
 	MPI_Errhandler handler;
@@ -37,30 +38,6 @@ static MPI_Datatype named(const char *name) {
 }
 
 static int allreduce(void) { return MPI_Allreduce(MPI_IN_PLACE, &(int){1}, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); }
-
-// Through the profiling interface, these count the messages that MPI is given in a range of memory.
-static const char *watched;
-static long watched_size, seen;
-
-static long watch(const void *memory, long size) {
-	long before = seen;
-	watched = memory, watched_size = size, seen = 0;
-	return before;
-}
-
-static void see(const void *memory) { seen += (uintptr_t)memory - (uintptr_t)watched < (uintptr_t)watched_size; }
-
-int MPI_Isend(const void *memory, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request) {
-	return see(memory), PMPI_Isend(memory, count, type, rank, tag, comm, request);
-}
-
-int MPI_Irecv(void *memory, int count, MPI_Datatype type, int rank, int tag, MPI_Comm comm, MPI_Request *request) {
-	return see(memory), PMPI_Irecv(memory, count, type, rank, tag, comm, request);
-}
-
-int MPI_Imrecv(void *memory, int count, MPI_Datatype type, MPI_Message *message, MPI_Request *request) {
-	return see(memory), PMPI_Imrecv(memory, count, type, message, request);
-}
 
 static void widen(const void *in, void *out) {
 #ifdef __x86_64__
@@ -124,11 +101,14 @@ func Finalize() { must(C.MPI_Finalize()) }
 // Allreduce is a blocking collective of all ranks.
 func Allreduce() { must(C.allreduce()) }
 
-// InPlace returns how many of the sends and receives during calls lay in memory.
-func InPlace(memory []byte, calls func()) int {
-	C.watch(unsafe.Pointer(&memory[0]), C.long(len(memory)))
-	calls()
-	return int(C.watch(nil, 0))
+// Yield lets other ranks run, where there are more of them than cores.
+func Yield() { C.sched_yield() }
+
+// Dup is MPI_Comm_dup of the world, and MPI_Comm_free.
+func Dup() {
+	var comm C.MPI_Comm
+	must(C.MPI_Comm_dup(C.world(), &comm))
+	must(C.MPI_Comm_free(&comm))
 }
 
 // Reversed returns the handle of a new communicator of all ranks, in reverse order.
@@ -147,13 +127,13 @@ func World() int { return int(C.comm_handle(C.world())) }
 func NullComm() int { return int(C.null_comm()) }
 
 // ErrorsAreFatal reports whether a communicator has MPI's default error handler.
-func ErrorsAreFatal(comm int) bool { return C.errors_are_fatal(C.comm_of(C.MPI_Fint(comm))) != 0 }
+func ErrorsAreFatal(comm int) bool { return C.errors_are_fatal(C.comm_of(C.int(comm))) != 0 }
 
 func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }
 
 func handle(datatype C.MPI_Datatype) mpi.Datatype { return mpi.Datatype(C.type_handle(datatype)) }
 
-func typeOf(d mpi.Datatype) C.MPI_Datatype { return C.type_of(C.MPI_Fint(d)) }
+func typeOf(d mpi.Datatype) C.MPI_Datatype { return C.type_of(C.int(d)) }
 
 // Named returns a predefined datatype, or else the null one.
 func Named(name string) mpi.Datatype { return handle(C.named(cString(name))) }
