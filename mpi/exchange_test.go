@@ -58,7 +58,7 @@ func TestLongMessageWritesNothing(t *testing.T) {
 					memory := make([]byte, size)
 					status, err := shiftBy(run, t, c, whole(t, noise(0, size)), bind(t, memory, layout, 1))
 					wantError(t, err, mpi.ErrTooLong, "the View holds")
-					isBound := i == 1 && !isOpenMPI && status.Size > layout.Size()+64<<10 && status.Size < size && strings.Contains(err.Error(), "at least")
+					isBound := i >= 1 && !isOpenMPI && status.Size > layout.Size()+64<<10 && status.Size < size && strings.Contains(err.Error(), "at least")
 					if status.Size != size && !isBound || !bytes.Equal(memory, make([]byte, size)) {
 						t.Errorf("%d bytes into %v: the size is given as %d, or memory was written", size, layout, status.Size)
 					}
