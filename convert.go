@@ -1,6 +1,9 @@
 package ddt
 
-import "github.com/ddt/ddt/internal/move"
+import (
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/move"
+)
 
 // Convert stores each element of src in its place in dst as the kind of element
 // that dst has there, and returns the size of dst's stream. Both sides must have
@@ -38,5 +41,5 @@ type Conversion struct {
 // ConvertWith is [Convert] with a scale and an offset for each channel, or with
 // saturation. [Bool] and [Byte] cannot be scaled.
 func ConvertWith(dst, src View, c Conversion) (int, error) {
-	return move.Convert(dst.unwrap(), src.unwrap(), move.Rules(c))
+	return move.Convert(dst.unwrap(), src.unwrap(), elem.Rules(c))
 }

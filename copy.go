@@ -18,22 +18,22 @@ type Op int
 // 754, so it overflows to infinity; Min and Max are Go's, where a NaN wins and
 // -0 is less than +0. The logical operations store 0 or 1.
 const (
-	Replace    Op = iota // any element
-	Sum                  // integers, floating point and complex
-	Prod                 // likewise
-	Min                  // integers and floating point
-	Max                  // likewise
-	LogicalAnd           // integers and Bool
-	LogicalOr            // likewise
-	LogicalXor           // likewise
-	BitAnd               // integers and Byte
-	BitOr                // likewise
-	BitXor               // likewise
+	Replace    = Op(elem.Replace)    // any element
+	Sum        = Op(elem.Sum)        // integers, floating point and complex
+	Prod       = Op(elem.Prod)       // likewise
+	Min        = Op(elem.Min)        // integers and floating point
+	Max        = Op(elem.Max)        // likewise
+	LogicalAnd = Op(elem.LogicalAnd) // integers and Bool
+	LogicalOr  = Op(elem.LogicalOr)  // likewise
+	LogicalXor = Op(elem.LogicalXor) // likewise
+	BitAnd     = Op(elem.BitAnd)     // integers and Byte
+	BitOr      = Op(elem.BitOr)      // likewise
+	BitXor     = Op(elem.BitXor)     // likewise
 	// MinLoc and MaxLoc take pairs of a value and an integer index, such as
 	// [ValueIndex] makes. The lesser or greater value wins with its index, and a
 	// NaN beats any number. On a tie the lesser index wins.
-	MinLoc
-	MaxLoc
+	MinLoc = Op(elem.MinLoc)
+	MaxLoc = Op(elem.MaxLoc)
 )
 
 // String returns the name of op's constant.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/ddt/ddt/internal/check"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine/enginetest"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -31,7 +31,7 @@ func FuzzConversions(f *testing.F) {
 }
 
 func fuzzProperties(f *testing.F, properties ...func(*trial)) {
-	levels, arenas := kernel.Settings(), newArenas(f)
+	levels, arenas := enginetest.Settings(), newArenas(f)
 	for i := range len(properties) * len(levels) {
 		f.Add(uint8(i/len(levels)), uint8(i%len(levels)), uint64(i), typetest.NewSource(uint64(i)).Bytes(64))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine/enginetest"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -15,7 +15,7 @@ import (
 // names, and in each tier. Types keep the kernels that they have warmed up with.
 func atEveryLevel(t *testing.T, test func(t *testing.T)) {
 	t.Helper()
-	for _, setting := range kernel.Settings() {
+	for _, setting := range enginetest.Settings() {
 		t.Run(setting.String(), func(t *testing.T) {
 			defer setting.Apply()()
 			test(t)
@@ -42,8 +42,9 @@ func newArenas(tb testing.TB) []typetest.Guarded {
 // inArenas adapts a property to package check.
 func inArenas(arenas []typetest.Guarded, property func(*trial)) func(*check.Trial) {
 	return func(tr *check.Trial) {
+		enginetest.Vary(tr.Between(0, 999))
 		if tr.OneIn(8) {
-			defer kernel.SetLarge(0)()
+			defer enginetest.SetLarge(0)()
 		}
 		tr.Elements = append(tr.Elements, ddt.Int24, ddt.Uint24)
 		property(&trial{Trial: tr, arenas: arenas})

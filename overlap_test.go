@@ -74,7 +74,7 @@ func proofsOfApartnessAreSound(tr *trial) {
 		return c.slice(tr, off, min(n, typetest.Pick(tr.Source, n, 3, 20)))
 	}
 	a, b := short(), short()
-	if a.Size() == 0 || b.Size() == 0 || !move.ProvedApart(move.Of(a.View), move.Of(b.View)) {
+	if a.Size() == 0 || b.Size() == 0 || !move.ProvedApart(move.Of(a.View), move.Of(b.View), false) {
 		return
 	}
 	named := make([]bool, len(r.memory))
@@ -113,7 +113,7 @@ func disjointSubarraysAreProvedApart(tr *trial) {
 	if a.Size() < b.Size() {
 		a, b = b, a
 	}
-	check.Equal(tr, "proved apart", move.ProvedApart(move.Of(a), move.Of(b)), true)
+	check.Equal(tr, "proved apart", move.ProvedApart(move.Of(a), move.Of(b), false), true)
 }
 
 func TestDisjointSubarraysAreProvedApart(t *testing.T) { forSeeds(t, disjointSubarraysAreProvedApart) }
@@ -134,6 +134,7 @@ func TestMovesTakeNoFullSizeTemporary(t *testing.T) {
 		"halves of the rows": {left, right},
 		"other shapes":       {box(grid, []int{n, half, 60}, []int{0, 3, 1}), box(grid, []int{half, n, 60}, []int{9, 0, 61})},
 		"side by side in y":  {box(grid, []int{n, half, 100}, []int{0, 0, 3}), box(grid, []int{n, half, 100}, []int{0, half, 20})},
+		"shifted":            {left, box(grid, []int{n, n, half}, []int{0, 0, 1})},
 		"even and odd":       {every(0), every(1)},
 		"swapped":            {left.As(ddt.BigEndian), right.As(ddt.LittleEndian)},
 		"parts":              {check.Must(ddt.Concat(quarter(0, 0), quarter(half, half)))(t), check.Must(ddt.Concat(quarter(0, half), quarter(half, 0)))(t)},
@@ -148,7 +149,8 @@ func TestMovesTakeNoFullSizeTemporary(t *testing.T) {
 	if used := check.BytesAllocated(func() { check.Must(every(0).ReadFull(right.Cursor()))(t); check.Must(every(0).WriteTo(io.Discard))(t) }); used > 1<<20 {
 		t.Errorf("streaming took %d bytes", used)
 	}
-	if used := check.BytesAllocated(func() { check.Must(ddt.Copy(left, box(grid, []int{n, n, half}, []int{0, 0, 1})))(t) }); used < left.Size() {
+	turned := check.Must(ddt.Bind(grid, ddt.Strided([]int{1024, 1024}, []int{8, 8192}, ddt.Float64), 1))(t)
+	if used := check.BytesAllocated(func() { check.Must(ddt.Copy(left, turned))(t) }); used < left.Size() {
 		t.Errorf("an overlapping copy of %d bytes took only %d", left.Size(), used)
 	}
 }
@@ -170,7 +172,7 @@ func TestOverlapPastTheLimitIsRefused(t *testing.T) {
 
 	// Its pages are never touched.
 	wire := make([]byte, limit+2)
-	v := check.Must(ddt.Bind(wire[1:], ddt.Byte, limit+1))(t)
+	v := check.Must(ddt.Bind(wire, ddt.Vector(2, limit/2+1, 1, ddt.Byte), 1))(t)
 	check.Error(t, check.ErrOf(v.Pack(wire)), ddt.ErrOverlap)
 	check.Error(t, check.ErrOf(v.Unpack(wire)), ddt.ErrOverlap)
 }
@@ -190,7 +192,7 @@ func TestDisjointMemoryPastTheLimitIsCopied(t *testing.T) {
 	rows := source.Bytes(records * 2 * block)
 	field := ddt.IndexedBlock(1, source.Perm(records), ddt.Resized(0, 2*block, ddt.Contiguous(block, ddt.Byte)))
 	dst, src := repeated(rows, field), repeated(rows[block:], field)
-	check.Equal(t, "proved apart", move.ProvedApart(move.Of(dst), move.Of(src)), false)
+	check.Equal(t, "proved apart", move.ProvedApart(move.Of(dst), move.Of(src), false), false)
 	check.Must(ddt.Copy(dst, src))(t)
 	for row := range slices.Chunk(rows, 2*block) {
 		check.Bytes(t, "a row's first field", row[:block], row[block:])

@@ -4,7 +4,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/move"
 )
 
@@ -55,7 +55,7 @@ func (v View) Unpack(src []byte) (int, error) { return move.Unpack(v.stream, src
 // ReadAt packs the stream from offset off on into p, as an [io.ReaderAt]. The
 // range may start and end at any byte.
 func (v View) ReadAt(p []byte, off int64) (int, error) {
-	n, err := v.unwrap().TransferAt(kernel.Pack, p, off)
+	n, err := v.unwrap().TransferAt(engine.Pack, p, off)
 	if err == nil && n < len(p) {
 		err = io.EOF
 	}
@@ -65,7 +65,7 @@ func (v View) ReadAt(p []byte, off int64) (int, error) {
 // WriteAt unpacks p into the stream from offset off on, as an [io.WriterAt]. If
 // p runs past the end, what fits is written and the error is [io.ErrShortWrite].
 func (v View) WriteAt(p []byte, off int64) (int, error) {
-	n, err := v.unwrap().TransferAt(kernel.Unpack, p, off)
+	n, err := v.unwrap().TransferAt(engine.Unpack, p, off)
 	if err == nil && n < len(p) {
 		err = io.ErrShortWrite
 	}
@@ -98,4 +98,4 @@ func (v View) String() string { return v.unwrap().Describe() }
 // Kernels names the kernels in use: "portable", "avx2", "avx512" or "neon". They
 // are the best that the CPU has, unless the environment variable DDT_CPU names
 // a lower level when the first Type is used.
-func Kernels() string { return kernel.Level() }
+func Kernels() string { return engine.Kernels().Name }

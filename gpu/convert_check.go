@@ -1,6 +1,7 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/ddt/ddt/internal/elem"
@@ -9,7 +10,7 @@ import (
 // checkConverts applies the host's rules to count elements, and the limits of d. It reports
 // whether a value could be out of range.
 func (d *Device) checkConverts(dst, src []elementRange, count int, rules *elem.Rules) (mayFail bool, err error) {
-	if err := rules.Check(count); err != nil {
+	if err := cmp.Or(rules.CheckLengths(count), rules.CheckValues()); err != nil {
 		return false, err
 	}
 	bounds, first := rules.Bounds(), 0

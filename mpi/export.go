@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/layout"
 )
 
 func exportType(t *ddt.Type) (d Datatype, err error) {
@@ -141,7 +142,8 @@ func (x *exporter) call(constructor func(out *C.MPI_Datatype) C.int) (datatype C
 }
 
 func (x *exporter) element(t *ddt.Type) (datatype C.MPI_Datatype) {
-	name := elemOf(t).MPI()
+	e, _ := layout.Of(t).Elems().Only()
+	name := e.MPI()
 	if name == "" {
 		return x.export(ddt.Contiguous(t.Size(), ddt.Byte))
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/move"
 )
 
@@ -139,11 +138,6 @@ func operandsOf(v ddt.View, op ddt.Op) (o operands, err error) {
 func typeOf(e elem.Elem) *ddt.Type {
 	t, _ := ddt.Parse(e.String()) // the notation has every element
 	return t
-}
-
-func elemOf(t *ddt.Type) elem.Elem {
-	e, _ := layout.Of(t).Elems().Only()
-	return e
 }
 
 // A reduction is an operation on one kind of element, in ddt's terms and in MPI's.

@@ -145,7 +145,7 @@ func (a Array[E]) View() (ddt.View, error) {
 	if err := a.err(); err != nil {
 		return ddt.Bind(a.data, failedType(err), 0)
 	}
-	return a.bind(elementOf[E]().typed)
+	return a.bind(ddt.Of[E]())
 }
 
 // clone returns a row-major copy of a, which carries no error.

@@ -1,123 +1,111 @@
 package nd
 
 import (
-	"errors"
+	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/gotype"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/move"
+	"github.com/ddt/ddt/internal/nest"
 )
 
+// This file states the calls on two arrays of one shape as Problems.
+//
 // Invariant of unsafe in this file: pointers are formed only to the elements of arrays that
 // are valid and not empty, which lie in their slices and hold no pointers.
 
-// An operation is what [move] does to each element. The zero operation copies bytes.
-type operation struct {
-	op       ddt.Op
-	converts bool // and then op is Replace
-	saturate bool
-	// Each is nil, or has the shape of the destination.
-	scale, offset *Array[float64]
+func (a *Array[E]) first() unsafe.Pointer { return mem.NoEscape(unsafe.Pointer(&a.data[a.offset])) }
+
+// state gives n the memory and the axes of two arrays that have some bytes.
+func state[D, S any](n *move.Nest, room *nest.Room, dst *Array[D], src *Array[S]) {
+	n.At.Dst, n.At.Src = dst.first(), src.first()
+	n.Axes, n.Fields = room.Axes(), room.Fields()
+	n.Apart = !shareMemory(dst.data, src.data)
+	addAxes(mem.OnStack(&n.Problem), dst.axes(), src.axes(), sizeOf[D](), sizeOf[S]())
 }
 
-// move applies an operation to two valid arrays of one shape, which has count elements.
-// D and S are the same type unless it converts.
-func move[D, S any](dst *Array[D], src *Array[S], count int, o *operation) error {
-	copies := !o.converts && o.op == ddt.Replace
-	switch {
-	case count == 0 || copies && sizeOf[D]() == 0:
-		return nil
-	case copies && copySmall(dst.first(), src.first(), dst.axes(), src.axes(), count, sizeOf[D](), overlap(dst, src)):
-		return nil
+func addAxes(p *nest.Problem, dst, src []axis, dstSize, srcSize int) {
+	for i, a := range dst {
+		p.Axes = append(p.Axes, nest.Loop(a.count, a.stride*dstSize, src[i].stride*srcSize))
 	}
-	dstItem, srcItem := elementOf[D]().typed, elementOf[S]().typed
-	if copies {
-		dstItem, srcItem = elementOf[D]().whole, elementOf[S]().whole
+	if len(dst) == 0 {
+		p.Axes = append(p.Axes, nest.Axis{Count: 1})
 	}
-	// A View carries the error of its Bind.
-	to, _ := dst.bind(dstItem)
-	from, _ := src.bind(srcItem)
-	var err error
-	switch {
-	case copies:
-		_, err = ddt.Copy(to, from)
-	case o.converts:
-		c := ddt.Conversion{Scale: period(o.scale, dstItem), Offset: period(o.offset, dstItem), Saturate: o.saturate}
-		_, err = ddt.ConvertWith(to, from, c)
-	default:
-		_, err = ddt.Accumulate(to, from, o.op)
-	}
-	if errors.Is(err, ddt.ErrOverlap) {
-		// The engine limits its temporary, and this package does not.
-		saved := src.snapshot()
-		return move(dst, &saved, count, o)
-	}
-	return err
 }
 
-// period returns the values of a, or nil, up to where they repeat, with one for each number in an item.
-func period(a *Array[float64], item *ddt.Type) (values []float64) {
-	if a == nil {
-		return nil
+// copyElements copies count elements, with their padding, which makes neighbours one block.
+func copyElements[E any](dst, src *Array[E], count int) {
+	if count == 0 || sizeOf[E]() == 0 {
+		return
 	}
-	numbers, _, _ := item.ElementsIn(item.Size())
-	axes := a.axes()
-	for len(axes) > 0 && (axes[0].stride == 0 || axes[0].count == 1) {
-		axes = axes[1:]
-	}
-	inner := Array[float64]{data: a.data}
-	inner.offset = a.offset
-	copy(inner.newAxes(len(axes)), axes)
-	for _, x := range inner.clone().data {
-		values = append(values, slices.Repeat([]float64{x}, numbers)...)
-	}
-	return values
+	var room nest.Room
+	var n move.Nest
+	state(&n, &room, dst, src)
+	mem.OnStack(&n).Copy(sizeOf[E]())
 }
 
-func (a *Array[E]) first() unsafe.Pointer { return unsafe.Pointer(&a.data[a.offset]) }
+// An item is the fields that an element of one Go type and one of another have for some operation.
+type item struct {
+	fields []nest.Field
+	err    error
+}
 
-// copySmall copies count elements of a size with no Type, if they are few enough to gain by that.
-func copySmall(dst, src unsafe.Pointer, to, from []axis, count, size int, overlaps bool) bool {
-	total := count * size
-	if total > kernel.MaxSmallSize || len(to) > inlineAxes {
-		return false
+// items are by operation. Replace stands for a conversion.
+var items [elem.NumOps]gotype.Cache[item]
+
+func itemOf[D, S any](op ddt.Op) *item {
+	// The key is any type that names both.
+	return items[op].Get(reflect.TypeFor[func(*D, *S)](), func() item {
+		fields, err := move.Fields(layout.Of(ddt.Of[D]()), layout.Of(ddt.Of[S]()), elem.Op(op))
+		return item{fields, err}
+	})
+}
+
+// compute reduces count elements, or converts them by c if op is Replace.
+func compute[D, S any](dst *Array[D], src *Array[S], count int, op ddt.Op, c *Conversion) error {
+	item := itemOf[D, S](op)
+	if count == 0 || len(item.fields) == 0 {
+		return item.err
 	}
-	var storage [inlineAxes]kernel.Loop
-	loops, block, blocks := storage[:0], size, 1
-	for i := len(to) - 1; i >= 0; i-- {
-		switch l := (kernel.Loop{Count: to[i].count, Dst: to[i].stride * size, Src: from[i].stride * size}); {
-		case l.Count == 1:
-		case blocks == 1 && l.Dst == block && l.Src == block:
-			block *= l.Count
-		default:
-			loops, blocks = append(loops, l), blocks*l.Count
+	var room nest.Room
+	var n move.Nest
+	state(&n, &room, dst, src)
+	n.Op = elem.Op(op)
+	if op == ddt.Replace {
+		rules := elem.Rules{Saturate: c.Saturate}
+		rules.Scale = factors(&c.Scale, n.Axes, nest.Distance{Scale: 1})
+		rules.Offset = factors(&c.Offset, n.Axes, nest.Distance{Offset: 1})
+		if err := n.SetRules(&rules); err != nil {
+			return err
 		}
 	}
-	switch {
-	case blocks > kernel.MaxSmallBlocks:
-		return false
-	case !overlaps:
-		kernel.CopySmall(dst, src, loops, block)
-	case total <= stackTemporary:
-		copyThroughStack(dst, src, loops, block)
-	default:
-		return false
-	}
-	return true
+	return mem.OnStack(&n).Do(item.fields)
 }
 
-// Up to stackTemporary bytes, copying twice costs less than proving the sides apart.
-const stackTemporary = 1024
-
-func copyThroughStack(dst, src unsafe.Pointer, loops []kernel.Loop, block int) {
-	var temporary [stackTemporary]byte
-	var in, out [inlineAxes]kernel.Loop
-	stride := block
-	for i, l := range loops {
-		in[i], out[i] = kernel.Loop{Count: l.Count, Dst: stride, Src: l.Src}, kernel.Loop{Count: l.Count, Dst: l.Dst, Src: stride}
-		stride *= l.Count
+// factors returns each value that a broadcast array has once, and adds their strides to the axes of a Problem.
+// unit leads from one value to the next. It returns nil for the zero Array.
+func factors(a *Array[float64], axes []nest.Axis, unit nest.Distance) []float64 {
+	if !a.valid {
+		return nil
 	}
-	kernel.CopySmall(unsafe.Pointer(&temporary), src, in[:len(loops)], block)
-	kernel.CopySmall(dst, unsafe.Pointer(&temporary), out[:len(loops)], block)
+	distinct, stride := Array[float64]{data: a.data}, 1
+	distinct.offset = a.offset
+	kept := distinct.newAxes(int(a.rank))
+	for i, axis := range slices.Backward(a.axes()) {
+		if axis.stride == 0 {
+			axis.count = 1
+		} else {
+			axes[i].Distance = axes[i].Plus(unit.Times(stride))
+		}
+		kept[i], stride = axis, stride*axis.count
+	}
+	if _, dense := measure(kept); dense {
+		return a.data[a.offset:][:stride]
+	}
+	return distinct.clone().data
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine/enginetest"
 	"github.com/ddt/ddt/internal/typetest"
 	"github.com/ddt/ddt/nd"
 )
@@ -105,7 +105,7 @@ func over[E any](memory []E, m model) nd.Array[E] {
 }
 
 func eachSetting(t *testing.T, cost int, property func(*check.Trial, *rand.Rand)) {
-	for i, s := range kernel.Settings() {
+	for i, s := range enginetest.Settings() {
 		t.Run(s.String(), func(t *testing.T) {
 			defer s.Apply()()
 			check.ForFewerSeeds(t, cost, func(tr *check.Trial) { property(tr, rand.New(rand.NewPCG(uint64(i), uint64(tr.Between(0, 1<<30))))) })

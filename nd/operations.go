@@ -15,7 +15,8 @@ func Copy[E any](dst, src Array[E]) error {
 	if !same {
 		return mismatch(&dst.geometry, &src.geometry, 0)
 	}
-	return move(&dst, &src, count, &operation{})
+	copyElements(&dst, &src, count)
+	return nil
 }
 
 // Fill stores value in each element of dst.
@@ -29,7 +30,8 @@ func Fill[E any](dst Array[E], value E) error {
 		repeated[i].count = a.count
 		count *= a.count
 	}
-	return move(&dst, &src, count, &operation{})
+	copyElements(&dst, &src, count)
+	return nil
 }
 
 // Concat copies srcs into dst, one after the other along an axis. Their lengths on that
@@ -60,9 +62,7 @@ func Concat[E any](dst Array[E], axis int, srcs ...Array[E]) error {
 	copy(axes, dst.axes())
 	for i := range srcs {
 		axes[axis].count = srcs[i].axes()[axis].count
-		if err := move(&part, &srcs[i], part.count(), &operation{}); err != nil {
-			return err
-		}
+		copyElements(&part, &srcs[i], part.count())
 		part.offset += axes[axis].count * axes[axis].stride
 	}
 	return nil
@@ -113,20 +113,16 @@ func Accumulate[E any](dst, src Array[E], op ddt.Op) error {
 		return mismatch(&dst.geometry, &src.geometry, 0)
 	case !elem.Op(op).Valid():
 		return errs.Errorf(ddt.ErrInvalid, "there is no operation %d", op)
+	case op == ddt.Replace:
+		return Copy(dst, src)
 	}
-	return move(&dst, &src, count, &operation{op: op})
+	return compute(&dst, &src, count, op, nil)
 }
 
 // Convert stores the value of each element of src in its place in dst, which must have the
 // same shape. It rounds as [ddt.Convert] does, and a value that D cannot hold is [ddt.ErrRange].
 // Structs and Go arrays convert number by number.
-func Convert[D, S any](dst Array[D], src Array[S]) error {
-	count, same := sameShape(&dst.geometry, &src.geometry)
-	if !same {
-		return mismatch(&dst.geometry, &src.geometry, 0)
-	}
-	return move(&dst, &src, count, &operation{converts: true})
-}
+func Convert[D, S any](dst Array[D], src Array[S]) error { return ConvertWith(dst, src, Conversion{}) }
 
 // A Conversion says what [ConvertWith] does to values on their way. The zero Conversion
 // is [Convert].
@@ -144,26 +140,22 @@ func ConvertWith[D, S any](dst Array[D], src Array[S], c Conversion) error {
 	if !same {
 		return mismatch(&dst.geometry, &src.geometry, 0)
 	}
-	scale, scaleErr := spread("Scale", &c.Scale, &dst.geometry)
-	offset, offsetErr := spread("Offset", &c.Offset, &dst.geometry)
-	if scaleErr != nil || offsetErr != nil {
-		return cmp.Or(scaleErr, offsetErr)
+	if err := cmp.Or(spread("Scale", &c.Scale, &dst.geometry), spread("Offset", &c.Offset, &dst.geometry)); err != nil {
+		return err
 	}
-	return move(&dst, &src, count, &operation{converts: true, saturate: c.Saturate, scale: scale, offset: offset})
+	return compute(&dst, &src, count, ddt.Replace, &c)
 }
 
-// spread broadcasts a, in place, to the shape of dst. It returns a, or nil for the zero Array.
-func spread(name string, a *Array[float64], dst *geometry) (*Array[float64], error) {
+// spread broadcasts a, in place, to the shape of dst. It leaves the zero Array alone.
+func spread(name string, a *Array[float64], dst *geometry) error {
 	switch {
-	case !a.valid && a.rare == nil:
-		return nil, nil
-	case !a.valid:
-		return nil, errs.At(name, a.err())
-	case !a.stretch(dst.axes()):
-		return nil, errs.Errorf(ddt.ErrMismatch, "%s has the shape %v, which does not broadcast to the destination %v",
+	case !a.valid && a.rare != nil:
+		return errs.At(name, a.err())
+	case a.valid && !a.stretch(dst.axes()):
+		return errs.Errorf(ddt.ErrMismatch, "%s has the shape %v, which does not broadcast to the destination %v",
 			name, a.shape(), dst.shape())
 	}
-	return a, nil
+	return nil
 }
 
 // sameShape reports whether two arrays are valid and have one shape, and of how many elements.

@@ -1,32 +1,15 @@
 package nd
 
 import (
-	"reflect"
 	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/gotype"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // Invariant of unsafe in this file: a ddt.Type is a struct around a layout.Type and nothing else,
 // and pointers to elements are only compared.
-
-// An element holds the Types of one Go type.
-type element struct {
-	typed *ddt.Type
-	// whole takes the padding along, which makes neighbours one block.
-	whole *ddt.Type
-}
-
-var elements gotype.Cache[element]
-
-func elementOf[E any]() *element {
-	return elements.Get(reflect.TypeFor[E](), func() element {
-		return element{ddt.Of[E](), ddt.Contiguous(sizeOf[E](), ddt.Byte)}
-	})
-}
 
 func sizeOf[E any]() int {
 	var e *E
@@ -40,7 +23,7 @@ func overlap[A, B any](a *Array[A], b *Array[B]) bool {
 
 // shareMemory takes slices that have some bytes.
 func shareMemory[A, B any](a []A, b []B) bool {
-	return kernel.Overlaps(unsafe.Pointer(&a[0]), len(a)*sizeOf[A](), unsafe.Pointer(&b[0]), len(b)*sizeOf[B]())
+	return mem.Overlaps(unsafe.Pointer(&a[0]), len(a)*sizeOf[A](), unsafe.Pointer(&b[0]), len(b)*sizeOf[B]())
 }
 
 func typeOf(t *layout.Type) *ddt.Type { return (*ddt.Type)(unsafe.Pointer(t)) }

@@ -276,8 +276,8 @@ func TestAnIndexAsPeopleSaveIt(t *testing.T) {
 
 func TestADamagedModel(t *testing.T) {
 	const pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
-	edit := func(path, old, new string) func(*testing.T) {
-		return func(t *testing.T) { write(t, path, strings.Replace(read(t, path), old, new, 1)) }
+	edit := func(path, old, text string) func(*testing.T) {
+		return func(t *testing.T) { write(t, path, strings.Replace(read(t, path), old, text, 1)) }
 	}
 	for name, c := range map[string]struct {
 		damage func(*testing.T)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // Invariant of unsafe in this file: a program is given count records and count times the
@@ -68,9 +68,9 @@ func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
 		return dst, errZeroCodec
 	}
 	if end := len(dst) + c.size; len(records) == 1 && c.encode.onlyMoves && len(dst) < end && end <= cap(dst) {
-		wire, memory := kernel.NoEscape(unsafe.Pointer(&dst[:end][len(dst)])), kernel.NoEscape(unsafe.Pointer(&records[0]))
-		if !kernel.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			c.encode.fields.Run(wire, memory, 1)
+		wire, memory := mem.NoEscape(unsafe.Pointer(&dst[:end][len(dst)])), mem.NoEscape(unsafe.Pointer(&records[0]))
+		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
+			c.encode.one(wire, memory)
 			return dst[:end], nil
 		}
 	}
@@ -89,8 +89,8 @@ func (c *Codec[T]) appendAny(dst []byte, records []T) ([]byte, error) {
 		return c.view(records).Append(dst)
 	}
 	grown := slices.Grow(dst, int(total))[:len(dst)+int(total)]
-	wire, memory := kernel.NoEscape(unsafe.Pointer(&grown[len(dst)])), kernel.NoEscape(unsafe.Pointer(&records[0]))
-	if kernel.Overlaps(wire, int(total), memory, len(records)*c.encode.srcStep) {
+	wire, memory := mem.NoEscape(unsafe.Pointer(&grown[len(dst)])), mem.NoEscape(unsafe.Pointer(&records[0]))
+	if mem.Overlaps(wire, int(total), memory, len(records)*c.encode.srcStep) {
 		return c.appendAny(dst, slices.Clone(records))
 	}
 	if err := c.encode.run(wire, memory, len(records)); err != nil {
@@ -106,9 +106,9 @@ func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
 		return 0, errZeroCodec
 	}
 	if len(records) == 1 && c.decode.onlyMoves && 0 < c.size && c.size <= len(src) {
-		wire, memory := kernel.NoEscape(unsafe.Pointer(&src[0])), kernel.NoEscape(unsafe.Pointer(&records[0]))
-		if !kernel.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			c.decode.fields.Run(memory, wire, 1)
+		wire, memory := mem.NoEscape(unsafe.Pointer(&src[0])), mem.NoEscape(unsafe.Pointer(&records[0]))
+		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
+			c.decode.one(memory, wire)
 			return c.size, nil
 		}
 	}
@@ -126,8 +126,8 @@ func (c *Codec[T]) decodeAny(records []T, src []byte) (int, error) {
 	case total >= bulkSize && c.bulk != nil:
 		return c.view(records).Unpack(src)
 	}
-	wire, memory := kernel.NoEscape(unsafe.Pointer(&src[0])), kernel.NoEscape(unsafe.Pointer(&records[0]))
-	if kernel.Overlaps(wire, int(total), memory, len(records)*c.decode.dstStep) {
+	wire, memory := mem.NoEscape(unsafe.Pointer(&src[0])), mem.NoEscape(unsafe.Pointer(&records[0]))
+	if mem.Overlaps(wire, int(total), memory, len(records)*c.decode.dstStep) {
 		return c.decodeAny(records, slices.Clone(src[:total]))
 	}
 	if err := c.decode.run(memory, wire, len(records)); err != nil {

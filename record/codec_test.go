@@ -15,12 +15,12 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine/enginetest"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
 func eachSetting(t *testing.T, test func(*testing.T)) {
-	for _, s := range kernel.Settings() {
+	for _, s := range enginetest.Settings() {
 		t.Run(s.String(), func(t *testing.T) {
 			defer s.Apply()()
 			test(t)
@@ -152,7 +152,7 @@ func checkFormat(tr *check.Trial, guarded typetest.Guarded, typ reflect.Type, ta
 // FuzzTags puts any tag on a field of a random struct. One that is taken must mean what
 // its plain spelling does.
 func FuzzTags(f *testing.F) {
-	levels, guarded := kernel.Settings(), typetest.NewGuarded(f, 1<<20)
+	levels, guarded := enginetest.Settings(), typetest.NewGuarded(f, 1<<20)
 	for i, tag := range []string{``, `ddt:"be"`, `json:"a" ddt:" bytes=3 ,le"`, `ddt:"-"`, `ddt:"bytes=+07,"`, `ddt:be`} {
 		f.Add(tag, uint8(i), uint64(i), []byte{})
 	}

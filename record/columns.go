@@ -1,15 +1,18 @@
 package record
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/gotype"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 // Invariant of unsafe in this file: a table is used only with the two types that it was made
@@ -43,7 +46,18 @@ type table struct {
 // A group is some columns, none of empty elements, that are moved in one pass.
 type group struct {
 	columns     []column
-	split, join *kernel.ColumnMover
+	split, join *engine.Site
+}
+
+func newGroup(columns []column, rowSize int) group {
+	split := &nest.Problem{Axes: []nest.Axis{nest.Loop(math.MaxInt/rowSize, 0, rowSize)}, Flags: nest.ColumnsDst}
+	for _, c := range columns {
+		split.AddField(nest.Move(0, c.offset, c.size, elem.Byte))
+	}
+	join := split.Clone()
+	join.Invert()
+	join.Flags = nest.ColumnsSrc
+	return group{columns, engine.NewSite(split), engine.NewSite(join)}
 }
 
 type column struct {
@@ -51,7 +65,6 @@ type column struct {
 	slice        reflect.Type
 	header       int // the offset of the slice in the struct of columns
 	offset, size int // of its field
-	split, join  *kernel.FieldMover
 }
 
 type sliceHeader struct {
@@ -61,15 +74,6 @@ type sliceHeader struct {
 
 func (c *column) in(columns unsafe.Pointer) *sliceHeader {
 	return (*sliceHeader)(unsafe.Add(columns, c.header))
-}
-
-// at returns the address of element i of each column.
-func (g *group) at(columns unsafe.Pointer, i int) (values [kernel.MaxColumns]unsafe.Pointer) {
-	for k := range g.columns {
-		c := &g.columns[k]
-		values[k] = kernel.NoEscape(unsafe.Add(c.in(columns).data, i*c.size))
-	}
-	return values
 }
 
 // batchSize is the bytes of rows that go to all columns before the next do. It is small, so
@@ -97,19 +101,11 @@ func newTable(columns, row reflect.Type) table {
 		if err != nil {
 			return table{err: errs.At("column "+field.Name+" of "+columns.String(), err)}
 		}
-		size := int(field.Type.Elem().Size())
-		t.columns = append(t.columns, column{
-			name: field.Name, slice: field.Type, header: int(field.Offset), offset: offset, size: size,
-			split: kernel.NewFieldMover([]kernel.FieldMove{{Src: offset, Size: size, Elem: elem.Byte}}, size, t.rowSize),
-			join:  kernel.NewFieldMover([]kernel.FieldMove{{Dst: offset, Size: size, Elem: elem.Byte}}, t.rowSize, size),
-		})
+		t.columns = append(t.columns, column{field.Name, field.Type, int(field.Offset), offset, int(field.Type.Elem().Size())})
 	}
-	for some := range slices.Chunk(slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.size == 0 }), kernel.MaxColumns) {
-		var fields []kernel.Column
-		for _, c := range some {
-			fields = append(fields, kernel.Column{Offset: c.offset, Size: c.size})
-		}
-		t.groups = append(t.groups, group{some, kernel.NewColumnMover(kernel.Pack, fields, t.rowSize), kernel.NewColumnMover(kernel.Unpack, fields, t.rowSize)})
+	moved := slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return c.size == 0 })
+	for some := range slices.Chunk(moved, engine.MaxColumns) {
+		t.groups = append(t.groups, newGroup(some, t.rowSize))
 	}
 	return t
 }
@@ -146,7 +142,7 @@ func (t *table) check(columns, rows unsafe.Pointer, count int) error {
 	}
 	for i := range t.columns {
 		c := &t.columns[i]
-		if s := c.in(columns); s.cap >= count && count*c.size > 0 && kernel.Overlaps(s.data, count*c.size, rows, count*t.rowSize) {
+		if s := c.in(columns); s.cap >= count && count*c.size > 0 && mem.Overlaps(s.data, count*c.size, rows, count*t.rowSize) {
 			return errs.Errorf(ddt.ErrOverlap, "column %s shares memory with the rows", c.name)
 		}
 	}
@@ -164,19 +160,28 @@ func (t *table) split(columns, rows unsafe.Pointer, count int) error {
 		}
 		s.len = count
 	}
-	for done := 0; done < count; done += t.batch {
-		batch, n := kernel.NoEscape(unsafe.Add(rows, done*t.rowSize)), min(t.batch, count-done)
+	t.move(columns, rows, count, func(g *group) *engine.Site { return g.split })
+	return nil
+}
+
+// move takes the rows through one of the Sites of each group.
+func (t *table) move(columns, rows unsafe.Pointer, count int, site func(*group) *engine.Site) {
+	batch := t.batch
+	if len(t.groups) == 1 {
+		batch = count
+	}
+	for done := 0; done < count; done += batch {
+		// The side of the columns ignores its pointer.
+		first := mem.NoEscape(unsafe.Add(rows, done*t.rowSize))
 		for i := range t.groups {
-			g, values := &t.groups[i], t.groups[i].at(columns, done)
-			if g.split.TryRun(batch, &values, n, count) {
-				continue
+			var addresses [engine.MaxColumns]unsafe.Pointer
+			for k := range t.groups[i].columns {
+				c := &t.groups[i].columns[k]
+				addresses[k] = mem.NoEscape(unsafe.Add(c.in(columns).data, done*c.size))
 			}
-			for k := range g.columns {
-				g.columns[k].split.RunPart(values[k], batch, n, count)
-			}
+			site(&t.groups[i]).Run(engine.Operands{Dst: first, Src: first}, min(batch, count-done), count, addresses[:])
 		}
 	}
-	return nil
 }
 
 func (t *table) join(columns, rows unsafe.Pointer, count int) error {
@@ -188,17 +193,6 @@ func (t *table) join(columns, rows unsafe.Pointer, count int) error {
 			return errs.Errorf(ddt.ErrMismatch, "column %s has length %d, and there are %d rows", c.name, c.in(columns).len, count)
 		}
 	}
-	for done := 0; done < count; done += t.batch {
-		batch, n := kernel.NoEscape(unsafe.Add(rows, done*t.rowSize)), min(t.batch, count-done)
-		for i := range t.groups {
-			g, values := &t.groups[i], t.groups[i].at(columns, done)
-			if g.join.TryRun(batch, &values, n, count) {
-				continue
-			}
-			for k := range g.columns {
-				g.columns[k].join.RunPart(batch, values[k], n, count)
-			}
-		}
-	}
+	t.move(columns, rows, count, func(g *group) *engine.Site { return g.join })
 	return nil
 }

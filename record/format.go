@@ -12,7 +12,6 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 )
 
 // A format says where each part of a Go type lies on the wire.
@@ -20,7 +19,7 @@ type format struct {
 	root     reflect.Type
 	wireSize int
 	// moves go from memory to the wire.
-	moves []kernel.FieldMove
+	moves []fieldMove
 	// An integer with a bytes tag has more bytes on one side than on the other.
 	widerInMemory, widerOnWire []extension
 	hasBlanks                  bool
@@ -145,7 +144,7 @@ var swaps = map[int]elem.Elem{2: elem.Swap2, 4: elem.Swap4, 8: elem.Swap8}
 
 // addNumbers appends numbers or booleans that keep their size.
 func (f *format) addNumbers(kind reflect.Kind, at, size, count int, o options) {
-	move := kernel.FieldMove{Dst: f.wireSize, Src: at, Size: count * size, Elem: elem.Byte}
+	move := fieldMove{Dst: f.wireSize, Src: at, Size: count * size, Elem: elem.Byte}
 	f.wireSize += move.Size
 	switch {
 	case move.Size == 0:
@@ -188,7 +187,7 @@ func (f *format) addResized(path string, at, size int, signed bool, o options) {
 	}
 	common := min(size, o.width)
 	for low, n := range powersOfTwo(0, common) {
-		move := kernel.FieldMove{Dst: wire.part(low, n), Src: memory.part(low, n), Size: n, Elem: elem.Byte}
+		move := fieldMove{Dst: wire.part(low, n), Src: memory.part(low, n), Size: n, Elem: elem.Byte}
 		if n > 1 && wire.bigEndian != memory.bigEndian {
 			move.Elem = swaps[n]
 		}
@@ -242,9 +241,9 @@ func (f *format) encoder() program {
 }
 
 func (f *format) decoder() program {
-	moves := make([]kernel.FieldMove, len(f.moves))
+	moves := make([]fieldMove, len(f.moves))
 	for i, m := range f.moves {
-		moves[i] = kernel.FieldMove{Dst: m.Src, Src: m.Dst, Size: m.Size, Elem: m.Elem}
+		moves[i] = fieldMove{Dst: m.Src, Src: m.Dst, Size: m.Size, Elem: m.Elem}
 	}
 	return newProgram(moves, int(f.root.Size()), f.wireSize, f.widerOnWire, f.widerInMemory, false)
 }

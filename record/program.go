@@ -2,11 +2,14 @@ package record
 
 import (
 	"encoding/binary"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 // Invariant of unsafe in this file: dst and src point at count whole records, and every
@@ -14,7 +17,8 @@ import (
 
 // A program takes records one way, to the wire or from it.
 type program struct {
-	fields           *kernel.FieldMover
+	fields, single   *engine.Site
+	shortcut         *atomic.Pointer[engine.Shortcut]
 	dstStep, srcStep int
 	// The extensions of the source are dropped, and those of the destination filled in.
 	dropped, filled []extension
@@ -23,18 +27,51 @@ type program struct {
 	batch           int  // records that stay in the first cache level from step to step
 }
 
-func newProgram(moves []kernel.FieldMove, dstStep, srcStep int, dropped, filled []extension, clears bool) program {
+type fieldMove struct {
+	Dst, Src, Size int
+	Elem           elem.Elem
+}
+
+func (p *program) one(dst, src unsafe.Pointer) {
+	if s := p.shortcut.Load(); s != nil && s.Generated {
+		s.Code.Run(dst, src)
+	} else if s != nil {
+		s.Run(engine.Operands{Dst: dst, Src: src})
+	} else if p.single != nil {
+		p.single.Run(engine.Operands{Dst: dst, Src: src}, 1, 1, nil)
+		var s engine.Shortcut
+		if p.single.Shortcut(&s, 1) {
+			p.shortcut.Store(new(s))
+		}
+	}
+}
+
+func (p *program) many(dst, src unsafe.Pointer, n, total int) {
+	if p.fields != nil {
+		p.fields.Run(engine.Operands{Dst: dst, Src: src}, n, total, nil)
+	}
+}
+
+func newProgram(moves []fieldMove, dstStep, srcStep int, dropped, filled []extension, clears bool) program {
+	p := &nest.Problem{Axes: []nest.Axis{nest.Loop(1<<10, dstStep, srcStep)}}
+	for _, m := range moves {
+		p.AddField(nest.Move(m.Dst, m.Src, m.Size, m.Elem))
+	}
+	var fields, single *engine.Site
+	if len(moves) > 0 {
+		fields, single = engine.NewSite(p), engine.NewSite(p)
+	}
 	return program{
-		fields: kernel.NewFieldMover(moves, dstStep, srcStep), dstStep: dstStep, srcStep: srcStep,
+		fields: fields, single: single, shortcut: new(atomic.Pointer[engine.Shortcut]), dstStep: dstStep, srcStep: srcStep,
 		dropped: dropped, filled: filled, clears: clears, onlyMoves: len(dropped)+len(filled) == 0 && !clears,
-		batch: max(kernel.FirstLevelBatch/max(dstStep+srcStep, 1), 1),
+		batch: max((16<<10)/max(dstStep+srcStep, 1), 1),
 	}
 }
 
 var errZeroCodec = errs.Errorf(ddt.ErrInvalid, "the Codec is not from NewCodec")
 
 func (p *program) err() error {
-	if p.fields == nil {
+	if p.shortcut == nil {
 		return errZeroCodec
 	}
 	return nil
@@ -45,7 +82,7 @@ func (p *program) run(dst, src unsafe.Pointer, count int) error {
 		return nil
 	}
 	if p.onlyMoves {
-		p.fields.Run(dst, src, count)
+		p.many(dst, src, count, count)
 		return nil
 	}
 	if len(p.dropped) > 0 {
@@ -58,7 +95,7 @@ func (p *program) run(dst, src unsafe.Pointer, count int) error {
 		if p.clears {
 			clear(unsafe.Slice((*byte)(to), n*p.dstStep))
 		}
-		p.fields.RunPart(to, unsafe.Add(src, done*p.srcStep), n, count)
+		p.many(to, unsafe.Add(src, done*p.srcStep), n, count)
 		for i := range p.filled {
 			p.filled[i].fill(to, p.dstStep, n)
 		}
@@ -79,7 +116,7 @@ func (p *program) runOne(dst, src unsafe.Pointer) bool {
 	if p.clears {
 		clear(unsafe.Slice((*byte)(dst), p.dstStep))
 	}
-	p.fields.Run(dst, src, 1)
+	p.one(dst, src)
 	for i := range p.filled {
 		e := &p.filled[i]
 		for at, sign := e.at, byte(signAt(dst, e.top)&e.signMask()); at < e.at+e.size; at++ {

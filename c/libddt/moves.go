@@ -9,7 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/move"
 )
@@ -33,11 +33,11 @@ func goTransfer(view *C.ddt_view, unpacks C.int, offset, size C.int64_t, buffer 
 				return err
 			}
 		}
-		dir := kernel.Pack
+		dir := engine.Pack
 		if unpacks == 0 {
 			_, err = v.Pack(stream)
 		} else {
-			dir = kernel.Unpack
+			dir = engine.Unpack
 			_, err = v.Unpack(stream)
 		}
 		if code != nil {
@@ -48,7 +48,7 @@ func goTransfer(view *C.ddt_view, unpacks C.int, offset, size C.int64_t, buffer 
 }
 
 // lendKernel describes the generated code for one instance, if there is any yet.
-func (e *entry) lendKernel(dir kernel.Direction, code *C.ddt_kernel) {
+func (e *entry) lendKernel(dir engine.Direction, code *C.ddt_kernel) {
 	call, first, ok := move.ForeignCall(layout.Of(e.typ), dir)
 	if !ok {
 		return

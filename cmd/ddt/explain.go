@@ -29,6 +29,8 @@ const (
 type explaining struct {
 	count    int
 	encoding ddt.Encoding
+	into     string
+	op       operation
 	svg      string
 	json     bool
 }
@@ -42,18 +44,28 @@ func newExplain() *cobra.Command {
 the kernels chosen on this machine, and a picture of it. Warn of what is valid
 but seldom meant. The time does not depend on the layout's counts.
 
+With --into, also show the route of a copy, a conversion or a reduction from
+TYPE into as many instances of a second layout as it fills.
+
 ` + typeHelp,
 		Example: `  ddt explain 'vector(3, 2, 5, float64)'
   ddt explain 'struct([3, 1], [0, 24], [double, int])' --count 4
+  ddt explain 'strided([3, 640], [1, 3], uint8)' --into float32 --op convert
   ddt explain @face.ddt --svg face.svg
   ddt explain @face.ddt --json`,
 		Args: operandsOfUse,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("op") && e.into == "" {
+				return errors.New("--op needs the layout of the destination: give it with --into")
+			}
 			return e.run(cmd.OutOrStdout(), args[0], cmd.Flags().Changed("svg"))
 		},
 	}
 	addCount(cmd, &e.count)
 	addEncoding(cmd, &e.encoding)
+	cmd.Flags().StringVar(&e.into, "into", "", "also show the route of a move into instances of `TYPE`")
+	addChoice(cmd, &e.op, "op", operations(), "the `operation` of that move: copy (the default), convert, or a reduction such as sum")
+	cmd.MarkFlagsMutuallyExclusive("encoding", "into")
 	cmd.Flags().StringVar(&e.svg, "svg", "", "also draw the picture into `FILE`; \"-\" prints only the drawing")
 	cmd.Flags().BoolVar(&e.json, "json", false, "print the facts as JSON")
 	return cmd
@@ -75,6 +87,7 @@ type report struct {
 	Overlap  traps.Verdict   `json:"overlap"`
 	Kernels  string          `json:"kernels"`
 	Plan     []string        `json:"plan"`
+	Route    []string        `json:"route,omitempty"`
 	Warnings []traps.Warning `json:"warnings"`
 }
 
@@ -93,7 +106,16 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	r := report{
 		Type: t.String(), Size: t.Size(), Elements: map[string]int{}, Alignment: t.Alignment(),
 		Count: e.count, Segments: segments, Overlap: traps.Overlap(t, e.count),
-		Kernels: ddt.Kernels(), Plan: strings.Split(strings.TrimSuffix(plan, "\n"), "\n"), Warnings: traps.Find(t, e.count),
+		Kernels: ddt.Kernels(), Plan: lines(plan), Warnings: traps.Find(t, e.count),
+	}
+	if e.into != "" {
+		dst, err := readType(e.into)
+		if err == nil {
+			r.Route, err = e.op.route(dst, t, e.count)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	r.LB, r.Extent = t.Extent()
 	r.TrueLB, r.TrueExtent = t.TrueExtent()
@@ -105,7 +127,7 @@ func (e *explaining) run(stdout io.Writer, typeArg string, draw bool) error {
 	if draw {
 		err := checkPictureName(e.svg, format.SVG)
 		if err == nil {
-			err = textFile(e.svg, grid.SVG(shorten(r.Type, 100), r.summary())).write(false, typeFile(typeArg))
+			err = textFile(e.svg, grid.SVG(shorten(r.Type, 100), r.summary())).write(false, typeFile(typeArg), typeFile(e.into))
 		}
 		if err != nil || isStandardOutput(e.svg) {
 			return err
@@ -142,14 +164,17 @@ func (r report) text(t *ddt.Type, grid *picture.Picture) string {
 	row("segments", "%d%s", r.Segments, firstSegments(t, r.Count))
 	row("overlap", "%s", r.Overlap)
 	row("kernels", "%s", r.Kernels)
-	label := "plan"
-	for _, line := range r.Plan[:min(len(r.Plan), maxShownPlan)] {
-		row(label, "%s", line)
-		label = ""
+	rows := func(label string, lines []string) {
+		for _, line := range lines[:min(len(lines), maxShownPlan)] {
+			row(label, "%s", line)
+			label = ""
+		}
+		if more := len(lines) - maxShownPlan; more > 0 {
+			row("", "and %s more, which --json shows", format.Plural(more, "line"))
+		}
 	}
-	if more := len(r.Plan) - maxShownPlan; more > 0 {
-		row("", "and %s more, which --json shows", format.Plural(more, "line"))
-	}
+	rows("plan", r.Plan)
+	rows("route", r.Route)
 	if grid != nil {
 		text.WriteString("\n" + grid.Text())
 	}

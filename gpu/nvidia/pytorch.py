@@ -7,11 +7,24 @@ import json
 import sys
 import time
 import zlib
+from collections.abc import Callable
+from typing import TypedDict
 
 import torch
 
 
-def packer(spec):
+class Spec(TypedDict):
+    """A strided view, of which some indices on one axis are taken if there are any."""
+
+    Element: str
+    Shape: list[int]
+    Strides: list[int]
+    Start: int
+    Indices: list[int] | None
+    Axis: int
+
+
+def packer(spec: Spec) -> Callable[[], torch.Tensor]:
     element = getattr(torch, spec["Element"])
     shape, strides = spec["Shape"], spec["Strides"]
     elements = spec["Start"] + 1 + sum((n - 1) * s for n, s in zip(shape, strides))
@@ -22,10 +35,10 @@ def packer(spec):
         indices = torch.tensor(spec["Indices"], device="cuda")
         return lambda: view.index_select(spec["Axis"], indices)
     # contiguous() copies nothing if there is nothing to gather.
-    return view.clone if view.is_contiguous() else view.contiguous
+    return lambda: view.clone() if view.is_contiguous() else view.contiguous()
 
 
-def main():
+def main() -> None:
     pack = packer(json.loads(sys.stdin.readline()))
     print(zlib.crc32(pack().cpu().numpy().tobytes()), flush=True)
     for line in sys.stdin:

@@ -90,7 +90,7 @@ func (j *job) run() error {
 	}
 	queued, size, lone := j.pieces[:0], 0, len(j.pieces) == 1
 	for _, p := range j.pieces {
-		if !j.isTransfer(p) && !(lone && isPiped(p.node)) {
+		if !j.isTransfer(p) && (!lone || !isPiped(p.node)) {
 			queued, size = append(queued, p), size+p.node.form().size()
 			continue
 		}

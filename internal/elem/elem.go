@@ -122,8 +122,16 @@ var table = [Mixed + 1]row{
 // String returns the name of e in the notation. NumPy and ml_dtypes use the same for those that they have.
 func (e Elem) String() string { return table[e].name }
 
+// sizes is that column of the table, in a form that takes one load and no check of bounds.
+var sizes = func() (sizes [256]uint8) {
+	for e := range table {
+		sizes[e] = uint8(table[e].size)
+	}
+	return sizes
+}()
+
 // Size returns the stream bytes of one element.
-func (e Elem) Size() int { return table[e].size }
+func (e Elem) Size() int { return int(sizes[e]) }
 
 // Class returns the family of e.
 func (e Elem) Class() Class { return table[e].class }
@@ -177,6 +185,9 @@ func (e Elem) MemorySize(n int) int {
 	return n
 }
 
+// InMemory returns the typed element that a converted one stands for.
+func (e Elem) InMemory() Elem { return Long + (e - NarrowLong) }
+
 // Scalar returns the half of a complex element, and any other element itself.
 func (e Elem) Scalar() Elem {
 	switch e {
@@ -186,6 +197,20 @@ func (e Elem) Scalar() Elem {
 		return Float64
 	default:
 		return e
+	}
+}
+
+// Number returns the element whose kernels serve each half of e: the usual one of its format.
+func (e Elem) Number() Elem {
+	switch e {
+	case Byte, Bool:
+		return Uint8
+	case Long:
+		return Int64
+	case UnsignedLong:
+		return Uint64
+	default:
+		return e.Scalar()
 	}
 }
 

@@ -5,7 +5,7 @@ import "strconv"
 // An Op says how a value from the source meets the one in the destination.
 type Op int
 
-// The operations, numbered as in the root package. MinLoc and MaxLoc work on pairs of a
+// The operations, whose numbers are public. MinLoc and MaxLoc work on pairs of a
 // value and an index, and those before them on single elements.
 const (
 	Replace Op = iota

@@ -16,22 +16,25 @@ type Rules struct {
 // Scales reports whether the rules call for any arithmetic.
 func (r *Rules) Scales() bool { return len(r.Scale)+len(r.Offset) > 0 }
 
-// Check fails unless the scales and the offsets are finite, and their numbers divide count.
-func (r *Rules) Check(count int) error {
-	if err := checkValues("Scale", r.Scale, count); err != nil {
-		return err
+// CheckLengths fails unless the numbers of the scales and of the offsets divide count.
+func (r *Rules) CheckLengths(count int) error {
+	for i, length := range [...]int{len(r.Scale), len(r.Offset)} {
+		if length > 1 && count%length != 0 {
+			return errs.Errorf(errs.ErrInvalid, "%s has %d values, which do not divide the %d elements", listNames[i], length, count)
+		}
 	}
-	return checkValues("Offset", r.Offset, count)
+	return nil
 }
 
-func checkValues(name string, values []float64, count int) error {
-	if len(values) > 0 && count%len(values) != 0 {
-		return errs.Errorf(errs.ErrInvalid, "%s has %d values, which do not divide the %d elements",
-			name, len(values), count)
-	}
-	for i, x := range values {
-		if math.IsNaN(x) || math.IsInf(x, 0) {
-			return errs.Errorf(errs.ErrInvalid, "%s[%d] is %v, and must be finite", name, i, x)
+var listNames = [...]string{"Scale", "Offset"}
+
+// CheckValues fails unless the scales and the offsets are finite.
+func (r *Rules) CheckValues() error {
+	for list, values := range [...][]float64{r.Scale, r.Offset} {
+		for i, x := range values {
+			if math.IsNaN(x) || math.IsInf(x, 0) {
+				return errs.Errorf(errs.ErrInvalid, "%s[%d] is %v, and must be finite", listNames[list], i, x)
+			}
 		}
 	}
 	return nil
@@ -43,16 +46,19 @@ type Bounds struct {
 	Scaled, Saturated bool
 	// No scale and no offset is farther from zero than these.
 	LargestScale, LargestOffset float64
+	// No scale is nearer to zero than this.
+	LeastScale float64
 }
 
 // Bounds returns those of r.
 func (r *Rules) Bounds() Bounds {
 	b := Bounds{Scaled: r.Scales(), Saturated: r.Saturate}
+	b.LeastScale = math.Inf(1)
 	if len(r.Scale) == 0 {
-		b.LargestScale = 1
+		b.LeastScale, b.LargestScale = 1, 1
 	}
 	for _, x := range r.Scale {
-		b.LargestScale = max(b.LargestScale, math.Abs(x))
+		b.LeastScale, b.LargestScale = min(b.LeastScale, math.Abs(x)), max(b.LargestScale, math.Abs(x))
 	}
 	for _, x := range r.Offset {
 		b.LargestOffset = max(b.LargestOffset, math.Abs(x))
@@ -91,6 +97,11 @@ func (b *Bounds) CheckPair(to, from Elem, index int) error {
 			"a Scale or an Offset is not finite as a float32, the arithmetic from %v to %v", from, to)
 	}
 	return nil
+}
+
+// ScalesByZero reports whether some scale is zero in the arithmetic of a pair.
+func (b *Bounds) ScalesByZero(to, from Elem) bool {
+	return b.Scaled && (b.LeastScale == 0 || float32(b.LeastScale) == 0 && Arithmetic(to, from) == Float32)
 }
 
 // MayFail reports whether some value could be out of range, for a pair that converts.

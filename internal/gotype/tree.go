@@ -92,4 +92,3 @@ func Element(t reflect.Type) (elem.Elem, bool) {
 }
 
 func unseparated(name string) string { return strings.ReplaceAll(name, "_", "") }
-

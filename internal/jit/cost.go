@@ -72,7 +72,7 @@ func (c *Costs) estimate(steps []step.Step, origin, stride [2]int) float32 {
 			vectors, shuffles = vectors+1, shuffles+c.PermutePair[unit]
 		case step.Or, step.Min, step.Combine, step.Multiply, step.Add:
 			vectors++
-		case step.ToFloat:
+		case step.ToFloat, step.ToDouble:
 			issues, vectors = issues+1, vectors+2
 		case step.ReverseWord, step.TestWord:
 			issues++

@@ -23,10 +23,18 @@ const (
 
 // byFields moves each field with loads and stores of its own. It can do any group.
 func (b *builder) byFields(how tail) bool {
-	if b.Widening.Size > 0 {
-		return b.byNumbers()
+	pieces, terms := b.pieces, 1
+	if b.stride[step.Dst] == 0 && !b.Reduction.Replaces() && !b.Listed[step.Src] {
+		if first := b.row.group(1); first.disjoint {
+			// Each running total takes all its terms before the next does, and so stays in a register.
+			pieces, terms = first.pieces, b.items
+		}
 	}
-	for _, p := range b.pieces {
+	for _, p := range pieces {
+		if p.Widening.Size > 0 {
+			b.moveNumbers(p)
+			continue
+		}
 		for done := 0; done < p.Size; {
 			left := p.Size - done
 			width, up := min(floorPow2(left), b.width), ceilPow2(left)
@@ -43,7 +51,9 @@ func (b *builder) byFields(how tail) bool {
 			if p.Bool && width < 4 {
 				width = 1
 			}
-			b.moveBytes(p, done, width, mask)
+			for term, i := p, 0; i < terms; term.Src, i = term.Src+b.stride[step.Src], i+1 {
+				b.moveBytes(term, done, width, mask)
+			}
 			done += width
 		}
 	}
@@ -79,7 +89,7 @@ func (b *builder) moveBytes(p Field, offset, width int, mask uint64) {
 	} else if p.Bool {
 		b.capBooleans(max(width, 16), firstBytes(step.MaxWidth))
 	}
-	b.store(to, width, mask)
+	b.store(p.Reduction, to, width, mask)
 }
 
 var swapTables = func() (tables [17]step.Table) {
@@ -103,9 +113,9 @@ func (b *builder) capBooleans(width int, marked uint64) {
 }
 
 // store puts vector 0 in the destination, or combines it with what is there.
-func (b *builder) store(to step.Address, width int, mask uint64) {
+func (b *builder) store(r step.Reduction, to step.Address, width int, mask uint64) {
 	s := step.Step{Op: step.Store, Width: uint8(width), At: to, Mask: mask}
-	if r := b.Reduction; !r.Replaces() {
+	if !r.Replaces() {
 		// A running total stays in its register from one term to the next.
 		if s.In = 1; b.total > 0 && len(b.steps) == b.total+2 && b.steps[b.total] == s {
 			b.steps = slices.Delete(b.steps, b.total, b.total+1)
@@ -135,7 +145,7 @@ var signTables = func() (tables [2]step.Table) {
 func (b *builder) byShifts() bool {
 	var word span // the source that the word holds
 	for _, p := range b.pieces {
-		if p.Size >= wordSize || p.Swap != 0 || p.Bool || !b.Reduction.Replaces() || b.Widening.Size > 0 {
+		if p.Size >= wordSize || p.Action != (Action{}) {
 			return false
 		}
 		for done := 0; done < p.Size; {

@@ -22,6 +22,10 @@ type row struct {
 	fields []Field
 	size   int    // of an item
 	stride [2]int // listPitch on a listed side
+	// Reduction and Widening are those of the first field. If the row isMixed, no vector serves two fields.
+	Reduction step.Reduction
+	Widening  Widening
+	isMixed   bool
 	// outer has the bits of the strides of the loops around the row, which tell how it is aligned.
 	outer [2]int
 	// readStep is the least distance from an item's source to the next, if no gap between
@@ -60,7 +64,7 @@ func (r *row) group(items int) *group {
 	g := &group{row: r, items: items, pieces: r.repeatedFields(items)}
 	g.mapped = make([]span, len(g.pieces))
 	for i, p := range g.pieces {
-		g.mapped[i] = span{p.Src, p.Src + p.Size - r.Widening.unread()}
+		g.mapped[i] = span{p.Src, p.Src + p.Size - p.Widening.unread()}
 	}
 	sort.Slice(g.mapped, func(i, j int) bool { return g.mapped[i].lo < g.mapped[j].lo })
 	merged := g.mapped[:1]
@@ -112,7 +116,7 @@ func repeatFields(fields []Field, a Axis) []Field {
 		for _, f := range fields {
 			f.Dst, f.Src = f.Dst+i*a.Dst, f.Src+i*a.Src
 			if n := len(all); n > 0 {
-				if last := &all[n-1]; last.Dst+last.Size == f.Dst && last.Src+last.Size == f.Src && last.Swap == f.Swap && last.Bool == f.Bool && last.Channel == f.Channel {
+				if last := &all[n-1]; last.Dst+last.Size == f.Dst && last.Src+last.Size == f.Src && last.Action == f.Action {
 					last.Size += f.Size
 					continue
 				}

@@ -114,10 +114,15 @@ func (m *machine) vector(s *step.Step) []byte {
 		}
 	case step.ToFloat:
 		for at := 0; at < width; at += 4 {
-			binary.LittleEndian.PutUint32(out[at:], math.Float32bits(floatOf(out[at+4-size:at+4], s.Reduction.Class)))
+			binary.LittleEndian.PutUint32(out[at:], math.Float32bits(float32(numberOf(out[at+4-size:at+4], s.Reduction.Class))))
 		}
 	case step.Multiply, step.Add:
-		reduce(s.Op.OnFloats(), out, s.Table[:width])
+		for at := 0; at < width; at += 4 {
+			factor := math.Float32bits(factors[s.Table[at+1]][s.Table[at]])
+			reduce(s.Op.OnFloats(), out[at:at+4], binary.LittleEndian.AppendUint32(nil, factor))
+		}
+	case step.ToDouble:
+		binary.LittleEndian.PutUint64(out, math.Float64bits(numberOf(out[4-size:4], s.Reduction.Class)))
 	case step.Combine:
 		reduce(s.Reduction, out, in)
 		m.vectors[s.In] = [step.MaxWidth]byte{}
@@ -127,16 +132,16 @@ func (m *machine) vector(s *step.Step) []byte {
 	return out
 }
 
-// floatOf takes a little-endian number.
-func floatOf(number []byte, class step.Class) float32 {
+// numberOf takes a little-endian one.
+func numberOf(number []byte, class step.Class) float64 {
 	x := binary.LittleEndian.Uint32(append(make([]byte, 4-len(number)), number...))
 	switch unused := 32 - 8*len(number); class {
 	case step.Signed:
-		return float32(int32(x) >> unused)
+		return float64(int32(x) >> unused)
 	case step.Unsigned:
-		return float32(x >> unused)
+		return float64(x >> unused)
 	}
-	return math.Float32frombits(x)
+	return float64(math.Float32frombits(x))
 }
 
 // reduce works on little-endian numbers, as all the back ends have them.

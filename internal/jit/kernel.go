@@ -25,6 +25,10 @@ type Kernel struct {
 	// Method and Cost are those of its Lowering.
 	Method string
 	Cost   float32
+
+	// pool has the constants, and arguments says where the tables of scales and offsets lie among them.
+	pool      []byte
+	arguments []int
 }
 
 // Run moves count turns of the first axis. On a listed side the pointer is the one that the
@@ -57,7 +61,7 @@ const (
 	// maxMapped bounds the executable memory. Past it, moves stay in the prebuilt tier.
 	maxMapped = 16 << 20
 	// numRecent kernels are kept even without a user, so that a Type which is built anew
-	// at every step of a simulation finds its code again.
+	// at every step of a simulation finds its code again. They give way once room is short.
 	numRecent = 256
 )
 
@@ -97,13 +101,23 @@ func lookUp(key shape) (k *Kernel, hasRoom bool) {
 	if k = cache.kernels[key].Value(); k != nil && !slices.Contains(cache.recent[:], k) {
 		keepRecent(k)
 	}
+	if cache.mapped >= maxMapped {
+		clear(cache.recent[:])
+	}
 	return k, !cache.refused && cache.mapped < maxMapped
 }
 
-func keepRecent(k *Kernel) { cache.recent[cache.next], cache.next = k, (cache.next+1)%numRecent }
+// keepRecent lets the kernels without a user take a quarter of the room, whatever the size of a page.
+func keepRecent(k *Kernel) {
+	cache.recent[cache.next], cache.next = k, (cache.next+1)%min(numRecent, maxMapped/4/os.Getpagesize())
+}
 
 func load(key shape, l Lowering) *Kernel {
-	code, constants := key.target.ISA.encode(l.Steps)
+	code, pool := key.target.ISA.encode(l.Steps)
+	arguments := pool.Arguments()
+	if len(arguments) > 0 && len(pool.Bytes) > maxScaledPool {
+		return nil
+	}
 	cache.Lock()
 	defer cache.Unlock()
 	if k := cache.kernels[key].Value(); k != nil {
@@ -114,7 +128,7 @@ func load(key shape, l Lowering) *Kernel {
 		cache.refused = errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported)
 		return nil
 	}
-	k := &Kernel{entry: &region[0], constants: unsafe.SliceData(constants), Method: l.Method, Cost: l.Cost}
+	k := &Kernel{&region[0], unsafe.SliceData(pool.Bytes), l.Method, l.Cost, pool.Bytes, arguments}
 	if cache.kernels == nil {
 		cache.kernels = map[shape]weak.Pointer[Kernel]{}
 	}
@@ -138,7 +152,10 @@ func unload(key shape, region execmem.Region) {
 
 func pagesOf(r execmem.Region) int { return arith.CeilDiv(len(r), os.Getpagesize()) * os.Getpagesize() }
 
-// Mapped returns the bytes of executable memory in use. It is for tests.
+// IsFull reports whether new code must wait until some has been collected.
+func IsFull() bool { return Mapped() >= maxMapped }
+
+// Mapped returns the bytes of executable memory in use.
 func Mapped() int {
 	cache.Lock()
 	defer cache.Unlock()

@@ -34,8 +34,11 @@ func Lower(m *Move, t Target) (Lowering, bool) {
 	size, isListed := 0, m.Listed != [2]bool{}
 	for _, f := range fields {
 		size += f.Size
+		if !t.ISA.reduces(f.Reduction) {
+			return Lowering{}, false
+		}
 	}
-	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes || !t.ISA.reduces(m.Reduction) {
+	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes {
 		return Lowering{}, false
 	}
 	mostFields, mostSize := maxFoldedFields, maxFoldedSize
@@ -75,6 +78,10 @@ func withinReach(fields []Field, axes []Axis) bool {
 
 func newRow(m *Move, t Target, fields []Field, size int, axes []Axis) *row {
 	r := &row{Move: m, features: t.ISA.features(), costs: t.Costs, fields: fields, size: size}
+	r.Reduction, r.Widening = fields[0].Reduction, fields[0].Widening
+	r.isMixed = slices.ContainsFunc(fields, func(f Field) bool {
+		return f.Reduction != r.Reduction || f.Widening != r.Widening || f.Widening.ToDouble
+	})
 	if m.Style == Narrow && t.ISA.HasNarrowStyle() {
 		r.width /= 2
 	}

@@ -86,7 +86,7 @@ var plainCosts = &Costs{
 }
 
 func TestDump(t *testing.T) {
-	l, _ := Lower(&Move{Fields: []Field{{Size: 8, Swap: 8}, {Dst: 8, Src: 20, Size: 1, Bool: true}, {Dst: 9, Src: 4096, Size: 32}}}, Target{AVX2, plainCosts})
+	l, _ := Lower(&Move{Fields: []Field{{Size: 8, Action: Action{Swap: 8}}, {Dst: 8, Src: 20, Size: 1, Action: Action{Bool: true}}, {Dst: 9, Src: 4096, Size: 32}}}, Target{AVX2, plainCosts})
 	want := `load word:8 = src+0
 reverse word:8
 store dst+0 = word:8
@@ -145,7 +145,7 @@ func TestDescriptionsDoNotSpellCode(t *testing.T) {
 }
 
 // encodeFor reaches the back ends of other machines too.
-func encodeFor(isa ISA, steps []step.Step) (code, constants []byte) {
+func encodeFor(isa ISA, steps []step.Step) ([]byte, *step.Pool) {
 	if isa == NEON {
 		return arm64.Encode(steps)
 	}

@@ -17,6 +17,7 @@ var isaNames = map[ISA]string{AVX2: "avx2", AVX512: "avx512", AVX512VBMI: "vbmi"
 type trial struct {
 	*rand.Rand
 	Move
+	Action  // of all fields, unless they are mixed
 	target  Target
 	count   int
 	list    []int32
@@ -48,9 +49,10 @@ func newTrial(seed uint64, isa ISA) *trial {
 	tr.Prefetch = [2]bool{tr.IntN(6) == 0, tr.IntN(6) == 0}
 	tr.Style = pick(tr, Cheapest, Cheapest, Cheapest, Cheapest, Narrow, Narrow, Plain)
 	if tr.Reduction.Replaces() && tr.IntN(5) == 0 {
-		tr.randomWidening()
+		tr.Widening = tr.randomWidening()
 	}
-	if tr.randomLayout(); tr.Widening.Size > 0 {
+	tr.randomLayout()
+	if tr.giveActions(); tr.Widening.Size > 0 {
 		tr.narrowSource()
 	} else if len(tr.Axes) == 1 && len(tr.Fields) <= step.MaxColumns && tr.list == nil && tr.Reduction.Replaces() && tr.IntN(4) == 0 {
 		tr.useColumns(step.Side(tr.IntN(2)))
@@ -72,13 +74,33 @@ func (tr *trial) useColumns(side step.Side) {
 	}
 }
 
-func (tr *trial) randomWidening() {
-	w := Widening{Size: tr.between(1, 4), Class: step.Class(tr.IntN(2))}
+var factors = Factors{{0.5, -1.1, 0.003}, {3, 0, -0.7}}
+
+// giveActions now and then lets each field have arithmetic of its own.
+func (tr *trial) giveActions() {
+	isMixed := tr.IntN(4) == 0
+	for i := range tr.Fields {
+		f := &tr.Fields[i]
+		f.Reduction, f.Widening = tr.Reduction, tr.Widening
+		switch {
+		case !isMixed:
+		case !f.Reduction.Replaces():
+			f.Reduction.Operator = step.Operator(tr.between(1, 4))
+		case f.Widening.Size > 0:
+			if f.Widening = pick(tr, Widening{}, tr.randomWidening(), tr.randomWidening()); f.Size%8 == 0 && f.Widening.Size > 0 {
+				f.Widening.ToDouble, f.Widening.Scales, f.Widening.Offsets = true, false, false
+			}
+		}
+	}
+}
+
+func (tr *trial) randomWidening() Widening {
+	w := Widening{Size: uint8(tr.between(1, 4)), Class: step.Class(tr.IntN(2))}
 	if w.BigEndian = tr.IntN(3) == 0; w.Size == 4 {
 		w.Class = pick(tr, step.Signed, step.Float)
 	}
-	w.Scale, w.Offset = pick(tr, nil, []float32{0.5, -1.1, 0.003}), pick(tr, nil, []float32{3, 0, -0.7})
-	tr.Widening = w
+	w.Scales, w.Offsets = tr.IntN(2) == 0, tr.IntN(2) == 0
+	return w
 }
 
 // narrowSource closes up the source of a Widening, now and then, and gives the fields channels.
@@ -87,7 +109,7 @@ func (tr *trial) narrowSource() {
 		tr.Fields[i].Channel = uint8(tr.IntN(3))
 	}
 	if len(tr.Axes) > 0 && !tr.Listed[step.Src] && tr.IntN(2) == 0 {
-		tr.Axes[len(tr.Axes)-1].Src = tr.Widening.Size * tr.between(1, 3)
+		tr.Axes[len(tr.Axes)-1].Src = int(tr.Widening.Size) * tr.between(1, 3)
 	}
 }
 
@@ -109,7 +131,7 @@ func (tr *trial) randomLayout() {
 	for range pick(tr, 1, 1, 1, 2, 3, 5, 12) {
 		f := Field{Size: unit * pick(tr, 1, 1, 2, 4, 8, tr.between(1, 9), tr.between(1, 150/unit))}
 		if widens {
-			f.Size = min(f.Size, pick(tr, 4, 4, 40))
+			f.Size = min(f.Size, pick(tr, 4, 4, 8, 40))
 		}
 		if swaps {
 			f.Swap = pick(tr, 0, 2, 4, 8, 16)
@@ -212,12 +234,12 @@ func (tr *trial) eachField(visit func(f Field, dst, src int)) {
 func (tr *trial) named() (lo [2]int, named [2][]bool) {
 	lo, hi := [2]int{math.MaxInt, math.MaxInt}, [2]int{math.MinInt, math.MinInt}
 	tr.eachField(func(f Field, dst, src int) {
-		lo, hi = [2]int{min(lo[0], dst), min(lo[1], src)}, [2]int{max(hi[0], dst+f.Size), max(hi[1], src+f.Size-tr.Widening.unread())}
+		lo, hi = [2]int{min(lo[0], dst), min(lo[1], src)}, [2]int{max(hi[0], dst+f.Size), max(hi[1], src+f.Size-f.Widening.unread())}
 	})
 	named = [2][]bool{make([]bool, hi[0]-lo[0]), make([]bool, hi[1]-lo[1])}
 	tr.eachField(func(f Field, dst, src int) {
 		for i := range f.Size {
-			if named[step.Dst][dst-lo[0]+i] = true; i%floatSize < floatSize-tr.Widening.unread() {
+			if named[step.Dst][dst-lo[0]+i] = true; i%f.Widening.unit() < f.Widening.unit()-f.Widening.unread() {
 				named[step.Src][src-lo[1]+i] = true
 			}
 		}
@@ -242,13 +264,13 @@ func (tr *trial) fill(p []byte) {
 func (tr *trial) model(memory [2][]byte, lo [2]int) []byte {
 	want := slices.Clone(memory[step.Dst])
 	tr.eachField(func(f Field, dst, src int) {
-		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.Size-tr.Widening.unread()]
-		if tr.Widening.Size > 0 {
-			tr.widen(to, from, f.Channel)
+		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.Size-f.Widening.unread()]
+		if f.Widening.Size > 0 {
+			widen(to, from, f.Widening, f.Channel)
 			return
 		}
-		if !tr.Reduction.Replaces() {
-			reduce(tr.Reduction, to, from)
+		if !f.Reduction.Replaces() {
+			reduce(f.Reduction, to, from)
 			return
 		}
 		for i := range to {
@@ -260,18 +282,25 @@ func (tr *trial) model(memory [2][]byte, lo [2]int) []byte {
 	return want
 }
 
-func (tr *trial) widen(to, from []byte, channel uint8) {
-	for w, at := tr.Widening, 0; at < len(to); at += floatSize {
-		number := slices.Clone(from[at : at+w.Size])
+func widen(to, from []byte, w Widening, channel uint8) {
+	for at := 0; at < len(to); at += w.unit() {
+		number := slices.Clone(from[at:][:w.Size])
 		if w.BigEndian {
 			slices.Reverse(number)
 		}
-		x := floatOf(number, w.Class)
-		if w.Scale != nil {
-			x = float32(x * w.Scale[channel])
+		if w.ToDouble {
+			binary.LittleEndian.PutUint64(to[at:], math.Float64bits(numberOf(number, w.Class)))
+			continue
 		}
-		if w.Offset != nil {
-			x += w.Offset[channel]
+		x := float32(numberOf(number, w.Class))
+		if w.Class == step.Float {
+			x = math.Float32frombits(binary.LittleEndian.Uint32(number)) // which keeps a signalling NaN
+		}
+		if w.Scales {
+			x = float32(x * factors[0][channel])
+		}
+		if w.Offsets {
+			x += factors[1][channel]
 		}
 		binary.LittleEndian.PutUint32(to[at:], math.Float32bits(x))
 	}

@@ -9,7 +9,6 @@ package jit
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/ddt/ddt/internal/jit/step"
 )
@@ -38,9 +37,6 @@ type Move struct {
 	// Columns marks the one side, if any, where each of up to step.MaxColumns fields has a dense array
 	// of its own, in place of its displacement. There is one axis, and the list holds their addresses.
 	Columns [2]bool
-	// Reduction, if set, combines the source with the destination.
-	Reduction step.Reduction
-	Widening  Widening
 	// Prefetch marks the sides whose cache lines are asked for ahead.
 	Prefetch [2]bool
 	Style    Style
@@ -61,10 +57,18 @@ const (
 // A Field is Size bytes that are moved alike, at a displacement on each side.
 type Field struct {
 	Dst, Src, Size int
+	Action
+}
+
+// An Action is what is done to some bytes on their way. The zero Action copies them.
+type Action struct {
 	// Swap, if not 0, reverses the bytes in groups of 2, 4, 8 or 16.
 	Swap int
 	// Bool stores each byte as 0 or 1.
 	Bool bool
+	// Reduction combines the source with the destination. Either all fields have one or none has.
+	Reduction step.Reduction
+	Widening  Widening
 	// Channel picks the scale and the offset of a Widening.
 	Channel uint8
 }
@@ -82,16 +86,12 @@ func (m *Move) appendShape(key []byte) []byte {
 	for _, marks := range [...][2]bool{m.Columns, m.Listed, m.Prefetch} {
 		key = appendInts(key, bit(marks[0]), bit(marks[1]))
 	}
-	key = append(key, byte(m.Reduction.Operator), byte(m.Reduction.Class), m.Reduction.Size, byte(m.Style))
+	key = append(key, byte(m.Style))
 	for _, f := range m.Fields {
-		key = appendInts(key, f.Dst, f.Src, f.Size, f.Swap, bit(f.Bool), int(f.Channel))
-	}
-	w := &m.Widening
-	key = appendInts(key, w.Size, int(w.Class), bit(w.BigEndian), len(w.Scale), len(w.Offset))
-	for _, factors := range [...][]float32{w.Scale, w.Offset} {
-		for _, x := range factors {
-			key = binary.LittleEndian.AppendUint32(key, math.Float32bits(x))
-		}
+		r, w := f.Reduction, f.Widening
+		flags := bit(f.Bool) | bit(w.BigEndian)<<1 | bit(w.ToDouble)<<2 | bit(w.Scales)<<3 | bit(w.Offsets)<<4
+		key = append(appendInts(key, f.Dst, f.Src, f.Size, f.Swap, flags),
+			byte(r.Operator), byte(r.Class), r.Size, w.Size, byte(w.Class), f.Channel)
 	}
 	for i, a := range m.Axes {
 		key = appendInts(key, min(i, 1)*a.Count, a.Dst, a.Src)

@@ -56,7 +56,7 @@ func TestCodeMatchesModel(t *testing.T) {
 			tr := newTrial(seed, isa)
 			k := Compile(&tr.Move, tr.target, 1e30)
 			if k == nil {
-				if _, ok := Lower(&tr.Move, tr.target); ok {
+				if _, ok := Lower(&tr.Move, tr.target); ok && tr.Widening.Size == 0 { // Others may have too many tables.
 					t.Fatalf("no code for %v", tr)
 				}
 				continue
@@ -77,7 +77,12 @@ func TestCodeMatchesModel(t *testing.T) {
 				list = unsafe.Slice((*int32)(unsafe.Pointer(&addresses[0])), 1)
 			}
 			want := tr.model(memory, lo)
-			k.Run(unsafe.Add(unsafe.Pointer(&memory[0][0]), -lo[0]), unsafe.Add(unsafe.Pointer(&memory[1][0]), -lo[1]), tr.count, unsafe.SliceData(list))
+			dst, src := unsafe.Add(unsafe.Pointer(&memory[0][0]), -lo[0]), unsafe.Add(unsafe.Pointer(&memory[1][0]), -lo[1])
+			if len(k.arguments) > 0 {
+				k.RunScaled(dst, src, tr.count, unsafe.SliceData(list), &factors)
+			} else {
+				k.Run(dst, src, tr.count, unsafe.SliceData(list))
+			}
 			if !bytes.Equal(memory[step.Dst], want) {
 				l, _ := Lower(&tr.Move, tr.target)
 				t.Fatalf("wrong bytes with seed %d: %v\n%s", seed, tr, step.Dump(l.Steps))

@@ -130,7 +130,7 @@ func (r *row) bestBody(most, after int) body {
 	for _, items := range r.groupSizes() {
 		try(items, byPermutes, byShuffles)
 	}
-	if r.Columns[step.Src] {
+	if r.Columns[step.Src] || !r.dense && r.size >= 2*laneSize && r.size <= wordSize*len(r.fields) {
 		try(1, byInserts, byNarrowInserts)
 	}
 	for items := 4; items <= 16 && r.Columns[step.Dst]; items *= 2 {

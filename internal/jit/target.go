@@ -45,7 +45,7 @@ func (isa ISA) reduces(r step.Reduction) bool {
 }
 
 // encode returns the machine code of the steps, and its constants. isa is one of this machine's.
-func (isa ISA) encode(steps []step.Step) (code, constants []byte) {
+func (isa ISA) encode(steps []step.Step) ([]byte, *step.Pool) {
 	if runtime.GOARCH == "arm64" { // A constant, so that a program links one back end.
 		return arm64.Encode(steps)
 	}

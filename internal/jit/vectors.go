@@ -54,7 +54,7 @@ type gather func(*builder, *output) bool
 // byVectors builds the destination in vectors of up to width bytes, and stores each once.
 // It gives up past limit steps.
 func (b *builder) byVectors(width int, fill gather, limit int) bool {
-	if !b.disjoint {
+	if !b.disjoint || b.isMixed {
 		return false
 	}
 	moves := b.byteMoves()
@@ -77,7 +77,7 @@ func (b *builder) byVectors(width int, fill gather, limit int) bool {
 			b.capBooleans(out.width, booleans)
 		}
 		if b.Widening.Size > 0 {
-			b.widen(&out)
+			b.widen(b.Widening, &out)
 		}
 		mask := out.wanted
 		if !b.masks || mask == firstBytes(size) {
@@ -86,7 +86,7 @@ func (b *builder) byVectors(width int, fill gather, limit int) bool {
 		if mask&1 != 0 && end == len(moves) && b.mayOverwrite(start+size) {
 			mask = 0 // The next group writes the rest again.
 		}
-		b.store(b.address(step.Dst, start), size, mask)
+		b.store(b.Reduction, b.address(step.Dst, start), size, mask)
 		next = end
 	}
 	return true

@@ -4,67 +4,74 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"runtime"
+	"unsafe"
 
 	"github.com/ddt/ddt/internal/jit/step"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // floatSize is that of a float32.
 const floatSize = 4
 
-// A Widening turns numbers into float32s on their way. Each 4 bytes of a field then stand for
-// one number, of which the source has only the first Size. The bytes are moved as ever, into
-// the top of their 4, and the arithmetic follows just before the store.
+// A Widening turns numbers into floats on their way. Each 4 bytes of a field, or each 8 for a float64,
+// then stand for one number, of which the source has only the first Size. The bytes are moved as ever,
+// into the top of their 4, and the arithmetic follows just before the store.
 type Widening struct {
 	// Size is 1 to 3 for an integer, and 4 for a float32 or a signed integer. It is 0 for no Widening.
-	Size      int
+	Size      uint8
 	Class     step.Class
 	BigEndian bool
-	// Scale and Offset are indexed by the Channel of a field. An empty one is left out.
-	Scale, Offset []float32
+	ToDouble  bool
+	// Scales and Offsets apply to float32s. Their values are arguments of RunScaled.
+	Scales, Offsets bool
 }
 
+func (w Widening) unit() int { return floatSize << bit(w.ToDouble) }
+
 // unread returns how many bytes at the end of a field's source are no part of it.
-func (w *Widening) unread() int { return (floatSize - w.Size) % floatSize }
+func (w Widening) unread() int { return (w.unit() - int(w.Size)) % w.unit() }
 
 // sourceOf returns where byte i of a field comes from. Those below a number repeat its own.
-func (w *Widening) sourceOf(i int) int {
-	inNumber := (i%floatSize + floatSize*(w.Size-1)) % w.Size
+func (w Widening) sourceOf(i int) int {
+	size := int(w.Size)
+	inNumber := (i%floatSize + floatSize*(size-1)) % size
 	if w.BigEndian {
-		inNumber = w.Size - 1 - inNumber
+		inNumber = size - 1 - inNumber
 	}
 	return i&-floatSize + inNumber
 }
 
-// byNumbers is byFields for a Widening.
-func (b *builder) byNumbers() bool {
-	w, place := &b.Widening, new(step.Table)
+// moveNumbers widens those of a field one by one.
+func (b *builder) moveNumbers(p Field) {
+	w, place := p.Widening, new(step.Table)
 	for i := range floatSize {
 		place[i] = byte(w.sourceOf(i))
 	}
-	for _, p := range b.pieces {
-		for at := 0; at < p.Size; at += floatSize {
-			b.emit(step.Step{Op: step.Load, Width: uint8(floorPow2(w.Size)), At: b.address(step.Src, p.Src+at)})
-			if w.Size == 3 {
-				b.emit(step.Step{Op: step.Insert, Width: laneSize, Size: 1, Slot: 2, At: b.address(step.Src, p.Src+at+2)})
-			}
-			if w.Size < floatSize || w.BigEndian {
-				b.emit(step.Step{Op: step.Shuffle, Width: laneSize, Table: place})
-			}
-			b.widen(&output{width: laneSize, wanted: 1, channels: [step.MaxWidth]uint8{p.Channel}})
-			b.store(b.address(step.Dst, p.Dst+at), floatSize, 0)
+	for at := 0; at < p.Size; at += w.unit() {
+		b.emit(step.Step{Op: step.Load, Width: uint8(floorPow2(int(w.Size))), At: b.address(step.Src, p.Src+at)})
+		if w.Size == 3 {
+			b.emit(step.Step{Op: step.Insert, Width: laneSize, Size: 1, Slot: 2, At: b.address(step.Src, p.Src+at+2)})
 		}
+		if w.Size < floatSize || w.BigEndian {
+			b.emit(step.Step{Op: step.Shuffle, Width: laneSize, Table: place})
+		}
+		b.widen(w, &output{width: laneSize, wanted: 1, channels: [step.MaxWidth]uint8{p.Channel}})
+		b.store(p.Reduction, b.address(step.Dst, p.Dst+at), w.unit(), 0)
 	}
-	return true
 }
 
 // widen does the arithmetic on vector 0, which holds an output.
-func (b *builder) widen(out *output) {
-	w, width := &b.Widening, uint8(out.width)
-	if w.Class != step.Float {
-		b.emit(step.Step{Op: step.ToFloat, Width: width, Size: uint8(w.Size), Reduction: step.Reduction{Class: w.Class}})
+func (b *builder) widen(w Widening, out *output) {
+	s := step.Step{Op: step.ToFloat, Width: uint8(out.width), Size: w.Size, Reduction: step.Reduction{Class: w.Class}}
+	if w.ToDouble {
+		s.Op = step.ToDouble
 	}
-	for op, values := range [...][]float32{w.Scale, w.Offset} {
-		if len(values) == 0 {
+	if w.ToDouble || w.Class != step.Float {
+		b.emit(s)
+	}
+	for operand, isUsed := range [...]bool{w.Scales, w.Offsets} {
+		if !isUsed {
 			continue
 		}
 		table := new(step.Table)
@@ -74,8 +81,33 @@ func (b *builder) widen(out *output) {
 			if out.wanted>>at&1 != 0 {
 				channel = out.channels[at]
 			}
-			binary.LittleEndian.PutUint32(table[at:], math.Float32bits(values[channel]))
+			table[at], table[at+1], table[at+2] = channel, byte(operand), step.Argument
 		}
-		b.emit(step.Step{Op: step.Multiply + step.Op(op), Width: width, Table: table})
+		b.emit(step.Step{Op: step.Multiply + step.Op(operand), Width: s.Width, Table: table})
 	}
+}
+
+const (
+	// MaxChannels bounds the Channel of a field.
+	MaxChannels = 16
+	// maxScaledPool bounds the constants of a kernel that has arguments among them.
+	maxScaledPool = 2 << 10
+)
+
+// Factors are the scales and then the offsets of a call, by Channel.
+type Factors [2][MaxChannels]float32
+
+// RunScaled is Run for a move with scales or offsets. It puts them in a copy of the constants, so
+// that one piece of code serves all values.
+func (k *Kernel) RunScaled(dst, src unsafe.Pointer, count int, list *int32, factors *Factors) {
+	var pool [maxScaledPool]byte
+	copy(pool[:], k.pool)
+	for _, start := range k.arguments {
+		table := (*step.Table)(pool[start:])
+		for at := 0; at < step.MaxWidth; at += floatSize {
+			binary.LittleEndian.PutUint32(table[at:], math.Float32bits(factors[table[at+1]][table[at]]))
+		}
+	}
+	callWith(mem.OnStack(&Call{k.entry, (*byte)(mem.Start(pool[:])), count, list, k}), dst, src)
+	runtime.KeepAlive(k)
 }

@@ -3,41 +3,46 @@ package kernel
 import (
 	"unsafe"
 
-	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 // A blockFunc moves size stream bytes, which hold whole elements.
 type blockFunc = func(dst, src unsafe.Pointer, size int)
 
-// elem returns what moving e takes. Packed booleans are just bytes.
-func (d Direction) elem(e elem.Elem) elem.Elem {
-	if e == elem.Bool && d == Pack {
-		return elem.Byte
-	}
-	return e
+// A Block is some elements that are moved or reduced, but not converted to other values.
+type Block struct {
+	Op       elem.Op
+	To, From elem.Elem
+	// Size counts the bytes of the stream, where External32 makes those fewer.
+	Size int
 }
 
-// actionOf says what op does to the bytes of a block of e.
-func actionOf(op elem.Op, e elem.Elem) asm.Action {
+// BlockOf returns the block of a field.
+func BlockOf(op elem.Op, f *nest.Field) Block {
+	return Block{op, f.To, f.From, min(f.Size(nest.Dst), f.Size(nest.Src))}
+}
+
+// Action returns what the assembly would do to b.
+func (b Block) Action() asm.Action {
 	switch {
-	case op == elem.Replace && e == elem.Byte:
+	case b.Op == elem.Replace && b.To == elem.Byte:
 		return asm.CopyBytes
-	case op == elem.Replace && e.IsSwap():
+	case b.Op == elem.Replace && b.To.IsSwap():
 		return asm.SwapBytes
-	case op != elem.Sum:
+	case b.Op != elem.Sum:
 		return asm.OtherAction
 	}
-	switch e.Scalar() {
+	switch b.To.Number() {
 	case elem.Float32:
 		return asm.AddFloat32
 	case elem.Float64:
 		return asm.AddFloat64
 	case elem.Int32, elem.Uint32:
 		return asm.AddInt32
-	case elem.Int64, elem.Uint64, elem.Long, elem.UnsignedLong:
+	case elem.Int64, elem.Uint64:
 		return asm.AddInt64
 	default:
 		return asm.OtherAction
@@ -53,201 +58,97 @@ var swapShuffles = func() (shuffles [4][16]byte) {
 	return shuffles
 }()
 
-// blockClass returns the level's kernels for blocks of a size that can run in a list of
-// that direction, or else in a grid if list is negative.
-func blockClass(level *asm.Level, a asm.Action, size, list int) *asm.Mover {
-	for i := range level.Blocks {
-		if class := &level.Blocks[i]; size <= class.Max && size >= class.Min && class.Action == a && (list < 0 || class.List[list] != nil) {
+// Class returns the assembly for blocks of one size, or nil.
+func (l Level) Class(a asm.Action, size int, place Placement) *asm.Mover {
+	for i := range l.Blocks {
+		class := &l.Blocks[i]
+		if size <= class.Max && size >= class.Min && class.Action == a && (place == InGrid || class.List[place] != nil) {
 			return &class.Mover
 		}
 	}
 	return nil
 }
 
-// blockMover returns the kernels for a grid of blocks of one size, and begins their table.
-func blockMover(level *asm.Level, dir Direction, op elem.Op, e elem.Elem, size int, t *asm.Table) *asm.Mover {
-	return placedBlockMover(level, dir, op, e, size, -1, t)
-}
-
-func placedBlockMover(level *asm.Level, dir Direction, op elem.Op, e elem.Elem, size, list int, t *asm.Table) *asm.Mover {
-	a := actionOf(op, e)
-	if t.Size = size; e.IsSwap() {
-		t.Swap = &swapShuffles[e-elem.Swap2]
+// Mover returns the kernels for blocks of one size, and completes their table, which has its steps.
+func (l Level) Mover(b Block, place Placement, t *asm.Table) *asm.Mover {
+	t.Size = b.Size
+	if b.To.IsSwap() {
+		t.Swap = &swapShuffles[b.To-elem.Swap2]
 	}
-	if m := blockClass(level, a, size, list); m != nil {
+	a, isSingle := b.Action(), b.Op != elem.Replace && b.Size == b.To.Size() && place == InGrid
+	if m := l.Class(a, b.Size, place); m != nil && (!isSingle || t.DstStep != 0) {
 		return m
 	}
-	t.Apply = portableBlock(dir, op, e)
-	return portableMover(a, e, size)
-}
-
-// hasBlockKernel reports whether one kernel runs the items of n: one level of blocks, or a
-// loop over a loop of them.
-func (c call) hasBlockKernel(n *plan.Node) bool {
 	switch {
-	case n.Kind == plan.Loop && n.Child.Kind == plan.Loop:
-		return n.Child.IsLeaf() && touched(n) <= maxTouched
-	case !n.IsLeaf() || n.Child.Size > maxTouched/2:
-		return false
-	case n.Kind == plan.Ragged:
-		return c.raggedKernel(c.level(), n) != nil
-	}
-	return n.Kind == plan.Loop || n.Narrow != nil
-}
-
-// blockKernels fills in the table for such a node. Ragged blocks have no mover.
-func (c call) blockKernels(n *plan.Node, level *asm.Level, t *asm.Table) *asm.Mover {
-	e, row, list := c.dir.elem(n.Elem), n, -1
-	switch {
-	case n.Kind == plan.Ragged:
-		if t.Offsets, t.Starts = &n.Offsets[0], &n.Starts[0]; e.IsSwap() {
-			t.Swap = &swapShuffles[e-elem.Swap2]
-		}
-		return nil
-	case n.Kind == plan.Index:
-		list = int(c.dir)
-	case !n.IsLeaf():
-		row = n.Child
-		t.DstRow, t.SrcRow = c.dir.sides(n.Stride, row.Size)
-	}
-	t.DstStep, t.SrcStep = c.dir.sides(row.Stride, row.Child.Size)
-	return placedBlockMover(level, c.dir, c.op, e, row.Child.Size, list, t)
-}
-
-func (c call) runBlocks(n *plan.Node, m *asm.Mover, dst, src unsafe.Pointer, first, count int, t *asm.Table) {
-	switch {
-	case n.Kind == plan.Ragged:
-		dst, src = c.dir.listBase(dst, src, n.Offsets[first])
-		c.raggedKernel(c.level(), n)(dst, src, first, count, t)
-	case n.Kind == plan.Index:
-		dst, src = c.dir.listBase(dst, src, int(n.Narrow[first]))
-		m.List[c.dir](dst, src, &n.Narrow[first], count, t)
-	case n.IsLeaf():
-		m.Grid(dst, src, 1, count, t)
+	case isSingle:
+		t.Loop = l.Reductions.Of(b.Op, b.To).Loop
+		return &loopMover
+	case b.Op != elem.Replace:
+		t.Apply = l.Reductions.Of(b.Op, b.To).Dense
 	default:
-		m.Grid(dst, src, count, n.Child.Count, t)
+		t.Apply = recoding(b.To, b.From)
 	}
+	return portableMover(a, b.To, b.Size)
 }
 
-// blocksName names what runBlocks does.
-func (c call) blocksName(n *plan.Node, m *asm.Mover) string {
+// IsApplied reports whether a Mover takes a call of a Go function for each block.
+func IsApplied(m *asm.Mover) bool { return m == &appliedMover }
+
+// Move does one block, of at most half of MaxTouched.
+func (l Level) Move(b Block, dst, src unsafe.Pointer) {
 	switch {
-	case n.Kind == plan.Ragged:
-		return c.raggedName(n)
-	case n.Kind == plan.Index:
-		return "indexed " + m.Name
-	case n.IsLeaf():
-		return "strided " + m.Name
-	}
-	return "two-level " + m.Name
-}
-
-// blockName names what moveBlock does.
-func (c call) blockName(e elem.Elem, size int) string {
-	if e = c.dir.elem(e); e == elem.Byte && c.op == elem.Replace {
-		return "memmove"
-	}
-	return blockMover(c.level(), c.dir, c.op, e, size, new(asm.Table)).Name
-}
-
-// contiguous is the candidate for a block.
-func (k *chooser) contiguous() *routine {
-	c, e, level := k.call, k.dir.elem(k.n.Elem), k.config.level
-	r := &routine{name: k.blockName(e, k.count), cost: blockCost(k.op, e, level, cacheLine) / cacheLine, grain: grain(k.n)}
-	if k.bypassesCaches(actionOf(k.op, e), k.count) {
-		r.name, r.cost = level.NonTemporal.Name, r.cost/2
-		r.run = func(dst, src unsafe.Pointer, _, count int) {
-			if t := (asm.Table{Size: count}); count >= leastNonTemporal {
-				level.NonTemporal.Grid(dst, src, 1, 1, onStack(&t))
-			} else {
-				copyBlock(dst, src, count)
-			}
-		}
-	} else {
-		r.run = func(dst, src unsafe.Pointer, _, count int) { c.moveBlock(e, dst, src, count) }
-	}
-	return r
-}
-
-// CopyPastCaches is copy for long slices of one length that lie apart, if dst will not be read soon.
-func CopyPastCaches(dst, src []byte) {
-	for cfg := active(); len(src) > 0; {
-		n := min(len(src), maxTouched/2)
-		if cfg.bypassesCaches(asm.CopyBytes, n) {
-			cfg.level.NonTemporal.Grid(unsafe.Pointer(&dst[:n][0]), unsafe.Pointer(&src[0]), 1, 1, onStack(&asm.Table{Size: n}))
-		} else {
-			copy(dst, src[:n])
-		}
-		dst, src = dst[n:], src[n:]
-	}
-}
-
-// leastNonTemporal is the shortest block beside which its ends count for little.
-const leastNonTemporal = 512
-
-// bypassesCaches reports whether blocks are better written past the caches, which spares
-// reading the lines that they overwrite.
-func (c call) bypassesCaches(a asm.Action, size int) bool {
-	return c.scale == large && c.config.bypassesCaches(a, size)
-}
-
-func (cfg *config) bypassesCaches(a asm.Action, size int) bool {
-	return cfg.nonTemporal && a == asm.CopyBytes && size >= leastNonTemporal && cfg.level.NonTemporal.Grid != nil
-}
-
-// blocks is the candidate that runDirectly also uses, with its table kept and with prefetching.
-func (k *chooser) blocks(*routine) *routine {
-	c, n, level := k.call, k.n, k.config.level
-	if n.Kind == plan.Ragged || !k.hasBlockKernel(n) {
-		return nil
-	}
-	row, t := n, new(asm.Table)
-	if !n.IsLeaf() {
-		row = n.Child
-	}
-	e, m := k.dir.elem(n.Elem), k.blockKernels(n, level, t)
-	cost := blockCost(k.op, e, level, row.Child.Size)
-	// A level may have a kernel for a grid of such blocks, and none for a list.
-	if m == &appliedMover && actionOf(k.op, e) != asm.CopyBytes {
-		cost = appliedCost(e, row.Child.Size)
-	}
-	if n.Kind == plan.Loop && k.bypassesCaches(actionOf(k.op, e), row.Child.Size) {
-		m, cost = &level.NonTemporal, cost/2
-	}
-	if row != n {
-		cost = cost*float32(row.Count) + rowCost
-	}
-	with := func(t *asm.Table) *routine {
-		return &routine{
-			name: k.blocksName(n, m), cost: cost, grain: grain(n), prefetch: [2]bool{t.DstAhead != 0, t.SrcAhead != 0},
-			run: func(dst, src unsafe.Pointer, first, count int) { c.runBlocks(n, m, dst, src, first, count, t) },
-		}
-	}
-	if n.Kind == plan.Loop {
-		k.lookAhead(t, row != n && row.Span() < prefetchDistance)
-	} else if k.prefetches() {
-		far := *t
-		far.SrcAhead = listAhead
-		return k.split(with(&far), 1, listAhead, with(t))
-	}
-	return with(t)
-}
-
-// How far ahead the prebuilt kernels prefetch: in bytes, and in entries of a list.
-const (
-	prefetchDistance = 2048
-	listAhead        = 32
-)
-
-// lookAhead makes a grid kernel prefetch if that pays: along its steps, or across short rows.
-func (k *chooser) lookAhead(t *asm.Table, acrossRows bool) {
-	switch stride := max(t.DstStep, -t.DstStep, t.SrcStep, -t.SrcStep); {
-	case !k.prefetches() || stride == 0:
-	case acrossRows:
-		rows := arith.CeilDiv(prefetchDistance, k.n.Child.Span()+cacheLine)
-		t.DstAhead, t.SrcAhead = rows*t.DstRow, rows*t.SrcRow
+	case b.Op != elem.Replace:
+		l.Reductions.Of(b.Op, b.To).Dense(dst, src, b.Size)
+	case b.To == elem.Byte:
+		CopyBlock(dst, src, b.Size)
 	default:
-		items := max(prefetchDistance/stride, 16)
-		t.DstAhead, t.SrcAhead = items*t.DstStep, items*t.SrcStep
+		var t asm.Table
+		l.Mover(b, InGrid, &t).Grid(dst, src, 1, 1, mem.OnStack(&t))
 	}
+}
+
+// MoveFields does the fields of one item in their order. None is larger than Move takes.
+func (l Level) MoveFields(op elem.Op, fields []nest.Field, dst, src unsafe.Pointer) {
+	for i := range fields {
+		f := &fields[i]
+		switch to, from := unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src); {
+		case f.To == elem.Byte && op == elem.Replace:
+			CopyBlock(to, from, f.Count)
+		case f.To == elem.Swap2 && f.Count <= 8:
+			eachElement(to, from, 2*f.Count, 2, swap2)
+		case f.To == elem.Swap4 && f.Count <= 8:
+			eachElement(to, from, 4*f.Count, 4, swap4)
+		case f.To == elem.Swap8 && f.Count <= 8:
+			eachElement(to, from, 8*f.Count, 8, swap8)
+		case f.To == elem.Bool && op == elem.Replace:
+			storeBools(to, from, f.Count)
+		default:
+			l.Move(BlockOf(op, f), to, from)
+		}
+	}
+}
+
+// PackPart packs size stream bytes of one swapped or converted element, after the first skip.
+func PackPart(b Block, stream, element unsafe.Pointer, skip, size int) {
+	var whole [16]byte
+	recoding(b.To, b.From)(mem.Start(whole[:]), element, b.Size)
+	copy(mem.Bytes(stream, size), whole[skip:])
+}
+
+// UnpackPart is the reverse of PackPart, for a swapped element.
+func UnpackPart(b Block, element, stream unsafe.Pointer, skip, size int) {
+	for i, x := range mem.Bytes(stream, size) {
+		mem.Store(element, b.Size-1-skip-i, x)
+	}
+}
+
+// RaggedKernel returns the one for any blocks of unlike sizes, or nil, and the name of its level.
+func (l Level) RaggedKernel(b Block, place Placement, t *asm.Table) (asm.RaggedKernel, string) {
+	if b.To.IsSwap() {
+		t.Swap = &swapShuffles[b.To-elem.Swap2]
+	}
+	if kernel := l.Ragged[b.Action()][place]; kernel != nil || b.Action() != asm.CopyBytes {
+		return kernel, l.Name
+	}
+	return portableRagged[place], Portable.Name
 }

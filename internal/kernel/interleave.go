@@ -6,33 +6,21 @@ import (
 	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
-// interleave sets g to interleave or deinterleave a plane, if one of its sides is a few
-// interleaved channels.
-func (g *tiling) interleave(level *asm.Level, along, across axis, size int) bool {
-	channels, frames := along.count, across
-	deinterleaves := across.src == channels*size && channels <= asm.MaxChannels && frames.count*size >= asm.VectorSize
-	if !deinterleaves {
-		channels, frames = across.count, along
-		if along.dst != channels*size || channels > asm.MaxChannels || frames.count*size < asm.VectorSize {
-			return false
-		}
-	}
-	for i := range level.Interleavers {
-		class := &level.Interleavers[i]
-		kernel, name := class.Interleave, "interleaving"
+// Interleaver returns the kernel that interleaves so many channels of elements of a size, or that
+// takes them apart, with its table. It returns nil if there is none.
+func (l Level) Interleaver(size, channels int, deinterleaves bool) (asm.GridKernel, *asm.InterleaveTable) {
+	for i := range l.Interleavers {
+		class := &l.Interleavers[i]
+		kernel := class.Interleave
 		if deinterleaves {
-			kernel, name = class.Deinterleave, "deinterleaving"
+			kernel = class.Deinterleave
 		}
-		if kernel == nil || class.Channels != channels || class.Size != size && class.Size != 0 || size > asm.LaneSize/2 {
-			continue
+		suitsSize := class.Size == size || class.Size == 0 && size <= asm.LaneSize/2 && size&(size-1) == 0
+		if kernel != nil && class.Channels == channels && suitsSize {
+			return kernel, interleaveTable(size, channels, deinterleaves)
 		}
-		g.name, g.kernel, g.cost = name, kernel, float32(min(max(channels, 3), 4))/asm.VectorSize
-		g.rows.count, g.height, g.down = 1, 1, 1
-		g.cols, g.width, g.across = frames, asm.VectorSize/size, maxTouched/(2*asm.VectorSize*asm.MaxChannels)
-		g.table.Interleave = interleaveTable(size, channels, deinterleaves)
-		return true
 	}
-	return false
+	return nil, nil
 }
 
 var interleaveTables [asm.LaneSize/2 + 1][asm.MaxChannels + 1]struct {

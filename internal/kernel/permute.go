@@ -6,14 +6,14 @@ import (
 	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
-// permutePlan fills in the table of the kernels with masked loads and stores.
-func (k *chooser) permutePlan(moves []byteMove) vectorPlan {
-	if k.config.level.Permutes[0].Grid == nil {
-		return vectorPlan{}
+// Permute returns the Step with masked loads and stores.
+func (l Level) Permute(moves []ByteMove) Step {
+	if l.Permutes[0].Grid == nil {
+		return Step{}
 	}
-	t := &asm.PermuteTable{Dst: moves[0].dst, Src: moves[0].src}
+	t := &asm.PermuteTable{Dst: moves[0].Dst, Src: moves[0].Src}
 	for _, m := range moves {
-		t.Dst, t.Src = min(t.Dst, m.dst), min(t.Src, m.src)
+		t.Dst, t.Src = min(t.Dst, m.Dst), min(t.Src, m.Src)
 	}
 	const laneWords = asm.LaneSize / 2
 	var lanes [asm.PermuteSize / asm.LaneSize][]int // the source words that each needs
@@ -24,9 +24,9 @@ func (k *chooser) permutePlan(moves []byteMove) vectorPlan {
 	}
 	kind := 0
 	for _, m := range moves {
-		to, from := m.dst-t.Dst, m.src-t.Src
+		to, from := m.Dst-t.Dst, m.Src-t.Src
 		if to >= asm.PermuteSize || from >= 2*asm.PermuteSize || t.StoreMask&(1<<to) != 0 {
-			return vectorPlan{}
+			return Step{}
 		}
 		lane := to / asm.LaneSize
 		slot := slices.Index(lanes[lane], from/2)
@@ -38,11 +38,11 @@ func (k *chooser) permutePlan(moves []byteMove) vectorPlan {
 		t.Bytes[pass][to] = byte(slot%laneWords*2 + from%2)
 		t.LoadMasks[from/asm.PermuteSize] |= 1 << (from % asm.PermuteSize)
 		t.StoreMask |= 1 << to
-		if t.Limits[to] = 0xff; m.isBool {
+		if t.Limits[to] = 0xff; m.IsBool {
 			t.Limits[to] = 1
 		}
 		kind |= pass*asm.PermuteTwoPasses | from/asm.PermuteSize*asm.PermuteTwoSources
 	}
 	costs := [asm.NumPermuteKinds]float32{3, 5, 4, 7}
-	return vectorPlan{Mover: &k.config.level.Permutes[kind], table: &asm.Table{Permute: t}, cost: costs[kind]}
+	return Step{Mover: &l.Permutes[kind], Table: &asm.Table{Permute: t}, Cost: costs[kind]}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // A word is what one move carries. Arrays need no alignment.
@@ -27,11 +28,11 @@ func wordSize[W word]() int {
 	return len(w)
 }
 
-// copyBlock spares short blocks a call to memmove.
-func copyBlock(dst, src unsafe.Pointer, size int) {
+// CopyBlock spares short blocks a call to memmove.
+func CopyBlock(dst, src unsafe.Pointer, size int) {
 	switch {
 	case size > 64:
-		copy(bytesAt(dst, size), bytesAt(src, size))
+		copy(mem.Bytes(dst, size), mem.Bytes(src, size))
 	case size > 32:
 		moveEnds[[16]byte](dst, src, 0, 0, 16)
 		moveEnds[[16]byte](dst, src, size-32, size-32, 16)
@@ -204,8 +205,41 @@ func mirrorEnds[W word](dst, src unsafe.Pointer, offsets *int32, n int, t *asm.T
 // appliedMover calls the table's function on each block, and so can do anything.
 var (
 	appliedMover = asm.Mover{Name: "portable blocks", Grid: gridApplied, List: appliedLists}
-	appliedLists = [...]asm.ListKernel{listApplied(Pack), listApplied(Unpack), listApplied(Mirror)}
+	appliedLists = [...]asm.ListKernel{listApplied(SrcListed), listApplied(DstListed), listApplied(BothListed)}
 )
+
+// loopMover leaves each row to the table's Loop.
+var loopMover = asm.Mover{Name: "portable elements", Grid: gridLoop}
+
+func gridLoop(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	for row := range rows {
+		to, from := cell(t, dst, src, row, 0)
+		t.Loop(to, from, cols, t.DstStep, t.SrcStep)
+	}
+}
+
+func cell(t *asm.Table, dst, src unsafe.Pointer, row, col int) (to, from unsafe.Pointer) {
+	return unsafe.Add(dst, row*t.DstRow+col*t.DstStep), unsafe.Add(src, row*t.SrcRow+col*t.SrcStep)
+}
+
+// eachCell is small enough to be inlined along with f.
+func eachCell(dst, src unsafe.Pointer, rows, cols int, t *asm.Table, f func(dst, src unsafe.Pointer)) {
+	for row := range rows {
+		for d, s, n := row*t.DstRow, row*t.SrcRow, cols; n > 0; d, s, n = d+t.DstStep, s+t.SrcStep, n-1 {
+			f(unsafe.Add(dst, d), unsafe.Add(src, s))
+		}
+	}
+}
+
+func gridSwap2(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	eachCell(dst, src, rows, cols, t, swap2)
+}
+func gridSwap4(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	eachCell(dst, src, rows, cols, t, swap4)
+}
+func gridSwap8(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
+	eachCell(dst, src, rows, cols, t, swap8)
+}
 
 func gridApplied(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	for row := range rows {
@@ -216,24 +250,24 @@ func gridApplied(dst, src unsafe.Pointer, rows, cols int, t *asm.Table) {
 	}
 }
 
-func listApplied(dir Direction) asm.ListKernel {
+func listApplied(place Placement) asm.ListKernel {
 	return func(dst, src unsafe.Pointer, offsets *int32, n int, t *asm.Table) {
 		for i, offset := range unsafe.Slice(offsets, n) {
-			d, s := dir.sides(int(offset), i*t.Size)
+			d, s := place.sides(int(offset), i*t.Size)
 			t.Apply(unsafe.Add(dst, d), unsafe.Add(src, s), t.Size)
 		}
 	}
 }
 
-var portableRagged = [...]asm.RaggedKernel{copyRagged(Pack), copyRagged(Unpack), copyRagged(Mirror)}
+var portableRagged = [...]asm.RaggedKernel{copyRagged(SrcListed), copyRagged(DstListed), copyRagged(BothListed)}
 
-func copyRagged(dir Direction) asm.RaggedKernel {
+func copyRagged(place Placement) asm.RaggedKernel {
 	return func(dst, src unsafe.Pointer, first, n int, t *asm.Table) {
 		starts := unsafe.Slice(t.Starts, first+n+1)[first:]
 		ends, start, at := starts[1:], starts[0], starts[0]
 		for i, offset := range unsafe.Slice(t.Offsets, first+n)[first:] {
-			d, s := dir.sides(offset, at-start)
-			copyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), ends[i]-at)
+			d, s := place.sides(offset, at-start)
+			CopyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), ends[i]-at)
 			at = ends[i]
 		}
 	}

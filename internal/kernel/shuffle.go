@@ -7,54 +7,57 @@ import (
 	"github.com/ddt/ddt/internal/kernel/asm"
 )
 
-// An output is a step's destination, byte by byte, with the source of each.
-type output struct {
-	sources [asm.VectorSize * asm.MaxStores]int
-	size    int
-	first   int // where it goes
-	lo, hi  int // bounds of the sources
+// A ByteMove is where one byte of a pattern goes, and where it comes from.
+type ByteMove struct {
+	Dst, Src int
+	IsBool   bool
 }
 
-// denseOutput fills in out. It admits the patterns that whole vectors may be
-// stored for: those that go to a stream, or leave no gap in a step's period of memory.
-func (k *chooser) denseOutput(moves []byteMove, period int, out *output) bool {
-	if len(moves) > asm.VectorSize*asm.MaxStores || k.dir == Mirror || k.dir == Unpack && arith.Abs(period) != len(moves) {
-		return false
-	}
-	out.size, out.first = len(moves), moves[0].dst
-	out.lo, out.hi = sourceBounds(moves)
-	for _, m := range moves {
-		out.first = min(out.first, m.dst)
-	}
-	var filled [asm.VectorSize * asm.MaxStores]bool
-	for _, m := range moves {
-		at := m.dst - out.first
-		if m.isBool || at >= out.size || filled[at] {
-			return false
-		}
-		out.sources[at], filled[at] = m.src, true
-	}
-	return true
+// A Step is a kernel with the table that makes it move a pattern. It has no Mover if there is none.
+type Step struct {
+	*asm.Mover
+	Table *asm.Table
+	Cost  float32 // cycles
+	// Overread and Overwrite count the bytes touched past the pattern's own.
+	Overread, Overwrite int
 }
 
 // windowCost is the cycles for loading a window and shuffling it into place.
 const windowCost = 0.75
 
-func (k *chooser) shufflePlan(out *output) vectorPlan {
-	sources, size, first, lo, hi := &out.sources, out.size, out.first, out.lo, out.hi
+// Shuffle returns the Step that stores whole vectors, for a pattern whose destination has no gap.
+func (l Level) Shuffle(moves []ByteMove) Step {
+	const most = asm.VectorSize * asm.MaxStores
+	if len(moves) > most {
+		return Step{}
+	}
+	size, first, lo, hi := len(moves), moves[0].Dst, moves[0].Src, moves[0].Src
+	for _, m := range moves {
+		first, lo, hi = min(first, m.Dst), min(lo, m.Src), max(hi, m.Src+1)
+	}
+	var sources [most]int
+	var filled [most]bool
+	for _, m := range moves {
+		at := m.Dst - first
+		if m.IsBool || at >= size || filled[at] {
+			return Step{}
+		}
+		sources[at], filled[at] = m.Src, true
+	}
+
 	stores, windows := arith.CeilDiv(size, asm.VectorSize), 0
 	var starts [asm.MaxStores][]int
 	for s := range stores {
 		starts[s] = cover(sources[s*asm.VectorSize:min(size, (s+1)*asm.VectorSize)], lo, hi)
 		windows = max(windows, len(starts[s]))
 	}
-	i := slices.IndexFunc(k.config.level.Shuffles, func(class asm.ShuffleClass) bool {
+	i := slices.IndexFunc(l.Shuffles, func(class asm.ShuffleClass) bool {
 		return size <= class.Size && class.Size < size+asm.VectorSize && class.Windows >= windows
 	})
 	if i < 0 {
-		return vectorPlan{}
+		return Step{}
 	}
-	class := &k.config.level.Shuffles[i]
+	class := &l.Shuffles[i]
 	t := &asm.ShuffleTable{Dst: first, Src: starts[0][0]}
 	for w := range stores * class.Windows {
 		s := w / class.Windows
@@ -67,9 +70,9 @@ func (k *chooser) shufflePlan(out *output) vectorPlan {
 			}
 		}
 	}
-	return vectorPlan{
-		Mover: &class.Mover, table: &asm.Table{Shuffle: t}, cost: 1 + windowCost*float32(stores*class.Windows),
-		overread: max(lo+asm.LaneSize-hi, 0), overwrite: class.Size - size,
+	return Step{
+		Mover: &class.Mover, Table: &asm.Table{Shuffle: t}, Cost: 1 + windowCost*float32(stores*class.Windows),
+		Overread: max(lo+asm.LaneSize-hi, 0), Overwrite: class.Size - size,
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"runtime/debug"
 	"unsafe"
 
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine"
 )
 
 const (
@@ -98,7 +98,7 @@ func (m *Mapping) Access(at int64, size int, use func(window []byte) error) (err
 }
 
 // Overwrite copies p to a window without reading the old bytes into the caches.
-func Overwrite(window, p []byte) { kernel.CopyPastCaches(window, p) }
+func Overwrite(window, p []byte) { engine.CopyPastCaches(window, p) }
 
 // slide maps a window, and returns its offset in data.
 func (m *Mapping) slide(at int64, size int) (from int, err error) {

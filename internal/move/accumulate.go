@@ -2,9 +2,10 @@ package move
 
 import (
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // Accumulate combines each element of src into its place in dst, and returns the size of dst.
@@ -12,44 +13,71 @@ func Accumulate(dst, src Stream, op elem.Op) (int, error) {
 	if !op.Valid() {
 		return 0, errs.Errorf(errs.ErrInvalid, "there is no operation %d", op)
 	}
-	kernel.EnableReductions()
-	if op == elem.Replace || op >= elem.MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) {
-		return accumulateAny(dst, src, op)
-	}
 	// Mostly one side is a plain slice, and then no job is needed.
 	switch d, s := dst.backing, src.backing; {
-	case !d.dense && !s.dense || d.elems.Has(elem.Bool) || !boundsApart(dst, src):
-		return sizeUnless((&job{dst: dst, src: src, op: op}).do((*job).route), dst.size)
+	case op == elem.Replace:
+		return accumulateAny(dst, src, op, nil)
+	case op >= elem.MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) ||
+		!d.dense && !s.dense || !boundsApart(dst, src):
+		if done, empty := runPair(dst, src, pairKind(op)); !done {
+			return accumulateAny(dst, src, op, empty)
+		}
 	case s.dense:
-		dst.runKernel(typedPlan(d.typ), kernel.Unpack, op, bytesStream(src.memory(src.off, src.size)))
+		dst.runKernel(typedPlan(d.typ), engine.Unpack, op, bytesStream(src.memory(src.off, src.size)))
 	default:
-		src.runKernel(typedPlan(s.typ), kernel.Pack, op, bytesStream(dst.memory(dst.off, dst.size)))
+		src.runKernel(typedPlan(s.typ), engine.Pack, op, bytesStream(dst.memory(dst.off, dst.size)))
 	}
 	return dst.size, nil
 }
 
-func accumulateAny(dst, src Stream, op elem.Op) (int, error) {
-	to, from, count, err := matchElements(dst, src)
-	if err != nil || count == 0 {
-		return 0, err
-	}
-	if err := checkSameElements(to, from); err != nil {
+func accumulateAny(dst, src Stream, op elem.Op, empty *pair) (int, error) {
+	j := job{pair: empty}
+	if err := j.setReduction(dst, src, op); err != nil || j.count == 0 {
 		return 0, err
 	}
 	if op == elem.Replace {
 		return Copy(dst, src)
 	}
-	if err := to.checkSuits(op); err != nil {
-		return 0, err
+	return sizeUnless(mem.OnStack(&j).do(), dst.size)
+}
+
+func (j *job) setReduction(dst, src Stream, op elem.Op) error {
+	to, from, count, err := matchElements(dst.noEscape(), src.noEscape())
+	if err != nil || count == 0 {
+		return err
 	}
-	j := job{dst: to, op: op}
-	if j.src, err = decoded(from, src.backing.encoding, dst.backing.encoding); err != nil {
-		return 0, err
+	j.dst, j.to, j.from, j.count, j.op = to, to, from, count, op
+	if err := checkSameElements(to, from); err != nil || op == elem.Replace {
+		return err
+	}
+	if e, index, found := to.firstOutside(op.Suits()); found {
+		return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
 	}
 	if op >= elem.MinLoc {
-		return sizeUnless(j.keepLocations(), dst.size)
+		if err := j.checkPairs(); err != nil {
+			return err
+		}
 	}
-	return sizeUnless(j.do((*job).route), dst.size)
+	j.src, err = decoded(from, src.backing.encoding, dst.backing.encoding)
+	return err
+}
+
+// checkPairs fails unless an integer follows each value.
+func (j *job) checkPairs() error {
+	first := j.to
+	if unit, ok := j.recordSize(); ok && j.count%2 == 0 {
+		first.size = min(first.size, unit.dst)
+	}
+	r := runReader{rest: first.noEscape()}
+	for n := 0; r.peek().size > 0; n += 2 {
+		r.skip(r.peek().elem.Size())
+		index := r.peek()
+		if index.size == 0 || !elem.Integers.Has(index.elem) {
+			return errs.Errorf(errs.ErrMismatch, "%v takes pairs, but no integer index follows element %d", j.op, n)
+		}
+		r.skip(index.elem.Size())
+	}
+	return nil
 }
 
 // likeNative recognises the common case cheaply: whole, native elements of one
@@ -61,16 +89,6 @@ func likeNative(dst, src Stream, op elem.Op) bool {
 	}
 	e, uniform := d.elems.Only()
 	return uniform && op.Suits().Has(e) && cheaplyWhole(e, dst.off|src.off|dst.size)
-}
-
-func (s Stream) checkSuits(op elem.Op) error {
-	if e, index, found := s.firstOutside(op.Suits()); found {
-		return errs.Errorf(errs.ErrMismatch, "%v does not apply to element %d, a %v", op, index, e)
-	}
-	if op >= elem.MinLoc {
-		return s.pairings(op, func(pairing) error { return nil })
-	}
-	return nil
 }
 
 // decoded returns a Stream whose stream is the native values that result from

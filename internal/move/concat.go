@@ -144,7 +144,7 @@ func (c *concat) stream(threads int) Stream {
 	case 1:
 		return c.parts[0].Parallel(threads)
 	}
-	b := newBacking(rarities{concat: c, threads: 1})
+	b := newBacking(extras{concat: c, threads: 1})
 	b.encoding = c.parts[0].backing.encoding
 	for _, part := range c.parts {
 		p := part.backing

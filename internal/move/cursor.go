@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/vectored"
 )
 
@@ -46,7 +46,7 @@ func (c *Cursor) Read(p []byte) (int, error) {
 	if err := c.check(); err != nil {
 		return 0, err
 	}
-	n, err := c.stream.transferAt(kernel.Pack, p, c.pos, &c.paused)
+	n, err := c.stream.transferAt(engine.Pack, p, c.pos, &c.paused)
 	if c.pos += int64(n); err == nil && n == 0 && len(p) > 0 {
 		err = io.EOF
 	}
@@ -68,7 +68,7 @@ func (c *Cursor) Write(p []byte) (int, error) {
 	rest := c.rest()
 	end := min(len(p)-done, rest.size)
 	_, tail := rest.elementAt(end, elem.Replace)
-	if _, err := rest.slice(0, end-tail).transfer(kernel.Unpack, p[done:done+end-tail], &c.paused); err != nil {
+	if _, err := rest.slice(0, end-tail).transfer(engine.Unpack, p[done:done+end-tail], &c.paused); err != nil {
 		return done, err
 	}
 	c.numHeld = copy(c.held[:], p[done+end-tail:done+end])
@@ -86,7 +86,7 @@ func (c *Cursor) complete(p []byte) (int, error) {
 	size = min(size, c.stream.size-start)
 	n := copy(c.held[c.numHeld:size], p)
 	if c.numHeld+n == size {
-		if _, err := c.stream.slice(start, size).transfer(kernel.Unpack, c.held[:size], &c.paused); err != nil {
+		if _, err := c.stream.slice(start, size).transfer(engine.Unpack, c.held[:size], &c.paused); err != nil {
 			return 0, err
 		}
 	}

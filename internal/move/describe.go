@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 // Describe returns s as text, with a line for each part of a concat.
@@ -61,5 +63,61 @@ func Explain(t *layout.Type, count int, e layout.Encoding) (string, error) {
 		return "", err
 	}
 	p := cacheOf(t).backing(e).plan
-	return kernel.Explain(p.root(count*p.size), p.One, p.disp, count*p.size), nil
+	return engine.ExplainTree(p.root(count*p.size), p.One, elem.Replace, p.disp, count*p.size), nil
+}
+
+// ExplainMove returns the route of a move between two Streams, which need no memory. With rules it
+// is a conversion.
+func ExplainMove(dst, src Stream, op elem.Op, rules *elem.Rules) (string, error) {
+	var err error
+	j := job{dst: dst, src: src}
+	switch {
+	case rules != nil:
+		err = j.setConversion(dst, src, rules)
+	case op != elem.Replace:
+		err = j.setReduction(dst, src, op)
+	default:
+		err = CheckCopy(dst, src)
+	}
+	if err != nil || dst.size == 0 {
+		return "nothing to move\n", err
+	}
+	if j.hasPlans() {
+		var room nest.Room
+		n := j.bind()
+		s, ok := j.state(&n, &room)
+		defer s.release()
+		if ok && j.converts() {
+			_, err = n.classify()
+		}
+		if ok {
+			n.Origin.Dst, n.Origin.Src = n.Origin.Dst+dst.backing.plan.disp, n.Origin.Src+src.backing.plan.disp
+			return engine.Explain(&n.Problem), err
+		}
+	}
+	if j.converts() {
+		err = j.to.checkConverts(j.from, &j.conversion.bounds)
+	}
+	tree := func(heading string, s Stream, op elem.Op) string {
+		p := s.backing.planFor(op)
+		return heading + "\n" + engine.ExplainTree(p.root(s.size), p.One, op, p.disp, s.size)
+	}
+	switch side := j.flatSide(); {
+	case j.pairsElements():
+	case side == flatSource:
+		return tree("the source is the stream of the destination, whose plan is", j.dst, op), err
+	case side == flatDestination:
+		return tree("the destination is the stream of the source, whose plan is", j.src, op), err
+	case j.mirrors():
+		return tree("both sides have the plan", j.dst, op), err
+	}
+	if j.pairsElements() {
+		op = elem.Replace
+	}
+	return tree("through a buffer, from the plan", j.src, elem.Replace) + tree("to the plan", j.dst, op), err
+}
+
+// checkConverts fails unless each element of src converts to its partner in s.
+func (s Stream) checkConverts(src Stream, b *elem.Bounds) error {
+	return pairRuns(s, src, func(to, from elem.Elem, index, _ int) error { return b.CheckPair(to, from, index) })
 }

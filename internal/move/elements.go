@@ -3,7 +3,6 @@ package move
 import (
 	"cmp"
 	"math/bits"
-	"sort"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
@@ -126,44 +125,6 @@ func (s Stream) wholeElements() (native Stream, count int, err error) {
 		return err == nil
 	})
 	return s, count, err
-}
-
-// An elementIndex finds elements by their number in a native Stream that cuts none.
-type elementIndex struct {
-	all   Stream
-	parts []indexedPart
-}
-
-// An indexedPart is a bound Type within a Stream.
-type indexedPart struct {
-	typ *layout.Type
-	// The part begins at element first and byte at of the Stream, and at element skipped
-	// and byte off of the Type's own stream.
-	first, at, skipped, off int
-}
-
-// indexElements takes any Stream but one with a traversal.
-func indexElements(s Stream) elementIndex {
-	index, first := elementIndex{all: s}, 0
-	s.parts(func(part Stream, at int) bool {
-		t := part.backing.typ
-		before, _ := t.Prefix(part.off, layout.Native.StreamSize)
-		_, count, _ := part.wholeElements()
-		index.parts, first = append(index.parts, indexedPart{t, first, at, before.Elements, part.off}), first+count
-		return true
-	})
-	return index
-}
-
-// byteRange returns where n elements lie in the stream, from element first on.
-func (x elementIndex) byteRange(first, n int) (off, size int) {
-	return x.offset(first), x.offset(first+n) - x.offset(first)
-}
-
-func (x elementIndex) offset(element int) int {
-	part := x.parts[sort.Search(len(x.parts), func(i int) bool { return x.parts[i].first > element })-1]
-	size, _ := part.typ.SizeOfElements(part.skipped + element - part.first) // Bind has measured them.
-	return part.at + size - part.off
 }
 
 // partBefore returns the part of s that holds a stream offset, up to that offset.

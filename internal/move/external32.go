@@ -4,15 +4,15 @@ import (
 	"encoding/binary"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/plan"
 )
 
 // checkExternal32 finds, before anything is written, what would stop the
 // elements that External32 converts. p is the stream, if it is to be unpacked.
-func (s Stream) checkExternal32(dir kernel.Direction, p []byte) error {
+func (s Stream) checkExternal32(dir engine.Direction, p []byte) error {
 	b := s.backing
 	if s.size == 0 || !b.converts {
 		return nil
@@ -30,7 +30,7 @@ func (s Stream) checkExternal32(dir kernel.Direction, p []byte) error {
 		return piece.Blocks(func(block plan.Piece) bool {
 			switch {
 			case !block.Node.Elem.IsConverted():
-			case dir == kernel.Pack:
+			case dir == engine.Pack:
 				err = s.checkLongs(block)
 			default:
 				err = checkReceived(block, p[at:at+block.Count])

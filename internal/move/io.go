@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/vectored"
 )
 
@@ -116,7 +116,7 @@ func (s Stream) WriteTo(out io.Writer) (int64, error) {
 	case s.isSmall():
 		return s.writeSmall(out)
 	}
-	if err := s.checkExternal32(kernel.Pack, nil); err != nil {
+	if err := s.checkExternal32(engine.Pack, nil); err != nil {
 		return 0, err
 	}
 	p := newIOState(s, vectored.Supports(out))

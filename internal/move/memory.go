@@ -6,9 +6,10 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // Invariant of unsafe in this file: a Stream's base is as Bind made it, and callers
@@ -35,11 +36,8 @@ func (s Stream) address(disp int) uintptr { return uintptr(s.base) + uintptr(dis
 // noEscape hides the memory of s from escape analysis. The caller either keeps the result
 // off the heap and to this goroutine, or knows that the memory is not on a stack.
 func (s Stream) noEscape() Stream {
-	return Stream{kernel.NoEscape(s.base), (*backing)(kernel.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
+	return Stream{mem.NoEscape(s.base), (*backing)(mem.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
 }
-
-// noEscape hides any other pointer, on the same terms.
-func noEscape[T any](p *T) *T { return (*T)(kernel.NoEscape(unsafe.Pointer(p))) }
 
 // mayBeOnStack reports whether the memory of s may lie on this goroutine's stack. A
 // stack can move, so no other goroutine may point into it. Such memory would lie above
@@ -61,45 +59,51 @@ func (s Stream) mayBeOnStack() bool {
 //
 //go:nosplit
 func Pack(h Handle, p []byte) (int, error) {
-	if b := noEscape(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
-		stream, memory := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(h.s.base)
-		if whole := b.whole[kernel.Pack].Load(); whole.Suits(h.s.size, stream, memory) {
-			if whole.Prebuilt == nil {
-				whole.Run(stream, memory)
+	if b := mem.OnStack(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
+		stream, memory := mem.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), mem.NoEscape(h.s.base)
+		if whole := b.whole[engine.Pack].Load(); whole.suits(h.s.size, stream, memory) {
+			if whole.Generated {
+				whole.Code.Run(stream, memory)
 			} else {
-				whole.Prebuilt(stream, memory, 0, whole.Count)
+				whole.Run(engine.Operands{Dst: stream, Src: memory})
 			}
 			return h.s.size, nil
 		}
 	}
-	return transferAll(h.s, p, kernel.Pack)
+	return transferAll(h.s, p, engine.Pack)
 }
 
 // Unpack is the reverse of Pack. The two are written out because a shared function would be a call.
 //
 //go:nosplit
 func Unpack(h Handle, p []byte) (int, error) {
-	if b := noEscape(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
-		stream, memory := kernel.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), kernel.NoEscape(h.s.base)
-		if whole := b.whole[kernel.Unpack].Load(); whole.Suits(h.s.size, stream, memory) {
-			if whole.Prebuilt == nil {
-				whole.Run(memory, stream)
+	if b := mem.OnStack(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
+		stream, memory := mem.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), mem.NoEscape(h.s.base)
+		if whole := b.whole[engine.Unpack].Load(); whole.suits(h.s.size, stream, memory) {
+			if whole.Generated {
+				whole.Code.Run(memory, stream)
 			} else {
-				whole.Prebuilt(memory, stream, 0, whole.Count)
+				whole.Run(engine.Operands{Dst: memory, Src: stream})
 			}
 			return h.s.size, nil
 		}
 	}
-	return transferAll(h.s, p, kernel.Unpack)
+	return transferAll(h.s, p, engine.Unpack)
 }
 
-func transferAll(s Stream, p []byte, dir kernel.Direction) (int, error) {
+// suits reports whether s, which may be nil, moves size bytes, and whether they lie clear of the instance's memory.
+func (s *shortcut) suits(size int, stream, memory unsafe.Pointer) bool {
+	return s != nil && size == s.size && s.gap.Separates(stream, memory)
+}
+
+func transferAll(s Stream, p []byte, dir engine.Direction) (int, error) {
 	if len(p) < s.size {
 		return 0, errs.Errorf(io.ErrShortBuffer, "the buffer has %d bytes, and the stream %d", len(p), s.size)
 	}
-	if b := noEscape(s.backing); s.size > 0 && b.plain && s.size == b.plan.size && b.whole[dir].Load() == nil {
-		if whole := b.plan.Shortcut(dir); whole != nil {
-			b.whole[dir].Store(whole)
+	if b := mem.OnStack(s.backing); s.size > 0 && b.plain && s.size == b.plan.size && b.whole[dir].Load() == nil {
+		var call engine.Shortcut
+		if one := b.plan.One; b.plan.Shortcut(&call, dir) {
+			b.whole[dir].Store(&shortcut{call, one.Size, mem.GapOf(0, one.Size, one.Lo, one.Hi)})
 		}
 	}
 	return s.transfer(dir, p[:s.size], nil)

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
@@ -15,17 +16,35 @@ func (j *job) apart() bool {
 	// Looking at a traversal takes a pass over it, which a cursor cannot afford.
 	// The traversal then checks each block as it comes.
 	skipTraversals := j.paused != nil
-	return provedApart(j.dst, j.src, skipTraversals) || j.src.size > MaxTemporary && exactlyApart(j.dst, j.src, skipTraversals)
+	return ProvedApart(j.dst, j.src, skipTraversals) || j.src.size > MaxTemporary && exactlyApart(j.dst, j.src, skipTraversals)
 }
 
-// ProvedApart reports whether a cheap proof shows that two Streams share no byte.
-// It is for tests.
-func ProvedApart(a, b Stream) bool { return provedApart(a, b, false) }
+// shift reports whether the source is the destination, moved or not, such that a walk through the records
+// of the streams, forward or backward, reads each byte before it overwrites it.
+func (j *job) shift() (unit recordSize, backward, ok bool) {
+	dst, src := j.dst, j.src
+	if !j.hasPlans() || dst.size <= stepSize || dst.size != src.size || dst.off != src.off {
+		return unit, false, false
+	}
+	// A step must not cut an element that is swapped or computed on.
+	whole := job{to: dst.As(layout.Native), from: src.As(layout.Native), op: j.op, conversion: j.conversion}
+	if whole.to.Err() != nil || whole.from.Err() != nil {
+		return unit, false, false
+	}
+	unit, ok = whole.recordSize()
+	to, from := whole.to.root(), whole.from.root()
+	if !ok || unit.dst != unit.src || unit.dst > MaxTemporary || !plan.Equal(to, from) {
+		return unit, false, false
+	}
+	distance := dst.distanceTo(src)
+	return unit, distance < 0, distance == 0 && dst.isDisjoint() || prove.Ascends(to)
+}
 
 // proverFor allows a proof that costs a fraction of moving size bytes.
 func proverFor(size int) prove.Prover { return prove.Prover{Budget: 1024 + size/64} }
 
-func provedApart(a, b Stream, skipTraversals bool) bool {
+// ProvedApart reports whether a cheap proof shows that two Streams share no byte.
+func ProvedApart(a, b Stream, skipTraversals bool) bool {
 	if a.backing.plan == nil {
 		a, b = b, a
 	}

@@ -39,9 +39,6 @@ func (s Stream) withThreads(n int) Stream {
 func (b *backing) withThreads(n int) *backing {
 	c := b.clone()
 	c.threads, c.plain = n, c.plan != nil && c.plan.One != nil && !c.converts && n == 1
-	if c.split = nil; n > 1 {
-		c.split = (*job).split
-	}
 	return c
 }
 
@@ -49,18 +46,18 @@ func (b *backing) withThreads(n int) *backing {
 func (j *job) threads() int {
 	d, s := j.dst.backing, j.src.backing
 	n := max(d.threads, s.threads)
-	if n <= 1 || j.dst.size < MinParallel || d.traverses || s.traverses || j.dst.mayBeOnStack() || j.src.mayBeOnStack() {
+	if n <= 1 || max(j.dst.size, j.src.size) < MinParallel || d.traverses || s.traverses ||
+		j.dst.mayBeOnStack() || j.src.mayBeOnStack() {
 		return 1
 	}
 	return min(n, runtime.GOMAXPROCS(0))
 }
 
-// split runs the job in pieces on several goroutines, or reports false if it is for one. The parts
-// of a concat may overlap each other, so they go one after another.
-func (j *job) split() bool {
-	threads := j.threads()
-	if threads == 1 {
-		return false
+// split runs the job in pieces on several goroutines, or reports false if it is for one. Only a traversal
+// can fail, and those never come here. The parts of a concat may overlap each other, so they go one after another.
+func (j *job) split(threads int) bool {
+	if j.pairsElements() {
+		return j.dst.isProvedDisjoint() && j.shareRecords(threads, (*job).route)
 	}
 	src, op := j.src.noEscape(), j.op
 	return j.dst.noEscape().parts(func(part Stream, at int) bool {
@@ -76,6 +73,29 @@ func (j *job) split() bool {
 		w.run(threads)
 		return true
 	})
+}
+
+// shareRecords shares out a job that pairs elements. It reports whether the job has records, and whether
+// work has succeeded on them all.
+func (j *job) shareRecords(threads int, work func(*job) error) bool {
+	unit, ok := j.recordSize()
+	if !ok {
+		return false
+	}
+	whole := &job{
+		dst: j.dst.noEscape(), src: j.src.noEscape(), to: j.to.noEscape(), from: j.from.noEscape(),
+		op: j.op, count: j.count, isCopied: j.isCopied, conversion: *j.conversion.shared(),
+	}
+	piece := max(min(j.dst.pieceSize()/unit.dst, j.src.pieceSize()/unit.src), 1)
+	step := max(parallelPiece/max(unit.dst, unit.src)/piece, 1) * piece
+	var failed atomic.Bool
+	shareOut(threads, (j.count-1)/(step*unit.elements)+1, func(i int) {
+		piece := whole.records(unit, i*step, step)
+		if !failed.Load() && work(&piece) != nil {
+			failed.Store(true)
+		}
+	})
+	return !failed.Load()
 }
 
 // isDisjoint takes a bound Type.
@@ -138,7 +158,7 @@ func (w *sharedWork) run(threads int) {
 			end = w.boundary(i + 1)
 		}
 		piece := job{dst: w.dst.slice(start, end-start), src: w.src.slice(start, end-start), op: w.op}
-		_ = piece.route() // Only a traversal can fail here, and those run on one thread.
+		_ = piece.route()
 	})
 }
 

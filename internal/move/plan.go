@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
@@ -34,7 +34,7 @@ func newTypeCache(t *layout.Type) *typeCache {
 
 // bindTo fills in a new backing. effective is the first encoding that does what e does.
 func (b *backing) bindTo(t *layout.Type, p *typePlan, e, effective layout.Encoding) {
-	b.typ, b.plan, b.encoding, b.rarities = t, p, e, &noRarities
+	b.typ, b.plan, b.encoding, b.extras = t, p, e, &noExtras
 	b.traits = traits{elems: t.Elems(), recodes: effective != layout.Native, converts: effective == layout.External32}
 	b.plain = !b.converts && p.One != nil
 	b.dense = b.plain && !b.recodes && p.One.Segments == 1 && p.extent == p.size
@@ -93,25 +93,18 @@ func (b *backing) planFor(op elem.Op) *typePlan {
 	return typedPlan(b.typ)
 }
 
-// A typePlan is one plan of a Type, for any count, and the programs that run it.
+// A typePlan is one plan of a Type, for any count, and the Tree that runs it.
 type typePlan struct {
 	// Its One is nil if the Type is empty, and NumNodes counts the node that a repetition may add.
-	kernel.Programs
+	engine.Tree
 	size   int // stream bytes of one instance
 	disp   int // of the first stream byte
 	extent int
 
 	repeated atomic.Pointer[repetition]
 	pairing  atomic.Pointer[pairs]
+	unpaired atomic.Uint32
 	node     [1]plan.Node
-}
-
-// pairs serves moves into a plan from others, which it knows by their numbers.
-type pairs struct {
-	kernel.Pairs
-	number uint64
-	// tiny is the first of them that is one short call.
-	tiny atomic.Pointer[kernel.TinyPair]
 }
 
 // A repetition is as many instances as can be measured. Any count is a prefix of it.
@@ -157,15 +150,6 @@ func (p *typePlan) root(end int) *plan.Node {
 		return p.One
 	}
 	return p.repeatedPlan().root
-}
-
-var plansNumbered atomic.Uint64
-
-func (p *typePlan) pairs() *pairs {
-	if found := p.pairing.Load(); found != nil {
-		return found
-	}
-	return layout.Cached(&p.pairing, func() *pairs { return &pairs{number: plansNumbered.Add(1)} })
 }
 
 // bounds returns those of the instances from first to last, from the first stream byte.

@@ -38,20 +38,24 @@ func (s Stream) Bytes() (stream []byte, ok bool) {
 	return stream, len(stream) == s.size
 }
 
-// contiguous is Bytes for a bound Type, and false for any other Stream.
-func (s Stream) contiguous() (stream []byte, ok bool) {
-	b := s.backing
-	if b.plan == nil || b.recodes {
-		return nil, false
+// isContiguous reports whether s is a bound Type whose stream is one slice of its memory.
+func (s Stream) isContiguous() bool {
+	if s.backing.plan == nil || s.backing.recodes {
+		return false
 	}
 	root := s.root()
+	return root.Segments == 1 || s.size < root.Size && root.CountSegments(s.off, s.size) == 1
+}
+
+// contiguous returns that slice.
+func (s Stream) contiguous() (stream []byte, ok bool) {
 	switch {
-	case root.Segments == 1:
+	case s.backing.dense:
 		return s.memory(s.off, s.size), true
-	case s.size == root.Size || root.CountSegments(s.off, s.size) > 1:
+	case !s.isContiguous():
 		return nil, false
 	}
-	plan.Segments(root, 0, s.off, 1, func(disp, _ int) bool {
+	plan.Segments(s.root(), 0, s.off, 1, func(disp, _ int) bool {
 		stream = s.memory(disp, s.size)
 		return false
 	})

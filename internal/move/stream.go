@@ -8,9 +8,10 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // A Stream is a range of the bytes that memory packs to. Its four words stay in
@@ -25,7 +26,7 @@ type Stream struct {
 // an error, or else a Type with its plan, a concat or a traversal.
 type backing struct {
 	// whole holds the calls that pack and unpack one instance, if the backing is plain.
-	whole    [kernel.Mirror]atomic.Pointer[kernel.Shortcut]
+	whole    [engine.Mirror]atomic.Pointer[shortcut]
 	typ      *layout.Type
 	plan     *typePlan
 	encoding layout.Encoding
@@ -34,39 +35,44 @@ type backing struct {
 	plain bool
 	// dense says that any count of instances lies in memory as in the stream.
 	dense bool
-	// rarities stand apart to keep the cache of a Type small.
-	*rarities
+	// extras stand apart to keep the cache of a Type small.
+	*extras
 }
 
-type rarities struct {
+// A shortcut is the one call that packs or unpacks a whole instance.
+type shortcut struct {
+	engine.Shortcut
+	size int
+	gap  mem.Gap
+}
+
+type extras struct {
 	concat    *concat
 	traversal *traversal
 	err       error
 
 	threads int
-	// split is job.split if there are several threads. Only a program that asks for them links it.
-	split func(*job) bool
 	// jobSize is that of the whole job, if these Streams are its pieces.
 	jobSize int
 	// keep makes the memory of a parallel Stream escape to the heap.
 	keep unsafe.Pointer
 }
 
-var noRarities = rarities{threads: 1}
+var noExtras = extras{threads: 1}
 
-// newBacking allocates one together with its rarities.
-func newBacking(r rarities) *backing {
+// newBacking allocates one together with its extras.
+func newBacking(r extras) *backing {
 	both := &struct {
 		b backing
-		r rarities
+		r extras
 	}{r: r}
-	both.b.rarities = &both.r
+	both.b.extras = &both.r
 	return &both.b
 }
 
 // clone returns a backing that may be changed, with no shortcuts.
 func (b *backing) clone() *backing {
-	c := newBacking(*b.rarities)
+	c := newBacking(*b.extras)
 	c.typ, c.plan, c.encoding, c.traits, c.plain, c.dense = b.typ, b.plan, b.encoding, b.traits, b.plain, b.dense
 	return c
 }
@@ -83,7 +89,7 @@ type traits struct {
 const mixedEncodings layout.Encoding = -1
 
 // failed returns a Stream that carries err, for the caller who drops it.
-func failed(err error) (Stream, error) { return Stream{backing: newBacking(rarities{err: err})}, err }
+func failed(err error) (Stream, error) { return Stream{backing: newBacking(extras{err: err})}, err }
 
 // Err returns the error that every use of s gives.
 func (s Stream) Err() error {

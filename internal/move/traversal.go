@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel"
 )
 
 type traversal struct {
@@ -30,7 +30,7 @@ func BindSeq(blocks iter.Seq[[]byte]) (Stream, error) {
 		t.size += len(block)
 		t.blocks += min(len(block), 1)
 	}
-	b := newBacking(rarities{traversal: t, threads: 1})
+	b := newBacking(extras{traversal: t, threads: 1})
 	b.traits = traits{elems: 1 << elem.Byte, traverses: true}
 	return Stream{backing: b, size: t.size}, nil
 }
@@ -81,7 +81,7 @@ func (t *traversal) segmentAt(off int) int {
 // The kernels cut longer blocks into steps.
 const maxPlainCopy = 64 << 10
 
-func (t *traversal) move(dir kernel.Direction, op elem.Op, p []byte, off int, paused *iterator) error {
+func (t *traversal) move(dir engine.Direction, op elem.Op, p []byte, off int, paused *iterator) error {
 	if paused == nil {
 		paused = new(iterator)
 		defer paused.stop()
@@ -98,7 +98,7 @@ func (t *traversal) move(dir kernel.Direction, op elem.Op, p []byte, off int, pa
 			return errs.Errorf(errs.ErrOverlap, "a cursor's buffer shares memory with the traversal that it streams")
 		case op != elem.Replace || len(block) > maxPlainCopy:
 			s.runKernel(s.backing.planFor(op), dir, op, bytesStream(part))
-		case dir == kernel.Pack:
+		case dir == engine.Pack:
 			copy(part, block)
 		default:
 			copy(block, part)

@@ -113,7 +113,8 @@ func (f Format) Bits(b []byte) uint64 {
 	}
 }
 
-func (f Format) storeWord(b []byte, w uint64) {
+// SetBits is the reverse of Bits.
+func (f Format) SetBits(b []byte, w uint64) {
 	switch f.size {
 	case 1:
 		b[0] = byte(w)
@@ -205,7 +206,7 @@ func (f Format) Store(b []byte, v Value) bool {
 		binary.LittleEndian.PutUint64(b, mantissa)
 		binary.LittleEndian.PutUint64(b[8:], sign<<15|uint64(biased))
 	} else {
-		f.storeWord(b, f.word(sign, biased, mantissa))
+		f.SetBits(b, f.word(sign, biased, mantissa))
 	}
 	return fits
 }
@@ -277,7 +278,7 @@ func (f Format) storeInteger(b []byte, v Value) bool {
 	if v.negative {
 		magnitude = -magnitude
 	}
-	f.storeWord(b, magnitude)
+	f.SetBits(b, magnitude)
 	return true
 }
 

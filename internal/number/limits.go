@@ -50,15 +50,15 @@ func (f Format) Saturate(b []byte, v Value) bool {
 		binary.LittleEndian.PutUint64(b, math.MaxUint64)
 		b[8]-- // the exponent below that of the infinity
 	case f.IsInteger():
-		f.storeWord(b, f.nearestInteger(v))
+		f.SetBits(b, f.nearestInteger(v))
 	case f.size > 1:
-		f.storeWord(b, f.Bits(b)-1) // the pattern below that of the infinity
+		f.SetBits(b, f.Bits(b)-1) // the pattern below that of the infinity
 	case !f.signed && (v.negative || v.class == zero):
 		b[0] = 0
 	case v.negative:
-		f.storeWord(b, f.topBit()|f.Largest())
+		f.SetBits(b, f.topBit()|f.Largest())
 	default:
-		f.storeWord(b, f.Largest())
+		f.SetBits(b, f.Largest())
 	}
 	return false
 }
@@ -68,8 +68,17 @@ func (f Format) Clamp(b []byte, v Value) {
 	f.Saturate(b, Value{class: finite, negative: v.negative, hi: 1 << 63, exp: 1 << 20})
 }
 
-// Infinities returns those of a floating-point format of two to eight bytes.
-func (f Format) Infinities() Set { return Set{{f.infinity(), 0}, {f.topBit() | f.infinity(), 0}} }
+// NotFinite returns the infinities and the NaNs of a floating-point format of at most eight bytes.
+func (f Format) NotFinite() Set {
+	first := f.Largest() + 1
+	span := max(f.topBit()-1, first) - first
+	return Set{{first, span}, {f.topBit() | first, span}}
+}
+
+// IsInfinity reports whether a pattern is one, in a format of at most eight bytes.
+func (f Format) IsInfinity(bits uint64) bool {
+	return f.HasInfinity() && bits&^f.topBit() == f.infinity()
+}
 
 // nearestInteger takes a value that is out of range.
 func (f Format) nearestInteger(v Value) uint64 {
@@ -97,19 +106,13 @@ func (s *Set) Has(bits uint64) bool {
 func (f Format) topBit() uint64   { return 1 << (8*f.size - 1) }
 func (f Format) infinity() uint64 { return uint64(f.allOnes()) << (f.precision - 1) }
 
-// SignallingNaNs returns those of a floating-point format of at most eight bytes.
-func (f Format) SignallingNaNs() Set {
-	first, span := f.infinity()+1, uint64(1)<<(f.precision-2)-2
-	return Set{{first, span}, {f.topBit() | first, span}}
-}
-
 // Misfits returns a Set with all the numbers of g that Store refuses, which means nothing if f
 // holds g. It has others too only for E8M0FNU, whose misfits lie in three ranges. overflows
 // also has the infinities. Both formats have at most eight bytes.
 func (f Format) Misfits(g Format) (misfits, overflows Set) {
 	fits := func(bits uint64) bool {
 		var in, out [8]byte
-		g.storeWord(in[:], bits)
+		g.SetBits(in[:], bits)
 		return f.Store(out[:], g.Load(in[:]))
 	}
 	halves := g.orderedHalves(f)

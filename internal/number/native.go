@@ -2,7 +2,6 @@ package number
 
 import (
 	"encoding/binary"
-	"runtime"
 )
 
 // The numbers that Go has types for.
@@ -18,10 +17,6 @@ type (
 		Real | complex64 | complex128
 	}
 )
-
-// MisalignedOK says that this CPU loads and stores numbers at any address.
-const MisalignedOK = runtime.GOARCH == "amd64" || runtime.GOARCH == "386" || runtime.GOARCH == "arm64" ||
-	runtime.GOARCH == "s390x" || runtime.GOARCH == "ppc64" || runtime.GOARCH == "ppc64le" || runtime.GOARCH == "wasm"
 
 // isBigEndian folds to a constant.
 func isBigEndian() bool { return binary.NativeEndian.Uint16([]byte{0, 1}) == 1 }

@@ -4,9 +4,10 @@ package number
 
 import (
 	"cmp"
+	"fmt"
 	"math"
-	"math/big"
 	"math/bits"
+	"strconv"
 )
 
 type class uint8
@@ -146,20 +147,26 @@ func Add(a, b Value) Value {
 	return scaled(a.negative && hi|lo != 0, hi, lo, a.exp-126)
 }
 
-// Text prints v for an error message. As a String method it would link math/big into every program.
+// Text prints v for an error message: an integer in full, and any other number to ten digits.
 func (v Value) Text() string {
-	if v.IsNaN() {
-		return "NaN"
-	}
-	x := new(big.Float).SetUint64(v.hi)
-	if x.SetMantExp(x, v.exp-63); v.class == infinite {
-		x.SetInf(false)
-	}
+	sign, mantissa := "", math.Ldexp(float64(v.hi), -63)
 	if v.negative {
-		x.Neg(x)
+		sign = "-"
 	}
-	if x.IsInt() && v.exp < 64 {
-		return x.Text('f', 0)
+	switch {
+	case v.IsNaN():
+		return "NaN"
+	case v.class == infinite:
+		return cmp.Or(sign, "+") + "Inf"
+	case v.hi == 0:
+		return sign + "0"
+	case 0 <= v.exp && v.exp < 64 && v.hi<<(v.exp+1) == 0:
+		return sign + strconv.FormatUint(v.hi>>(63-v.exp), 10)
+	case -1000 < v.exp && v.exp < 1000:
+		return sign + strconv.FormatFloat(math.Ldexp(mantissa, v.exp), 'g', 10, 64)
 	}
-	return x.Text('g', 10)
+	// It may be a long double that no float64 comes near.
+	log := math.Log10(mantissa) + float64(v.exp)*(math.Ln2/math.Ln10)
+	power := math.Floor(log + 1e-11)
+	return fmt.Sprintf("%s%.10ge%+.0f", sign, math.Pow(10, log-power), power)
 }

@@ -214,9 +214,9 @@ func allEqual[T comparable](s []T) bool {
 	return true
 }
 
-// Unrolled returns a nest of loops around unit as one index list. The node is
-// not in normal form and belongs to no Builder.
-func Unrolled(axes []Axis, unit *Node) *Node {
+// Unrolled returns the turns of a nest of loops as the items of an index list, or nil if their offsets
+// are not narrow.
+func Unrolled(axes []Axis) *Items {
 	offsets := []int{0}
 	for _, axis := range slices.Backward(axes) {
 		row := len(offsets)
@@ -227,5 +227,8 @@ func Unrolled(axes []Axis, unit *Node) *Node {
 		}
 	}
 	l := NewList(offsets, 1)
-	return l.fill(new(Node), unit)
+	if l.narrow == nil {
+		return nil
+	}
+	return &Items{Narrow: l.narrow, MinStep: l.minStep, MaxStep: l.maxStep}
 }

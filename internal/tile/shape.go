@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// ReadCost and WriteCost price a call on a file by the bytes that could be copied in
-	// its time. Writing is dearer: it takes the file's lock and allocates pages.
-	ReadCost  = 4 << 10
+	// ReadCost prices a call on a file by the bytes that could be copied in its time.
+	ReadCost = 4 << 10
+	// WriteCost is dearer, since a write takes the file's lock and allocates pages.
 	WriteCost = 64 << 10
 	// A tile grows out of the caches only to save more than this factor.
 	worthGrowing = 1.1

@@ -77,28 +77,28 @@ type axis struct {
 // ReadsTable reports whether the side needs its Program's Table on the device.
 func (s *Side) ReadsTable() bool { return s.node >= 0 || s.list >= 0 }
 
-// A nest is an Operand with its instances as one more loop, unless they merely
+// A loopNest is an Operand with its instances as one more loop, unless they merely
 // continue the outermost loop or block.
-type nest struct {
+type loopNest struct {
 	Operand
 	instances plan.Axis // with a Count of 0 if there is no such loop
 	scale     int       // of the count of the outermost axis
 }
 
-func (o Operand) nest() nest {
+func (o Operand) nest() loopNest {
 	switch {
 	case o.Count == 1, len(o.axes) == 0 && o.core.Kind == plan.Block && o.Extent == o.core.Hi:
-		return nest{Operand: o, scale: 1}
+		return loopNest{Operand: o, scale: 1}
 	case len(o.axes) > 0 && o.Extent%o.axes[0].Count == 0 && o.Extent/o.axes[0].Count == o.axes[0].Stride:
-		return nest{Operand: o, scale: o.Count}
+		return loopNest{Operand: o, scale: o.Count}
 	}
-	return nest{o, plan.Axis{Count: o.Count, Stride: o.Extent}, 1}
+	return loopNest{o, plan.Axis{Count: o.Count, Stride: o.Extent}, 1}
 }
 
-func (n nest) isDense() bool { return n.instances.Count == 0 && n.Plan.Root.Kind == plan.Block }
+func (n loopNest) isDense() bool { return n.instances.Count == 0 && n.Plan.Root.Kind == plan.Block }
 
 // loops yields each loop from the outermost in, and the size of its iterations.
-func (n nest) loops(yield func(a plan.Axis, size int) bool) {
+func (n loopNest) loops(yield func(a plan.Axis, size int) bool) {
 	size := n.Plan.Root.Size
 	if n.instances.Count > 0 && !yield(n.instances, size) {
 		return
@@ -113,7 +113,7 @@ func (n nest) loops(yield func(a plan.Axis, size int) bool) {
 	}
 }
 
-func (n nest) side() Side {
+func (n loopNest) side() Side {
 	s := Side{origin: int64(n.Origin + n.Plan.Disp), first: uint64(n.First), node: -1, list: -1}
 	room := 1
 	if n.Count*n.Plan.Root.Size <= math.MaxInt32 {
@@ -138,7 +138,7 @@ func (n nest) side() Side {
 }
 
 // placeAlignment returns the alignment of the start of every block.
-func (n nest) placeAlignment() int {
+func (n loopNest) placeAlignment() int {
 	all := MaxWidth | (n.Origin + n.Plan.Disp) | n.placeBits
 	for a := range n.loops {
 		all |= a.Stride
@@ -148,7 +148,7 @@ func (n nest) placeAlignment() int {
 
 // alignment returns the widest unit that n allows, and its phase: stream byte i
 // of the call starts a unit where phase+i is a multiple of the width.
-func (n nest) alignment() (width, phase int) {
+func (n loopNest) alignment() (width, phase int) {
 	switch e := n.core.Elem; {
 	case !n.isDense():
 		return lowestBit(n.placeAlignment() | n.sizeBits), n.First
@@ -166,7 +166,7 @@ func (o Operand) Phase() int {
 
 // transposed finds the loop that steps through memory most finely, if that is
 // not the innermost. It returns the loop's count and the size of its iterations.
-func (n nest) transposed() (rows, pitch int) {
+func (n loopNest) transposed() (rows, pitch int) {
 	if n.core.Kind != plan.Block || n.core.Size >= tiledBelow {
 		return 0, 0
 	}
@@ -204,7 +204,7 @@ func Copy(dst, src Operand, size int, ordered bool) Launch {
 }
 
 // tile lays tiles over the call, if a side is a transposition.
-func (c *Call) tile(to, from nest, width int) bool {
+func (c *Call) tile(to, from loopNest, width int) bool {
 	toRows, toPitch := to.transposed()
 	fromRows, fromPitch := from.transposed()
 	rows, pitch, first := toRows, toPitch, to.First

@@ -130,7 +130,7 @@ func (c *Conversion) Launch(checking bool) Launch {
 
 // alignsNumbers reports whether each number of n, which is typed and has no others than
 // elems, lies at a multiple of its size.
-func (n nest) alignsNumbers(elems elem.Set) bool {
+func (n loopNest) alignsNumbers(elems elem.Set) bool {
 	for e := range elems.All {
 		if n.placeAlignment()%e.Scalar().Size() != 0 {
 			return false

@@ -2,10 +2,12 @@ package program
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/nest"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -23,10 +25,8 @@ type jointNest struct {
 	block    int
 	to, from jointSide
 	depth    int
-	axes     [maxJointAxes]jointAxis // from the innermost out
+	axes     [maxJointAxes]nest.Axis // from the innermost out
 }
-
-type jointAxis struct{ count, to, from int }
 
 // A jointSide says how the block lies on one side.
 type jointSide struct {
@@ -43,7 +43,7 @@ type box struct {
 	axes   [maxJointAxes]plan.Axis // from the outermost in
 }
 
-func (n nest) box(size int) (b box, ok bool) {
+func (n loopNest) box(size int) (b box, ok bool) {
 	b = box{corner: n.Origin + n.Plan.Disp, block: n.core.Size}
 	if n.isDense() {
 		each := n.core.Elem.Size()
@@ -75,14 +75,11 @@ func (b *box) split(core *plan.Node, block int) bool {
 	return block%core.Elem.Size() == 0
 }
 
-// inner returns the innermost axis that is not used up, or nil.
-func (b *box) inner() *plan.Axis {
-	for ; b.depth > 0; b.depth-- {
-		if a := &b.axes[b.depth-1]; a.Count > 1 {
-			return a
-		}
-	}
-	return nil
+// loops returns the axes that have more than one turn, from the innermost out.
+func (b *box) loops() []plan.Axis {
+	loops := slices.DeleteFunc(b.axes[:b.depth], func(a plan.Axis) bool { return a.Count == 1 })
+	slices.Reverse(loops)
+	return loops
 }
 
 // end returns the address just past the highest byte of b, which lies around core.
@@ -98,7 +95,7 @@ func (b *box) end(core *plan.Node) int {
 }
 
 // join finds the common refinement of two sides, and sets where the call starts in it.
-func (c *Call) join(to, from nest, size int) jointNest {
+func (c *Call) join(to, from loopNest, size int) jointNest {
 	a, toOK := to.box(size)
 	b, fromOK := from.box(size)
 	// The kernel for records loads whole words.
@@ -113,33 +110,28 @@ func (c *Call) join(to, from nest, size int) jointNest {
 	if j.block > maxRecord || !a.split(to.core, j.block) || !b.split(from.core, j.block) {
 		return jointNest{}
 	}
-	for x, y := a.inner(), b.inner(); x != nil; x, y = a.inner(), b.inner() {
-		count := arith.GCD(x.Count, y.Count)
-		if count == 1 || j.depth == len(j.axes) {
-			return jointNest{}
-		}
-		j.axes[j.depth] = jointAxis{count, x.Stride, y.Stride}
-		j.depth++
-		x.Count, x.Stride, y.Count, y.Stride = x.Count/count, x.Stride*count, y.Count/count, y.Stride*count
-	}
-	if j.depth == 0 {
+	var room nest.Room
+	p := nest.Problem{Axes: room.Axes()}
+	if !p.Zip(a.loops(), b.loops()) || len(p.Axes) > len(j.axes) || p.Axes[0].Count == 1 {
 		return jointNest{}
 	}
+	slices.Reverse(p.Axes)
+	j.depth = copy(j.axes[:], p.Axes)
 	outer := &j.axes[j.depth-1]
-	c.To.corner, c.From.corner, c.outer = int64(a.corner), int64(b.corner), uint64(outer.count)
-	if outer.count > maxShortCount {
-		outer.count = longCount + outer.count%WordSize
+	c.To.corner, c.From.corner, c.outer = int64(a.corner), int64(b.corner), uint64(outer.Count)
+	if outer.Count > maxShortCount {
+		outer.Count = longCount + outer.Count%WordSize
 	}
 	return j
 }
 
 // finest returns the axes that step most finely through the destination and through the source.
-func finest(axes []jointAxis) (x, y int) {
+func finest(axes []nest.Axis) (x, y int) {
 	for i, a := range axes {
-		if arith.Abs(a.to) < arith.Abs(axes[x].to) {
+		if arith.Abs(a.Dst) < arith.Abs(axes[x].Dst) {
 			x = i
 		}
-		if axes[y].from == 0 || a.from != 0 && arith.Abs(a.from) < arith.Abs(axes[y].from) {
+		if axes[y].Src == 0 || a.Src != 0 && arith.Abs(a.Src) < arith.Abs(axes[y].Src) {
 			y = i
 		}
 	}
@@ -149,7 +141,7 @@ func finest(axes []jointAxis) (x, y int) {
 // A grid lays tiles over the axes of a jointNest. A tile takes perTile[i] iterations of
 // axis i, and 0 stands for one.
 type grid struct {
-	axes    []jointAxis
+	axes    []nest.Axis
 	perTile [maxJointAxes]int
 	x, y    int // the axes along which the kernel needs to know a tile's reach
 }
@@ -159,9 +151,9 @@ func (g *grid) kernel(s *source, name, file string) Kernel {
 	inner, last := 1, 1
 	for i, a := range g.axes {
 		last = max(1, g.perTile[i])
-		fmt.Fprintf(&table, "{%d, %d, %d, %d}, ", a.count, last, a.to, a.from)
+		fmt.Fprintf(&table, "{%d, %d, %d, %d}, ", a.Count, last, a.Dst, a.Src)
 		if i+1 < len(g.axes) {
-			inner *= arith.CeilDiv(a.count, last)
+			inner *= arith.CeilDiv(a.Count, last)
 		}
 	}
 	s.defineText("GRID", "{"+table.String()+"}").define("DEPTH", len(g.axes)).define("X_AXIS", g.x).define("Y_AXIS", g.y)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/nest"
 	"github.com/ddt/ddt/internal/plan"
 )
 
@@ -90,31 +91,31 @@ func (j *jointNest) recordsKernel() (Kernel, bool) {
 	outside := slices.Clone(g.axes) // with the axes of the record moved out of the way
 	for range j.depth - 1 {
 		x, y := finest(outside)
-		if outside[y].count < outside[x].count {
+		if outside[y].Count < outside[x].Count {
 			x = y
 		}
 		a := outside[x]
-		if a.count >= minRecords || a.count*len(to) > maxRecord {
+		if a.Count >= minRecords || a.Count*len(to) > maxRecord {
 			break
 		}
-		to, from = repeat(to, a.count, a.to), repeat(from, a.count, a.from)
-		g.perTile[x], outside[x] = a.count, jointAxis{math.MaxInt, farStride, farStride}
+		to, from = repeat(to, a.Count, a.Dst), repeat(from, a.Count, a.Src)
+		g.perTile[x], outside[x] = a.Count, nest.Loop(math.MaxInt, farStride, farStride)
 	}
 	g.x, g.y = finest(outside)
 	along := outside[g.x]
 	for i, a := range outside {
-		if i != g.x && (a.to|a.from)%WordSize != 0 {
+		if i != g.x && (a.Dst|a.Src)%WordSize != 0 {
 			return Kernel{}, false
 		}
 	}
-	if g.x != g.y || g.perTile[g.x] > 0 || along.count < minRecords {
+	if g.x != g.y || g.perTile[g.x] > 0 || along.Count < minRecords {
 		return Kernel{}, false
 	}
 
-	period := WordSize / lowestBit(WordSize|along.to|along.from)
-	dst, src := newPeriod(to, period, along.to, j.to.phase), newPeriod(from, period, along.from, j.from.phase)
+	period := WordSize / lowestBit(WordSize|along.Dst|along.Src)
+	dst, src := newPeriod(to, period, along.Dst, j.to.phase), newPeriod(from, period, along.Src, j.from.phase)
 	pitch := (len(dst.words) | 1) + (len(src.words) | 1)
-	periods := min(maxPeriods, sharedWords/pitch/warpSize*warpSize, arith.CeilDiv(along.count, period))
+	periods := min(maxPeriods, sharedWords/pitch/warpSize*warpSize, arith.CeilDiv(along.Count, period))
 	if periods == 0 || !dst.fitsTable() || !src.fitsTable() {
 		return Kernel{}, false
 	}

@@ -72,9 +72,9 @@ func (s Side) constants() Side {
 
 // alignRows returns the length of the rows that lie together on both sides, or 0 if
 // there are none worth moving as such. It sets the call's offset in its first row.
-func (c *Call) alignRows(to, from nest, size int) (row int) {
+func (c *Call) alignRows(to, from loopNest, size int) (row int) {
 	first := 0
-	for _, n := range [...]nest{to, from} {
+	for _, n := range [...]loopNest{to, from} {
 		block := n.core
 		if block.Kind == plan.Index {
 			block = block.Child

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 const (
@@ -19,7 +20,7 @@ func (j *jointNest) tilesKernel() (Kernel, bool) {
 	x, y := finest(axes)
 	all := MaxWidth | j.block | j.to.phase | j.from.phase
 	for _, a := range axes {
-		all |= a.to | a.from
+		all |= a.Dst | a.Src
 	}
 	width := lowestBit(all)
 	if x == y || j.block >= tiledBelow || j.to.fields != "" || j.from.fields != "" ||
@@ -28,21 +29,21 @@ func (j *jointNest) tilesKernel() (Kernel, bool) {
 	}
 	toItems, fromItems := 1, 1
 	if width == j.block {
-		toItems = j.itemsInWord(x, j.to.phase, func(a jointAxis) int { return a.to })
-		fromItems = j.itemsInWord(y, j.from.phase, func(a jointAxis) int { return a.from })
+		toItems = j.itemsInWord(x, j.to.phase, func(a nest.Axis) int { return a.Dst })
+		fromItems = j.itemsInWord(y, j.from.phase, func(a nest.Axis) int { return a.Src })
 	}
 
 	// A matrix that is short one way gets tiles that are long the other way.
 	items := floorPowerOfTwo(min(tileBytes, tileAccesses*width*min(toItems, fromItems)) / j.block)
 	side := 1 << (ceilLog2(items) / 2)
-	tileY := min(axes[y].count, floorPowerOfTwo(items/min(axes[x].count, side)))
-	tileX := min(axes[x].count, floorPowerOfTwo(items/tileY))
+	tileY := min(axes[y].Count, floorPowerOfTwo(items/min(axes[x].Count, side)))
+	tileX := min(axes[x].Count, floorPowerOfTwo(items/tileY))
 	padding := arith.CeilDiv(j.block, WordSize) * WordSize
 
 	s := newSource(width)
 	s.define("LANES", j.block/width).define("TILE_X", tileX).define("TILE_Y", tileY).define("PADDING", padding)
-	s.define("TO_X", axes[x].to).define("TO_Y", axes[y].to).define("TO_ITEMS", toItems).define("TO_ELEMENT", int(elementCode(j.to.elem)))
-	s.define("FROM_X", axes[x].from).define("FROM_Y", axes[y].from).define("FROM_ITEMS", fromItems).define("FROM_ELEMENT", int(elementCode(j.from.elem)))
+	s.define("TO_X", axes[x].Dst).define("TO_Y", axes[y].Dst).define("TO_ITEMS", toItems).define("TO_ELEMENT", int(elementCode(j.to.elem)))
+	s.define("FROM_X", axes[x].Src).define("FROM_Y", axes[y].Src).define("FROM_ITEMS", fromItems).define("FROM_ELEMENT", int(elementCode(j.from.elem)))
 	s.sharedBytes = tileX*tileY*j.block + tileX/toItems*padding
 	g := grid{axes: axes, x: x, y: y}
 	g.perTile[x], g.perTile[y] = tileX, tileY
@@ -50,8 +51,8 @@ func (j *jointNest) tilesKernel() (Kernel, bool) {
 }
 
 // itemsInWord returns how many blocks one access takes along an axis of a side.
-func (j *jointNest) itemsInWord(along, phase int, stride func(jointAxis) int) int {
-	all := phase | j.axes[along].count*j.block
+func (j *jointNest) itemsInWord(along, phase int, stride func(nest.Axis) int) int {
+	all := phase | j.axes[along].Count*j.block
 	for i, a := range j.axes[:j.depth] {
 		if i != along {
 			all |= stride(a)

@@ -63,7 +63,7 @@ type archive []item
 func (it item) create(z *zip.Writer, checksum *uint32) (io.Writer, error) {
 	// Zip's first day, as NumPy has it, makes the same arrays give the same file.
 	const firstDay, isUTF8, version, zip64Version, zip64Tag = 1<<5 | 1, 0x800, 20, 45, 1
-	h := &zip.FileHeader{Name: it.name, ModifiedDate: firstDay} //nolint:staticcheck // CreateRaw ignores Modified.
+	h := &zip.FileHeader{Name: it.name, ModifiedDate: firstDay} // CreateRaw ignores Modified.
 	if checksum == nil {
 		return z.CreateHeader(h)
 	}

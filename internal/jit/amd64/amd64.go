@@ -55,7 +55,7 @@ type generator struct {
 }
 
 // Encode returns the code for the steps, and the constants that it expects in the pool.
-func Encode(steps []step.Step, avx512 bool) (code, constants []byte) {
+func Encode(steps []step.Step, avx512 bool) ([]byte, *step.Pool) {
 	g := generator{avx512: avx512, columns: step.NumColumns(steps)}
 	for i, r := range columnRegs[:g.columns] {
 		g.loadWord(8, r, memory(listReg, noIndex, 8*i))
@@ -79,7 +79,7 @@ func Encode(steps []step.Step, avx512 bool) (code, constants []byte) {
 		g.zeroUpper()
 	}
 	g.ret()
-	return g.code, g.pool.Bytes
+	return g.code, &g.pool
 }
 
 // holdConstants loads the first constants of a loop into the registers that are free.
@@ -240,12 +240,16 @@ func (g *generator) vectorStep(s *step.Step) {
 		g.vector(vpminub, width, s.Out, s.Out, register(g.table(s)), masking{})
 	case step.Combine:
 		g.combine(s)
-	case step.ToFloat:
+	case step.ToFloat, step.ToDouble:
 		if size < 4 {
 			g.vector(vpshiftd, width, [...]uint8{step.Signed: opSRA, step.Unsigned: opSRL}[s.Reduction.Class], s.Out, register(s.Out), masking{})
 			g.bytes(byte(32 - 8*size))
 		}
-		g.vector(vcvtdq2ps, width, s.Out, 0, register(s.Out), masking{})
+		f := vcvtdq2ps
+		if s.Op == step.ToDouble {
+			f = [...]form{step.Signed: vcvtdq2pd, step.Unsigned: vcvtdq2pd, step.Float: vcvtps2pd}[s.Reduction.Class]
+		}
+		g.vector(f, width, s.Out, 0, register(s.Out), masking{})
 	case step.Multiply, step.Add:
 		g.vector(formOf(s.Op.OnFloats()), width, s.Out, s.Out, register(g.table(s)), masking{})
 	}

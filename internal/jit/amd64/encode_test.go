@@ -222,5 +222,9 @@ func TestFormsOfWidening(t *testing.T) {
 			l.reads("vcvtdq2ps %s,%s", name, vectorName(1, width))
 		}
 	}
+	for f, name := range map[form]string{vcvtdq2pd: "vcvtdq2pd", vcvtps2pd: "vcvtps2pd"} {
+		l.vector(f, 16, 1, 0, register(2), masking{})
+		l.reads("%s %%xmm2,%%xmm1", name)
+	}
 	l.check(t)
 }

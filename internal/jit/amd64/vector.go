@@ -39,6 +39,7 @@ var (
 	vpermt2b, vpermt2w, vpermt2d = form{p66, t0F38, 0x7d, onlyEVEX}, form{p66, t0F38, 0x7d, onlyEVEX | w1}, form{p66, t0F38, 0x7e, onlyEVEX}
 	vpand, vpxor                 = form{p66, t0F, 0xdb, 0}, form{p66, t0F, 0xef, 0}
 	vpshiftd, vcvtdq2ps          = form{p66, t0F, 0x72, 0}, form{none, t0F, 0x5b, 0}
+	vcvtdq2pd, vcvtps2pd         = form{pF3, t0F, 0xe6, 0}, form{none, t0F, 0x5a, 0}
 	kmovq                        = form{none, t0F, 0x90, w1}
 )
 

@@ -44,7 +44,7 @@ type generator struct {
 }
 
 // Encode returns the code for the steps, and the constants that it expects in the pool.
-func Encode(steps []step.Step) (code, constants []byte) {
+func Encode(steps []step.Step) ([]byte, *step.Pool) {
 	var g generator
 	for i := range step.NumColumns(steps) {
 		g.access(loadWord, 8, firstColumn+uint8(i), listReg, 8*i)
@@ -65,7 +65,7 @@ func Encode(steps []step.Step) (code, constants []byte) {
 		}
 	}
 	g.emit(ret, 0, 0, 0)
-	return g.code, g.pool.Bytes
+	return g.code, &g.pool
 }
 
 func (g *generator) holdTables(body []step.Step) {
@@ -113,11 +113,19 @@ func (g *generator) steps(steps []step.Step) {
 			g.emit(umin, s.Out, s.Out, g.table(s))
 		case step.Combine:
 			g.emit(formOf(s.Reduction), s.Out, s.Out, s.In)
-		case step.ToFloat:
+		case step.ToFloat, step.ToDouble:
 			if size < 4 {
 				g.shiftLanes(s.Out, 32-8*size, s.Reduction.Class == step.Signed)
 			}
-			g.emit(scvtf, s.Out, s.Out, 0)
+			switch {
+			case s.Op == step.ToFloat:
+				g.emit(scvtf, s.Out, s.Out, 0)
+			case s.Reduction.Class == step.Float:
+				g.emit(fcvtl, s.Out, s.Out, 0)
+			default:
+				g.emit(sxtl, s.Out, s.Out, 0)
+				g.emit(scvtfDouble, s.Out, s.Out, 0)
+			}
 		case step.Multiply, step.Add:
 			g.emit(formOf(s.Op.OnFloats()), s.Out, s.Out, g.table(s))
 		case step.Store:

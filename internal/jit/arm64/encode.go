@@ -22,8 +22,9 @@ const (
 	rev64        = 0xdac00c00
 	ret          = 0xd65f03c0
 
-	tbl, orr, umin = 0x4e000000, 0x4ea01c00, 0x6e206c00
-	scvtf          = 0x4e21d800
+	tbl, orr, umin     = 0x4e000000, 0x4ea01c00, 0x6e206c00
+	scvtf, scvtfDouble = 0x4e21d800, 0x4e61d800
+	sxtl, fcvtl        = 0x0f20a400, 0x0e617800
 )
 
 // formOf returns the instruction for r, or 0.

@@ -71,6 +71,10 @@ func TestForms(t *testing.T) {
 	e.shiftLanes(2, 8, false)
 	e.emit(scvtf, 1, 2, 0)
 	want = append(want, "sshr v1.4s, v1.4s, #24", "ushr v2.4s, v2.4s, #8", "scvtf v1.4s, v2.4s")
+	for _, form := range []uint32{sxtl, scvtfDouble, fcvtl} {
+		e.emit(form, 1, 2, 0)
+	}
+	want = append(want, "sxtl v1.2d, v2.2s", "scvtf v1.2d, v2.2d", "fcvtl v1.2d, v2.2s")
 	e.emit(addRegisters, 6, 1, 7)
 	e.emit(rev16, 5, 5, 0)
 	e.emit(rev32, 5, 5, 0)

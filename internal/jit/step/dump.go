@@ -8,7 +8,7 @@ import (
 var opNames = [...]string{
 	LoadWord: "load", ShiftWord: "shift", ReverseWord: "reverse", TestWord: "test", StoreWord: "store",
 	Load: "load", Broadcast: "broadcast", Insert: "insert", Shuffle: "shuffle", Permute: "permute", PermutePair: "permute",
-	Or: "or", Min: "min", Combine: "combine", ToFloat: "float", Multiply: "multiply", Add: "add",
+	Or: "or", Min: "min", Combine: "combine", ToFloat: "float", ToDouble: "double", Multiply: "multiply", Add: "add",
 	Store: "store", Prefetch: "prefetch", Advance: "advance", Repeat: "repeat", While: "while",
 }
 
@@ -73,8 +73,8 @@ func (s *Step) operands() string {
 		return fmt.Sprintf("%s, v%d", out, s.In)
 	case Min, Multiply, Add:
 		return out
-	case ToFloat:
-		return fmt.Sprintf("%s of %s%d", out, [...]string{Signed: "int", Unsigned: "uint"}[s.Reduction.Class], 8*s.Size)
+	case ToFloat, ToDouble:
+		return fmt.Sprintf("%s of %s%d", out, classNames[s.Reduction.Class], 8*s.Size)
 	case Combine:
 		return fmt.Sprintf("%s, v%d by %v", out, s.In, s.Reduction)
 	case Store:

@@ -35,12 +35,14 @@ const (
 	Float
 )
 
+var classNames = [...]string{Signed: "int", Unsigned: "uint", Float: "float"}
+
 // Replaces reports whether r is the zero Reduction, which may be repeated without harm.
 func (r Reduction) Replaces() bool { return r.Operator == Replace }
 
 func (r Reduction) String() string {
 	return fmt.Sprint([...]string{"replace", "sum", "product", "minimum", "maximum", "and", "or", "xor"}[r.Operator],
-		" of ", [...]string{"int", "uint", "float"}[r.Class], 8*int(r.Size))
+		" of ", classNames[r.Class], 8*int(r.Size))
 }
 
 // OnFloats returns the arithmetic of Multiply or Add.

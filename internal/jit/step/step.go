@@ -59,7 +59,10 @@ const (
 	// ToFloat makes each 4 bytes of Out the float32 of the integer in their last Size bytes,
 	// whose Class is that of the Reduction.
 	ToFloat
-	// Multiply and Add apply the float32s of the Table to those of Out.
+	// ToDouble is ToFloat for the first number alone, which may be a float32, and makes it a float64.
+	ToDouble
+	// Multiply and Add apply float32s to those of Out. Each 4 bytes of the Table name one among the
+	// arguments of the call: by its channel, by 0 for a scale or 1 for an offset, and by Argument.
 	Multiply
 	Add
 	// Store stores Width bytes of In, which may be 1 or 2. With a Mask it touches
@@ -79,6 +82,9 @@ const (
 
 // Zero is the entry of a Shuffle's Table that selects no byte.
 const Zero = 0x80
+
+// Argument is an entry that only the Tables of Multiply and Add have.
+const Argument = 0xa0
 
 // A Side is the destination or the source.
 type Side uint8

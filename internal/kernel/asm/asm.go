@@ -39,9 +39,12 @@ type Table struct {
 	// SrcAhead counts entries, and so many must follow the last that is moved.
 	DstAhead, SrcAhead int
 
+	// The portable kernels call Apply for a block, or Loop for a row of single elements.
+	Apply func(dst, src unsafe.Pointer, size int)
+	Loop  func(dst, src unsafe.Pointer, n, dstStep, srcStep int)
+
 	Offsets, Starts *int
-	Swap            *[16]byte                               // the shuffle that reverses each element of a vector
-	Apply           func(dst, src unsafe.Pointer, size int) // what the portable kernels do to a block
+	Swap            *[16]byte // the shuffle that reverses each element of a vector
 	Shuffle         *ShuffleTable
 	Permute         *PermuteTable
 	Record          *RecordTable

@@ -1,240 +1,256 @@
-// Package convert turns dense runs of one kind of number into another.
+// Package convert turns runs of one kind of number into another.
 //
 // A few kernels serve all pairs: a route chains them through buffers that stay in the
-// first cache level, by way of formats that lose nothing. Every kernel saturates, so a
+// first cache level, by way of formats that lose nothing. Every route saturates, so a
 // caller that wants an error looks for misfits first, which takes only a scan for two
 // ranges of bit patterns. Package number does the rare cases in software.
 package convert
 
-// Invariant of unsafe in this file: a kernel is given the starts of slices, and a
-// count of numbers that all of them hold.
+// Invariant of unsafe in this package: a call is given pointers to as many numbers as it names,
+// and its two sides share no memory unless it says that they may.
 
 import (
-	"math"
-	"slices"
+	"iter"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/number"
 )
 
-// Rules say what happens to values on their way.
-type Rules = elem.Rules
-
-// A Run is elements of one kind that are to become another.
-type Run struct {
-	To, From elem.Elem
-	// First is the index of the first in the whole stream, which decides its channel.
-	First int
+// A Factor is a scale or an offset: a List with a value for each number, in the format of the
+// arithmetic, or else one Value for all. Assembly reads it.
+type Factor struct {
+	List  unsafe.Pointer
+	Value float64
 }
 
-// After returns the run without its first n elements.
-func (r Run) After(n int) Run { return Run{r.To, r.From, r.First + n} }
-
-// A Converter applies Rules on one goroutine. It may be copied before its first use.
-type Converter struct {
-	Rules
-	level *level
-	// These bound the magnitudes in the Rules.
-	leastScale, largestScale, largestOffset float64
-	scratch                                 *scratch
+func (f Factor) after(bytes int) Factor {
+	if f.List != nil {
+		f.List = unsafe.Add(f.List, bytes)
+	}
+	return f
 }
 
-// New returns a Converter that uses the kernels of a CPU level. The Rules are finite.
-func New(level string, r Rules) Converter {
-	c := Converter{Rules: r, level: levelNamed(level), leastScale: 1, largestScale: 1}
-	if len(r.Scale) > 0 {
-		c.leastScale, c.largestScale = math.Inf(1), 0
+// Rules say what happens to the numbers of a run. The zero Rules only convert them.
+type Rules struct {
+	Scale, Offset Factor
+	Scales        bool
+	// Clamps says that a finite number may overflow, and must not become an infinity.
+	Clamps bool
+	// SettlesNaNs makes every NaN the same one. CPUs disagree on the NaN that zero times
+	// infinity gives, so this is for runs in which a scale is zero.
+	SettlesNaNs bool
+}
+
+// A Pair converts one real element to another, on the kernels of a level.
+type Pair struct {
+	// Loop and ScaledLoop convert numbers where they lie, if plain Go does that in one step. They
+	// heed neither Clamps nor SettlesNaNs.
+	Loop       Loop
+	ScaledLoop ScaledLoop
+	// Arithmetic is the element in which numbers are scaled.
+	Arithmetic elem.Elem
+
+	level                    *Level
+	to, from                 elem.Elem
+	dstSize, srcSize, scaled int
+	// lower takes the runs that are shorter than a block. It is nil for a pair that only
+	// software converts.
+	lower *Pair
+
+	steps []kernel
+	// With a scale, the route is load, scale and store. toArithmetic stands in for scale where
+	// the results are only looked at.
+	load, store         []kernel
+	scale, toArithmetic scaleKernel
+
+	// misfits are numbers of the source, and overflows are scaled numbers.
+	misfits, overflows number.Set
+	// keepsSignalling says that a signalling NaN stays one, which the kernels cannot do.
+	keepsSignalling bool
+	notFinite       number.Set // in the target
+}
+
+// Pair returns the conversion between two elements that Number gives.
+func (l *Level) Pair(to, from elem.Elem) *Pair {
+	if row := l.pairs[to].Load(); row != nil {
+		if p := row[from].Load(); p != nil {
+			return p
+		}
 	}
-	for _, x := range r.Scale {
-		c.leastScale, c.largestScale = min(c.leastScale, math.Abs(x)), max(c.largestScale, math.Abs(x))
+	p := l.newPair(to, from)
+	l.pairs[to].CompareAndSwap(nil, new([elem.NumTyped]atomic.Pointer[Pair]))
+	l.pairs[to].Load()[from].Store(p)
+	return p
+}
+
+func (l *Level) newPair(to, from elem.Elem) *Pair {
+	f := elem.Arithmetic(to, from)
+	p := &Pair{Arithmetic: f, level: l, to: to, from: from, dstSize: to.Size(), srcSize: from.Size(), scaled: f.Size()}
+	if to == elem.LongDouble || from == elem.LongDouble {
+		return p
 	}
-	for _, x := range r.Offset {
-		c.largestOffset = max(c.largestOffset, math.Abs(x))
+	if l.block > 1 {
+		p.lower = l.lower.Pair(to, from)
+		p.Loop, p.ScaledLoop = p.lower.Loop, p.lower.ScaledLoop
+		p.misfits, p.overflows = p.lower.misfits, p.lower.overflows
+	} else {
+		p.lower, p.Loop, p.ScaledLoop = p, l.loops[to][from], l.scaledLoops[to][from]
+		p.misfits, _ = to.Format().Misfits(from.Format())
+		_, p.overflows = to.Format().Misfits(f.Format())
 	}
-	return c
+	if elem.Floats.Has(to) {
+		p.notFinite = to.Format().NotFinite()
+	}
+	isHalf := func(e elem.Elem) bool { return e == elem.Float16 || e == elem.BFloat16 }
+	p.keepsSignalling = isHalf(to) && (isHalf(from) || from == elem.Float64) || to == elem.Float64 && isHalf(from)
+	p.steps = l.route(to, from)
+
+	if l.scaled[f][from] == nil {
+		p.load, from = l.route(f, from), f
+	}
+	p.scale, p.toArithmetic = l.scaled[to][from], l.scaled[f][from]
+	if p.scale == nil || to == elem.Float32 && f == elem.Float64 {
+		p.scale, p.store, p.ScaledLoop = p.toArithmetic, l.route(to, f), nil
+	}
+	return p
 }
 
 const (
-	// block divides the count that a vector kernel is given.
-	block = 64
 	// longChunk keeps a call into assembly, which Go cannot preempt, to 192 KiB.
 	longChunk = 12 << 10
-	// bufferSize lets two buffers and the channels' values fit the first cache level.
-	// As a multiple of three blocks, it keeps an RGB image's channels aligned.
-	bufferSize = 6 << 10
+	// bufferSize lets two buffers and two lists of factors fit the first cache level.
+	bufferSize = 4 << 10
 )
 
-// scratch is the memory that a Converter borrows.
-type scratch struct {
-	buffers [2][bufferSize]byte
-	columns columns
-	single  channels[float32]
-	double  channels[float64]
-	// rules are a copy of those that the channels have been filled from, if they are short.
-	rules Rules
-	kept  [2][8]float64
+type buffers [2][bufferSize]byte
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+// forRun returns the Pair whose kernels take n numbers.
+func (p *Pair) forRun(n int) *Pair {
+	for n < p.level.block {
+		p = p.lower
+	}
+	return p
 }
 
-// useRules keeps the channels if the last call had the same values, as the next of a stream has.
-func (s *scratch) useRules(r *Rules) {
-	same := func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
-	if !r.Scales() || slices.EqualFunc(s.rules.Scale, r.Scale, same) && slices.EqualFunc(s.rules.Offset, r.Offset, same) {
+// chunks yields the starts and lengths of pieces that cover n numbers in whole blocks. The
+// last may reach back over numbers that are done.
+func (l *Level) chunks(n, longest int) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for at := 0; at < n; {
+			at = min(at, n-l.block)
+			count := min(longest, n-at) & -l.block
+			if !yield(at, count) {
+				return
+			}
+			at += count
+		}
+	}
+}
+
+// Convert stores n > 0 dense numbers. If they have one size on both sides, dst may be src.
+func (p *Pair) Convert(dst, src unsafe.Pointer, n int, r *Rules) {
+	if dst == src && (n&(p.level.block-1) != 0 || p.NeedsMending(r)) {
+		p.inPlace(dst, n, r)
 		return
 	}
-	s.single.reset()
-	s.double.reset()
-	s.rules.Scale, s.rules.Offset = s.kept[0][:0], s.kept[1][:0]
-	if max(len(r.Scale), len(r.Offset)) <= len(s.kept[0]) {
-		s.rules.Scale, s.rules.Offset = append(s.rules.Scale, r.Scale...), append(s.rules.Offset, r.Offset...)
-	}
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-func (c *Converter) borrow() *scratch {
-	if c.scratch == nil {
-		c.scratch = scratches.Get().(*scratch)
-		c.scratch.useRules(&c.Rules)
-	}
-	return c.scratch
-}
-
-// Release gives back the memory that c has borrowed.
-func (c *Converter) Release() {
-	if c.scratch != nil {
-		scratches.Put(c.scratch)
-		c.scratch = nil
-	}
-}
-
-// Convert stores the elements of src in dst, which shares no memory with it. Values
-// that do not fit saturate, but without Saturate a float may overflow.
-func (c *Converter) Convert(dst, src []byte, run Run) {
-	to, from := kindOf(run.To), kindOf(run.From)
-	in, out := from.size(), to.size()
-	n := len(src) / in
-	l := c.levelFor(n)
-	clamps := c.Clamps(run)
-	switch {
-	case to == from && !c.Scales():
-		for at := 0; at < len(src); at += longChunk {
-			copyPreemptibly(dst[at:], src[at:min(at+longChunk, len(src))])
-		}
-	case needsSoftware(to, from):
+	if p.lower == nil {
 		for i := range n {
-			c.inSoftware(dst[i*out:], src[i*in:], run, i)
+			p.inSoftware(unsafe.Add(dst, i*p.dstSize), src, i, r)
 		}
-	case c.Scales():
-		arithmetic := arithmeticOf(to, from)
-		finish := l.route(to, arithmetic)
-		for at, end := range l.chunks(n, bufferSize/arithmetic.size()) {
-			if to == arithmetic {
-				c.scale(l, dst[at*out:end*out], src[at*in:end*in], run, at)
-			} else {
-				// A route's first step writes to the other buffer.
-				scaled := c.borrow().buffers[1][:(end-at)*arithmetic.size()]
-				c.scale(l, scaled, src[at*in:end*in], run, at)
-				c.follow(finish, dst[at*out:end*out], scaled, end-at)
-			}
-			if clamps {
-				l.clamp(dst[at*out:end*out], src[at*in:end*in], to, from)
-			}
+		return
+	}
+	p = p.forRun(n)
+	mends := p.NeedsMending(r)
+	var b *buffers
+	longest := longChunk
+	if r.Scales && len(p.load)+len(p.store) > 0 || !r.Scales && len(p.steps) > 1 {
+		b, longest = bufferPool.Get().(*buffers), bufferSize/p.scaled
+	} else if mends {
+		longest = 2 * bufferSize / p.dstSize
+	}
+	for at, count := range p.level.chunks(n, longest) {
+		to, from := unsafe.Add(dst, at*p.dstSize), unsafe.Add(src, at*p.srcSize)
+		switch scale, offset := r.Scale.after(at*p.scaled), r.Offset.after(at*p.scaled); {
+		case !r.Scales:
+			b.follow(p.steps, to, from, count)
+		case p.store == nil:
+			p.scale(to, b.load(p.load, from, count), count, scale, offset)
+		default:
+			p.scale(mem.Start(b[1][:]), b.load(p.load, from, count), count, scale, offset)
+			b.follow(p.store, to, mem.Start(b[1][:]), count)
 		}
-	default:
-		r := l.route(to, from)
-		for at, end := range l.chunks(n, r.chunk) {
-			d, s := dst[at*out:end*out], src[at*in:end*in]
-			c.follow(r, d, s, end-at)
-			if clamps {
-				l.clamp(d, s, to, from)
-			}
-			if r.keepsSignalling {
-				for i := range l.find(&r.signalling, s, from) {
-					c.inSoftware(d[i*out:], s[i*in:], run, at+i)
-				}
-			}
+		if mends && p.level.scan[p.dstSize](to, count, &p.notFinite) {
+			p.mend(to, from, count, r)
 		}
+		if at+count < n {
+			mem.AllowPreemption()
+		}
+	}
+	if b != nil {
+		bufferPool.Put(b)
 	}
 }
 
-// copyPreemptibly is never inlined, because its prologue is where Go can preempt a loop of copies.
-//
-//go:noinline
-func copyPreemptibly(dst, src []byte) { copy(dst, src) }
+// inPlace works from a copy of the numbers that would be read again: those of the last block, or all if the
+// results may need mending.
+func (p *Pair) inPlace(numbers unsafe.Pointer, n int, r *Rules) {
+	done := 0
+	if n >= p.level.block && !p.NeedsMending(r) {
+		done = n & -p.level.block
+		p.Convert(numbers, numbers, done, r)
+	}
+	var saved [bufferSize]byte
+	for ; done < n; done += bufferSize / p.srcSize {
+		part, count, rules := unsafe.Add(numbers, done*p.srcSize), min(n-done, bufferSize/p.srcSize), *r
+		rules.Scale, rules.Offset = r.Scale.after(done*p.scaled), r.Offset.after(done*p.scaled)
+		copy(saved[:], mem.Bytes(part, count*p.srcSize))
+		p.Convert(part, mem.Start(saved[:]), count, mem.OnStack(&rules))
+	}
+}
 
-// follow takes n numbers along a route.
-func (c *Converter) follow(r *route, dst, src []byte, n int) {
-	last := len(r.steps) - 1
-	for i, step := range r.steps[:last] {
-		buffer := c.borrow().buffers[i%2][:]
-		step(start(buffer), start(src), n)
+// follow takes n numbers along a route, which is not empty. src may be the second buffer.
+func (b *buffers) follow(route []kernel, dst, src unsafe.Pointer, n int) {
+	last := len(route) - 1
+	route[last](dst, b.load(route[:last], src, n), n)
+}
+
+// load returns where n numbers are after some steps.
+func (b *buffers) load(steps []kernel, src unsafe.Pointer, n int) unsafe.Pointer {
+	for i, step := range steps {
+		buffer := mem.Start(b[i%2][:])
+		step(buffer, src, n)
 		src = buffer
 	}
-	r.steps[last](start(dst), start(src), n)
+	return src
 }
 
-// scale stores src in dst as scaled numbers in the arithmetic's format. src begins at
-// number at of the run. dst may be the second buffer.
-func (c *Converter) scale(l *level, dst, src []byte, run Run, at int) {
-	from, s := kindOf(run.From), c.borrow()
-	arithmetic, n := arithmeticOf(kindOf(run.To), from), len(src)/from.size()
-	kernel := l.scale[arithmetic-f32][from]
-	if kernel == nil {
-		c.follow(l.route(arithmetic, from), dst, src, n)
-		kernel, src = l.scale[arithmetic-f32][arithmetic], dst
-	}
-	if arithmetic == f32 {
-		scaleWith(kernel, c, &s.single, dst, src, n, run, at)
-	} else {
-		scaleWith(kernel, c, &s.double, dst, src, n, run, at)
-	}
+// NeedsMending reports whether Loop or ScaledLoop alone could give other results than Convert.
+func (p *Pair) NeedsMending(r *Rules) bool {
+	return r.Clamps || r.SettlesNaNs || p.keepsSignalling && !r.Scales
 }
 
-func scaleWith[F float](kernel scaleKernel, c *Converter, values *channels[F], dst, src []byte, n int, run Run, at int) {
-	scale, offset := values.take(c, run, at, n)
-	kernel(start(dst), start(src), n, unsafe.Pointer(&scale[0]), unsafe.Pointer(&offset[0]))
-	if F(c.leastScale) == 0 && !FormatOf(run.From).IsInteger() {
-		results := unsafe.Slice((*F)(start(dst)), n)
-		for i, x := range results {
-			results[i] = settled(x)
+// mend corrects the results that are not finite.
+func (p *Pair) mend(dst, src unsafe.Pointer, n int, r *Rules) {
+	to, from := p.to.Format(), p.from.Format()
+	results, sources := mem.Bytes(dst, n*p.dstSize), mem.Bytes(src, n*p.srcSize)
+	for i := range n {
+		result, source := results[i*p.dstSize:], sources[i*p.srcSize:]
+		switch bits := to.Bits(result); {
+		case !p.notFinite.Has(bits):
+		case to.IsInfinity(bits):
+			if r.Clamps && !from.IsInfinity(from.Bits(source)) {
+				to.SetBits(result, bits-1)
+			}
+		case r.SettlesNaNs:
+			to.Store(result, number.ValueOf(quietNaN))
+		case p.keepsSignalling && !r.Scales:
+			to.Store(result, from.Load(source))
 		}
 	}
 }
-
-// SettlesNaNs reports whether a run in the arithmetic of float32 needs more than a product and a sum.
-func (c *Converter) SettlesNaNs(run Run) bool {
-	return float32(c.leastScale) == 0 && !FormatOf(run.From).IsInteger()
-}
-
-// settled makes every NaN the same one. CPUs disagree on the NaN that zero times
-// infinity gives, so this is done wherever a scale is zero.
-func settled[F float](x F) F {
-	if math.IsNaN(float64(x)) {
-		return F(math.Float64frombits(0x7ff8 << 48))
-	}
-	return x
-}
-
-// SwapTriples reverses the bytes of each 24-bit integer in p.
-func (c *Converter) SwapTriples(p []byte) {
-	for len(p) > 0 {
-		n := min(len(p)/3, longChunk)
-		l := c.levelFor(n)
-		n &= -l.block
-		l.swapTriples(start(p), start(p), n)
-		p = p[3*n:]
-	}
-}
-
-func (c *Converter) levelFor(n int) *level {
-	if n < block {
-		return portable()
-	}
-	return c.level
-}
-
-func needsSoftware(to, from kind) bool { return to >= x87 || from >= x87 || !number.MisalignedOK }
-
-func start(p []byte) unsafe.Pointer { return unsafe.Pointer(unsafe.SliceData(p)) }

@@ -8,10 +8,12 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"unsafe"
 
 	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/engine"
+	"github.com/ddt/ddt/internal/engine/enginetest"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/number"
 	"github.com/ddt/ddt/internal/typetest"
@@ -21,9 +23,9 @@ var allFloat32 = flag.Bool("float32", false, "convert every float32, which takes
 
 // levels are those that this CPU can run, or the one that DDT_CPU names.
 var levels = func() (names []string) {
-	for _, setting := range kernel.Settings() {
+	for _, setting := range enginetest.Settings() {
 		restore := setting.Apply()
-		names = append(names, kernel.Level())
+		names = append(names, engine.Kernels().Name)
 		restore()
 	}
 	return slices.Compact(names)
@@ -32,6 +34,7 @@ var levels = func() (names []string) {
 var reals = []elem.Elem{
 	elem.Int8, elem.Uint8, elem.Int16, elem.Uint16, elem.Int24, elem.Uint24, elem.Int32, elem.Uint32, elem.Int64, elem.Uint64,
 	elem.Float16, elem.BFloat16, elem.Float32, elem.Float64,
+	elem.Float8E4M3FN, elem.Float8E5M2, elem.Float8E4M3FNUZ, elem.Float8E5M2FNUZ, elem.Float8E8M0FNU,
 }
 
 func appendBits(p []byte, size int, bits uint64) []byte {
@@ -44,7 +47,7 @@ func appendBits(p []byte, size int, bits uint64) []byte {
 
 // edges returns the numbers of e around each place where some format ends or has a tie.
 func edges(e elem.Elem) (numbers []byte) {
-	format, size := convert.FormatOf(e), e.Size()
+	format, size := e.Format(), e.Size()
 	around := func(bits uint64) {
 		for step := range uint64(3) {
 			numbers = appendBits(numbers, size, bits+step-1)
@@ -75,25 +78,63 @@ func edges(e elem.Elem) (numbers []byte) {
 	return bytes.Join(slices.CompactFunc(unique, bytes.Equal), nil)
 }
 
+// A run is numbers of one element that are to become another. First is the channel of the first.
+type run struct {
+	To, From elem.Elem
+	First    int
+}
+
+// kernelRules returns what the engine would make of some rules, for n numbers.
+func (r run) kernelRules(rules elem.Rules, n int) *convert.Rules {
+	factor := func(values []float64, neutral float64) convert.Factor {
+		if len(values) <= 1 {
+			return convert.Factor{Value: append(slices.Clone(values), neutral)[0]}
+		}
+		singles, doubles := make([]float32, n), make([]float64, n)
+		for i := range n {
+			doubles[i] = values[(r.First+i)%len(values)]
+			singles[i] = float32(doubles[i])
+		}
+		if elem.Arithmetic(r.To, r.From) == elem.Float32 {
+			return convert.Factor{List: unsafe.Pointer(&singles[0])}
+		}
+		return convert.Factor{List: unsafe.Pointer(&doubles[0])}
+	}
+	b := rules.Bounds()
+	return &convert.Rules{
+		Scale: factor(rules.Scale, 1), Offset: factor(rules.Offset, math.Copysign(0, -1)), Scales: rules.Scales(),
+		Clamps:      r.To.Format().HasInfinity() && b.MayFail(r.To, r.From),
+		SettlesNaNs: b.ScalesByZero(r.To, r.From) && elem.Floats.Has(r.To) && elem.Floats.Has(r.From),
+	}
+}
+
+func (r run) pair(level string) *convert.Pair { return convert.LevelNamed(level).Pair(r.To, r.From) }
+
+// fits looks at the numbers only if the rules leave that to do.
+func (r run) fitsAt(level string, rules elem.Rules, src []byte) bool {
+	n, b := len(src)/r.From.Size(), rules.Bounds()
+	return !b.MayFail(r.To, r.From) || r.pair(level).Fits(unsafe.Pointer(&src[0]), n, r.kernelRules(rules, n))
+}
+
 // A sample is numbers with the model's results for them.
 type sample struct {
-	convert.Run
-	rules     convert.Rules
+	run
+	rules     elem.Rules
 	src, want []byte
 	fits      []bool
 }
 
-func newSample(run convert.Run, rules convert.Rules, src []byte) sample {
-	s := sample{Run: run, rules: rules, src: src}
-	for p := range slices.Chunk(src, run.From.Size()) {
-		channel, i := typetest.Channel{Rounded: rules.Scales()}, run.First+len(s.fits)
+func newSample(r run, rules elem.Rules, src []byte) sample {
+	s := sample{run: r, rules: rules, src: src}
+	for p := range slices.Chunk(src, r.From.Size()) {
+		channel, i := typetest.Channel{Rounded: rules.Scales()}, r.First+len(s.fits)
 		if len(rules.Scale) > 0 {
 			channel.Scale = &rules.Scale[i%len(rules.Scale)]
 		}
 		if len(rules.Offset) > 0 {
 			channel.Offset = &rules.Offset[i%len(rules.Offset)]
 		}
-		result, fits := typetest.Convert(convert.FormatOf(run.To), convert.FormatOf(run.From), p, channel)
+		result, fits := typetest.Convert(r.To.Format(), r.From.Format(), p, channel)
 		s.want, s.fits = append(s.want, result...), append(s.fits, fits)
 	}
 	return s
@@ -108,17 +149,17 @@ func (s sample) part(first, n int) sample {
 // verify converts the sample into dst at every level, which must all agree.
 func (s sample) verify(t *testing.T, dst []byte) {
 	t.Helper()
-	in, out, format := s.From.Size(), s.To.Size(), convert.FormatOf(s.To)
+	in, out, format := s.From.Size(), s.To.Size(), s.To.Format()
+	if s.To == s.From && !s.rules.Scales() {
+		return // That is a copy.
+	}
 	var lowest []byte
 	for _, level := range levels {
 		what := fmt.Sprintf("%s, %d × %v to %v, %.4v", level, len(s.fits), s.From, s.To, s.rules)
-		saturated := s.rules
-		saturated.Saturate = true
-		c := convert.New(level, saturated)
 		for i := range dst {
 			dst[i] = ^s.want[i]
 		}
-		c.Convert(dst, s.src, s.Run)
+		s.pair(level).Convert(unsafe.Pointer(&dst[0]), unsafe.Pointer(&s.src[0]), len(s.fits), s.kernelRules(s.rules, len(s.fits)))
 		for i := range s.fits {
 			got, want := dst[i*out:][:out], s.want[i*out:][:out]
 			if !bytes.Equal(got, want) && (!s.rules.Scales() || !format.Load(got).IsNaN() || !format.Load(want).IsNaN()) {
@@ -129,21 +170,19 @@ func (s sample) verify(t *testing.T, dst []byte) {
 			lowest = bytes.Clone(dst)
 		}
 		check.Bytes(t, what, dst, lowest)
-		c.Release()
-		c = convert.New(level, s.rules)
-		misfit := -1
-		if c.MayFail(s.Run) {
-			misfit = c.FirstMisfit(s.src, s.Run)
+		misfit := slices.Index(s.fits, false)
+		check.Equal(t, what+": all fit", s.fitsAt(level, s.rules, s.src), misfit < 0)
+		if misfit > 0 {
+			check.Equal(t, what+": those before the first misfit fit", s.fitsAt(level, s.rules, s.src[:misfit*in]), true)
+			check.Equal(t, what+": those up to it fit", s.fitsAt(level, s.rules, s.src[:(misfit+1)*in]), false)
 		}
-		check.Equal(t, what+": the first misfit", misfit, slices.Index(s.fits, false))
-		c.Release()
 	}
 }
 
-func forPairs(visit func(run convert.Run)) {
+func forPairs(visit func(r run)) {
 	for _, from := range reals {
 		for _, to := range reals {
-			visit(convert.Run{To: to, From: from})
+			visit(run{To: to, From: from})
 		}
 	}
 }
@@ -158,39 +197,36 @@ func edgesByElement() map[elem.Elem][]byte {
 
 func TestEachLevelHasItsKernels(t *testing.T) {
 	for _, level := range levels {
-		c := convert.New(level, convert.Rules{})
-		check.Equal(t, "level", convert.LevelOf(&c), level)
+		check.Equal(t, "level", convert.LevelNamed(level).Name(), level)
 	}
 }
 
 func TestEdgesAndNoise(t *testing.T) {
 	source, inputs := typetest.NewSource(1), edgesByElement()
-	forPairs(func(run convert.Run) {
-		src := slices.Concat(inputs[run.From], source.Bytes(1700*run.From.Size()))
-		s := newSample(run, convert.Rules{}, src)
+	forPairs(func(r run) {
+		src := slices.Concat(inputs[r.From], source.Bytes(1700*r.From.Size()))
+		s := newSample(r, elem.Rules{}, src)
 		s.verify(t, make([]byte, len(s.want)))
 	})
 }
 
-// Each number stands alone among zeros, so that the scan must tell it from its neighbours.
+// Each number stands alone among ones, so that the scan must tell it from its neighbours.
 func TestScanFindsEachMisfit(t *testing.T) {
 	inputs := edgesByElement()
-	forPairs(func(run convert.Run) {
-		s, size := newSample(run, convert.Rules{}, inputs[run.From]), run.From.Size()
+	forPairs(func(r run) {
+		s, size := newSample(r, elem.Rules{}, inputs[r.From]), r.From.Size()
 		for _, level := range levels {
-			c, src := convert.New(level, convert.Rules{}), make([]byte, 70*size)
+			// Every element has a 1, where not every one has a zero.
+			one := make([]byte, size)
+			r.From.Format().Store(one, number.ValueOf(1))
+			src := bytes.Repeat(one, 70)
 			for i, fits := range s.fits {
-				if !c.MayFail(run) {
-					break
+				place := src[i%70*size:][:size]
+				copy(place, s.src[i*size:])
+				if got := r.fitsAt(level, elem.Rules{}, src); got != fits {
+					t.Fatalf("%s, %v to %v: that %x fits is %v", level, r.From, r.To, place, got)
 				}
-				place, want := src[i%70*size:][:size], i%70
-				if copy(place, s.src[i*size:]); fits {
-					want = -1
-				}
-				if got := c.FirstMisfit(src, run); got != want {
-					t.Fatalf("%s, %v to %v: %x gives %d, want %d", level, run.From, run.To, place, got, want)
-				}
-				clear(place)
+				copy(place, one)
 			}
 		}
 	})
@@ -205,11 +241,11 @@ func TestScaling(t *testing.T) {
 		}
 		return list
 	}
-	forPairs(func(run convert.Run) {
-		run.First = source.Between(0, 10_000)
-		rules := convert.Rules{Scale: values(1.0/255, -0.5, 1, 3, typetest.Pick(source, 0, 1e30, 0.1)), Offset: values(0, 0.5, -128, 0.3)}
-		src := slices.Concat(make([]byte, 70*run.From.Size()), source.Bytes(1600*run.From.Size()), inputs[run.From])
-		s := newSample(run, rules, src)
+	forPairs(func(r run) {
+		r.First = source.Between(0, 10_000)
+		rules := elem.Rules{Scale: values(1.0/255, -0.5, 1, 3, typetest.Pick(source, 0, 1e30, 0.1)), Offset: values(0, 0.5, -128, 0.3)}
+		src := slices.Concat(make([]byte, 70*r.From.Size()), source.Bytes(1600*r.From.Size()), inputs[r.From])
+		s := newSample(r, rules, src)
 		s.verify(t, make([]byte, len(s.want)))
 		s = s.part(source.Between(0, len(s.fits)-100), source.Between(1, 100))
 		s.verify(t, make([]byte, len(s.want)))
@@ -219,13 +255,13 @@ func TestScaling(t *testing.T) {
 func TestLengthsBesideGuardPages(t *testing.T) {
 	const longest = 13_000
 	source, in, out := typetest.NewSource(3), typetest.NewGuarded(t, 8*longest), typetest.NewGuarded(t, 8*longest)
-	forPairs(func(run convert.Run) {
+	forPairs(func(r run) {
 		lengths := []int{1, 63, 64, 65, 127, 128, source.Between(129, 300)}
 		if source.OneIn(20) {
 			lengths = append(lengths, longest)
 		}
-		for _, rules := range []convert.Rules{{}, {Scale: []float64{0.5, 1, 2}}} {
-			all := newSample(run, rules, source.Bytes(slices.Max(lengths)*run.From.Size()))
+		for _, rules := range []elem.Rules{{}, {Scale: []float64{0.5, 1, 2}}} {
+			all := newSample(r, rules, source.Bytes(slices.Max(lengths)*r.From.Size()))
 			for _, n := range lengths {
 				for _, place := range []func(typetest.Guarded, int) []byte{typetest.Guarded.First, typetest.Guarded.Last} {
 					s := all.part(0, n)
@@ -241,12 +277,12 @@ func TestSwapTriples(t *testing.T) {
 	source, memory := typetest.NewSource(4), typetest.NewGuarded(t, 3*13_000)
 	for _, level := range levels {
 		for _, n := range append(source.Ints(50, 0, 200), 64, 128, 13_000) {
-			c, p := convert.New(level, convert.Rules{}), memory.Any(source, 3*n)
+			p := memory.Any(source, 3*n)
 			want := bytes.Clone(p)
 			for triple := range slices.Chunk(want, 3) {
 				slices.Reverse(triple)
 			}
-			c.SwapTriples(p)
+			convert.LevelNamed(level).SwapTriples(unsafe.Pointer(unsafe.SliceData(p)), n)
 			check.Bytes(t, level, p, want)
 		}
 	}
@@ -257,12 +293,45 @@ func TestAll16BitInputs(t *testing.T) {
 	for bits := range uint64(1 << 16) {
 		src = appendBits(src, 2, bits)
 	}
-	forPairs(func(run convert.Run) {
-		if run.From.Size() == 2 && (!testing.Short() || elem.Floats.Has(run.To)) {
-			s := newSample(run, convert.Rules{}, src)
+	forPairs(func(r run) {
+		if r.From.Size() == 2 && (!testing.Short() || elem.Floats.Has(r.To)) {
+			s := newSample(r, elem.Rules{}, src)
 			s.verify(t, make([]byte, len(s.want)))
 		}
 	})
+}
+
+func TestAll8BitInputs(t *testing.T) {
+	src := make([]byte, 256)
+	for i := range src {
+		src[i] = byte(i)
+	}
+	forPairs(func(r run) {
+		for _, rules := range []elem.Rules{{}, {Scale: []float64{0.37}}} {
+			if r.From.Size() == 1 {
+				s := newSample(r, rules, src)
+				s.verify(t, make([]byte, len(s.want)))
+			}
+		}
+	})
+}
+
+func TestMagnitudesBoundTheValues(t *testing.T) {
+	source := typetest.NewSource(5)
+	for _, level := range levels {
+		for range 300 {
+			values := make([]float64, source.Between(1, 300))
+			for i := range values {
+				values[i] = float64(source.Between(-999, 999)) + 0.3
+			}
+			values[source.Between(0, len(values)-1)] = typetest.Pick(source, 0, 5e-324, -1e-50, 7e3, -1e38, 1e300, math.Inf(-1))
+			least, largest := convert.LevelNamed(level).Magnitudes(values)
+			want := (&elem.Rules{Scale: values}).Bounds()
+			if least > want.LeastScale || least < want.LeastScale*0.999 || largest < want.LargestScale || largest > want.LargestScale*1.001 {
+				t.Fatalf("%s: got %v to %v, want %v to %v", level, least, largest, want.LeastScale, want.LargestScale)
+			}
+		}
+	}
 }
 
 func TestAllFloat32Inputs(t *testing.T) {
@@ -284,11 +353,11 @@ func TestAllFloat32Inputs(t *testing.T) {
 					fillByBisection(want, src, to)
 				}
 				for _, level := range levels {
-					c := convert.New(level, convert.Rules{})
-					if c.Convert(got, src, convert.Run{To: to, From: elem.Float32}); !bytes.Equal(got, want) {
+					r := run{To: to, From: elem.Float32}
+					r.pair(level).Convert(unsafe.Pointer(&got[0]), unsafe.Pointer(&src[0]), n, r.kernelRules(elem.Rules{}, n))
+					if !bytes.Equal(got, want) {
 						check.Bytes(t, fmt.Sprintf("%s, from %#x on", level, first), got, want)
 					}
-					c.Release()
 				}
 			}
 		})
@@ -305,8 +374,8 @@ func fillByWidening(want, src []byte) {
 // stretch of floats whose ends give one result gives it throughout.
 func fillByBisection(want, src []byte, to elem.Elem) {
 	size, n := to.Size(), len(src)/4
-	first, _ := typetest.Convert(convert.FormatOf(to), number.Float32, src[:4], typetest.Channel{})
-	last, _ := typetest.Convert(convert.FormatOf(to), number.Float32, src[len(src)-4:], typetest.Channel{})
+	first, _ := typetest.Convert(to.Format(), number.Float32, src[:4], typetest.Channel{})
+	last, _ := typetest.Convert(to.Format(), number.Float32, src[len(src)-4:], typetest.Channel{})
 	switch {
 	case bytes.Equal(first, last):
 		for done := copy(want, first); done < len(want); {

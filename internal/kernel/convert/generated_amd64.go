@@ -7,63 +7,419 @@ package convert
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
 )
 
-var vectorLevels = []*level{
+var vectorLevels = []*Level{
 	{
-		name: "avx2", block: block,
+		name:  "avx2",
+		block: 32,
 		direct: [numKinds][numKinds]kernel{
-			i8:     {u8: avx2U8ToI8, i16: avx2I16ToI8, u16: avx2U16ToI8, i32: avx2I32ToI8, f32: avx2F32ToI8},
-			u8:     {i8: avx2I8ToU8, i16: avx2I16ToU8, u16: avx2U16ToU8, i32: avx2I32ToU8, f32: avx2F32ToU8},
-			i16:    {i8: avx2I8ToI16, u8: avx2U8ToI16, u16: avx2U16ToI16, i32: avx2I32ToI16, f32: avx2F32ToI16},
-			u16:    {i8: avx2I8ToU16, u8: avx2U8ToI16, i16: avx2I16ToU16, i32: avx2I32ToU16, f32: avx2F32ToU16},
-			i24:    {i32: avx2I32ToI24, f32: avx2F32ToI24},
-			u24:    {i32: avx2I32ToU24, f32: avx2F32ToU24},
-			i32:    {i8: avx2I8ToI32, u8: avx2U8ToI32, i16: avx2I16ToI32, u16: avx2U16ToI32, i24: avx2I24ToI32, u24: avx2U24ToI32, u32: avx2U32ToI32, i64: avx2I64ToI32, u64: avx2U64ToI32, f32: avx2F32ToI32, f64: avx2F64ToI32},
-			u32:    {i32: avx2I32ToU32, i64: avx2I64ToU32, u64: avx2U64ToU32, f64: avx2F64ToU32},
-			i64:    {i32: avx2I32ToI64, u32: avx2U32ToI64, u64: avx2U64ToI64, f64: avx2F64ToI64},
-			u64:    {i32: avx2I32ToU64, u32: avx2U32ToI64, i64: avx2I64ToU64, f64: avx2F64ToU64},
-			f16:    {f32: avx2F32ToF16},
-			bf16:   {f32: avx2F32ToBf16},
-			f32:    {i8: avx2I8ToF32, u8: avx2U8ToF32, i16: avx2I16ToF32, u16: avx2U16ToF32, i24: avx2I24ToF32, u24: avx2U24ToF32, i32: avx2I32ToF32, f16: avx2F16ToF32, bf16: avx2Bf16ToF32, f64: avx2F64ToF32},
-			f64:    {i32: avx2I32ToF64, u32: avx2U32ToF64, i64: avx2I64ToF64, u64: avx2U64ToF64, f32: avx2F32ToF64},
-			oddF32: {f64: avx2F64ToOddF32},
-			oddF64: {i64: avx2I64ToOddF64, u64: avx2U64ToOddF64},
+			elem.Int8: {
+				elem.Uint8:   avx2U8ToI8,
+				elem.Int16:   avx2I16ToI8,
+				elem.Uint16:  avx2U16ToI8,
+				elem.Int32:   avx2I32ToI8,
+				elem.Float32: avx2F32ToI8,
+			},
+			elem.Uint8: {
+				elem.Int8:    avx2I8ToU8,
+				elem.Int16:   avx2I16ToU8,
+				elem.Uint16:  avx2U16ToU8,
+				elem.Int32:   avx2I32ToU8,
+				elem.Float32: avx2F32ToU8,
+			},
+			elem.Int16: {
+				elem.Int8:    avx2I8ToI16,
+				elem.Uint8:   avx2U8ToI16,
+				elem.Uint16:  avx2U16ToI16,
+				elem.Int32:   avx2I32ToI16,
+				elem.Float32: avx2F32ToI16,
+			},
+			elem.Uint16: {
+				elem.Int8:    avx2I8ToU16,
+				elem.Uint8:   avx2U8ToI16,
+				elem.Int16:   avx2I16ToU16,
+				elem.Int32:   avx2I32ToU16,
+				elem.Float32: avx2F32ToU16,
+			},
+			elem.Int24: {
+				elem.Int32:   avx2I32ToI24,
+				elem.Float32: avx2F32ToI24,
+			},
+			elem.Uint24: {
+				elem.Int32:   avx2I32ToU24,
+				elem.Float32: avx2F32ToU24,
+			},
+			elem.Int32: {
+				elem.Int8:    avx2I8ToI32,
+				elem.Uint8:   avx2U8ToI32,
+				elem.Int16:   avx2I16ToI32,
+				elem.Uint16:  avx2U16ToI32,
+				elem.Int24:   avx2I24ToI32,
+				elem.Uint24:  avx2U24ToI32,
+				elem.Uint32:  avx2U32ToI32,
+				elem.Int64:   avx2I64ToI32,
+				elem.Uint64:  avx2U64ToI32,
+				elem.Float32: avx2F32ToI32,
+				elem.Float64: avx2F64ToI32,
+			},
+			elem.Uint32: {
+				elem.Int32:   avx2I32ToU32,
+				elem.Int64:   avx2I64ToU32,
+				elem.Uint64:  avx2U64ToU32,
+				elem.Float64: avx2F64ToU32,
+			},
+			elem.Int64: {
+				elem.Int32:   avx2I32ToI64,
+				elem.Uint32:  avx2U32ToI64,
+				elem.Uint64:  avx2U64ToI64,
+				elem.Float64: avx2F64ToI64,
+			},
+			elem.Uint64: {
+				elem.Int32:   avx2I32ToU64,
+				elem.Uint32:  avx2U32ToI64,
+				elem.Int64:   avx2I64ToU64,
+				elem.Float64: avx2F64ToU64,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: avx2Bf16ToE4m3fn,
+				elem.Float32:  avx2F32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: avx2Bf16ToE5m2,
+				elem.Float32:  avx2F32ToE5m2,
+			},
+			elem.Float8E4M3FNUZ: {
+				elem.Float32: avx2F32ToE4m3fnuz,
+			},
+			elem.Float8E5M2FNUZ: {
+				elem.Float32: avx2F32ToE5m2fnuz,
+			},
+			elem.Float8E8M0FNU: {
+				elem.Float32: avx2F32ToE8m0,
+			},
+			elem.Float16: {
+				elem.Int8:         avx2I8ToF16,
+				elem.Uint8:        avx2U8ToF16,
+				elem.Float8E4M3FN: avx2E4m3fnToF16,
+				elem.Float8E5M2:   avx2E5m2ToF16,
+				elem.BFloat16:     avx2Bf16ToF16,
+				elem.Float32:      avx2F32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         avx2I8ToBf16,
+				elem.Uint8:        avx2U8ToBf16,
+				elem.Float8E4M3FN: avx2E4m3fnToBf16,
+				elem.Float8E5M2:   avx2E5m2ToBf16,
+				elem.Float16:      avx2F16ToBf16,
+				elem.Float32:      avx2F32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:           avx2I8ToF32,
+				elem.Uint8:          avx2U8ToF32,
+				elem.Int16:          avx2I16ToF32,
+				elem.Uint16:         avx2U16ToF32,
+				elem.Int24:          avx2I24ToF32,
+				elem.Uint24:         avx2U24ToF32,
+				elem.Int32:          avx2I32ToF32,
+				elem.Float8E4M3FN:   avx2E4m3fnToF32,
+				elem.Float8E5M2:     avx2E5m2ToF32,
+				elem.Float8E4M3FNUZ: avx2E4m3fnuzToF32,
+				elem.Float8E5M2FNUZ: avx2E5m2fnuzToF32,
+				elem.Float8E8M0FNU:  avx2E8m0ToF32,
+				elem.Float16:        avx2F16ToF32,
+				elem.BFloat16:       avx2Bf16ToF32,
+				elem.Float64:        avx2F64ToF32,
+			},
+			elem.Float64: {
+				elem.Int32:   avx2I32ToF64,
+				elem.Uint32:  avx2U32ToF64,
+				elem.Int64:   avx2I64ToF64,
+				elem.Uint64:  avx2U64ToF64,
+				elem.Float32: avx2F32ToF64,
+			},
+			oddF32: {
+				elem.Float64: avx2F64ToOddF32,
+			},
+			oddF64: {
+				elem.Int64:  avx2I64ToOddF64,
+				elem.Uint64: avx2U64ToOddF64,
+			},
 		},
-		scale: [2][numKinds]scaleKernel{
-			{u8: avx2ScaleU8, i16: avx2ScaleI16, u16: avx2ScaleU16, i24: avx2ScaleI24, f32: avx2ScaleF32},
-			{f64: avx2ScaleF64},
+		scaled: [numKinds][numKinds]scaleKernel{
+			elem.Int8: {
+				elem.Float32: avx2ScaleF32ToI8,
+			},
+			elem.Uint8: {
+				elem.Float32: avx2ScaleF32ToU8,
+			},
+			elem.Int16: {
+				elem.Float32: avx2ScaleF32ToI16,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: avx2ScaleBf16ToE4m3fn,
+				elem.Float32:  avx2ScaleF32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: avx2ScaleBf16ToE5m2,
+			},
+			elem.Float16: {
+				elem.Int8:         avx2ScaleI8ToF16,
+				elem.Uint8:        avx2ScaleU8ToF16,
+				elem.Float8E4M3FN: avx2ScaleE4m3fnToF16,
+				elem.Float8E5M2:   avx2ScaleE5m2ToF16,
+				elem.Float16:      avx2ScaleF16ToF16,
+				elem.BFloat16:     avx2ScaleBf16ToF16,
+				elem.Float32:      avx2ScaleF32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         avx2ScaleI8ToBf16,
+				elem.Uint8:        avx2ScaleU8ToBf16,
+				elem.Float8E4M3FN: avx2ScaleE4m3fnToBf16,
+				elem.Float8E5M2:   avx2ScaleE5m2ToBf16,
+				elem.Float16:      avx2ScaleF16ToBf16,
+				elem.BFloat16:     avx2ScaleBf16ToBf16,
+				elem.Float32:      avx2ScaleF32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:         avx2ScaleI8ToF32,
+				elem.Uint8:        avx2ScaleU8ToF32,
+				elem.Int16:        avx2ScaleI16ToF32,
+				elem.Uint16:       avx2ScaleU16ToF32,
+				elem.Int24:        avx2ScaleI24ToF32,
+				elem.Float8E4M3FN: avx2ScaleE4m3fnToF32,
+				elem.Float8E5M2:   avx2ScaleE5m2ToF32,
+				elem.Float16:      avx2ScaleF16ToF32,
+				elem.BFloat16:     avx2ScaleBf16ToF32,
+				elem.Float32:      avx2ScaleF32ToF32,
+			},
+			elem.Float64: {
+				elem.Float64: avx2ScaleF64ToF64,
+			},
 		},
 		scan:        [...]scanKernel{1: avx2ScanU8, 2: avx2ScanU16, 3: avx2ScanU24, 4: avx2ScanU32, 8: avx2ScanU64},
 		swapTriples: avx2SwapTriples,
+		extremes:    avx2Extremes,
 	},
 	{
-		name: "avx512", block: block,
+		name:  "avx512",
+		block: 64,
 		direct: [numKinds][numKinds]kernel{
-			i8:     {u8: avx512U8ToI8, i16: avx512I16ToI8, u16: avx512U16ToI8, i32: avx512I32ToI8, f32: avx512F32ToI8},
-			u8:     {i8: avx512I8ToU8, i16: avx512I16ToU8, u16: avx512U16ToU8, i32: avx512I32ToU8, f32: avx512F32ToU8},
-			i16:    {i8: avx512I8ToI16, u8: avx512U8ToI16, u16: avx512U16ToI16, i32: avx512I32ToI16, f32: avx512F32ToI16},
-			u16:    {i8: avx512I8ToU16, u8: avx512U8ToI16, i16: avx512I16ToU16, i32: avx512I32ToU16, f32: avx512F32ToU16},
-			i24:    {i32: avx512I32ToI24, f32: avx512F32ToI24},
-			u24:    {i32: avx512I32ToU24, f32: avx512F32ToU24},
-			i32:    {i8: avx512I8ToI32, u8: avx512U8ToI32, i16: avx512I16ToI32, u16: avx512U16ToI32, i24: avx512I24ToI32, u24: avx512U24ToI32, u32: avx512U32ToI32, i64: avx512I64ToI32, u64: avx512U64ToI32, f32: avx512F32ToI32, f64: avx512F64ToI32},
-			u32:    {i32: avx512I32ToU32, i64: avx512I64ToU32, u64: avx512U64ToU32, f64: avx512F64ToU32},
-			i64:    {i32: avx512I32ToI64, u32: avx512U32ToI64, u64: avx512U64ToI64, f64: avx512F64ToI64},
-			u64:    {i32: avx512I32ToU64, u32: avx512U32ToI64, i64: avx512I64ToU64, f64: avx512F64ToU64},
-			f16:    {f32: avx512F32ToF16},
-			bf16:   {f32: avx512F32ToBf16},
-			f32:    {i8: avx512I8ToF32, u8: avx512U8ToF32, i16: avx512I16ToF32, u16: avx512U16ToF32, i24: avx512I24ToF32, u24: avx512U24ToF32, i32: avx512I32ToF32, f16: avx512F16ToF32, bf16: avx512Bf16ToF32, f64: avx512F64ToF32},
-			f64:    {i32: avx512I32ToF64, u32: avx512U32ToF64, i64: avx512I64ToF64, u64: avx512U64ToF64, f32: avx512F32ToF64},
-			oddF32: {f64: avx512F64ToOddF32},
-			oddF64: {i64: avx512I64ToOddF64, u64: avx512U64ToOddF64},
+			elem.Int8: {
+				elem.Uint8:   avx512U8ToI8,
+				elem.Int16:   avx512I16ToI8,
+				elem.Uint16:  avx512U16ToI8,
+				elem.Int32:   avx512I32ToI8,
+				elem.Float32: avx512F32ToI8,
+			},
+			elem.Uint8: {
+				elem.Int8:    avx512I8ToU8,
+				elem.Int16:   avx512I16ToU8,
+				elem.Uint16:  avx512U16ToU8,
+				elem.Int32:   avx512I32ToU8,
+				elem.Float32: avx512F32ToU8,
+			},
+			elem.Int16: {
+				elem.Int8:    avx512I8ToI16,
+				elem.Uint8:   avx512U8ToI16,
+				elem.Uint16:  avx512U16ToI16,
+				elem.Int32:   avx512I32ToI16,
+				elem.Float32: avx512F32ToI16,
+			},
+			elem.Uint16: {
+				elem.Int8:    avx512I8ToU16,
+				elem.Uint8:   avx512U8ToI16,
+				elem.Int16:   avx512I16ToU16,
+				elem.Int32:   avx512I32ToU16,
+				elem.Float32: avx512F32ToU16,
+			},
+			elem.Int24: {
+				elem.Int32:   avx512I32ToI24,
+				elem.Float32: avx512F32ToI24,
+			},
+			elem.Uint24: {
+				elem.Int32:   avx512I32ToU24,
+				elem.Float32: avx512F32ToU24,
+			},
+			elem.Int32: {
+				elem.Int8:    avx512I8ToI32,
+				elem.Uint8:   avx512U8ToI32,
+				elem.Int16:   avx512I16ToI32,
+				elem.Uint16:  avx512U16ToI32,
+				elem.Int24:   avx512I24ToI32,
+				elem.Uint24:  avx512U24ToI32,
+				elem.Uint32:  avx512U32ToI32,
+				elem.Int64:   avx512I64ToI32,
+				elem.Uint64:  avx512U64ToI32,
+				elem.Float32: avx512F32ToI32,
+				elem.Float64: avx512F64ToI32,
+			},
+			elem.Uint32: {
+				elem.Int32:   avx512I32ToU32,
+				elem.Int64:   avx512I64ToU32,
+				elem.Uint64:  avx512U64ToU32,
+				elem.Float64: avx512F64ToU32,
+			},
+			elem.Int64: {
+				elem.Int32:   avx512I32ToI64,
+				elem.Uint32:  avx512U32ToI64,
+				elem.Uint64:  avx512U64ToI64,
+				elem.Float64: avx512F64ToI64,
+			},
+			elem.Uint64: {
+				elem.Int32:   avx512I32ToU64,
+				elem.Uint32:  avx512U32ToI64,
+				elem.Int64:   avx512I64ToU64,
+				elem.Float64: avx512F64ToU64,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: avx512Bf16ToE4m3fn,
+				elem.Float32:  avx512F32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: avx512Bf16ToE5m2,
+				elem.Float32:  avx512F32ToE5m2,
+			},
+			elem.Float8E4M3FNUZ: {
+				elem.Float32: avx512F32ToE4m3fnuz,
+			},
+			elem.Float8E5M2FNUZ: {
+				elem.Float32: avx512F32ToE5m2fnuz,
+			},
+			elem.Float8E8M0FNU: {
+				elem.Float32: avx512F32ToE8m0,
+			},
+			elem.Float16: {
+				elem.Int8:         avx512I8ToF16,
+				elem.Uint8:        avx512U8ToF16,
+				elem.Float8E4M3FN: avx512E4m3fnToF16,
+				elem.Float8E5M2:   avx512E5m2ToF16,
+				elem.BFloat16:     avx512Bf16ToF16,
+				elem.Float32:      avx512F32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         avx512I8ToBf16,
+				elem.Uint8:        avx512U8ToBf16,
+				elem.Float8E4M3FN: avx512E4m3fnToBf16,
+				elem.Float8E5M2:   avx512E5m2ToBf16,
+				elem.Float16:      avx512F16ToBf16,
+				elem.Float32:      avx512F32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:           avx512I8ToF32,
+				elem.Uint8:          avx512U8ToF32,
+				elem.Int16:          avx512I16ToF32,
+				elem.Uint16:         avx512U16ToF32,
+				elem.Int24:          avx512I24ToF32,
+				elem.Uint24:         avx512U24ToF32,
+				elem.Int32:          avx512I32ToF32,
+				elem.Float8E4M3FN:   avx512E4m3fnToF32,
+				elem.Float8E5M2:     avx512E5m2ToF32,
+				elem.Float8E4M3FNUZ: avx512E4m3fnuzToF32,
+				elem.Float8E5M2FNUZ: avx512E5m2fnuzToF32,
+				elem.Float8E8M0FNU:  avx512E8m0ToF32,
+				elem.Float16:        avx512F16ToF32,
+				elem.BFloat16:       avx512Bf16ToF32,
+				elem.Float64:        avx512F64ToF32,
+			},
+			elem.Float64: {
+				elem.Int32:   avx512I32ToF64,
+				elem.Uint32:  avx512U32ToF64,
+				elem.Int64:   avx512I64ToF64,
+				elem.Uint64:  avx512U64ToF64,
+				elem.Float32: avx512F32ToF64,
+			},
+			oddF32: {
+				elem.Float64: avx512F64ToOddF32,
+			},
+			oddF64: {
+				elem.Int64:  avx512I64ToOddF64,
+				elem.Uint64: avx512U64ToOddF64,
+			},
 		},
-		scale: [2][numKinds]scaleKernel{
-			{u8: avx512ScaleU8, i16: avx512ScaleI16, u16: avx512ScaleU16, i24: avx512ScaleI24, f32: avx512ScaleF32},
-			{f64: avx512ScaleF64},
+		scaled: [numKinds][numKinds]scaleKernel{
+			elem.Int8: {
+				elem.Float32: avx512ScaleF32ToI8,
+			},
+			elem.Uint8: {
+				elem.Float32: avx512ScaleF32ToU8,
+			},
+			elem.Int16: {
+				elem.Float32: avx512ScaleF32ToI16,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: avx512ScaleBf16ToE4m3fn,
+				elem.Float32:  avx512ScaleF32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: avx512ScaleBf16ToE5m2,
+			},
+			elem.Float16: {
+				elem.Int8:         avx512ScaleI8ToF16,
+				elem.Uint8:        avx512ScaleU8ToF16,
+				elem.Float8E4M3FN: avx512ScaleE4m3fnToF16,
+				elem.Float8E5M2:   avx512ScaleE5m2ToF16,
+				elem.Float16:      avx512ScaleF16ToF16,
+				elem.BFloat16:     avx512ScaleBf16ToF16,
+				elem.Float32:      avx512ScaleF32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         avx512ScaleI8ToBf16,
+				elem.Uint8:        avx512ScaleU8ToBf16,
+				elem.Float8E4M3FN: avx512ScaleE4m3fnToBf16,
+				elem.Float8E5M2:   avx512ScaleE5m2ToBf16,
+				elem.Float16:      avx512ScaleF16ToBf16,
+				elem.BFloat16:     avx512ScaleBf16ToBf16,
+				elem.Float32:      avx512ScaleF32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:         avx512ScaleI8ToF32,
+				elem.Uint8:        avx512ScaleU8ToF32,
+				elem.Int16:        avx512ScaleI16ToF32,
+				elem.Uint16:       avx512ScaleU16ToF32,
+				elem.Int24:        avx512ScaleI24ToF32,
+				elem.Float8E4M3FN: avx512ScaleE4m3fnToF32,
+				elem.Float8E5M2:   avx512ScaleE5m2ToF32,
+				elem.Float16:      avx512ScaleF16ToF32,
+				elem.BFloat16:     avx512ScaleBf16ToF32,
+				elem.Float32:      avx512ScaleF32ToF32,
+			},
+			elem.Float64: {
+				elem.Float64: avx512ScaleF64ToF64,
+			},
 		},
 		scan:        [...]scanKernel{1: avx512ScanU8, 2: avx512ScanU16, 3: avx512ScanU24, 4: avx512ScanU32, 8: avx512ScanU64},
 		swapTriples: avx512SwapTriples,
+		extremes:    avx512Extremes,
+	},
+}
+
+var shorts = ShortSteps{
+	Block: 32,
+	Scan:  avx2ScanU32,
+	Widen: [elem.NumTyped]kernel{
+		elem.Int24:          avx2I24ToI32,
+		elem.Uint24:         avx2U24ToI32,
+		elem.Float8E4M3FN:   avx2E4m3fnToF32,
+		elem.Float8E5M2:     avx2E5m2ToF32,
+		elem.Float8E4M3FNUZ: avx2E4m3fnuzToF32,
+		elem.Float8E5M2FNUZ: avx2E5m2fnuzToF32,
+		elem.Float8E8M0FNU:  avx2E8m0ToF32,
+		elem.Float16:        avx2F16ToF32,
+		elem.BFloat16:       avx2Bf16ToF32,
+	},
+	Narrow: [elem.NumTyped]kernel{
+		elem.Int24:          avx2I32ToI24,
+		elem.Uint24:         avx2I32ToU24,
+		elem.Float8E4M3FN:   avx2F32ToE4m3fn,
+		elem.Float8E5M2:     avx2F32ToE5m2,
+		elem.Float8E4M3FNUZ: avx2F32ToE4m3fnuz,
+		elem.Float8E5M2FNUZ: avx2F32ToE5m2fnuz,
+		elem.Float8E8M0FNU:  avx2F32ToE8m0,
+		elem.Float16:        avx2F32ToF16,
+		elem.BFloat16:       avx2F32ToBf16,
 	},
 }
 
@@ -203,7 +559,58 @@ func avx2I64ToU64(dst, src unsafe.Pointer, n int)
 func avx2F64ToU64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
+func avx2Bf16ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F32ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2Bf16ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F32ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F32ToE4m3fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F32ToE5m2fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F32ToE8m0(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2I8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2U8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E4m3fnToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E5m2ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2Bf16ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
 func avx2F32ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2I8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2U8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E4m3fnToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E5m2ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2F16ToBf16(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx2F32ToBf16(dst, src unsafe.Pointer, n int)
@@ -228,6 +635,21 @@ func avx2U24ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx2I32ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E4m3fnToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E5m2ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E4m3fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E5m2fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2E8m0ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx2F16ToF32(dst, src unsafe.Pointer, n int)
@@ -263,22 +685,97 @@ func avx2I64ToOddF64(dst, src unsafe.Pointer, n int)
 func avx2U64ToOddF64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func avx2ScaleU8(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleF32ToI8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx2ScaleI16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleF32ToU8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx2ScaleU16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleF32ToI16(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx2ScaleI24(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleBf16ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx2ScaleF32(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleF32ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx2ScaleF64(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx2ScaleBf16ToE5m2(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleI8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleU8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE4m3fnToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE5m2ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleBf16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF32ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleI8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleU8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE4m3fnToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE5m2ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleBf16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF32ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleI8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleU8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleI16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleU16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleI24ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE4m3fnToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleE5m2ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleBf16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF32ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx2ScaleF64ToF64(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
 func avx2ScanU8(src unsafe.Pointer, n int, set *number.Set) bool
@@ -297,6 +794,9 @@ func avx2ScanU64(src unsafe.Pointer, n int, set *number.Set) bool
 
 //go:noescape
 func avx2SwapTriples(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx2Extremes(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx512U8ToI8(dst, src unsafe.Pointer, n int)
@@ -434,7 +934,58 @@ func avx512I64ToU64(dst, src unsafe.Pointer, n int)
 func avx512F64ToU64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
+func avx512Bf16ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F32ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512Bf16ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F32ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F32ToE4m3fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F32ToE5m2fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F32ToE8m0(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512I8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512U8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E4m3fnToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E5m2ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512Bf16ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
 func avx512F32ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512I8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512U8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E4m3fnToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E5m2ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512F16ToBf16(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx512F32ToBf16(dst, src unsafe.Pointer, n int)
@@ -459,6 +1010,21 @@ func avx512U24ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx512I32ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E4m3fnToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E5m2ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E4m3fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E5m2fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512E8m0ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func avx512F16ToF32(dst, src unsafe.Pointer, n int)
@@ -494,22 +1060,97 @@ func avx512I64ToOddF64(dst, src unsafe.Pointer, n int)
 func avx512U64ToOddF64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func avx512ScaleU8(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleF32ToI8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx512ScaleI16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleF32ToU8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx512ScaleU16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleF32ToI16(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx512ScaleI24(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleBf16ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx512ScaleF32(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleF32ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func avx512ScaleF64(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func avx512ScaleBf16ToE5m2(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleI8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleU8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE4m3fnToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE5m2ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleBf16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF32ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleI8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleU8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE4m3fnToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE5m2ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleBf16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF32ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleI8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleU8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleI16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleU16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleI24ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE4m3fnToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleE5m2ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleBf16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF32ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func avx512ScaleF64ToF64(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
 func avx512ScanU8(src unsafe.Pointer, n int, set *number.Set) bool
@@ -528,3 +1169,6 @@ func avx512ScanU64(src unsafe.Pointer, n int, set *number.Set) bool
 
 //go:noescape
 func avx512SwapTriples(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func avx512Extremes(dst, src unsafe.Pointer, n int)

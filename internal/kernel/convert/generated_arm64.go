@@ -7,36 +7,228 @@ package convert
 import (
 	"unsafe"
 
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/number"
 )
 
-var vectorLevels = []*level{
+var vectorLevels = []*Level{
 	{
-		name: "neon", block: block,
+		name:  "neon",
+		block: 16,
 		direct: [numKinds][numKinds]kernel{
-			i8:     {u8: neonU8ToI8, i16: neonI16ToI8, u16: neonU16ToI8, i32: neonI32ToI8, f32: neonF32ToI8},
-			u8:     {i8: neonI8ToU8, i16: neonI16ToU8, u16: neonU16ToU8, i32: neonI32ToU8, f32: neonF32ToU8},
-			i16:    {i8: neonI8ToI16, u8: neonU8ToI16, u16: neonU16ToI16, i32: neonI32ToI16, f32: neonF32ToI16},
-			u16:    {i8: neonI8ToU16, u8: neonU8ToI16, i16: neonI16ToU16, i32: neonI32ToU16, f32: neonF32ToU16},
-			i24:    {i32: neonI32ToI24, f32: neonF32ToI24},
-			u24:    {i32: neonI32ToU24, f32: neonF32ToU24},
-			i32:    {i8: neonI8ToI32, u8: neonU8ToI32, i16: neonI16ToI32, u16: neonU16ToI32, i24: neonI24ToI32, u24: neonU24ToI32, u32: neonU32ToI32, i64: neonI64ToI32, u64: neonU64ToI32, f32: neonF32ToI32, f64: neonF64ToI32},
-			u32:    {i32: neonI32ToU32, i64: neonI64ToU32, u64: neonU64ToU32, f64: neonF64ToU32},
-			i64:    {i32: neonI32ToI64, u32: neonU32ToI64, u64: neonU64ToI64, f64: neonF64ToI64},
-			u64:    {i32: neonI32ToU64, u32: neonU32ToI64, i64: neonI64ToU64, f64: neonF64ToU64},
-			f16:    {f32: neonF32ToF16},
-			bf16:   {f32: neonF32ToBf16},
-			f32:    {i8: neonI8ToF32, u8: neonU8ToF32, i16: neonI16ToF32, u16: neonU16ToF32, i24: neonI24ToF32, u24: neonU24ToF32, i32: neonI32ToF32, f16: neonF16ToF32, bf16: neonBf16ToF32, f64: neonF64ToF32},
-			f64:    {i32: neonI32ToF64, u32: neonU32ToF64, i64: neonI64ToF64, u64: neonU64ToF64, f32: neonF32ToF64},
-			oddF32: {f64: neonF64ToOddF32},
-			oddF64: {i64: neonI64ToOddF64, u64: neonU64ToOddF64},
+			elem.Int8: {
+				elem.Uint8:   neonU8ToI8,
+				elem.Int16:   neonI16ToI8,
+				elem.Uint16:  neonU16ToI8,
+				elem.Int32:   neonI32ToI8,
+				elem.Float32: neonF32ToI8,
+			},
+			elem.Uint8: {
+				elem.Int8:    neonI8ToU8,
+				elem.Int16:   neonI16ToU8,
+				elem.Uint16:  neonU16ToU8,
+				elem.Int32:   neonI32ToU8,
+				elem.Float32: neonF32ToU8,
+			},
+			elem.Int16: {
+				elem.Int8:    neonI8ToI16,
+				elem.Uint8:   neonU8ToI16,
+				elem.Uint16:  neonU16ToI16,
+				elem.Int32:   neonI32ToI16,
+				elem.Float32: neonF32ToI16,
+			},
+			elem.Uint16: {
+				elem.Int8:    neonI8ToU16,
+				elem.Uint8:   neonU8ToI16,
+				elem.Int16:   neonI16ToU16,
+				elem.Int32:   neonI32ToU16,
+				elem.Float32: neonF32ToU16,
+			},
+			elem.Int24: {
+				elem.Int32:   neonI32ToI24,
+				elem.Float32: neonF32ToI24,
+			},
+			elem.Uint24: {
+				elem.Int32:   neonI32ToU24,
+				elem.Float32: neonF32ToU24,
+			},
+			elem.Int32: {
+				elem.Int8:    neonI8ToI32,
+				elem.Uint8:   neonU8ToI32,
+				elem.Int16:   neonI16ToI32,
+				elem.Uint16:  neonU16ToI32,
+				elem.Int24:   neonI24ToI32,
+				elem.Uint24:  neonU24ToI32,
+				elem.Uint32:  neonU32ToI32,
+				elem.Int64:   neonI64ToI32,
+				elem.Uint64:  neonU64ToI32,
+				elem.Float32: neonF32ToI32,
+				elem.Float64: neonF64ToI32,
+			},
+			elem.Uint32: {
+				elem.Int32:   neonI32ToU32,
+				elem.Int64:   neonI64ToU32,
+				elem.Uint64:  neonU64ToU32,
+				elem.Float64: neonF64ToU32,
+			},
+			elem.Int64: {
+				elem.Int32:   neonI32ToI64,
+				elem.Uint32:  neonU32ToI64,
+				elem.Uint64:  neonU64ToI64,
+				elem.Float64: neonF64ToI64,
+			},
+			elem.Uint64: {
+				elem.Int32:   neonI32ToU64,
+				elem.Uint32:  neonU32ToI64,
+				elem.Int64:   neonI64ToU64,
+				elem.Float64: neonF64ToU64,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: neonBf16ToE4m3fn,
+				elem.Float32:  neonF32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: neonBf16ToE5m2,
+				elem.Float32:  neonF32ToE5m2,
+			},
+			elem.Float8E4M3FNUZ: {
+				elem.Float32: neonF32ToE4m3fnuz,
+			},
+			elem.Float8E5M2FNUZ: {
+				elem.Float32: neonF32ToE5m2fnuz,
+			},
+			elem.Float8E8M0FNU: {
+				elem.Float32: neonF32ToE8m0,
+			},
+			elem.Float16: {
+				elem.Int8:         neonI8ToF16,
+				elem.Uint8:        neonU8ToF16,
+				elem.Float8E4M3FN: neonE4m3fnToF16,
+				elem.Float8E5M2:   neonE5m2ToF16,
+				elem.BFloat16:     neonBf16ToF16,
+				elem.Float32:      neonF32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         neonI8ToBf16,
+				elem.Uint8:        neonU8ToBf16,
+				elem.Float8E4M3FN: neonE4m3fnToBf16,
+				elem.Float8E5M2:   neonE5m2ToBf16,
+				elem.Float16:      neonF16ToBf16,
+				elem.Float32:      neonF32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:           neonI8ToF32,
+				elem.Uint8:          neonU8ToF32,
+				elem.Int16:          neonI16ToF32,
+				elem.Uint16:         neonU16ToF32,
+				elem.Int24:          neonI24ToF32,
+				elem.Uint24:         neonU24ToF32,
+				elem.Int32:          neonI32ToF32,
+				elem.Float8E4M3FN:   neonE4m3fnToF32,
+				elem.Float8E5M2:     neonE5m2ToF32,
+				elem.Float8E4M3FNUZ: neonE4m3fnuzToF32,
+				elem.Float8E5M2FNUZ: neonE5m2fnuzToF32,
+				elem.Float8E8M0FNU:  neonE8m0ToF32,
+				elem.Float16:        neonF16ToF32,
+				elem.BFloat16:       neonBf16ToF32,
+				elem.Float64:        neonF64ToF32,
+			},
+			elem.Float64: {
+				elem.Int32:   neonI32ToF64,
+				elem.Uint32:  neonU32ToF64,
+				elem.Int64:   neonI64ToF64,
+				elem.Uint64:  neonU64ToF64,
+				elem.Float32: neonF32ToF64,
+			},
+			oddF32: {
+				elem.Float64: neonF64ToOddF32,
+			},
+			oddF64: {
+				elem.Int64:  neonI64ToOddF64,
+				elem.Uint64: neonU64ToOddF64,
+			},
 		},
-		scale: [2][numKinds]scaleKernel{
-			{u8: neonScaleU8, i16: neonScaleI16, u16: neonScaleU16, i24: neonScaleI24, f32: neonScaleF32},
-			{f64: neonScaleF64},
+		scaled: [numKinds][numKinds]scaleKernel{
+			elem.Int8: {
+				elem.Float32: neonScaleF32ToI8,
+			},
+			elem.Uint8: {
+				elem.Float32: neonScaleF32ToU8,
+			},
+			elem.Int16: {
+				elem.Float32: neonScaleF32ToI16,
+			},
+			elem.Float8E4M3FN: {
+				elem.BFloat16: neonScaleBf16ToE4m3fn,
+				elem.Float32:  neonScaleF32ToE4m3fn,
+			},
+			elem.Float8E5M2: {
+				elem.BFloat16: neonScaleBf16ToE5m2,
+			},
+			elem.Float16: {
+				elem.Int8:         neonScaleI8ToF16,
+				elem.Uint8:        neonScaleU8ToF16,
+				elem.Float8E4M3FN: neonScaleE4m3fnToF16,
+				elem.Float8E5M2:   neonScaleE5m2ToF16,
+				elem.Float16:      neonScaleF16ToF16,
+				elem.BFloat16:     neonScaleBf16ToF16,
+				elem.Float32:      neonScaleF32ToF16,
+			},
+			elem.BFloat16: {
+				elem.Int8:         neonScaleI8ToBf16,
+				elem.Uint8:        neonScaleU8ToBf16,
+				elem.Float8E4M3FN: neonScaleE4m3fnToBf16,
+				elem.Float8E5M2:   neonScaleE5m2ToBf16,
+				elem.Float16:      neonScaleF16ToBf16,
+				elem.BFloat16:     neonScaleBf16ToBf16,
+				elem.Float32:      neonScaleF32ToBf16,
+			},
+			elem.Float32: {
+				elem.Int8:         neonScaleI8ToF32,
+				elem.Uint8:        neonScaleU8ToF32,
+				elem.Int16:        neonScaleI16ToF32,
+				elem.Uint16:       neonScaleU16ToF32,
+				elem.Int24:        neonScaleI24ToF32,
+				elem.Float8E4M3FN: neonScaleE4m3fnToF32,
+				elem.Float8E5M2:   neonScaleE5m2ToF32,
+				elem.Float16:      neonScaleF16ToF32,
+				elem.BFloat16:     neonScaleBf16ToF32,
+				elem.Float32:      neonScaleF32ToF32,
+			},
+			elem.Float64: {
+				elem.Float64: neonScaleF64ToF64,
+			},
 		},
 		scan:        [...]scanKernel{1: neonScanU8, 2: neonScanU16, 3: neonScanU24, 4: neonScanU32, 8: neonScanU64},
 		swapTriples: neonSwapTriples,
+		extremes:    neonExtremes,
+	},
+}
+
+var shorts = ShortSteps{
+	Block: 16,
+	Scan:  neonScanU32,
+	Widen: [elem.NumTyped]kernel{
+		elem.Int24:          neonI24ToI32,
+		elem.Uint24:         neonU24ToI32,
+		elem.Float8E4M3FN:   neonE4m3fnToF32,
+		elem.Float8E5M2:     neonE5m2ToF32,
+		elem.Float8E4M3FNUZ: neonE4m3fnuzToF32,
+		elem.Float8E5M2FNUZ: neonE5m2fnuzToF32,
+		elem.Float8E8M0FNU:  neonE8m0ToF32,
+		elem.Float16:        neonF16ToF32,
+		elem.BFloat16:       neonBf16ToF32,
+	},
+	Narrow: [elem.NumTyped]kernel{
+		elem.Int24:          neonI32ToI24,
+		elem.Uint24:         neonI32ToU24,
+		elem.Float8E4M3FN:   neonF32ToE4m3fn,
+		elem.Float8E5M2:     neonF32ToE5m2,
+		elem.Float8E4M3FNUZ: neonF32ToE4m3fnuz,
+		elem.Float8E5M2FNUZ: neonF32ToE5m2fnuz,
+		elem.Float8E8M0FNU:  neonF32ToE8m0,
+		elem.Float16:        neonF32ToF16,
+		elem.BFloat16:       neonF32ToBf16,
 	},
 }
 
@@ -176,7 +368,58 @@ func neonI64ToU64(dst, src unsafe.Pointer, n int)
 func neonF64ToU64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
+func neonBf16ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF32ToE4m3fn(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonBf16ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF32ToE5m2(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF32ToE4m3fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF32ToE5m2fnuz(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF32ToE8m0(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonI8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonU8ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE4m3fnToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE5m2ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonBf16ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
 func neonF32ToF16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonI8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonU8ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE4m3fnToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE5m2ToBf16(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonF16ToBf16(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func neonF32ToBf16(dst, src unsafe.Pointer, n int)
@@ -201,6 +444,21 @@ func neonU24ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func neonI32ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE4m3fnToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE5m2ToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE4m3fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE5m2fnuzToF32(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonE8m0ToF32(dst, src unsafe.Pointer, n int)
 
 //go:noescape
 func neonF16ToF32(dst, src unsafe.Pointer, n int)
@@ -236,22 +494,97 @@ func neonI64ToOddF64(dst, src unsafe.Pointer, n int)
 func neonU64ToOddF64(dst, src unsafe.Pointer, n int)
 
 //go:noescape
-func neonScaleU8(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleF32ToI8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func neonScaleI16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleF32ToU8(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func neonScaleU16(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleF32ToI16(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func neonScaleI24(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleBf16ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func neonScaleF32(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleF32ToE4m3fn(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
-func neonScaleF64(dst, src unsafe.Pointer, n int, scale, offset unsafe.Pointer)
+func neonScaleBf16ToE5m2(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleI8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleU8ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE4m3fnToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE5m2ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleBf16ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF32ToF16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleI8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleU8ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE4m3fnToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE5m2ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleBf16ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF32ToBf16(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleI8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleU8ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleI16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleU16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleI24ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE4m3fnToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleE5m2ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleBf16ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF32ToF32(dst, src unsafe.Pointer, n int, scale, offset Factor)
+
+//go:noescape
+func neonScaleF64ToF64(dst, src unsafe.Pointer, n int, scale, offset Factor)
 
 //go:noescape
 func neonScanU8(src unsafe.Pointer, n int, set *number.Set) bool
@@ -270,3 +603,6 @@ func neonScanU64(src unsafe.Pointer, n int, set *number.Set) bool
 
 //go:noescape
 func neonSwapTriples(dst, src unsafe.Pointer, n int)
+
+//go:noescape
+func neonExtremes(dst, src unsafe.Pointer, n int)

@@ -4,1067 +4,1858 @@
 
 #include "textflag.h"
 
-#define CONVERT_ARGUMENTS MOVD dst+0(FP), R0; MOVD src+8(FP), R1; MOVD n+16(FP), R2
-#define SCALE_ARGUMENTS CONVERT_ARGUMENTS; MOVD scale+24(FP), R3; MOVD offset+32(FP), R4
+#define ARGUMENTS MOVD dst+0(FP), R0; MOVD src+8(FP), R1; MOVD n+16(FP), R2
 #define SCAN_ARGUMENTS MOVD src+0(FP), R1; MOVD n+8(FP), R2; MOVD set+16(FP), R3
 #define LOOP PCALIGN $16; loop:
 #define NEXT_SCANNED(count, to, from) ADD $from, R1; SUBS $count, R2; BGT loop
 #define NEXT(count, to, from) ADD $to, R0; NEXT_SCANNED(count, to, from)
-#define NEXT_SCALED(count, to, from) ADD $to, R3; ADD $to, R4; NEXT(count, to, from)
+#define NEXT_SCALED(count, to, from) ADD R5, R3; ADD R6, R4; NEXT(count, to, from)
 #define RETURN RET
 
-TEXT ·neonU8ToI8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V6
-	LOOP
-	FMOVQ (R1), F0
-	WORD $0x6f08a401 // uxtl2 v1 v0, 8 bits
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
-	WORD $0x6e666c00 // umin v0 v0 v6, 16 bits
-	WORD $0x6e666c21 // umin v1 v1 v6, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
+#define NEON_LOAD_U8 \
+	FMOVQ (R1), F0 \
+	WORD $0x6f08a401 /* uxtl2 v1 v0, 8 bits */ \
+	WORD $0x2f08a400 /* uxtl v0 v0, 8 bits */
+
+#define NEON_STORE_I8 \
+	WORD $0x6e6f6c00 /* umin v0 v0 v15, 16 bits */ \
+	WORD $0x6e6f6c21 /* umin v1 v1 v15, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
 	FMOVQ F0, (R0)
+
+#define NEON_STORE_I8_2 \
+	WORD $0x4e6f6400 /* smax v0 v0 v15, 16 bits */ \
+	WORD $0x4e6f6421 /* smax v1 v1 v15, 16 bits */ \
+	WORD $0x4e6e6c00 /* smin v0 v0 v14, 16 bits */ \
+	WORD $0x4e6e6c21 /* smin v1 v1 v14, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_STORE_I8_SET_UP \
+	VMOVQ $0xffffff80ffffff80, $0xffffff80ffffff80, V15 \
+	VMOVQ $0x7f0000007f, $0x7f0000007f, V14
+
+#define NEON_STORE_I8_3 \
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */ \
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */ \
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */ \
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVD F0, (R0)
+
+#define NEON_STORE_I8_4 \
+	WORD $0x4e21a800 /* fcvtns v0 v0, 32 bits */ \
+	WORD $0x4e21a821 /* fcvtns v1 v1, 32 bits */ \
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */ \
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */ \
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */ \
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVD F0, (R0)
+
+#define NEON_LOAD_I8 \
+	FMOVQ (R1), F0 \
+	WORD $0x4f08a401 /* sxtl2 v1 v0, 8 bits */ \
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */
+
+#define NEON_STORE_U8 \
+	WORD $0x6e21a800 /* fcvtnu v0 v0, 32 bits */ \
+	WORD $0x6e21a821 /* fcvtnu v1 v1, 32 bits */ \
+	WORD $0x6eaf6c00 /* umin v0 v0 v15, 32 bits */ \
+	WORD $0x6eaf6c21 /* umin v1 v1 v15, 32 bits */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVD F0, (R0)
+
+#define NEON_STORE_I16_SET_UP \
+	VMOVQ $0xffff8000ffff8000, $0xffff8000ffff8000, V15 \
+	VMOVQ $0x7fff00007fff, $0x7fff00007fff, V14
+
+#define NEON_STORE_I16 \
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */ \
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */ \
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */ \
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_STORE_I16_2 \
+	WORD $0x4e21a800 /* fcvtns v0 v0, 32 bits */ \
+	WORD $0x4e21a821 /* fcvtns v1 v1, 32 bits */ \
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */ \
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */ \
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */ \
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_STORE_U16 \
+	WORD $0x4e6f6400 /* smax v0 v0 v15, 16 bits */ \
+	WORD $0x4e6f6421 /* smax v1 v1 v15, 16 bits */ \
+	FSTPQ (F0, F1), (R0)
+
+#define NEON_STORE_I24_SET_UP \
+	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V15 \
+	VMOVQ $0x7fffff007fffff, $0x7fffff007fffff, V14 \
+	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V13 \
+	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V12
+
+#define NEON_STORE_I24 \
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */ \
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */ \
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */ \
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */ \
+	WORD $0x4e0d2002 /* tbl of two v2 v0 v13 */ \
+	WORD $0x4e0c2003 /* tbl of two v3 v0 v12 */ \
+	FMOVQ F2, (R0) \
+	FMOVD F3, 16(R0)
+
+#define NEON_LOAD_I24_SET_UP \
+	VMOVQ $0x504038002010080, $0xb0a098008070680, V6 \
+	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+
+#define NEON_STORE_I32_SET_UP \
+	VMOVQ $0xffffffff80000000, $0xffffffff80000000, V15 \
+	VMOVQ $0x7fffffff, $0x7fffffff, V14
+
+#define NEON_STORE_I32 \
+	WORD $0x4ee035e2 /* cmgt v2 v15 v0, 64 bits */ \
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */ \
+	WORD $0x4ee135e2 /* cmgt v2 v15 v1, 64 bits */ \
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */ \
+	WORD $0x4eee3402 /* cmgt v2 v0 v14, 64 bits */ \
+	WORD $0x6ea21dc0 /* bit v0 v14 v2 */ \
+	WORD $0x4eee3422 /* cmgt v2 v1 v14, 64 bits */ \
+	WORD $0x6ea21dc1 /* bit v1 v14 v2 */ \
+	WORD $0x4e811800 /* uzp1 v0 v0 v1, 32 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_STORE_I32_2 \
+	WORD $0x6eef3402 /* cmhi v2 v0 v15, 64 bits */ \
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */ \
+	WORD $0x6eef3422 /* cmhi v2 v1 v15, 64 bits */ \
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */ \
+	WORD $0x4e811800 /* uzp1 v0 v0 v1, 32 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_LOAD_I32 \
+	FMOVQ (R1), F0 \
+	WORD $0x4f20a401 /* sxtl2 v1 v0, 32 bits */ \
+	WORD $0x0f20a400 /* sxtl v0 v0, 32 bits */
+
+#define NEON_STORE_U64 \
+	WORD $0x4ee035e2 /* cmgt v2 v15 v0, 64 bits */ \
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */ \
+	WORD $0x4ee135e2 /* cmgt v2 v15 v1, 64 bits */ \
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */ \
+	FSTPQ (F0, F1), (R0)
+
+#define NEON_STORE_E4M3FN_SET_UP \
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15 \
+	VMOVQ $0x43e0000043e00000, $0x43e0000043e00000, V14 \
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V13 \
+	VMOVQ $0x3c8000003c800000, $0x3c8000003c800000, V12 \
+	VMOVQ $0xa0000000a000000, $0xa0000000a000000, V11
+
+#define NEON_LOAD_BF16 \
+	FMOVQ (R1), F0 \
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */ \
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */ \
+	WORD $0x4f305400 /* shl v0 v0 by 16, 32 bits */ \
+	WORD $0x4f305421 /* shl v1 v1 by 16, 32 bits */
+
+#define NEON_STORE_E4M3FN \
+	WORD $0x4e2f1c02 /* and v2 v0 v15 */ \
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */ \
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */ \
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */ \
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */ \
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */ \
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */ \
+	WORD $0x6f2c0484 /* ushr v4 v4 by 20, 32 bits */ \
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */ \
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6e221c00 /* eor v0 v0 v2 */ \
+	WORD $0x6f280400 /* ushr v0 v0 by 24, 32 bits */ \
+	WORD $0x4ea31c00 /* orr v0 v0 v3 */ \
+	WORD $0x4e2f1c22 /* and v2 v1 v15 */ \
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */ \
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */ \
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */ \
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */ \
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */ \
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */ \
+	WORD $0x6f2c0484 /* ushr v4 v4 by 20, 32 bits */ \
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */ \
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6e221c21 /* eor v1 v1 v2 */ \
+	WORD $0x6f280421 /* ushr v1 v1 by 24, 32 bits */ \
+	WORD $0x4ea31c21 /* orr v1 v1 v3 */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVD F0, (R0)
+
+#define NEON_STORE_E5M2_SET_UP \
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15 \
+	VMOVQ $0x4760000047600000, $0x4760000047600000, V14 \
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V13 \
+	VMOVQ $0x3880000038800000, $0x3880000038800000, V12 \
+	VMOVQ $0xa8000000a800000, $0xa8000000a800000, V11
+
+#define NEON_STORE_E5M2 \
+	WORD $0x4e2f1c02 /* and v2 v0 v15 */ \
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */ \
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */ \
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */ \
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */ \
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */ \
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */ \
+	WORD $0x6f2b0484 /* ushr v4 v4 by 21, 32 bits */ \
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */ \
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x4ea48484 /* add v4 v4 v4, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6ead8c44 /* cmeq v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6e221c00 /* eor v0 v0 v2 */ \
+	WORD $0x6f280400 /* ushr v0 v0 by 24, 32 bits */ \
+	WORD $0x4ea31c00 /* orr v0 v0 v3 */ \
+	WORD $0x4e2f1c22 /* and v2 v1 v15 */ \
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */ \
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */ \
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */ \
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */ \
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */ \
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */ \
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */ \
+	WORD $0x6f2b0484 /* ushr v4 v4 by 21, 32 bits */ \
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */ \
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x4ea48484 /* add v4 v4 v4, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6ead8c44 /* cmeq v4 v2 v13, 32 bits */ \
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */ \
+	WORD $0x6e221c21 /* eor v1 v1 v2 */ \
+	WORD $0x6f280421 /* ushr v1 v1 by 24, 32 bits */ \
+	WORD $0x4ea31c21 /* orr v1 v1 v3 */ \
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */ \
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */ \
+	FMOVD F0, (R0)
+
+#define NEON_LOAD_I8_2 \
+	FMOVD (R1), F0 \
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */ \
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */ \
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */ \
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */ \
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
+
+#define NEON_STORE_F16 \
+	WORD $0x0e216800 /* fcvtn v0 v0, 32 bits */ \
+	WORD $0x4e216820 /* fcvtn2 v0 v1, 32 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_LOAD_U8_2 \
+	FMOVD (R1), F0 \
+	WORD $0x2f08a400 /* uxtl v0 v0, 8 bits */ \
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */ \
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */ \
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */ \
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
+
+#define NEON_LOAD_E4M3FN_SET_UP \
+	VMOVQ $0x80008000800080, $0x80008000800080, V6 \
+	VMOVQ $0x4000400040004000, $0x4000400040004000, V7 \
+	VMOVQ $0x4380000043800000, $0x4380000043800000, V8
+
+#define NEON_LOAD_E4M3FN \
+	FMOVD (R1), F0 \
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */ \
+	WORD $0x4f175400 /* shl v0 v0 by 7, 16 bits */ \
+	WORD $0x4e668402 /* add v2 v0 v6, 16 bits */ \
+	WORD $0x4e271c42 /* and v2 v2 v7 */ \
+	WORD $0x6e221c00 /* eor v0 v0 v2 */ \
+	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
+	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */ \
+	WORD $0x6e28dc00 /* fmul v0 v0 v8, 32 bits */ \
+	WORD $0x6e28dc21 /* fmul v1 v1 v8, 32 bits */
+
+#define NEON_LOAD_E5M2 \
+	FMOVD (R1), F0 \
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */ \
+	WORD $0x4f185400 /* shl v0 v0 by 8, 16 bits */ \
+	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
+	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */
+
+#define NEON_STORE_BF16_SET_UP \
+	VMOVQ $0x7fff7fff7fff7fff, $0x7fff7fff7fff7fff, V15 \
+	VMOVQ $0x7ffe7ffe7ffe7ffe, $0x7ffe7ffe7ffe7ffe, V14 \
+	VMOVQ $0x7f7f7f7f7f7f7f7f, $0x7f7f7f7f7f7f7f7f, V13
+
+#define NEON_STORE_BF16 \
+	WORD $0x4e411802 /* uzp1 v2 v0 v1, 16 bits */ \
+	WORD $0x4e415800 /* uzp2 v0 v0 v1, 16 bits */ \
+	WORD $0x4e2f1c03 /* and v3 v0 v15 */ \
+	WORD $0x4eae1c64 /* orr v4 v3 v14 */ \
+	WORD $0x6e621484 /* urhadd v4 v4 v2, 16 bits */ \
+	WORD $0x6e6d8463 /* sub v3 v3 v13, 16 bits */ \
+	WORD $0x4e231c84 /* and v4 v4 v3 */ \
+	WORD $0x6f110484 /* ushr v4 v4 by 15, 16 bits */ \
+	WORD $0x4e648400 /* add v0 v0 v4, 16 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_LOAD_F16 \
+	FMOVQ (R1), F0 \
+	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
+	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */
+
+#define NEON_QUIET \
+	WORD $0x4e26d400 /* fadd v0 v0 v6, 32 bits */ \
+	WORD $0x4e26d421 /* fadd v1 v1 v6, 32 bits */
+
+#define NEON_LOAD_I16 \
+	FMOVQ (R1), F0 \
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */ \
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */ \
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */ \
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
+
+#define NEON_LOAD_U16 \
+	FMOVQ (R1), F0 \
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */ \
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */ \
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */ \
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
+
+#define NEON_LOAD_I24 \
+	FMOVQ 0(R1), F0 \
+	WORD $0x4e060000 /* tbl v0 v0 v6 */ \
+	WORD $0x4f380400 /* sshr v0 v0 by 8, 32 bits */ \
+	FMOVQ 8(R1), F1 \
+	WORD $0x4e070021 /* tbl v1 v1 v7 */ \
+	WORD $0x4f380421 /* sshr v1 v1 by 8, 32 bits */ \
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */ \
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
+
+#define NEON_STORE_F32 \
+	WORD $0x0e616800 /* fcvtn v0 v0, 64 bits */ \
+	WORD $0x4e616820 /* fcvtn2 v0 v1, 64 bits */ \
+	FMOVQ F0, (R0)
+
+#define NEON_FACTORS_SET_UP \
+	FMOVD scale_Value+32(FP), F0 \
+	FCVTDS F0, F0 \
+	VDUP V0.S[0], V0.S4 \
+	ADD $16, RSP, R7 \
+	FSTPQ (F0, F0), (R7) \
+	MOVD scale_List+24(FP), R3 \
+	MOVD $32, R5 \
+	CMP $0, R3 \
+	CSEL EQ, ZR, R5, R5 \
+	CSEL EQ, R7, R3, R3 \
+	FMOVD offset_Value+48(FP), F0 \
+	FCVTDS F0, F0 \
+	VDUP V0.S[0], V0.S4 \
+	ADD $48, RSP, R7 \
+	FSTPQ (F0, F0), (R7) \
+	MOVD offset_List+40(FP), R4 \
+	MOVD $32, R6 \
+	CMP $0, R4 \
+	CSEL EQ, ZR, R6, R6 \
+	CSEL EQ, R7, R4, R4
+
+#define NEON_SCALE \
+	FLDPQ (R3), (F2, F3) \
+	WORD $0x6e22dc00 /* fmul v0 v0 v2, 32 bits */ \
+	WORD $0x6e23dc21 /* fmul v1 v1 v3, 32 bits */ \
+	FLDPQ (R4), (F2, F3) \
+	WORD $0x4e22d400 /* fadd v0 v0 v2, 32 bits */ \
+	WORD $0x4e23d421 /* fadd v1 v1 v3, 32 bits */
+
+#define NEON_SCAN_U8_SET_UP \
+	VEOR V4.B16, V4.B16, V4.B16 \
+	MOVD 0(R3), R4 \
+	VDUP R4, V12.H8 \
+	MOVD 8(R3), R4 \
+	VDUP R4, V14.H8 \
+	MOVD 16(R3), R4 \
+	VDUP R4, V13.H8 \
+	MOVD 24(R3), R4 \
+	VDUP R4, V15.H8
+
+TEXT ·neonU8ToI8(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V15
+	LOOP
+	NEON_LOAD_U8
+	NEON_STORE_I8
 	NEXT(16, 16, 16)
 	RETURN
 
 TEXT ·neonI16ToI8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xff80ff80ff80ff80, $0xff80ff80ff80ff80, V6
-	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V7
+	ARGUMENTS
+	VMOVQ $0xff80ff80ff80ff80, $0xff80ff80ff80ff80, V15
+	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V14
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e666400 // smax v0 v0 v6, 16 bits
-	WORD $0x4e666421 // smax v1 v1 v6, 16 bits
-	WORD $0x4e676c00 // smin v0 v0 v7, 16 bits
-	WORD $0x4e676c21 // smin v1 v1 v7, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I8_2
 	NEXT(16, 16, 32)
 	RETURN
 
 TEXT ·neonU16ToI8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V6
+	ARGUMENTS
+	VMOVQ $0x7f007f007f007f, $0x7f007f007f007f, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e666c00 // umin v0 v0 v6, 16 bits
-	WORD $0x6e666c21 // umin v1 v1 v6, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I8
 	NEXT(16, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToI8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffff80ffffff80, $0xffffff80ffffff80, V6
-	VMOVQ $0x7f0000007f, $0x7f0000007f, V7
+	ARGUMENTS
+	NEON_STORE_I8_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVD F0, (R0)
+	NEON_STORE_I8_3
 	NEXT(8, 8, 32)
 	RETURN
 
 TEXT ·neonF32ToI8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffff80ffffff80, $0xffffff80ffffff80, V6
-	VMOVQ $0x7f0000007f, $0x7f0000007f, V7
+	ARGUMENTS
+	NEON_STORE_I8_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e21a800 // fcvtns v0 v0, 32 bits
-	WORD $0x4e21a821 // fcvtns v1 v1, 32 bits
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVD F0, (R0)
+	NEON_STORE_I8_4
 	NEXT(8, 8, 32)
 	RETURN
 
 TEXT ·neonI8ToU8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f08a401 // sxtl2 v1 v0, 8 bits
-	WORD $0x0f08a400 // sxtl v0 v0, 8 bits
-	WORD $0x4e666400 // smax v0 v0 v6, 16 bits
-	WORD $0x4e666421 // smax v1 v1 v6, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
+	NEON_LOAD_I8
+	WORD $0x4e6f6400 /* smax v0 v0 v15, 16 bits */
+	WORD $0x4e6f6421 /* smax v1 v1 v15, 16 bits */
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */
 	FMOVQ F0, (R0)
 	NEXT(16, 16, 16)
 	RETURN
 
 TEXT ·neonI16ToU8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
-	VMOVQ $0xff00ff00ff00ff, $0xff00ff00ff00ff, V7
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
+	VMOVQ $0xff00ff00ff00ff, $0xff00ff00ff00ff, V14
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e666400 // smax v0 v0 v6, 16 bits
-	WORD $0x4e666421 // smax v1 v1 v6, 16 bits
-	WORD $0x4e676c00 // smin v0 v0 v7, 16 bits
-	WORD $0x4e676c21 // smin v1 v1 v7, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I8_2
 	NEXT(16, 16, 32)
 	RETURN
 
 TEXT ·neonU16ToU8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xff00ff00ff00ff, $0xff00ff00ff00ff, V6
+	ARGUMENTS
+	VMOVQ $0xff00ff00ff00ff, $0xff00ff00ff00ff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e666c00 // umin v0 v0 v6, 16 bits
-	WORD $0x6e666c21 // umin v1 v1 v6, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I8
 	NEXT(16, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToU8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
-	VMOVQ $0xff000000ff, $0xff000000ff, V7
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
+	VMOVQ $0xff000000ff, $0xff000000ff, V14
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVD F0, (R0)
+	NEON_STORE_I8_3
 	NEXT(8, 8, 32)
 	RETURN
 
 TEXT ·neonF32ToU8(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xff000000ff, $0xff000000ff, V6
+	ARGUMENTS
+	VMOVQ $0xff000000ff, $0xff000000ff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e21a800 // fcvtnu v0 v0, 32 bits
-	WORD $0x6e21a821 // fcvtnu v1 v1, 32 bits
-	WORD $0x6ea66c00 // umin v0 v0 v6, 32 bits
-	WORD $0x6ea66c21 // umin v1 v1 v6, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	WORD $0x4e011800 // uzp1 v0 v0 v1, 8 bits
-	FMOVD F0, (R0)
+	NEON_STORE_U8
 	NEXT(8, 8, 32)
 	RETURN
 
 TEXT ·neonI8ToI16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f08a401 // sxtl2 v1 v0, 8 bits
-	WORD $0x0f08a400 // sxtl v0 v0, 8 bits
+	NEON_LOAD_I8
 	FSTPQ (F0, F1), (R0)
 	NEXT(16, 32, 16)
 	RETURN
 
 TEXT ·neonU8ToI16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x6f08a401 // uxtl2 v1 v0, 8 bits
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
+	NEON_LOAD_U8
 	FSTPQ (F0, F1), (R0)
 	NEXT(16, 32, 16)
 	RETURN
 
 TEXT ·neonU16ToI16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7fff7fff7fff7fff, $0x7fff7fff7fff7fff, V6
+	ARGUMENTS
+	VMOVQ $0x7fff7fff7fff7fff, $0x7fff7fff7fff7fff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e666c00 // umin v0 v0 v6, 16 bits
-	WORD $0x6e666c21 // umin v1 v1 v6, 16 bits
+	WORD $0x6e6f6c00 /* umin v0 v0 v15, 16 bits */
+	WORD $0x6e6f6c21 /* umin v1 v1 v15, 16 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(16, 32, 32)
 	RETURN
 
 TEXT ·neonI32ToI16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffff8000ffff8000, $0xffff8000ffff8000, V6
-	VMOVQ $0x7fff00007fff, $0x7fff00007fff, V7
+	ARGUMENTS
+	NEON_STORE_I16_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I16
 	NEXT(8, 16, 32)
 	RETURN
 
 TEXT ·neonF32ToI16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffff8000ffff8000, $0xffff8000ffff8000, V6
-	VMOVQ $0x7fff00007fff, $0x7fff00007fff, V7
+	ARGUMENTS
+	NEON_STORE_I16_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e21a800 // fcvtns v0 v0, 32 bits
-	WORD $0x4e21a821 // fcvtns v1 v1, 32 bits
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I16_2
 	NEXT(8, 16, 32)
 	RETURN
 
 TEXT ·neonI8ToU16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f08a401 // sxtl2 v1 v0, 8 bits
-	WORD $0x0f08a400 // sxtl v0 v0, 8 bits
-	WORD $0x4e666400 // smax v0 v0 v6, 16 bits
-	WORD $0x4e666421 // smax v1 v1 v6, 16 bits
-	FSTPQ (F0, F1), (R0)
+	NEON_LOAD_I8
+	NEON_STORE_U16
 	NEXT(16, 32, 16)
 	RETURN
 
 TEXT ·neonI16ToU16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e666400 // smax v0 v0 v6, 16 bits
-	WORD $0x4e666421 // smax v1 v1 v6, 16 bits
-	FSTPQ (F0, F1), (R0)
+	NEON_STORE_U16
 	NEXT(16, 32, 32)
 	RETURN
 
 TEXT ·neonI32ToU16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
-	VMOVQ $0xffff0000ffff, $0xffff0000ffff, V7
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
+	VMOVQ $0xffff0000ffff, $0xffff0000ffff, V14
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I16
 	NEXT(8, 16, 32)
 	RETURN
 
 TEXT ·neonF32ToU16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffff0000ffff, $0xffff0000ffff, V6
+	ARGUMENTS
+	VMOVQ $0xffff0000ffff, $0xffff0000ffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e21a800 // fcvtnu v0 v0, 32 bits
-	WORD $0x6e21a821 // fcvtnu v1 v1, 32 bits
-	WORD $0x6ea66c00 // umin v0 v0 v6, 32 bits
-	WORD $0x6ea66c21 // umin v1 v1 v6, 32 bits
-	WORD $0x4e411800 // uzp1 v0 v0 v1, 16 bits
+	WORD $0x6e21a800 /* fcvtnu v0 v0, 32 bits */
+	WORD $0x6e21a821 /* fcvtnu v1 v1, 32 bits */
+	WORD $0x6eaf6c00 /* umin v0 v0 v15, 32 bits */
+	WORD $0x6eaf6c21 /* umin v1 v1 v15, 32 bits */
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */
 	FMOVQ F0, (R0)
 	NEXT(8, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToI24(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V6
-	VMOVQ $0x7fffff007fffff, $0x7fffff007fffff, V7
-	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V8
-	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V9
+	ARGUMENTS
+	NEON_STORE_I24_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e082002 // tbl of two v2 v0 v8
-	WORD $0x4e092003 // tbl of two v3 v0 v9
-	FMOVQ F2, (R0)
-	FMOVD F3, 16(R0)
+	NEON_STORE_I24
 	NEXT(8, 24, 32)
 	RETURN
 
 TEXT ·neonF32ToI24(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xff800000ff800000, $0xff800000ff800000, V6
-	VMOVQ $0x7fffff007fffff, $0x7fffff007fffff, V7
-	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V8
-	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V9
+	ARGUMENTS
+	NEON_STORE_I24_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e21a800 // fcvtns v0 v0, 32 bits
-	WORD $0x4e21a821 // fcvtns v1 v1, 32 bits
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e082002 // tbl of two v2 v0 v8
-	WORD $0x4e092003 // tbl of two v3 v0 v9
+	WORD $0x4e21a800 /* fcvtns v0 v0, 32 bits */
+	WORD $0x4e21a821 /* fcvtns v1 v1, 32 bits */
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */
+	WORD $0x4eae6c00 /* smin v0 v0 v14, 32 bits */
+	WORD $0x4eae6c21 /* smin v1 v1 v14, 32 bits */
+	WORD $0x4e0d2002 /* tbl of two v2 v0 v13 */
+	WORD $0x4e0c2003 /* tbl of two v3 v0 v12 */
 	FMOVQ F2, (R0)
 	FMOVD F3, 16(R0)
 	NEXT(8, 24, 32)
 	RETURN
 
 TEXT ·neonI32ToU24(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
-	VMOVQ $0xffffff00ffffff, $0xffffff00ffffff, V7
-	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V8
-	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V9
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
+	VMOVQ $0xffffff00ffffff, $0xffffff00ffffff, V14
+	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V13
+	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V12
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
-	WORD $0x4ea76c00 // smin v0 v0 v7, 32 bits
-	WORD $0x4ea76c21 // smin v1 v1 v7, 32 bits
-	WORD $0x4e082002 // tbl of two v2 v0 v8
-	WORD $0x4e092003 // tbl of two v3 v0 v9
-	FMOVQ F2, (R0)
-	FMOVD F3, 16(R0)
+	NEON_STORE_I24
 	NEXT(8, 24, 32)
 	RETURN
 
 TEXT ·neonF32ToU24(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffff00ffffff, $0xffffff00ffffff, V6
-	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V7
-	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V8
+	ARGUMENTS
+	VMOVQ $0xffffff00ffffff, $0xffffff00ffffff, V15
+	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V14
+	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V13
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e21a800 // fcvtnu v0 v0, 32 bits
-	WORD $0x6e21a821 // fcvtnu v1 v1, 32 bits
-	WORD $0x6ea66c00 // umin v0 v0 v6, 32 bits
-	WORD $0x6ea66c21 // umin v1 v1 v6, 32 bits
-	WORD $0x4e072002 // tbl of two v2 v0 v7
-	WORD $0x4e082003 // tbl of two v3 v0 v8
+	WORD $0x6e21a800 /* fcvtnu v0 v0, 32 bits */
+	WORD $0x6e21a821 /* fcvtnu v1 v1, 32 bits */
+	WORD $0x6eaf6c00 /* umin v0 v0 v15, 32 bits */
+	WORD $0x6eaf6c21 /* umin v1 v1 v15, 32 bits */
+	WORD $0x4e0e2002 /* tbl of two v2 v0 v14 */
+	WORD $0x4e0d2003 /* tbl of two v3 v0 v13 */
 	FMOVQ F2, (R0)
 	FMOVD F3, 16(R0)
 	NEXT(8, 24, 32)
 	RETURN
 
 TEXT ·neonI8ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVD (R1), F0
-	WORD $0x0f08a400 // sxtl v0 v0, 8 bits
-	WORD $0x4f10a401 // sxtl2 v1 v0, 16 bits
-	WORD $0x0f10a400 // sxtl v0 v0, 16 bits
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 8)
 	RETURN
 
 TEXT ·neonU8ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVD (R1), F0
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
+	WORD $0x2f08a400 /* uxtl v0 v0, 8 bits */
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 8)
 	RETURN
 
 TEXT ·neonI16ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x4f10a401 // sxtl2 v1 v0, 16 bits
-	WORD $0x0f10a400 // sxtl v0 v0, 16 bits
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonU16ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonI24ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x504038002010080, $0xb0a098008070680, V6
-	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+	ARGUMENTS
+	NEON_LOAD_I24_SET_UP
 	LOOP
 	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x4f380400 // sshr v0 v0 by 8, 32 bits
+	WORD $0x4e060000 /* tbl v0 v0 v6 */
+	WORD $0x4f380400 /* sshr v0 v0 by 8, 32 bits */
 	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x4f380421 // sshr v1 v1 by 8, 32 bits
+	WORD $0x4e070021 /* tbl v1 v1 v7 */
+	WORD $0x4f380421 /* sshr v1 v1 by 8, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 24)
 	RETURN
 
 TEXT ·neonU24ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x504038002010080, $0xb0a098008070680, V6
-	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+	ARGUMENTS
+	NEON_LOAD_I24_SET_UP
 	LOOP
 	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x6f380400 // ushr v0 v0 by 8, 32 bits
+	WORD $0x4e060000 /* tbl v0 v0 v6 */
+	WORD $0x6f380400 /* ushr v0 v0 by 8, 32 bits */
 	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x6f380421 // ushr v1 v1 by 8, 32 bits
+	WORD $0x4e070021 /* tbl v1 v1 v7 */
+	WORD $0x6f380421 /* ushr v1 v1 by 8, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 24)
 	RETURN
 
 TEXT ·neonU32ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V6
+	ARGUMENTS
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6ea66c00 // umin v0 v0 v6, 32 bits
-	WORD $0x6ea66c21 // umin v1 v1 v6, 32 bits
+	WORD $0x6eaf6c00 /* umin v0 v0 v15, 32 bits */
+	WORD $0x6eaf6c21 /* umin v1 v1 v15, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 32)
 	RETURN
 
 TEXT ·neonI64ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffffff80000000, $0xffffffff80000000, V6
-	VMOVQ $0x7fffffff, $0x7fffffff, V7
+	ARGUMENTS
+	NEON_STORE_I32_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ee034c2 // cmgt v2 v6 v0, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x4ee134c2 // cmgt v2 v6 v1, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4ee73402 // cmgt v2 v0 v7, 64 bits
-	WORD $0x6ea21ce0 // bit v0 v7 v2
-	WORD $0x4ee73422 // cmgt v2 v1 v7, 64 bits
-	WORD $0x6ea21ce1 // bit v1 v7 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I32
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonU64ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7fffffff, $0x7fffffff, V6
+	ARGUMENTS
+	VMOVQ $0x7fffffff, $0x7fffffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6ee63402 // cmhi v2 v0 v6, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x6ee63422 // cmhi v2 v1 v6, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I32_2
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonF32ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e21a800 // fcvtns v0 v0, 32 bits
-	WORD $0x4e21a821 // fcvtns v1 v1, 32 bits
+	WORD $0x4e21a800 /* fcvtns v0 v0, 32 bits */
+	WORD $0x4e21a821 /* fcvtns v1 v1, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 32)
 	RETURN
 
 TEXT ·neonF64ToI32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffffff80000000, $0xffffffff80000000, V6
-	VMOVQ $0x7fffffff, $0x7fffffff, V7
+	ARGUMENTS
+	NEON_STORE_I32_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e61a800 // fcvtns v0 v0, 64 bits
-	WORD $0x4e61a821 // fcvtns v1 v1, 64 bits
-	WORD $0x4ee034c2 // cmgt v2 v6 v0, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x4ee134c2 // cmgt v2 v6 v1, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4ee73402 // cmgt v2 v0 v7, 64 bits
-	WORD $0x6ea21ce0 // bit v0 v7 v2
-	WORD $0x4ee73422 // cmgt v2 v1 v7, 64 bits
-	WORD $0x6ea21ce1 // bit v1 v7 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
+	WORD $0x4e61a800 /* fcvtns v0 v0, 64 bits */
+	WORD $0x4e61a821 /* fcvtns v1 v1, 64 bits */
+	WORD $0x4ee035e2 /* cmgt v2 v15 v0, 64 bits */
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */
+	WORD $0x4ee135e2 /* cmgt v2 v15 v1, 64 bits */
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */
+	WORD $0x4eee3402 /* cmgt v2 v0 v14, 64 bits */
+	WORD $0x6ea21dc0 /* bit v0 v14 v2 */
+	WORD $0x4eee3422 /* cmgt v2 v1 v14, 64 bits */
+	WORD $0x6ea21dc1 /* bit v1 v14 v2 */
+	WORD $0x4e811800 /* uzp1 v0 v0 v1, 32 bits */
 	FMOVQ F0, (R0)
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToU32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ea66400 // smax v0 v0 v6, 32 bits
-	WORD $0x4ea66421 // smax v1 v1 v6, 32 bits
+	WORD $0x4eaf6400 /* smax v0 v0 v15, 32 bits */
+	WORD $0x4eaf6421 /* smax v1 v1 v15, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 32)
 	RETURN
 
 TEXT ·neonI64ToU32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
-	VMOVQ $0xffffffff, $0xffffffff, V7
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
+	VMOVQ $0xffffffff, $0xffffffff, V14
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ee034c2 // cmgt v2 v6 v0, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x4ee134c2 // cmgt v2 v6 v1, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4ee73402 // cmgt v2 v0 v7, 64 bits
-	WORD $0x6ea21ce0 // bit v0 v7 v2
-	WORD $0x4ee73422 // cmgt v2 v1 v7, 64 bits
-	WORD $0x6ea21ce1 // bit v1 v7 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I32
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonU64ToU32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffffff, $0xffffffff, V6
+	ARGUMENTS
+	VMOVQ $0xffffffff, $0xffffffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6ee63402 // cmhi v2 v0 v6, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x6ee63422 // cmhi v2 v1 v6, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_I32_2
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonF64ToU32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0xffffffff, $0xffffffff, V6
+	ARGUMENTS
+	VMOVQ $0xffffffff, $0xffffffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e61a800 // fcvtnu v0 v0, 64 bits
-	WORD $0x6e61a821 // fcvtnu v1 v1, 64 bits
-	WORD $0x6ee63402 // cmhi v2 v0 v6, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x6ee63422 // cmhi v2 v1 v6, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	WORD $0x4e811800 // uzp1 v0 v0 v1, 32 bits
+	WORD $0x6e61a800 /* fcvtnu v0 v0, 64 bits */
+	WORD $0x6e61a821 /* fcvtnu v1 v1, 64 bits */
+	WORD $0x6eef3402 /* cmhi v2 v0 v15, 64 bits */
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */
+	WORD $0x6eef3422 /* cmhi v2 v1 v15, 64 bits */
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */
+	WORD $0x4e811800 /* uzp1 v0 v0 v1, 32 bits */
 	FMOVQ F0, (R0)
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToI64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f20a401 // sxtl2 v1 v0, 32 bits
-	WORD $0x0f20a400 // sxtl v0 v0, 32 bits
+	NEON_LOAD_I32
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonU32ToI64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x6f20a401 // uxtl2 v1 v0, 32 bits
-	WORD $0x2f20a400 // uxtl v0 v0, 32 bits
+	WORD $0x6f20a401 /* uxtl2 v1 v0, 32 bits */
+	WORD $0x2f20a400 /* uxtl v0 v0, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonU64ToI64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V6
+	ARGUMENTS
+	VMOVQ $0x7fffffffffffffff, $0x7fffffffffffffff, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6ee63402 // cmhi v2 v0 v6, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x6ee63422 // cmhi v2 v1 v6, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
+	WORD $0x6eef3402 /* cmhi v2 v0 v15, 64 bits */
+	WORD $0x6ea21de0 /* bit v0 v15 v2 */
+	WORD $0x6eef3422 /* cmhi v2 v1 v15, 64 bits */
+	WORD $0x6ea21de1 /* bit v1 v15 v2 */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonF64ToI64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e61a800 // fcvtns v0 v0, 64 bits
-	WORD $0x4e61a821 // fcvtns v1 v1, 64 bits
+	WORD $0x4e61a800 /* fcvtns v0 v0, 64 bits */
+	WORD $0x4e61a821 /* fcvtns v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonI32ToU64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f20a401 // sxtl2 v1 v0, 32 bits
-	WORD $0x0f20a400 // sxtl v0 v0, 32 bits
-	WORD $0x4ee034c2 // cmgt v2 v6 v0, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x4ee134c2 // cmgt v2 v6 v1, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	FSTPQ (F0, F1), (R0)
+	NEON_LOAD_I32
+	NEON_STORE_U64
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonI64ToU64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x0, $0x0, V6
+	ARGUMENTS
+	VMOVQ $0x0, $0x0, V15
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ee034c2 // cmgt v2 v6 v0, 64 bits
-	WORD $0x6ea21cc0 // bit v0 v6 v2
-	WORD $0x4ee134c2 // cmgt v2 v6 v1, 64 bits
-	WORD $0x6ea21cc1 // bit v1 v6 v2
-	FSTPQ (F0, F1), (R0)
+	NEON_STORE_U64
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonF64ToU64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e61a800 // fcvtnu v0 v0, 64 bits
-	WORD $0x6e61a821 // fcvtnu v1 v1, 64 bits
+	WORD $0x6e61a800 /* fcvtnu v0 v0, 64 bits */
+	WORD $0x6e61a821 /* fcvtnu v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
-TEXT ·neonF32ToF16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+TEXT ·neonBf16ToE4m3fn(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_E4M3FN_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_STORE_E4M3FN
+	NEXT(8, 8, 16)
+	RETURN
+
+TEXT ·neonF32ToE4m3fn(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_E4M3FN_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x0e216800 // fcvtn v0 v0, 32 bits
-	WORD $0x4e216820 // fcvtn2 v0 v1, 32 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_E4M3FN
+	NEXT(8, 8, 32)
+	RETURN
+
+TEXT ·neonBf16ToE5m2(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_E5M2_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_STORE_E5M2
+	NEXT(8, 8, 16)
+	RETURN
+
+TEXT ·neonF32ToE5m2(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_E5M2_SET_UP
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_STORE_E5M2
+	NEXT(8, 8, 32)
+	RETURN
+
+TEXT ·neonF32ToE4m3fnuz(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15
+	VMOVQ $0x4370000043700000, $0x4370000043700000, V14
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V13
+	VMOVQ $0x3c0000003c000000, $0x3c0000003c000000, V12
+	VMOVQ $0xa0000000a000000, $0xa0000000a000000, V11
+	VMOVQ $0x0, $0x0, V10
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	WORD $0x4e2f1c02 /* and v2 v0 v15 */
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */
+	WORD $0x6f2c0484 /* ushr v4 v4 by 20, 32 bits */
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */
+	WORD $0x6e221c00 /* eor v0 v0 v2 */
+	WORD $0x4eaa3464 /* cmgt v4 v3 v10, 32 bits */
+	WORD $0x4e241c00 /* and v0 v0 v4 */
+	WORD $0x6f280400 /* ushr v0 v0 by 24, 32 bits */
+	WORD $0x4ea31c00 /* orr v0 v0 v3 */
+	WORD $0x4e2f1c22 /* and v2 v1 v15 */
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */
+	WORD $0x6f2c0484 /* ushr v4 v4 by 20, 32 bits */
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */
+	WORD $0x6e221c21 /* eor v1 v1 v2 */
+	WORD $0x4eaa3464 /* cmgt v4 v3 v10, 32 bits */
+	WORD $0x4e241c21 /* and v1 v1 v4 */
+	WORD $0x6f280421 /* ushr v1 v1 by 24, 32 bits */
+	WORD $0x4ea31c21 /* orr v1 v1 v3 */
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */
+	FMOVD F0, (R0)
+	NEXT(8, 8, 32)
+	RETURN
+
+TEXT ·neonF32ToE5m2fnuz(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15
+	VMOVQ $0x4760000047600000, $0x4760000047600000, V14
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V13
+	VMOVQ $0x3800000038000000, $0x3800000038000000, V12
+	VMOVQ $0xa8000000a800000, $0xa8000000a800000, V11
+	VMOVQ $0x0, $0x0, V10
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	WORD $0x4e2f1c02 /* and v2 v0 v15 */
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */
+	WORD $0x6f2b0484 /* ushr v4 v4 by 21, 32 bits */
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */
+	WORD $0x6e221c00 /* eor v0 v0 v2 */
+	WORD $0x4eaa3464 /* cmgt v4 v3 v10, 32 bits */
+	WORD $0x4e241c00 /* and v0 v0 v4 */
+	WORD $0x6f280400 /* ushr v0 v0 by 24, 32 bits */
+	WORD $0x4ea31c00 /* orr v0 v0 v3 */
+	WORD $0x4e2f1c22 /* and v2 v1 v15 */
+	WORD $0x4eae6c43 /* smin v3 v2 v14, 32 bits */
+	WORD $0x4e2d1c64 /* and v4 v3 v13 */
+	WORD $0x4eac6484 /* smax v4 v4 v12, 32 bits */
+	WORD $0x4eab8485 /* add v5 v4 v11, 32 bits */
+	WORD $0x4e25d463 /* fadd v3 v3 v5, 32 bits */
+	WORD $0x6ea58463 /* sub v3 v3 v5, 32 bits */
+	WORD $0x6eac8484 /* sub v4 v4 v12, 32 bits */
+	WORD $0x6f2b0484 /* ushr v4 v4 by 21, 32 bits */
+	WORD $0x4ea48463 /* add v3 v3 v4, 32 bits */
+	WORD $0x4ead3444 /* cmgt v4 v2 v13, 32 bits */
+	WORD $0x6ea48463 /* sub v3 v3 v4, 32 bits */
+	WORD $0x6e221c21 /* eor v1 v1 v2 */
+	WORD $0x4eaa3464 /* cmgt v4 v3 v10, 32 bits */
+	WORD $0x4e241c21 /* and v1 v1 v4 */
+	WORD $0x6f280421 /* ushr v1 v1 by 24, 32 bits */
+	WORD $0x4ea31c21 /* orr v1 v1 v3 */
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */
+	FMOVD F0, (R0)
+	NEXT(8, 8, 32)
+	RETURN
+
+TEXT ·neonF32ToE8m0(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V15
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V14
+	VMOVQ $0x0, $0x0, V13
+	VMOVQ $0x7f0000007f000000, $0x7f0000007f000000, V12
+	VMOVQ $0x40000000400000, $0x40000000400000, V11
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	WORD $0x4e2f1c02 /* and v2 v0 v15 */
+	WORD $0x4eae3442 /* cmgt v2 v2 v14, 32 bits */
+	WORD $0x4ead6400 /* smax v0 v0 v13, 32 bits */
+	WORD $0x4eac6c00 /* smin v0 v0 v12, 32 bits */
+	WORD $0x6eab8c03 /* cmeq v3 v0 v11, 32 bits */
+	WORD $0x4ea38400 /* add v0 v0 v3, 32 bits */
+	WORD $0x4eab8400 /* add v0 v0 v11, 32 bits */
+	WORD $0x6f3f0442 /* ushr v2 v2 by 1, 32 bits */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x6f290400 /* ushr v0 v0 by 23, 32 bits */
+	WORD $0x4e2f1c22 /* and v2 v1 v15 */
+	WORD $0x4eae3442 /* cmgt v2 v2 v14, 32 bits */
+	WORD $0x4ead6421 /* smax v1 v1 v13, 32 bits */
+	WORD $0x4eac6c21 /* smin v1 v1 v12, 32 bits */
+	WORD $0x6eab8c23 /* cmeq v3 v1 v11, 32 bits */
+	WORD $0x4ea38421 /* add v1 v1 v3, 32 bits */
+	WORD $0x4eab8421 /* add v1 v1 v11, 32 bits */
+	WORD $0x6f3f0442 /* ushr v2 v2 by 1, 32 bits */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	WORD $0x6f290421 /* ushr v1 v1 by 23, 32 bits */
+	WORD $0x4e411800 /* uzp1 v0 v0 v1, 16 bits */
+	WORD $0x4e011800 /* uzp1 v0 v0 v1, 8 bits */
+	FMOVD F0, (R0)
+	NEXT(8, 8, 32)
+	RETURN
+
+TEXT ·neonI8ToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_I8_2
+	NEON_STORE_F16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonU8ToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_U8_2
+	NEON_STORE_F16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonE4m3fnToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_LOAD_E4M3FN_SET_UP
+	LOOP
+	NEON_LOAD_E4M3FN
+	NEON_STORE_F16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonE5m2ToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_E5M2
+	NEON_STORE_F16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonBf16ToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_BF16
+	NEON_STORE_F16
+	NEXT(8, 16, 16)
+	RETURN
+
+TEXT ·neonF32ToF16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_STORE_F16
 	NEXT(8, 16, 32)
 	RETURN
 
+TEXT ·neonI8ToBf16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_I8_2
+	NEON_STORE_BF16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonU8ToBf16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_U8_2
+	NEON_STORE_BF16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonE4m3fnToBf16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_LOAD_E4M3FN_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_E4M3FN
+	NEON_STORE_BF16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonE5m2ToBf16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_E5M2
+	NEON_STORE_BF16
+	NEXT(8, 16, 8)
+	RETURN
+
+TEXT ·neonF16ToBf16(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_F16
+	NEON_STORE_BF16
+	NEXT(8, 16, 16)
+	RETURN
+
 TEXT ·neonF32ToBf16(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x100000001, $0x100000001, V6
-	VMOVQ $0x7fff00007fff, $0x7fff00007fff, V7
-	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
+	ARGUMENTS
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
+	NEON_STORE_BF16_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e20e402 // fcmeq v2 v0 v0, 32 bits
-	WORD $0x6f300403 // ushr v3 v0 by 16, 32 bits
-	WORD $0x4e261c63 // and v3 v3 v6
-	WORD $0x4ea78463 // add v3 v3 v7, 32 bits
-	WORD $0x4e221c63 // and v3 v3 v2
-	WORD $0x4e28d400 // fadd v0 v0 v8, 32 bits
-	WORD $0x4ea38400 // add v0 v0 v3, 32 bits
-	WORD $0x4e21e422 // fcmeq v2 v1 v1, 32 bits
-	WORD $0x6f300423 // ushr v3 v1 by 16, 32 bits
-	WORD $0x4e261c63 // and v3 v3 v6
-	WORD $0x4ea78463 // add v3 v3 v7, 32 bits
-	WORD $0x4e221c63 // and v3 v3 v2
-	WORD $0x4e28d421 // fadd v1 v1 v8, 32 bits
-	WORD $0x4ea38421 // add v1 v1 v3, 32 bits
-	WORD $0x4e415800 // uzp2 v0 v0 v1, 16 bits
-	FMOVQ F0, (R0)
+	NEON_QUIET
+	NEON_STORE_BF16
 	NEXT(8, 16, 32)
 	RETURN
 
 TEXT ·neonI8ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVD (R1), F0
-	WORD $0x0f08a400 // sxtl v0 v0, 8 bits
-	WORD $0x4f10a401 // sxtl2 v1 v0, 16 bits
-	WORD $0x0f10a400 // sxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	NEON_LOAD_I8_2
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 8)
 	RETURN
 
 TEXT ·neonU8ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVD (R1), F0
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	NEON_LOAD_U8_2
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 8)
 	RETURN
 
 TEXT ·neonI16ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f10a401 // sxtl2 v1 v0, 16 bits
-	WORD $0x0f10a400 // sxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	NEON_LOAD_I16
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonU16ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	NEON_LOAD_U16
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonI24ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x504038002010080, $0xb0a098008070680, V6
-	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+	ARGUMENTS
+	NEON_LOAD_I24_SET_UP
 	LOOP
-	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x4f380400 // sshr v0 v0 by 8, 32 bits
-	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x4f380421 // sshr v1 v1 by 8, 32 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	NEON_LOAD_I24
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 24)
 	RETURN
 
 TEXT ·neonU24ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
-	VMOVQ $0x504038002010080, $0xb0a098008070680, V6
-	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+	ARGUMENTS
+	NEON_LOAD_I24_SET_UP
 	LOOP
 	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x6f380400 // ushr v0 v0 by 8, 32 bits
+	WORD $0x4e060000 /* tbl v0 v0 v6 */
+	WORD $0x6f380400 /* ushr v0 v0 by 8, 32 bits */
 	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x6f380421 // ushr v1 v1 by 8, 32 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	WORD $0x4e070021 /* tbl v1 v1 v7 */
+	WORD $0x6f380421 /* ushr v1 v1 by 8, 32 bits */
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 24)
 	RETURN
 
 TEXT ·neonI32ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
+	WORD $0x4e21d800 /* scvtf v0 v0, 32 bits */
+	WORD $0x4e21d821 /* scvtf v1 v1, 32 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 32)
 	RETURN
 
-TEXT ·neonF16ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+TEXT ·neonE4m3fnToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	NEON_LOAD_E4M3FN_SET_UP
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4e217801 // fcvtl2 v1 v0, 32 bits
-	WORD $0x0e217800 // fcvtl v0 v0, 32 bits
+	NEON_LOAD_E4M3FN
+	FSTPQ (F0, F1), (R0)
+	NEXT(8, 32, 8)
+	RETURN
+
+TEXT ·neonE5m2ToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_E5M2
+	FSTPQ (F0, F1), (R0)
+	NEXT(8, 32, 8)
+	RETURN
+
+TEXT ·neonE4m3fnuzToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7f0000007f, $0x7f0000007f, V6
+	VMOVQ $0x3b8000003b800000, $0x3b8000003b800000, V7
+	VMOVQ $0x3c0000003c000000, $0x3c0000003c000000, V8
+	VMOVQ $0xffffff80ffffff80, $0xffffff80ffffff80, V9
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V10
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V11
+	LOOP
+	FMOVD (R1), F0
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */
+	WORD $0x4e261c02 /* and v2 v0 v6 */
+	WORD $0x4f345442 /* shl v2 v2 by 20, 32 bits */
+	WORD $0x4ea78442 /* add v2 v2 v7, 32 bits */
+	WORD $0x4e22d443 /* fadd v3 v2 v2, 32 bits */
+	WORD $0x4ea8d463 /* fsub v3 v3 v8, 32 bits */
+	WORD $0x4ea36c42 /* smin v2 v2 v3, 32 bits */
+	WORD $0x6ea98c03 /* cmeq v3 v0 v9, 32 bits */
+	WORD $0x4e2a1c63 /* and v3 v3 v10 */
+	WORD $0x4e2b1c00 /* and v0 v0 v11 */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4e261c22 /* and v2 v1 v6 */
+	WORD $0x4f345442 /* shl v2 v2 by 20, 32 bits */
+	WORD $0x4ea78442 /* add v2 v2 v7, 32 bits */
+	WORD $0x4e22d443 /* fadd v3 v2 v2, 32 bits */
+	WORD $0x4ea8d463 /* fsub v3 v3 v8, 32 bits */
+	WORD $0x4ea36c42 /* smin v2 v2 v3, 32 bits */
+	WORD $0x6ea98c23 /* cmeq v3 v1 v9, 32 bits */
+	WORD $0x4e2a1c63 /* and v3 v3 v10 */
+	WORD $0x4e2b1c21 /* and v1 v1 v11 */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	FSTPQ (F0, F1), (R0)
+	NEXT(8, 32, 8)
+	RETURN
+
+TEXT ·neonE5m2fnuzToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7f0000007f, $0x7f0000007f, V6
+	VMOVQ $0x3780000037800000, $0x3780000037800000, V7
+	VMOVQ $0x3800000038000000, $0x3800000038000000, V8
+	VMOVQ $0xffffff80ffffff80, $0xffffff80ffffff80, V9
+	VMOVQ $0x7fc000007fc00000, $0x7fc000007fc00000, V10
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V11
+	LOOP
+	FMOVD (R1), F0
+	WORD $0x0f08a400 /* sxtl v0 v0, 8 bits */
+	WORD $0x4f10a401 /* sxtl2 v1 v0, 16 bits */
+	WORD $0x0f10a400 /* sxtl v0 v0, 16 bits */
+	WORD $0x4e261c02 /* and v2 v0 v6 */
+	WORD $0x4f355442 /* shl v2 v2 by 21, 32 bits */
+	WORD $0x4ea78442 /* add v2 v2 v7, 32 bits */
+	WORD $0x4e22d443 /* fadd v3 v2 v2, 32 bits */
+	WORD $0x4ea8d463 /* fsub v3 v3 v8, 32 bits */
+	WORD $0x4ea36c42 /* smin v2 v2 v3, 32 bits */
+	WORD $0x6ea98c03 /* cmeq v3 v0 v9, 32 bits */
+	WORD $0x4e2a1c63 /* and v3 v3 v10 */
+	WORD $0x4e2b1c00 /* and v0 v0 v11 */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4e261c22 /* and v2 v1 v6 */
+	WORD $0x4f355442 /* shl v2 v2 by 21, 32 bits */
+	WORD $0x4ea78442 /* add v2 v2 v7, 32 bits */
+	WORD $0x4e22d443 /* fadd v3 v2 v2, 32 bits */
+	WORD $0x4ea8d463 /* fsub v3 v3 v8, 32 bits */
+	WORD $0x4ea36c42 /* smin v2 v2 v3, 32 bits */
+	WORD $0x6ea98c23 /* cmeq v3 v1 v9, 32 bits */
+	WORD $0x4e2a1c63 /* and v3 v3 v10 */
+	WORD $0x4e2b1c21 /* and v1 v1 v11 */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	FSTPQ (F0, F1), (R0)
+	NEXT(8, 32, 8)
+	RETURN
+
+TEXT ·neonE8m0ToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V6
+	VMOVQ $0x40000000400000, $0x40000000400000, V7
+	LOOP
+	FMOVD (R1), F0
+	WORD $0x2f08a400 /* uxtl v0 v0, 8 bits */
+	WORD $0x6f10a401 /* uxtl2 v1 v0, 16 bits */
+	WORD $0x2f10a400 /* uxtl v0 v0, 16 bits */
+	WORD $0x4f375400 /* shl v0 v0 by 23, 32 bits */
+	WORD $0x6ea68c02 /* cmeq v2 v0 v6, 32 bits */
+	WORD $0x4e271c42 /* and v2 v2 v7 */
+	WORD $0x4ea76400 /* smax v0 v0 v7, 32 bits */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4f375421 /* shl v1 v1 by 23, 32 bits */
+	WORD $0x6ea68c22 /* cmeq v2 v1 v6, 32 bits */
+	WORD $0x4e271c42 /* and v2 v2 v7 */
+	WORD $0x4ea76421 /* smax v1 v1 v7, 32 bits */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	FSTPQ (F0, F1), (R0)
+	NEXT(8, 32, 8)
+	RETURN
+
+TEXT ·neonF16ToF32(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	LOOP
+	NEON_LOAD_F16
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonBf16ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	VMOVQ $0x8000000080000000, $0x8000000080000000, V6
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
-	WORD $0x4f305400 // shl v0 v0 by 16, 32 bits
-	WORD $0x4e26d400 // fadd v0 v0 v6, 32 bits
-	WORD $0x4f305421 // shl v1 v1 by 16, 32 bits
-	WORD $0x4e26d421 // fadd v1 v1 v6, 32 bits
+	NEON_LOAD_BF16
+	NEON_QUIET
 	FSTPQ (F0, F1), (R0)
 	NEXT(8, 32, 16)
 	RETURN
 
 TEXT ·neonF64ToF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x0e616800 // fcvtn v0 v0, 64 bits
-	WORD $0x4e616820 // fcvtn2 v0 v1, 64 bits
-	FMOVQ F0, (R0)
+	NEON_STORE_F32
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonI32ToF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x4f20a401 // sxtl2 v1 v0, 32 bits
-	WORD $0x0f20a400 // sxtl v0 v0, 32 bits
-	WORD $0x4e61d800 // scvtf v0 v0, 64 bits
-	WORD $0x4e61d821 // scvtf v1 v1, 64 bits
+	WORD $0x4f20a401 /* sxtl2 v1 v0, 32 bits */
+	WORD $0x0f20a400 /* sxtl v0 v0, 32 bits */
+	WORD $0x4e61d800 /* scvtf v0 v0, 64 bits */
+	WORD $0x4e61d821 /* scvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonU32ToF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x6f20a401 // uxtl2 v1 v0, 32 bits
-	WORD $0x2f20a400 // uxtl v0 v0, 32 bits
-	WORD $0x4e61d800 // scvtf v0 v0, 64 bits
-	WORD $0x4e61d821 // scvtf v1 v1, 64 bits
+	WORD $0x6f20a401 /* uxtl2 v1 v0, 32 bits */
+	WORD $0x2f20a400 /* uxtl v0 v0, 32 bits */
+	WORD $0x4e61d800 /* scvtf v0 v0, 64 bits */
+	WORD $0x4e61d821 /* scvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonI64ToF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e61d800 // scvtf v0 v0, 64 bits
-	WORD $0x4e61d821 // scvtf v1 v1, 64 bits
+	WORD $0x4e61d800 /* scvtf v0 v0, 64 bits */
+	WORD $0x4e61d821 /* scvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonU64ToF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e61d800 // ucvtf v0 v0, 64 bits
-	WORD $0x6e61d821 // ucvtf v1 v1, 64 bits
+	WORD $0x6e61d800 /* ucvtf v0 v0, 64 bits */
+	WORD $0x6e61d821 /* ucvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonF32ToF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x4e617801 // fcvtl2 v1 v0, 64 bits
-	WORD $0x0e617800 // fcvtl v0 v0, 64 bits
+	WORD $0x4e617801 /* fcvtl2 v1 v0, 64 bits */
+	WORD $0x0e617800 /* fcvtl v0 v0, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 16)
 	RETURN
 
 TEXT ·neonF64ToOddF32(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	VMOVQ $0x7fffffffff, $0x7fffffffff, V6
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4e261c02 // and v2 v0 v6
-	WORD $0x4ee68442 // add v2 v2 v6, 64 bits
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	WORD $0x4e661c00 // bic v0 v0 v6
-	WORD $0x4e261c22 // and v2 v1 v6
-	WORD $0x4ee68442 // add v2 v2 v6, 64 bits
-	WORD $0x4ea21c21 // orr v1 v1 v2
-	WORD $0x4e661c21 // bic v1 v1 v6
-	WORD $0x0e616800 // fcvtn v0 v0, 64 bits
-	WORD $0x4e616820 // fcvtn2 v0 v1, 64 bits
-	FMOVQ F0, (R0)
+	WORD $0x4e261c02 /* and v2 v0 v6 */
+	WORD $0x4ee68442 /* add v2 v2 v6, 64 bits */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4e661c00 /* bic v0 v0 v6 */
+	WORD $0x4e261c22 /* and v2 v1 v6 */
+	WORD $0x4ee68442 /* add v2 v2 v6, 64 bits */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	WORD $0x4e661c21 /* bic v1 v1 v6 */
+	NEON_STORE_F32
 	NEXT(4, 16, 32)
 	RETURN
 
 TEXT ·neonI64ToOddF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	VMOVQ $0x20000000000000, $0x20000000000000, V6
 	VMOVQ $0x0, $0x0, V7
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x4ee68403 // add v3 v0 v6, 64 bits
-	WORD $0x6f4a0463 // ushr v3 v3 by 54, 64 bits
-	WORD $0x6ee384e3 // sub v3 v7 v3, 64 bits
-	WORD $0x6f4b0463 // ushr v3 v3 by 53, 64 bits
-	WORD $0x4e231c02 // and v2 v0 v3
-	WORD $0x4ee38442 // add v2 v2 v3, 64 bits
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	WORD $0x4e631c00 // bic v0 v0 v3
-	WORD $0x4ee68423 // add v3 v1 v6, 64 bits
-	WORD $0x6f4a0463 // ushr v3 v3 by 54, 64 bits
-	WORD $0x6ee384e3 // sub v3 v7 v3, 64 bits
-	WORD $0x6f4b0463 // ushr v3 v3 by 53, 64 bits
-	WORD $0x4e231c22 // and v2 v1 v3
-	WORD $0x4ee38442 // add v2 v2 v3, 64 bits
-	WORD $0x4ea21c21 // orr v1 v1 v2
-	WORD $0x4e631c21 // bic v1 v1 v3
-	WORD $0x4e61d800 // scvtf v0 v0, 64 bits
-	WORD $0x4e61d821 // scvtf v1 v1, 64 bits
+	WORD $0x4ee68403 /* add v3 v0 v6, 64 bits */
+	WORD $0x6f4a0463 /* ushr v3 v3 by 54, 64 bits */
+	WORD $0x6ee384e3 /* sub v3 v7 v3, 64 bits */
+	WORD $0x6f4b0463 /* ushr v3 v3 by 53, 64 bits */
+	WORD $0x4e231c02 /* and v2 v0 v3 */
+	WORD $0x4ee38442 /* add v2 v2 v3, 64 bits */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4e631c00 /* bic v0 v0 v3 */
+	WORD $0x4ee68423 /* add v3 v1 v6, 64 bits */
+	WORD $0x6f4a0463 /* ushr v3 v3 by 54, 64 bits */
+	WORD $0x6ee384e3 /* sub v3 v7 v3, 64 bits */
+	WORD $0x6f4b0463 /* ushr v3 v3 by 53, 64 bits */
+	WORD $0x4e231c22 /* and v2 v1 v3 */
+	WORD $0x4ee38442 /* add v2 v2 v3, 64 bits */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	WORD $0x4e631c21 /* bic v1 v1 v3 */
+	WORD $0x4e61d800 /* scvtf v0 v0, 64 bits */
+	WORD $0x4e61d821 /* scvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
 TEXT ·neonU64ToOddF64(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	VMOVQ $0x0, $0x0, V6
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6f4b0403 // ushr v3 v0 by 53, 64 bits
-	WORD $0x6ee384c3 // sub v3 v6 v3, 64 bits
-	WORD $0x6f4b0463 // ushr v3 v3 by 53, 64 bits
-	WORD $0x4e231c02 // and v2 v0 v3
-	WORD $0x4ee38442 // add v2 v2 v3, 64 bits
-	WORD $0x4ea21c00 // orr v0 v0 v2
-	WORD $0x4e631c00 // bic v0 v0 v3
-	WORD $0x6f4b0423 // ushr v3 v1 by 53, 64 bits
-	WORD $0x6ee384c3 // sub v3 v6 v3, 64 bits
-	WORD $0x6f4b0463 // ushr v3 v3 by 53, 64 bits
-	WORD $0x4e231c22 // and v2 v1 v3
-	WORD $0x4ee38442 // add v2 v2 v3, 64 bits
-	WORD $0x4ea21c21 // orr v1 v1 v2
-	WORD $0x4e631c21 // bic v1 v1 v3
-	WORD $0x6e61d800 // ucvtf v0 v0, 64 bits
-	WORD $0x6e61d821 // ucvtf v1 v1, 64 bits
+	WORD $0x6f4b0403 /* ushr v3 v0 by 53, 64 bits */
+	WORD $0x6ee384c3 /* sub v3 v6 v3, 64 bits */
+	WORD $0x6f4b0463 /* ushr v3 v3 by 53, 64 bits */
+	WORD $0x4e231c02 /* and v2 v0 v3 */
+	WORD $0x4ee38442 /* add v2 v2 v3, 64 bits */
+	WORD $0x4ea21c00 /* orr v0 v0 v2 */
+	WORD $0x4e631c00 /* bic v0 v0 v3 */
+	WORD $0x6f4b0423 /* ushr v3 v1 by 53, 64 bits */
+	WORD $0x6ee384c3 /* sub v3 v6 v3, 64 bits */
+	WORD $0x6f4b0463 /* ushr v3 v3 by 53, 64 bits */
+	WORD $0x4e231c22 /* and v2 v1 v3 */
+	WORD $0x4ee38442 /* add v2 v2 v3, 64 bits */
+	WORD $0x4ea21c21 /* orr v1 v1 v2 */
+	WORD $0x4e631c21 /* bic v1 v1 v3 */
+	WORD $0x6e61d800 /* ucvtf v0 v0, 64 bits */
+	WORD $0x6e61d821 /* ucvtf v1 v1, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT(4, 32, 32)
 	RETURN
 
-TEXT ·neonScaleU8(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
+TEXT ·neonScaleF32ToI8(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_I8_SET_UP
 	LOOP
-	FMOVD (R1), F0
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
-	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e22dc00 // fmul v0 v0 v2, 32 bits
-	WORD $0x4e24d400 // fadd v0 v0 v4, 32 bits
-	WORD $0x6e23dc21 // fmul v1 v1 v3, 32 bits
-	WORD $0x4e25d421 // fadd v1 v1 v5, 32 bits
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_I8_4
+	NEXT_SCALED(8, 8, 32)
+	RETURN
+
+TEXT ·neonScaleF32ToU8(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	VMOVQ $0xff000000ff, $0xff000000ff, V15
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_U8
+	NEXT_SCALED(8, 8, 32)
+	RETURN
+
+TEXT ·neonScaleF32ToI16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_I16_SET_UP
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_I16_2
+	NEXT_SCALED(8, 16, 32)
+	RETURN
+
+TEXT ·neonScaleBf16ToE4m3fn(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_E4M3FN_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_SCALE
+	NEON_STORE_E4M3FN
+	NEXT_SCALED(8, 8, 16)
+	RETURN
+
+TEXT ·neonScaleF32ToE4m3fn(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_E4M3FN_SET_UP
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_E4M3FN
+	NEXT_SCALED(8, 8, 32)
+	RETURN
+
+TEXT ·neonScaleBf16ToE5m2(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_E5M2_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_SCALE
+	NEON_STORE_E5M2
+	NEXT_SCALED(8, 8, 16)
+	RETURN
+
+TEXT ·neonScaleI8ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_I8_2
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleU8ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_U8_2
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleE4m3fnToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_LOAD_E4M3FN_SET_UP
+	LOOP
+	NEON_LOAD_E4M3FN
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleE5m2ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_E5M2
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleF16ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_F16
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 16)
+	RETURN
+
+TEXT ·neonScaleBf16ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 16)
+	RETURN
+
+TEXT ·neonScaleF32ToF16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_F16
+	NEXT_SCALED(8, 16, 32)
+	RETURN
+
+TEXT ·neonScaleI8ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_I8_2
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleU8ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_U8_2
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleE4m3fnToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_LOAD_E4M3FN_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_E4M3FN
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleE5m2ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_E5M2
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 8)
+	RETURN
+
+TEXT ·neonScaleF16ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_F16
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 16)
+	RETURN
+
+TEXT ·neonScaleBf16ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 16)
+	RETURN
+
+TEXT ·neonScaleF32ToBf16(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_STORE_BF16_SET_UP
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	NEON_SCALE
+	NEON_STORE_BF16
+	NEXT_SCALED(8, 16, 32)
+	RETURN
+
+TEXT ·neonScaleI8ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_I8_2
+	NEON_SCALE
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(8, 32, 8)
 	RETURN
 
-TEXT ·neonScaleI16(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
+TEXT ·neonScaleU8ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x4f10a401 // sxtl2 v1 v0, 16 bits
-	WORD $0x0f10a400 // sxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
-	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e22dc00 // fmul v0 v0 v2, 32 bits
-	WORD $0x4e24d400 // fadd v0 v0 v4, 32 bits
-	WORD $0x6e23dc21 // fmul v1 v1 v3, 32 bits
-	WORD $0x4e25d421 // fadd v1 v1 v5, 32 bits
+	NEON_LOAD_U8_2
+	NEON_SCALE
+	FSTPQ (F0, F1), (R0)
+	NEXT_SCALED(8, 32, 8)
+	RETURN
+
+TEXT ·neonScaleI16ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_I16
+	NEON_SCALE
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(8, 32, 16)
 	RETURN
 
-TEXT ·neonScaleU16(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
+TEXT ·neonScaleU16ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
 	LOOP
-	FMOVQ (R1), F0
-	WORD $0x6f10a401 // uxtl2 v1 v0, 16 bits
-	WORD $0x2f10a400 // uxtl v0 v0, 16 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
-	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e22dc00 // fmul v0 v0 v2, 32 bits
-	WORD $0x4e24d400 // fadd v0 v0 v4, 32 bits
-	WORD $0x6e23dc21 // fmul v1 v1 v3, 32 bits
-	WORD $0x4e25d421 // fadd v1 v1 v5, 32 bits
+	NEON_LOAD_U16
+	NEON_SCALE
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(8, 32, 16)
 	RETURN
 
-TEXT ·neonScaleI24(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
-	VMOVQ $0x504038002010080, $0xb0a098008070680, V6
-	VMOVQ $0x908078006050480, $0xf0e0d800c0b0a80, V7
+TEXT ·neonScaleI24ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_LOAD_I24_SET_UP
 	LOOP
-	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x4f380400 // sshr v0 v0 by 8, 32 bits
-	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x4f380421 // sshr v1 v1 by 8, 32 bits
-	WORD $0x4e21d800 // scvtf v0 v0, 32 bits
-	WORD $0x4e21d821 // scvtf v1 v1, 32 bits
-	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e22dc00 // fmul v0 v0 v2, 32 bits
-	WORD $0x4e24d400 // fadd v0 v0 v4, 32 bits
-	WORD $0x6e23dc21 // fmul v1 v1 v3, 32 bits
-	WORD $0x4e25d421 // fadd v1 v1 v5, 32 bits
+	NEON_LOAD_I24
+	NEON_SCALE
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(8, 32, 24)
 	RETURN
 
-TEXT ·neonScaleF32(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
+TEXT ·neonScaleE4m3fnToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	NEON_LOAD_E4M3FN_SET_UP
+	LOOP
+	NEON_LOAD_E4M3FN
+	NEON_SCALE
+	FSTPQ (F0, F1), (R0)
+	NEXT_SCALED(8, 32, 8)
+	RETURN
+
+TEXT ·neonScaleE5m2ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_E5M2
+	NEON_SCALE
+	FSTPQ (F0, F1), (R0)
+	NEXT_SCALED(8, 32, 8)
+	RETURN
+
+TEXT ·neonScaleF16ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_F16
+	NEON_SCALE
+	FSTPQ (F0, F1), (R0)
+	NEXT_SCALED(8, 32, 16)
+	RETURN
+
+TEXT ·neonScaleBf16ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
+	LOOP
+	NEON_LOAD_BF16
+	NEON_SCALE
+	FSTPQ (F0, F1), (R0)
+	NEXT_SCALED(8, 32, 16)
+	RETURN
+
+TEXT ·neonScaleF32ToF32(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	NEON_FACTORS_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e22dc00 // fmul v0 v0 v2, 32 bits
-	WORD $0x4e24d400 // fadd v0 v0 v4, 32 bits
-	WORD $0x6e23dc21 // fmul v1 v1 v3, 32 bits
-	WORD $0x4e25d421 // fadd v1 v1 v5, 32 bits
+	NEON_SCALE
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(8, 32, 32)
 	RETURN
 
-TEXT ·neonScaleF64(SB), NOSPLIT, $0-40
-	SCALE_ARGUMENTS
+TEXT ·neonScaleF64ToF64(SB), NOSPLIT, $320-56
+	ARGUMENTS
+	FMOVD scale_Value+32(FP), F0
+	VDUP V0.D[0], V0.D2
+	ADD $16, RSP, R7
+	FSTPQ (F0, F0), (R7)
+	MOVD scale_List+24(FP), R3
+	MOVD $32, R5
+	CMP $0, R3
+	CSEL EQ, ZR, R5, R5
+	CSEL EQ, R7, R3, R3
+	FMOVD offset_Value+48(FP), F0
+	VDUP V0.D[0], V0.D2
+	ADD $48, RSP, R7
+	FSTPQ (F0, F0), (R7)
+	MOVD offset_List+40(FP), R4
+	MOVD $32, R6
+	CMP $0, R4
+	CSEL EQ, ZR, R6, R6
+	CSEL EQ, R7, R4, R4
 	LOOP
 	FLDPQ (R1), (F0, F1)
 	FLDPQ (R3), (F2, F3)
-	FLDPQ (R4), (F4, F5)
-	WORD $0x6e62dc00 // fmul v0 v0 v2, 64 bits
-	WORD $0x4e64d400 // fadd v0 v0 v4, 64 bits
-	WORD $0x6e63dc21 // fmul v1 v1 v3, 64 bits
-	WORD $0x4e65d421 // fadd v1 v1 v5, 64 bits
+	WORD $0x6e62dc00 /* fmul v0 v0 v2, 64 bits */
+	WORD $0x6e63dc21 /* fmul v1 v1 v3, 64 bits */
+	FLDPQ (R4), (F2, F3)
+	WORD $0x4e62d400 /* fadd v0 v0 v2, 64 bits */
+	WORD $0x4e63d421 /* fadd v1 v1 v3, 64 bits */
 	FSTPQ (F0, F1), (R0)
 	NEXT_SCALED(4, 32, 32)
 	RETURN
 
 TEXT ·neonScanU8(SB), NOSPLIT, $0-25
 	SCAN_ARGUMENTS
-	VEOR V4.B16, V4.B16, V4.B16
-	MOVD 0(R3), R4
-	VDUP R4, V12.H8
-	MOVD 8(R3), R4
-	VDUP R4, V14.H8
-	MOVD 16(R3), R4
-	VDUP R4, V13.H8
-	MOVD 24(R3), R4
-	VDUP R4, V15.H8
+	NEON_SCAN_U8_SET_UP
 	LOOP
 	FMOVQ (R1), F0
-	WORD $0x6f08a401 // uxtl2 v1 v0, 8 bits
-	WORD $0x2f08a400 // uxtl v0 v0, 8 bits
-	WORD $0x6e6c8402 // sub v2 v0 v12, 16 bits
-	WORD $0x6e623dc2 // cmhs v2 v14 v2, 16 bits
-	WORD $0x6e6c8423 // sub v3 v1 v12, 16 bits
-	WORD $0x6e633dc3 // cmhs v3 v14 v3, 16 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
-	WORD $0x6e6d8402 // sub v2 v0 v13, 16 bits
-	WORD $0x6e623de2 // cmhs v2 v15 v2, 16 bits
-	WORD $0x6e6d8423 // sub v3 v1 v13, 16 bits
-	WORD $0x6e633de3 // cmhs v3 v15 v3, 16 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6f08a401 /* uxtl2 v1 v0, 8 bits */
+	WORD $0x2f08a400 /* uxtl v0 v0, 8 bits */
+	WORD $0x6e6c8402 /* sub v2 v0 v12, 16 bits */
+	WORD $0x6e623dc2 /* cmhs v2 v14 v2, 16 bits */
+	WORD $0x6e6c8423 /* sub v3 v1 v12, 16 bits */
+	WORD $0x6e633dc3 /* cmhs v3 v14 v3, 16 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
+	WORD $0x6e6d8402 /* sub v2 v0 v13, 16 bits */
+	WORD $0x6e623de2 /* cmhs v2 v15 v2, 16 bits */
+	WORD $0x6e6d8423 /* sub v3 v1 v13, 16 bits */
+	WORD $0x6e633de3 /* cmhs v3 v15 v3, 16 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
 	NEXT_SCANNED(16, 0, 16)
 	VMOV V4.D[0], R4
 	VMOV V4.D[1], R5
@@ -1076,29 +1867,21 @@ TEXT ·neonScanU8(SB), NOSPLIT, $0-25
 
 TEXT ·neonScanU16(SB), NOSPLIT, $0-25
 	SCAN_ARGUMENTS
-	VEOR V4.B16, V4.B16, V4.B16
-	MOVD 0(R3), R4
-	VDUP R4, V12.H8
-	MOVD 8(R3), R4
-	VDUP R4, V14.H8
-	MOVD 16(R3), R4
-	VDUP R4, V13.H8
-	MOVD 24(R3), R4
-	VDUP R4, V15.H8
+	NEON_SCAN_U8_SET_UP
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6e6c8402 // sub v2 v0 v12, 16 bits
-	WORD $0x6e623dc2 // cmhs v2 v14 v2, 16 bits
-	WORD $0x6e6c8423 // sub v3 v1 v12, 16 bits
-	WORD $0x6e633dc3 // cmhs v3 v14 v3, 16 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
-	WORD $0x6e6d8402 // sub v2 v0 v13, 16 bits
-	WORD $0x6e623de2 // cmhs v2 v15 v2, 16 bits
-	WORD $0x6e6d8423 // sub v3 v1 v13, 16 bits
-	WORD $0x6e633de3 // cmhs v3 v15 v3, 16 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6e6c8402 /* sub v2 v0 v12, 16 bits */
+	WORD $0x6e623dc2 /* cmhs v2 v14 v2, 16 bits */
+	WORD $0x6e6c8423 /* sub v3 v1 v12, 16 bits */
+	WORD $0x6e633dc3 /* cmhs v3 v14 v3, 16 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
+	WORD $0x6e6d8402 /* sub v2 v0 v13, 16 bits */
+	WORD $0x6e623de2 /* cmhs v2 v15 v2, 16 bits */
+	WORD $0x6e6d8423 /* sub v3 v1 v13, 16 bits */
+	WORD $0x6e633de3 /* cmhs v3 v15 v3, 16 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
 	NEXT_SCANNED(16, 0, 32)
 	VMOV V4.D[0], R4
 	VMOV V4.D[1], R5
@@ -1123,23 +1906,23 @@ TEXT ·neonScanU24(SB), NOSPLIT, $0-25
 	VDUP R4, V15.S4
 	LOOP
 	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x6f380400 // ushr v0 v0 by 8, 32 bits
+	WORD $0x4e060000 /* tbl v0 v0 v6 */
+	WORD $0x6f380400 /* ushr v0 v0 by 8, 32 bits */
 	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x6f380421 // ushr v1 v1 by 8, 32 bits
-	WORD $0x6eac8402 // sub v2 v0 v12, 32 bits
-	WORD $0x6ea23dc2 // cmhs v2 v14 v2, 32 bits
-	WORD $0x6eac8423 // sub v3 v1 v12, 32 bits
-	WORD $0x6ea33dc3 // cmhs v3 v14 v3, 32 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
-	WORD $0x6ead8402 // sub v2 v0 v13, 32 bits
-	WORD $0x6ea23de2 // cmhs v2 v15 v2, 32 bits
-	WORD $0x6ead8423 // sub v3 v1 v13, 32 bits
-	WORD $0x6ea33de3 // cmhs v3 v15 v3, 32 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x4e070021 /* tbl v1 v1 v7 */
+	WORD $0x6f380421 /* ushr v1 v1 by 8, 32 bits */
+	WORD $0x6eac8402 /* sub v2 v0 v12, 32 bits */
+	WORD $0x6ea23dc2 /* cmhs v2 v14 v2, 32 bits */
+	WORD $0x6eac8423 /* sub v3 v1 v12, 32 bits */
+	WORD $0x6ea33dc3 /* cmhs v3 v14 v3, 32 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
+	WORD $0x6ead8402 /* sub v2 v0 v13, 32 bits */
+	WORD $0x6ea23de2 /* cmhs v2 v15 v2, 32 bits */
+	WORD $0x6ead8423 /* sub v3 v1 v13, 32 bits */
+	WORD $0x6ea33de3 /* cmhs v3 v15 v3, 32 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
 	NEXT_SCANNED(8, 0, 24)
 	VMOV V4.D[0], R4
 	VMOV V4.D[1], R5
@@ -1162,18 +1945,18 @@ TEXT ·neonScanU32(SB), NOSPLIT, $0-25
 	VDUP R4, V15.S4
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6eac8402 // sub v2 v0 v12, 32 bits
-	WORD $0x6ea23dc2 // cmhs v2 v14 v2, 32 bits
-	WORD $0x6eac8423 // sub v3 v1 v12, 32 bits
-	WORD $0x6ea33dc3 // cmhs v3 v14 v3, 32 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
-	WORD $0x6ead8402 // sub v2 v0 v13, 32 bits
-	WORD $0x6ea23de2 // cmhs v2 v15 v2, 32 bits
-	WORD $0x6ead8423 // sub v3 v1 v13, 32 bits
-	WORD $0x6ea33de3 // cmhs v3 v15 v3, 32 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6eac8402 /* sub v2 v0 v12, 32 bits */
+	WORD $0x6ea23dc2 /* cmhs v2 v14 v2, 32 bits */
+	WORD $0x6eac8423 /* sub v3 v1 v12, 32 bits */
+	WORD $0x6ea33dc3 /* cmhs v3 v14 v3, 32 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
+	WORD $0x6ead8402 /* sub v2 v0 v13, 32 bits */
+	WORD $0x6ea23de2 /* cmhs v2 v15 v2, 32 bits */
+	WORD $0x6ead8423 /* sub v3 v1 v13, 32 bits */
+	WORD $0x6ea33de3 /* cmhs v3 v15 v3, 32 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
 	NEXT_SCANNED(8, 0, 32)
 	VMOV V4.D[0], R4
 	VMOV V4.D[1], R5
@@ -1196,18 +1979,18 @@ TEXT ·neonScanU64(SB), NOSPLIT, $0-25
 	VDUP R4, V15.D2
 	LOOP
 	FLDPQ (R1), (F0, F1)
-	WORD $0x6eec8402 // sub v2 v0 v12, 64 bits
-	WORD $0x6ee23dc2 // cmhs v2 v14 v2, 64 bits
-	WORD $0x6eec8423 // sub v3 v1 v12, 64 bits
-	WORD $0x6ee33dc3 // cmhs v3 v14 v3, 64 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
-	WORD $0x6eed8402 // sub v2 v0 v13, 64 bits
-	WORD $0x6ee23de2 // cmhs v2 v15 v2, 64 bits
-	WORD $0x6eed8423 // sub v3 v1 v13, 64 bits
-	WORD $0x6ee33de3 // cmhs v3 v15 v3, 64 bits
-	WORD $0x4ea31c42 // orr v2 v2 v3
-	WORD $0x4ea21c84 // orr v4 v4 v2
+	WORD $0x6eec8402 /* sub v2 v0 v12, 64 bits */
+	WORD $0x6ee23dc2 /* cmhs v2 v14 v2, 64 bits */
+	WORD $0x6eec8423 /* sub v3 v1 v12, 64 bits */
+	WORD $0x6ee33dc3 /* cmhs v3 v14 v3, 64 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
+	WORD $0x6eed8402 /* sub v2 v0 v13, 64 bits */
+	WORD $0x6ee23de2 /* cmhs v2 v15 v2, 64 bits */
+	WORD $0x6eed8423 /* sub v3 v1 v13, 64 bits */
+	WORD $0x6ee33de3 /* cmhs v3 v15 v3, 64 bits */
+	WORD $0x4ea31c42 /* orr v2 v2 v3 */
+	WORD $0x4ea21c84 /* orr v4 v4 v2 */
 	NEXT_SCANNED(4, 0, 32)
 	VMOV V4.D[0], R4
 	VMOV V4.D[1], R5
@@ -1218,21 +2001,40 @@ TEXT ·neonScanU64(SB), NOSPLIT, $0-25
 	RETURN
 
 TEXT ·neonSwapTriples(SB), NOSPLIT, $0-24
-	CONVERT_ARGUMENTS
+	ARGUMENTS
 	VMOVQ $0x304058000010280, $0x90a0b8006070880, V6
 	VMOVQ $0x708098004050680, $0xd0e0f800a0b0c80, V7
 	VMOVQ $0x908060504020100, $0x141211100e0d0c0a, V8
 	VMOVQ $0x1e1d1c1a19181615, $0x2928262524222120, V9
 	LOOP
 	FMOVQ 0(R1), F0
-	WORD $0x4e060000 // tbl v0 v0 v6
-	WORD $0x6f380400 // ushr v0 v0 by 8, 32 bits
+	WORD $0x4e060000 /* tbl v0 v0 v6 */
+	WORD $0x6f380400 /* ushr v0 v0 by 8, 32 bits */
 	FMOVQ 8(R1), F1
-	WORD $0x4e070021 // tbl v1 v1 v7
-	WORD $0x6f380421 // ushr v1 v1 by 8, 32 bits
-	WORD $0x4e082002 // tbl of two v2 v0 v8
-	WORD $0x4e092003 // tbl of two v3 v0 v9
+	WORD $0x4e070021 /* tbl v1 v1 v7 */
+	WORD $0x6f380421 /* ushr v1 v1 by 8, 32 bits */
+	WORD $0x4e082002 /* tbl of two v2 v0 v8 */
+	WORD $0x4e092003 /* tbl of two v3 v0 v9 */
 	FMOVQ F2, (R0)
 	FMOVD F3, 16(R0)
 	NEXT(8, 24, 24)
+	RETURN
+
+TEXT ·neonExtremes(SB), NOSPLIT, $0-24
+	ARGUMENTS
+	VMOVQ $0x7fffffff7fffffff, $0x7fffffff7fffffff, V6
+	VMOVQ $0x0, $0x0, V7
+	VMOVQ $0x8000000080000000, $0x8000000080000000, V8
+	LOOP
+	FLDPQ (R1), (F0, F1)
+	WORD $0x4e261c00 /* and v0 v0 v6 */
+	WORD $0x4e261c21 /* and v1 v1 v6 */
+	WORD $0x6ea064e7 /* umax v7 v7 v0, 32 bits */
+	WORD $0x6ea06d08 /* umin v8 v8 v0, 32 bits */
+	WORD $0x6ea164e7 /* umax v7 v7 v1, 32 bits */
+	WORD $0x6ea16d08 /* umin v8 v8 v1, 32 bits */
+	NEXT(4, 0, 32)
+	WORD $0x4ea71ce0 /* orr v0 v7 v7 */
+	WORD $0x4ea81d01 /* orr v1 v8 v8 */
+	FSTPQ (F0, F1), (R0)
 	RETURN

@@ -2,4 +2,7 @@
 
 package convert
 
-var vectorLevels []*level
+var (
+	vectorLevels []*Level
+	shorts       ShortSteps
+)

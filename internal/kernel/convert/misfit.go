@@ -1,134 +1,125 @@
 package convert
 
 import (
-	"iter"
 	"math"
+	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/number"
 )
 
-// RulesFit reports whether the scales and offsets are finite in the run's arithmetic.
-func (c *Converter) RulesFit(run Run) bool {
-	return arithmeticOf(kindOf(run.To), kindOf(run.From)) == f64 || !math.IsInf(float64(float32(max(c.largestScale, c.largestOffset))), 0)
-}
-
-// MayFail reports whether FirstMisfit could find anything in a run.
-func (c *Converter) MayFail(run Run) bool {
-	to, from := kindOf(run.To), kindOf(run.From)
-	switch {
-	case c.Saturate:
-		return false
-	case !c.Scales():
-		return !formats[to].Holds(formats[from])
-	case to >= x87 || from >= x87 || formats[to].IsInteger() && !formats[from].IsInteger():
+// Fits reports whether all of n > 0 dense numbers are in the range of the target.
+func (p *Pair) Fits(src unsafe.Pointer, n int, r *Rules) bool {
+	if p.lower == nil {
+		return p.fitInSoftware(src, 0, n, r)
+	}
+	p = p.forRun(n)
+	if !r.Scales {
+		for at, count := range p.level.chunks(n, longChunk) {
+			if !p.suspectsFit(unsafe.Add(src, at*p.srcSize), p.from, &p.misfits, src, at, count, r) {
+				return false
+			}
+		}
 		return true
 	}
-	// Rounding keeps values in order, so no result is farther from zero than this.
-	arithmetic, largest := arithmeticOf(to, from), formats[from].Bound()
-	bound := math.Float64bits(scaled(largest, c.largestScale, c.largestOffset))
-	if arithmetic == f32 {
-		bound = uint64(math.Float32bits(scaled(float32(largest), float32(c.largestScale), float32(c.largestOffset))))
+	b := bufferPool.Get().(*buffers)
+	defer bufferPool.Put(b)
+	for at, count := range p.level.chunks(n, bufferSize/p.scaled) {
+		scaled, loaded := mem.Start(b[1][:]), b.load(p.load, unsafe.Add(src, at*p.srcSize), count)
+		p.toArithmetic(scaled, loaded, count, r.Scale.after(at*p.scaled), r.Offset.after(at*p.scaled))
+		if !p.suspectsFit(scaled, p.Arithmetic, &p.overflows, src, at, count, r) {
+			return false
+		}
 	}
-	overflows, sign := &c.level.route(to, arithmetic).overflows, uint64(1)<<(8*arithmetic.size()-1)
-	return overflows.Has(bound) || overflows.Has(sign|bound)
+	return true
 }
 
-// FirstMisfit returns the index in src of the first element that is out of range, or -1.
-// It takes a run that may fail.
-func (c *Converter) FirstMisfit(src []byte, run Run) int {
-	to, from := kindOf(run.To), kindOf(run.From)
-	in := from.size()
-	n := len(src) / in
+// suspectsFit scans the values that n numbers of a run have come to, from number first on. Those
+// in a set go to software, since it has more than the misfits: an infinity is none if the source had one.
+func (p *Pair) suspectsFit(values unsafe.Pointer, e elem.Elem, suspects *number.Set,
+	src unsafe.Pointer, first, n int, r *Rules,
+) bool {
+	size := e.Size()
+	if !p.level.scan[size](values, n, suspects) {
+		return true
+	}
+	for i := range n {
+		if suspects.Has(e.Format().Bits(mem.Bytes(unsafe.Add(values, i*size), size))) &&
+			!p.fitInSoftware(src, first+i, 1, r) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Pair) fitInSoftware(src unsafe.Pointer, first, n int, r *Rules) bool {
 	var discarded [16]byte
-	if needsSoftware(to, from) {
-		for i := range n {
-			if !c.inSoftware(discarded[:], src[i*in:], run, i) {
-				return i / run.parts()
-			}
-		}
-		return -1
-	}
-	l := c.levelFor(n)
-	if !c.Scales() {
-		for at, end := range l.chunks(n, longChunk) {
-			for i := range l.find(&l.route(to, from).misfits, src[at*in:end*in], from) {
-				return (at + i) / run.parts()
-			}
-		}
-		return -1
-	}
-	arithmetic := arithmeticOf(to, from)
-	for at, end := range l.chunks(n, bufferSize/arithmetic.size()) {
-		scaled := c.borrow().buffers[1][:(end-at)*arithmetic.size()]
-		c.scale(l, scaled, src[at*in:end*in], run, at)
-		// An infinity is no error if the source had one.
-		for i := range l.find(&l.route(to, arithmetic).overflows, scaled, arithmetic) {
-			if !c.inSoftware(discarded[:], src[(at+i)*in:], run, at+i) {
-				return (at + i) / run.parts()
-			}
+	for i := range n {
+		if !p.inSoftware(mem.Start(discarded[:]), src, first+i, r) {
+			return false
 		}
 	}
-	return -1
+	return true
 }
 
-// Clamps reports whether a finite value could become an infinity, which Saturate must undo.
-func (c *Converter) Clamps(run Run) bool {
-	bounds := elem.Bounds{Scaled: c.Scales(), LargestScale: c.largestScale, LargestOffset: c.largestOffset}
-	return c.Saturate && run.To.Format().HasInfinity() && bounds.MayFail(run.To, run.From)
-}
-
-// clamp gives the largest finite number to the results that have overflowed.
-func (l *level) clamp(dst, src []byte, to, from kind) {
-	infinities := formats[to].Infinities()
-	for i := range l.find(&infinities, dst, to) {
-		if formats[from].Load(src[i*from.size():]).IsFinite() {
-			formats[to].Clamp(dst[i*to.size():], formats[to].Load(dst[i*to.size():]))
-		}
-	}
-}
-
-// find yields the indices of the numbers that are in a set. It is quick if there are none.
-func (l *level) find(set *number.Set, numbers []byte, k kind) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		size := k.size()
-		n := len(numbers) / size
-		if !l.scan[size](start(numbers), n, set) {
-			return
-		}
-		for i := range n {
-			if set.Has(formats[k].Bits(numbers[i*size:])) && !yield(i) {
-				return
-			}
-		}
-	}
-}
-
-// inSoftware converts number i of a run, which is at the start of src, and reports
-// whether it fits.
-func (c *Converter) inSoftware(dst, src []byte, run Run, i int) bool {
-	x := FormatOf(run.From).Load(src)
+// inSoftware stores number i of a run at dst, and reports whether it fits.
+func (p *Pair) inSoftware(dst, src unsafe.Pointer, i int, r *Rules) bool {
+	x := p.from.Format().Load(mem.Bytes(unsafe.Add(src, i*p.srcSize), p.srcSize))
 	y := x
-	if c.Scales() {
-		position := run.First*run.parts() + i
-		scale, offset := c.scaleAt(position, run.parts()), c.offsetAt(position, run.parts())
-		if arithmeticOf(kindOf(run.To), kindOf(run.From)) == f32 {
-			y = scaledValue[float32](x, scale, offset, c.leastScale)
-		} else {
-			y = scaledValue[float64](x, scale, offset, c.leastScale)
-		}
+	switch {
+	case !r.Scales:
+	case p.Arithmetic == elem.Float32:
+		y = scaledValue[float32](x, i, r)
+	default:
+		y = scaledValue[float64](x, i, r)
 	}
 	if x.IsFinite() && !y.IsFinite() {
-		FormatOf(run.To).Clamp(dst, y)
+		p.to.Format().Clamp(mem.Bytes(dst, p.dstSize), y)
 		return false
 	}
-	return FormatOf(run.To).Saturate(dst, y)
+	return p.to.Format().Saturate(mem.Bytes(dst, p.dstSize), y)
 }
 
-func scaledValue[F float](x number.Value, scale, offset, leastScale float64) number.Value {
-	y := scaled(F(x.Float64()), F(scale), F(offset))
-	if F(leastScale) == 0 {
-		y = settled(y)
+var quietNaN = math.Float64frombits(0x7ff8 << 48)
+
+func scaledValue[F float](x number.Value, i int, r *Rules) number.Value {
+	at := func(f Factor) F {
+		if f.List == nil {
+			return F(f.Value)
+		}
+		return unsafe.Slice((*F)(f.List), i+1)[i]
 	}
-	return number.ValueOf(float64(y))
+	y := float64(scaled(F(x.Float64()), at(r.Scale), at(r.Offset)))
+	if r.SettlesNaNs && math.IsNaN(y) {
+		y = quietNaN
+	}
+	return number.ValueOf(y)
+}
+
+// Magnitudes returns bounds of the magnitudes of some values. They are tight unless the list is
+// long and both lie well within the range of a float32. largest is not finite if a value is not.
+func (l *Level) Magnitudes(values []float64) (least, largest float64) {
+	leastBits, largestBits := uint64(math.MaxUint64), uint64(0)
+	if l.extremes != nil && len(values) >= l.block {
+		var words [2 * 16]uint32
+		lanes := l.block / 4 // A block has as many numbers as a vector has bytes.
+		for at, count := range l.chunks(len(values), longChunk) {
+			l.extremes(mem.Start(words[:]), mem.Start(values[at:]), count)
+			for high := 1; high < lanes; high += 2 {
+				largestBits = max(largestBits, uint64(words[high])<<32|math.MaxUint32)
+				leastBits = min(leastBits, uint64(words[lanes+high])<<32)
+			}
+		}
+		least, largest = math.Float64frombits(leastBits), math.Float64frombits(largestBits)
+		if least > 0x1p-126 && largest < 0x1p126 {
+			return least, largest
+		}
+		leastBits, largestBits = math.MaxUint64, 0
+	}
+	for _, x := range values {
+		magnitude := math.Float64bits(x) << 1 >> 1
+		leastBits, largestBits = min(leastBits, magnitude), max(largestBits, magnitude)
+	}
+	return math.Float64frombits(leastBits), math.Float64frombits(largestBits)
 }

@@ -1,8 +1,7 @@
 package prove
 
 import (
-	"cmp"
-	"slices"
+	"sort"
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/plan"
@@ -78,7 +77,7 @@ func eachRun(p plan.Piece, yield func(lo, hi int) bool) bool {
 		var storage [8]plan.Axis
 		axes, core := n.Nest(storage[:0])
 		axes[0].Count = p.Count
-		slices.SortStableFunc(axes, func(a, b plan.Axis) int { return cmp.Compare(arith.Abs(b.Stride), arith.Abs(a.Stride)) })
+		sort.SliceStable(axes, func(i, j int) bool { return arith.Abs(axes[i].Stride) > arith.Abs(axes[j].Stride) })
 		return eachInNest(axes, core, p.Disp+n.Offset(p.First), yield)
 	}
 	for i := range p.Count {

@@ -1,67 +1,40 @@
-// Package convert generates the vector kernels of internal/kernel/convert.
+// Package convert generates the vector kernels of internal/kernel/convert and internal/kernel/reduce.
 //
-// Every kernel is one loop, whose step loads two vectors of lanes, works on them and
-// stores them. This file says which kernels there are, in terms of a machine. Each
-// machine writes its instructions as text, with registers assigned by hand.
+// Every kernel is one loop, which loads two vectors of lanes, works on them and stores them.
+// An element brings one load step and one store step, in terms of a machine. Each machine
+// writes its instructions as text, with registers assigned by hand.
 package convert
 
 import (
+	"cmp"
 	"fmt"
-	"go/format"
+	"slices"
 	"strings"
-)
-
-// A machine writes the steps of one instruction set. They work on registers 0 and 1, in
-// lanes of so many bytes, and may use 2 to 5 as they like.
-type machine interface {
-	// loadIntegers extends to the lanes. storeIntegers clamps values in the range of
-	// from to that of to.
-	loadIntegers(from kind, lane int)
-	storeIntegers(to, from kind, lane int)
-	loadFloats(from kind, lane int)
-	storeFloats(to kind, lane int)
-	toFloats(from kind, lane int)
-	// toIntegers rounds to values that storeIntegers takes for the kind that it returns.
-	toIntegers(to kind, lane int) kind
-
-	// constant returns a register that holds a value in each lane.
-	constant(lane int, value uint64) int
-	// operate computes dst = a op b in 64-bit lanes.
-	operate(op operation, dst, a, b int)
-	shiftRight(dst, src, bits int)
-
-	scale(lane int)
-	swapTriples()
-	// scan returns the instructions that follow the loop.
-	scan(lane int) []string
-
-	vectorSize() int
-}
-
-type operation int
-
-const (
-	add operation = iota
-	subtract
-	and
-	andNot
-	or
 )
 
 // Generate gives write the assembly and the Go tables of each architecture.
 func Generate(write func(name string, text []byte)) {
-	amd64, arm64 := newFile(amd64Macros), newFile(arm64Macros)
-	amd64.level("avx2", &x86{file: amd64, size: 32})
-	amd64.level("avx512", &x86{file: amd64, size: 64})
-	arm64.level("neon", &neon{arm64})
-	for arch, f := range map[string]*file{"amd64": amd64, "arm64": arm64} {
-		tables, err := format.Source(f.tables())
-		if err != nil {
-			panic(err) // The generator has written bad Go.
+	generate := func(name string, level func(*file, machine), imports ...string) {
+		amd64, arm64 := newFile(amd64Macros), newFile(arm64Macros)
+		add := func(f *file, name string, m machine) {
+			f.level = name
+			f.printf("{\nname: %q,\n", name)
+			level(f, m)
+			f.printf("},\n")
 		}
-		write("convert/generated_"+arch+".s", f.assembly())
-		write("convert/generated_"+arch+".go", tables)
+		add(amd64, "avx2", &x86{amd64, 32, "SI"})
+		// Reductions wait for memory, and hot ones get generated code, so wider vectors would gain little.
+		if name != "reduce" {
+			add(amd64, "avx512", &x86{amd64, 64, "SI"})
+		}
+		add(arm64, "neon", &neon{arm64, "R1"})
+		for arch, f := range map[string]*file{"amd64": amd64, "arm64": arm64} {
+			write(name+"/generated_"+arch+".s", f.assembly())
+			write(name+"/generated_"+arch+".go", f.tables(name, imports...))
+		}
 	}
+	generate("convert", (*file).conversions, "elem", "number")
+	generate("reduce", (*file).reductions, "elem")
 }
 
 // isDirect picks the pairs that get a kernel. The others go by way of i32, f32 or f64.
@@ -71,58 +44,97 @@ func isDirect(to, from kind) bool {
 	switch {
 	case to == from:
 		return false
+	case to == oddF32:
+		return from == f64
+	case to == oddF64:
+		return from == i64 || from == u64
 	case !to.float && !from.float:
 		return wide <= 2 || narrow >= 4 || one(i32) && wide == 4
 	case one(f64):
 		return narrow >= 4
 	}
-	return one(f32) && wide == 4 && !one(u32)
+	return one(f32) && wide == 4 && !one(u32) || areTensors(to, from)
 }
 
-func (f *file) level(name string, m machine) {
-	var table strings.Builder
-	printf := func(format string, args ...any) { fmt.Fprintf(&table, format, args...) }
-	kernel := func(what string, s signature, to, from kind, lane int, step func()) string {
-		step()
-		return f.finish(name+what, s, 2*m.vectorSize()/lane, to.size, from.size)
-	}
+// isScaled picks the pairs that get a kernel with a scale and an offset. The others go by way of
+// the arithmetic's format.
+func isScaled(to, from kind) bool {
+	return to == f32 && slices.Contains([]kind{i8, u8, i16, u16, i24, f16, bf16, e4m3fn, e5m2, f32}, from) ||
+		from == f32 && slices.Contains([]kind{i8, u8, i16, f16, bf16, e4m3fn}, to) ||
+		to == f64 && from == f64 || areTensors(to, from)
+}
 
-	printf("{\nname: %q, block: block,\ndirect: [numKinds][numKinds]kernel{\n", name)
-	for _, to := range append(kinds, oddF32, oddF64) {
-		var entries []string
-		for _, from := range kinds {
-			if to == oddF32 && from == f64 || to == oddF64 && (from == i64 || from == u64) || !to.odd && isDirect(to, from) {
-				lane := laneOf(to, from)
-				entries = append(entries, from.name+": "+kernel(from.title()+"To"+to.title(), converts, to, from, lane, func() { convert(m, to, from, lane) }))
+// areTensors picks the pairs of small elements between which models and their inputs are converted.
+func areTensors(to, from kind) bool {
+	return (to == f16 || to == bf16) && slices.Contains([]kind{i8, u8, f16, bf16, e4m3fn, e5m2}, from) ||
+		(to == e4m3fn || to == e5m2) && from == bf16
+}
+
+// conversions writes the kernels of a level, and the fields of its table.
+func (f *file) conversions(m machine) {
+	finish := func(name string, s signature, to, from kind, lane int) string {
+		return f.finish(name, s, 2*m.vectorSize()/lane, to.size, from.size)
+	}
+	table := func(field, kernel string, has func(to, from kind) bool, write func(to, from kind) string) {
+		f.printf("%s: [numKinds][numKinds]%s{\n", field, kernel)
+		for _, to := range append(kinds, oddF32, oddF64) {
+			var entries []string
+			for _, from := range kinds {
+				if has(to, from) {
+					entries = append(entries, fmt.Sprintf("%s: %s,\n", from.elem, write(to, from)))
+				}
+			}
+			if entries != nil {
+				f.printf("%s: {\n%s},\n", to.elem, strings.Join(entries, ""))
 			}
 		}
-		printf("%s: {%s},\n", to.name, strings.Join(entries, ", "))
+		f.printf("},\n")
 	}
 
-	printf("},\nscale: [2][numKinds]scaleKernel{\n")
-	for i, sources := range [][]kind{{u8, i16, u16, i24, f32}, {f64}} {
-		arithmetic := []kind{f32, f64}[i]
-		printf("{")
-		for _, from := range sources {
-			printf("%s: %s, ", from.name, kernel("Scale"+from.title(), scales, arithmetic, from, arithmetic.size, func() {
-				loadAsFloats(m, from, arithmetic.size)
-				m.scale(arithmetic.size)
-				m.storeFloats(arithmetic, arithmetic.size)
-			}))
+	f.printf("block: %d,\n", m.vectorSize())
+	var widen, narrow string
+	table("direct", "kernel", isDirect, func(to, from kind) string {
+		f.convert(m, to, from)
+		name := finish(from.title()+"To"+to.title(), converts, to, from, laneOf(to, from))
+		if to == widened(from) {
+			widen += fmt.Sprintf("%s: %s,\n", from.elem, name)
+		} else if from == widened(to) {
+			narrow += fmt.Sprintf("%s: %s,\n", to.elem, name)
 		}
-		printf("},\n")
-	}
+		return name
+	})
+	f.shorts = cmp.Or(f.shorts, fmt.Sprintf("Block: %d,\nScan: %sScanU32,\n", m.vectorSize(), f.level)+
+		fmt.Sprintf("Widen: [elem.NumTyped]kernel{\n%s},\nNarrow: [elem.NumTyped]kernel{\n%s},\n", widen, narrow))
+	table("scaled", "scaleKernel", isScaled, func(to, from kind) string {
+		lane := max(laneOf(to, from), 4)
+		f.scale(m, to, from, lane)
+		return finish("Scale"+from.title()+"To"+to.title(), scales, to, from, lane)
+	})
 
-	printf("},\nscan: [...]scanKernel{")
+	f.printf("scan: [...]scanKernel{")
 	for _, k := range []kind{u8, u16, u24, u32, u64} {
 		lane := laneOf(k, k)
-		printf("%d: %s, ", k.size, kernel("Scan"+k.title(), scans, kind{}, k, lane, func() {
-			m.loadIntegers(k, lane)
-			f.after = m.scan(lane)
-		}))
+		f.begin("scan_" + k.name)
+		m.loadIntegers(k, lane)
+		f.after = m.scan(lane)
+		f.printf("%d: %s, ", k.size, finish("Scan"+k.title(), scans, kind{}, k, lane))
 	}
-	printf("},\nswapTriples: %s,\n},\n", kernel("SwapTriples", converts, u24, u24, 4, m.swapTriples))
-	f.levels = append(f.levels, table.String())
+	f.begin("swap_triples")
+	m.swapTriples()
+	f.printf("},\nswapTriples: %s,\n", finish("SwapTriples", converts, u24, u24, 4))
+	f.extremes(m)
+	f.printf("extremes: %s,\n", finish("Extremes", converts, kind{}, f64, 8))
+}
+
+// widened returns the kind in which k is computed on, if the CPU has no arithmetic for it.
+func widened(k kind) kind {
+	switch {
+	case k.float && k.size < 4:
+		return f32
+	case k.size == 3:
+		return i32
+	}
+	return kind{}
 }
 
 // laneOf returns the narrowest lane that both kinds fit.
@@ -136,62 +148,60 @@ func laneOf(to, from kind) int {
 	return 2
 }
 
-func convert(m machine, to, from kind, lane int) {
+// convert writes the steps of a kernel without arithmetic.
+func (f *file) convert(m machine, to, from kind) {
+	lane := laneOf(to, from)
+	f.begin("load_" + from.name)
 	switch {
-	case to == oddF32:
-		m.loadFloats(from, lane)
-		for r := range 2 {
-			sticky(m, r, m.constant(8, 1<<(53-14)-1))
-		}
-		m.storeFloats(f32, lane)
 	case to == oddF64:
 		m.loadIntegers(from, lane)
-		for r := range 2 {
-			stickyIfLarge(m, r, from.signed)
-		}
+		stickyIfLarge(m, from.signed)
 		m.toFloats(from, lane)
-		m.storeFloats(f64, lane)
-	case to.float:
-		loadAsFloats(m, from, lane)
-		m.storeFloats(to, lane)
-	case from.float:
-		m.loadFloats(from, lane)
-		m.storeIntegers(to, m.toIntegers(to, lane), lane)
-	default:
+		f.store(m, f64, lane)
+		return
+	case !to.float && !from.float:
 		m.loadIntegers(from, lane)
+		f.beginStore("store_" + to.name)
 		m.storeIntegers(to, from, lane)
-	}
-}
-
-func loadAsFloats(m machine, from kind, lane int) {
-	if from.float {
-		m.loadFloats(from, lane)
 		return
 	}
-	m.loadIntegers(from, lane)
-	m.toFloats(from, lane)
-}
-
-// sticky clears the bits of a low mask in r, and sets the next one if any of them was set.
-func sticky(m machine, r, mask int) {
-	const t = 2
-	m.operate(and, t, r, mask)
-	m.operate(add, t, t, mask)
-	m.operate(or, r, r, t)
-	m.operate(andNot, r, r, mask)
-}
-
-// stickyIfLarge drops 11 bits of the integers that have more than 53.
-func stickyIfLarge(m machine, r int, signed bool) {
-	const mask = 3
-	if signed {
-		m.operate(add, mask, r, m.constant(8, 1<<53))
-		m.shiftRight(mask, mask, 54)
-	} else {
-		m.shiftRight(mask, r, 53)
+	load(m, from, lane)
+	if to == oddF32 {
+		sticky(m, 0, m.constant(8, 1<<(53-14)-1))
+		sticky(m, 1, m.constant(8, 1<<(53-14)-1))
+		to = f32
 	}
-	// The negative of a small number that is not 0 has all its top bits set.
-	m.operate(subtract, mask, m.constant(8, 0), mask)
-	m.shiftRight(mask, mask, 53)
-	sticky(m, r, mask)
+	if to == f32 && from == bf16 || to == bf16 && from == f32 {
+		f.begin("quiet")
+		both(m, addFloats, lane, m.constant(4, signBit)) // Adding -0 only makes a NaN quiet.
+	}
+	f.store(m, to, lane)
+}
+
+// scale writes the steps of a kernel with a scale and an offset.
+func (f *file) scale(m machine, to, from kind, lane int) {
+	f.begin("factors")
+	m.factors(lane, 2*m.vectorSize()/lane)
+	f.begin("load_" + from.name)
+	load(m, from, lane)
+	f.begin("scale")
+	m.scale(lane)
+	f.store(m, to, lane)
+}
+
+// extremes stores a vector of the greatest and one of the least 32-bit words, without their top bits.
+func (f *file) extremes(m machine) {
+	f.begin("extremes")
+	m.loadIntegers(u64, 8)
+	both(m, and, 4, m.constant(4, signBit-1))
+	greatest, least := m.constant(4, 0), m.constant(4, signBit)
+	for r := range 2 {
+		m.operate(maxUnsigned, 4, greatest, greatest, r)
+		m.operate(minUnsigned, 4, least, least, r)
+	}
+	f.afterLoop(func() {
+		m.operate(or, 4, 0, greatest, greatest)
+		m.operate(or, 4, 1, least, least)
+		m.storeFloats(f32, 4)
+	})
 }

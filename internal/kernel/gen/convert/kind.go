@@ -5,11 +5,16 @@ import (
 	"strings"
 )
 
-// A kind is a format of numbers, named as in the package that is generated.
+// A kind is a format of numbers.
 type kind struct {
-	name               string
-	size               int
-	signed, float, odd bool
+	name, elem    string // here, and in the package that is generated
+	size          int
+	signed, float bool
+
+	// These describe a float. Its precision counts the leading bit.
+	precision, bias        int
+	largest                float64
+	infinite, unsignedZero bool
 }
 
 var (
@@ -18,18 +23,32 @@ var (
 	i24, u24 = integers("24", 3)
 	i32, u32 = integers("32", 4)
 	i64, u64 = integers("64", 8)
-	f16      = kind{name: "f16", size: 2, float: true}
-	bf16     = kind{name: "bf16", size: 2, float: true}
-	f32      = kind{name: "f32", size: 4, float: true}
-	f64      = kind{name: "f64", size: 8, float: true}
-	oddF32   = kind{name: "oddF32", size: 4, float: true, odd: true}
-	oddF64   = kind{name: "oddF64", size: 8, float: true, odd: true}
 
-	kinds = []kind{i8, u8, i16, u16, i24, u24, i32, u32, i64, u64, f16, bf16, f32, f64}
+	e4m3fn   = float("e4m3fn", "elem.Float8E4M3FN", 1, kind{precision: 4, bias: 7, largest: 448})
+	e5m2     = float("e5m2", "elem.Float8E5M2", 1, kind{precision: 3, bias: 15, largest: 57344, infinite: true})
+	e4m3fnuz = float("e4m3fnuz", "elem.Float8E4M3FNUZ", 1, kind{precision: 4, bias: 8, largest: 240, unsignedZero: true})
+	e5m2fnuz = float("e5m2fnuz", "elem.Float8E5M2FNUZ", 1, kind{precision: 3, bias: 16, largest: 57344, unsignedZero: true})
+	e8m0     = float("e8m0", "elem.Float8E8M0FNU", 1, kind{largest: 0x1p127})
+	f16      = float("f16", "elem.Float16", 2, kind{largest: 65504, infinite: true})
+	bf16     = float("bf16", "elem.BFloat16", 2, kind{largest: 0x1.fep127, infinite: true})
+	f32      = float("f32", "elem.Float32", 4, kind{largest: math.MaxFloat32, infinite: true})
+	f64      = float("f64", "elem.Float64", 8, kind{largest: math.MaxFloat64, infinite: true})
+	oddF32   = float("oddF32", "oddF32", 4, f32)
+	oddF64   = float("oddF64", "oddF64", 8, f64)
+
+	kinds = []kind{
+		i8, u8, i16, u16, i24, u24, i32, u32, i64, u64, e4m3fn, e5m2, e4m3fnuz, e5m2fnuz, e8m0, f16, bf16, f32, f64,
+	}
 )
 
 func integers(bits string, size int) (signed, unsigned kind) {
-	return kind{name: "i" + bits, size: size, signed: true}, kind{name: "u" + bits, size: size}
+	return kind{name: "i" + bits, elem: "elem.Int" + bits, size: size, signed: true},
+		kind{name: "u" + bits, elem: "elem.Uint" + bits, size: size}
+}
+
+func float(name, elem string, size int, k kind) kind {
+	k.name, k.elem, k.size, k.float = name, elem, size, true
+	return k
 }
 
 func (k kind) title() string { return strings.ToUpper(k.name[:1]) + k.name[1:] }

@@ -7,19 +7,21 @@ import (
 )
 
 const arm64Macros = `
-#define CONVERT_ARGUMENTS MOVD dst+0(FP), R0; MOVD src+8(FP), R1; MOVD n+16(FP), R2
-#define SCALE_ARGUMENTS CONVERT_ARGUMENTS; MOVD scale+24(FP), R3; MOVD offset+32(FP), R4
+#define ARGUMENTS MOVD dst+0(FP), R0; MOVD src+8(FP), R1; MOVD n+16(FP), R2
 #define SCAN_ARGUMENTS MOVD src+0(FP), R1; MOVD n+8(FP), R2; MOVD set+16(FP), R3
 #define LOOP PCALIGN $16; loop:
 #define NEXT_SCANNED(count, to, from) ADD $from, R1; SUBS $count, R2; BGT loop
 #define NEXT(count, to, from) ADD $to, R0; NEXT_SCANNED(count, to, from)
-#define NEXT_SCALED(count, to, from) ADD $to, R3; ADD $to, R4; NEXT(count, to, from)
+#define NEXT_SCALED(count, to, from) ADD R5, R3; ADD R6, R4; NEXT(count, to, from)
 #define RETURN RET
 `
 
 // neon encodes its vector instructions itself, since Go's assembler lacks most of those
 // for floating point. A comment gives each in Arm's order, with the size of its lanes.
-type neon struct{ *file }
+type neon struct {
+	*file
+	source string // the register that loads read from
+}
 
 // opcodes are those of the forms on whole registers, or on the lower half where an
 // instruction changes the size of its lanes.
@@ -27,7 +29,9 @@ var opcodes = map[string]uint32{
 	"add": 0x4e208400, "sub": 0x6e208400, "smax": 0x4e206400, "smin": 0x4e206c00, "umin": 0x6e206c00,
 	"cmgt": 0x4e203400, "cmhi": 0x6e203400, "cmhs": 0x6e203c00, "uzp1": 0x4e001800, "uzp2": 0x4e005800,
 	"and": 0x4e201c00, "bic": 0x4e601c00, "orr": 0x4ea01c00, "bit": 0x6ea01c00, "tbl": 0x4e000000, "tbl of two": 0x4e002000,
-	"fadd": 0x4e20d400, "fmul": 0x6e20dc00, "fcmeq": 0x4e20e400,
+	"umax": 0x6e206400, "mul": 0x4e209c00, "urhadd": 0x6e201400, "cmeq": 0x6e208c00, "eor": 0x6e201c00,
+	"fadd": 0x4e20d400, "fsub": 0x4ea0d400, "fmul": 0x6e20dc00,
+	"fmax": 0x4e20f400, "fmin": 0x4ea0f400,
 	"scvtf": 0x4e21d800, "ucvtf": 0x6e21d800, "fcvtns": 0x4e21a800, "fcvtnu": 0x6e21a800,
 	"fcvtl": 0x0e217800, "fcvtl2": 0x4e217800, "fcvtn": 0x0e216800, "fcvtn2": 0x4e216800,
 	"sxtl": 0x0f00a400, "sxtl2": 0x4f00a400, "uxtl": 0x2f00a400, "uxtl2": 0x6f00a400,
@@ -43,7 +47,7 @@ func (m *neon) encode(name, note string, fields uint32, registers ...int) {
 		word |= uint32(r) << []int{0, 5, 16}[i]
 		text += fmt.Sprint(" v", r)
 	}
-	m.op(fmt.Sprintf("WORD $%#08x // %s%s", word, text, note))
+	m.op(fmt.Sprintf("WORD $%#08x /* %s%s */", word, text, note))
 }
 
 func lanes(lane int) string { return fmt.Sprintf(", %d bits", 8*lane) }
@@ -59,7 +63,7 @@ func (m *neon) float(name string, lane int, registers ...int) {
 	m.encode(name, lanes(lane), uint32(lane/8)<<22, registers...)
 }
 
-func (m *neon) shift(name string, lane, dst, src, by int) {
+func (m *neon) shiftBy(name string, lane, dst, src, by int) {
 	amount := 16*lane - by
 	if name == "shl" {
 		amount = 8*lane + by
@@ -77,19 +81,60 @@ func (m *neon) constant(lane int, value uint64) int {
 	return m.table(vectorOf(16, lane, func(int) uint64 { return value }))
 }
 
-func (m *neon) operate(op operation, dst, a, b int) {
-	if name := []string{add: "add", subtract: "sub", and: "and", andNot: "bic", or: "orr"}[op]; op <= subtract {
-		m.integer(name, 8, dst, a, b)
-	} else {
+var neonNames = map[operation]string{
+	add: "add", subtract: "sub", multiply: "mul", average: "urhadd", and: "and", andNot: "bic", or: "orr", xor: "eor",
+	minSigned: "smin", maxSigned: "smax", minUnsigned: "umin", maxUnsigned: "umax", equal: "cmeq", greater: "cmgt",
+	addFloats: "fadd", subtractFloats: "fsub", multiplyFloats: "fmul", minFloats: "fmin", maxFloats: "fmax",
+	left: "shl", right: "ushr",
+}
+
+func (m *neon) has(op operation, lane int) bool { return op != multiply || lane < 8 }
+
+func (m *neon) operate(op operation, lane, dst, a, b int) {
+	switch name := neonNames[op]; {
+	case and <= op && op <= xor:
 		m.logical(name, dst, a, b)
+	case op >= addFloats:
+		m.float(name, lane, dst, a, b)
+	case minSigned <= op && op <= maxUnsigned && lane == 8:
+		m.extremeByComparing(op, dst, b)
+	default:
+		m.integer(name, lane, dst, a, b)
 	}
 }
 
-func (m *neon) shiftRight(dst, src, bits int) { m.shift("ushr", 8, dst, src, bits) }
+// extremeByComparing takes a minimum or a maximum in place, which NEON lacks for 64 bits.
+func (m *neon) extremeByComparing(op operation, r, b int) {
+	const beyond = 2
+	compare, x, y := "cmgt", r, b
+	if op == minUnsigned || op == maxUnsigned {
+		compare = "cmhi"
+	}
+	if op == maxSigned || op == maxUnsigned {
+		x, y = y, x
+	}
+	m.integer(compare, 8, beyond, x, y)
+	m.logical("bit", r, b, beyond)
+}
+
+func (m *neon) shift(op operation, lane, dst, src, bits int) {
+	m.shiftBy(neonNames[op], lane, dst, src, bits)
+}
+
+func (m *neon) loadBoth() {
+	m.op("FLDPQ (R0), (F0, F1)")
+	m.op("FLDPQ (R1), (F4, F5)")
+}
+
+func (m *neon) fromDestination(write func()) {
+	m.source = "R0"
+	write()
+	m.source = "R1"
+}
 
 // load reads 8, 16 or 32 bytes into the registers from 0 on, and store writes them.
 func (m *neon) load(size int) {
-	m.op(map[int]string{8: "FMOVD (R1), F0", 16: "FMOVQ (R1), F0", 32: "FLDPQ (R1), (F0, F1)"}[size])
+	m.op(fmt.Sprintf(map[int]string{8: "FMOVD (%s), F0", 16: "FMOVQ (%s), F0", 32: "FLDPQ (%s), (F0, F1)"}[size], m.source))
 }
 
 func (m *neon) store(size int) {
@@ -123,7 +168,7 @@ func (m *neon) loadTriples(signed, reversed bool) {
 	for r := range 2 {
 		m.op("FMOVQ", at(8*r, "R1"), fmt.Sprint("F", r))
 		m.logical("tbl", r, r, m.table(spreadTriples(16, 4*r, reversed)))
-		m.shift(shift, 4, r, r, 8)
+		m.shiftBy(shift, 4, r, r, 8)
 	}
 }
 
@@ -141,16 +186,7 @@ func (m *neon) swapTriples() {
 }
 
 func (m *neon) storeIntegers(to, from kind, lane int) {
-	if from.least() < to.least() {
-		m.limit("smax", lane, uint64(to.least()))
-	}
-	switch {
-	case from.most() <= to.most():
-	case from.signed:
-		m.limit("smin", lane, to.most())
-	default:
-		m.limit("umin", lane, to.most())
-	}
+	clampIntegers(m, to, from, lane)
 	if to.size == 3 {
 		m.storeTriples()
 		return
@@ -161,64 +197,39 @@ func (m *neon) storeIntegers(to, from kind, lane int) {
 	m.store(32 / lane * to.size)
 }
 
-// limit takes a minimum or a maximum, which NEON lacks for 64 bits.
-func (m *neon) limit(name string, lane int, bound uint64) {
-	const beyond = 2
-	b := m.constant(lane, bound)
-	for r := range 2 {
-		switch {
-		case lane < 8:
-			m.integer(name, lane, r, r, b)
-			continue
-		case name == "smax":
-			m.integer("cmgt", lane, beyond, b, r)
-		case name == "smin":
-			m.integer("cmgt", lane, beyond, r, b)
-		default:
-			m.integer("cmhi", lane, beyond, r, b)
-		}
-		m.logical("bit", r, b, beyond)
+func (m *neon) loadFloats(from kind, lane int) {
+	m.load(32 / lane * from.size)
+	if from.size < lane {
+		m.widen(lane)
 	}
 }
 
-func (m *neon) loadFloats(from kind, lane int) {
-	switch {
-	case from.size == lane:
-		m.load(32)
-	case from == bf16:
-		m.loadIntegers(u16, lane)
-		for r := range 2 {
-			m.shift("shl", 4, r, r, 16)
-			m.float("fadd", 4, r, r, m.constant(4, 1<<31)) // Adding -0 only makes a NaN quiet.
-		}
-	default:
-		m.load(16)
-		m.float("fcvtl2", lane, 1, 0)
-		m.float("fcvtl", lane, 0, 0)
-	}
+func (m *neon) widen(lane int) {
+	m.float("fcvtl2", lane, 1, 0)
+	m.float("fcvtl", lane, 0, 0)
 }
 
 func (m *neon) storeFloats(to kind, lane int) {
-	const isNumber, bias = 2, 3
-	switch {
-	case to.size == lane:
-	case to == bf16:
-		for r := range 2 {
-			m.float("fcmeq", 4, isNumber, r, r)
-			m.shift("ushr", 4, bias, r, 16)
-			m.logical("and", bias, bias, m.constant(4, 1))
-			m.integer("add", 4, bias, bias, m.constant(4, 0x7fff))
-			m.logical("and", bias, bias, isNumber)
-			m.float("fadd", 4, r, r, m.constant(4, 1<<31))
-			m.integer("add", 4, r, r, bias)
-		}
-		m.integer("uzp2", 2, 0, 0, 1)
-	default:
+	if to.size < lane {
 		m.float("fcvtn", lane, 0, 0)
 		m.float("fcvtn2", lane, 0, 1)
 	}
 	m.store(32 / lane * to.size)
 }
+
+func (m *neon) loadBytes() {
+	m.load(8)
+	m.encode("sxtl", lanes(1), 8<<16, 0, 0)
+}
+
+func (m *neon) widenHalves() { m.widen(4) }
+
+func (m *neon) splitHalves(low int) {
+	m.integer("uzp1", 2, low, 0, 1)
+	m.integer("uzp2", 2, 0, 0, 1)
+}
+
+func (m *neon) storeHalves() { m.store(16) }
 
 func (m *neon) toFloats(from kind, lane int) {
 	for r := range 2 {
@@ -241,12 +252,32 @@ func (m *neon) toIntegers(to kind, lane int) kind {
 	return result
 }
 
+// factors spreads a single value over two vectors in the frame, which the loop reads with a step of 0.
+func (m *neon) factors(lane, count int) {
+	for i, name := range []string{"scale", "offset"} {
+		list, step := fmt.Sprint("R", 3+i), fmt.Sprint("R", 5+i)
+		m.setUp("FMOVD", fmt.Sprintf("%s_Value+%d(FP)", name, 32+16*i), "F0")
+		if lane == 4 {
+			m.setUp("FCVTDS F0, F0")
+			m.setUp("VDUP V0.S[0], V0.S4")
+		} else {
+			m.setUp("VDUP V0.D[0], V0.D2")
+		}
+		m.setUp("ADD", immediate(16+32*i), "RSP", "R7")
+		m.setUp("FSTPQ (F0, F0), (R7)")
+		m.setUp("MOVD", fmt.Sprintf("%s_List+%d(FP)", name, 24+16*i), list)
+		m.setUp("MOVD", immediate(lane*count), step)
+		m.setUp("CMP", "$0", list)
+		m.setUp("CSEL", "EQ", "ZR", step, step)
+		m.setUp("CSEL", "EQ", "R7", list, list)
+	}
+}
+
 func (m *neon) scale(lane int) {
-	m.op("FLDPQ (R3), (F2, F3)")
-	m.op("FLDPQ (R4), (F4, F5)")
-	for r := range 2 {
-		m.float("fmul", lane, r, r, 2+r)
-		m.float("fadd", lane, r, r, 4+r)
+	for i, name := range []string{"fmul", "fadd"} {
+		m.op(fmt.Sprintf("FLDPQ (R%d), (F2, F3)", 3+i))
+		m.float(name, lane, 0, 0, 2)
+		m.float(name, lane, 1, 1, 3)
 	}
 }
 

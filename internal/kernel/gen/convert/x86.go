@@ -3,16 +3,16 @@ package convert
 import (
 	"fmt"
 	"math"
+	"strings"
 )
 
 const amd64Macros = `
-#define CONVERT_ARGUMENTS MOVQ dst+0(FP), DI; MOVQ src+8(FP), SI; MOVQ n+16(FP), CX
-#define SCALE_ARGUMENTS CONVERT_ARGUMENTS; MOVQ scale+24(FP), R8; MOVQ offset+32(FP), R9
+#define ARGUMENTS MOVQ dst+0(FP), DI; MOVQ src+8(FP), SI; MOVQ n+16(FP), CX
 #define SCAN_ARGUMENTS MOVQ src+0(FP), SI; MOVQ n+8(FP), CX; MOVQ set+16(FP), R8
 #define LOOP PCALIGN $32; loop:
 #define NEXT_SCANNED(count, to, from) ADDQ $from, SI; SUBQ $count, CX; JGT loop
 #define NEXT(count, to, from) ADDQ $to, DI; NEXT_SCANNED(count, to, from)
-#define NEXT_SCALED(count, to, from) ADDQ $to, R8; ADDQ $to, R9; NEXT(count, to, from)
+#define NEXT_SCALED(count, to, from) ADDQ R10, R8; ADDQ R11, R9; NEXT(count, to, from)
 #define RETURN VZEROUPPER; RET
 `
 
@@ -20,11 +20,12 @@ const amd64Macros = `
 // in the reverse of Intel's order.
 type x86 struct {
 	*file
-	size int
+	size   int
+	source string // the register that loads read from
 }
 
 // Predicates of comparisons.
-const unordered, above, ordered, atLeast = "$3", "$6", "$7", "$13"
+const ordered, notBelow = "$7", "$13"
 
 func (m *x86) vectorSize() int { return m.size }
 func (m *x86) hasMasks() bool  { return m.size == 64 }
@@ -75,19 +76,118 @@ func (m *x86) shuffle(v vector) int {
 	return m.register(v, func(r int) { m.setUp(broadcast, m.inMemory(v), m.v(r)) })
 }
 
-func (m *x86) operate(op operation, dst, a, b int) {
-	if op == andNot {
-		a, b = b, a
-	}
-	m.binary([]string{add: "VPADDQ", subtract: "VPSUBQ", and: "VANDPS", andNot: "VANDNPS", or: "VORPS"}[op], dst, a, b)
+// mnemonics have the suffix of the lane in the place of a * for integers, or of a # for floats.
+var mnemonics = map[operation]string{
+	add: "VPADD*", subtract: "VPSUB*", multiply: "VPMULL*", average: "VPAVG*",
+	and: "VANDPS", andNot: "VANDNPS", or: "VORPS", xor: "VXORPS",
+	minSigned: "VPMINS*", maxSigned: "VPMAXS*", minUnsigned: "VPMINU*", maxUnsigned: "VPMAXU*",
+	equal: "VPCMPEQ*", greater: "VPCMPGT*", left: "VPSLL*", right: "VPSRL*",
+	addFloats: "VADD#", subtractFloats: "VSUB#", multiplyFloats: "VMUL#",
 }
 
-func (m *x86) shiftRight(dst, src, bits int) { m.op("VPSRLQ", immediate(bits), m.v(src), m.v(dst)) }
+func mnemonic(op operation, lane int) string {
+	return strings.NewReplacer("*", width(lane), "#", precision(lane)).Replace(mnemonics[op])
+}
+
+func (m *x86) has(operation, int) bool { return true }
+
+func (m *x86) operate(op operation, lane, dst, a, b int) {
+	switch lacks := lane == 8 && !m.hasMasks(); {
+	case op == andNot:
+		m.binary(mnemonic(op, lane), dst, b, a)
+	case (op == equal || op == greater) && m.hasMasks():
+		m.op(mnemonic(op, lane), m.v(b), m.v(a), "K1")
+		m.op("VPMOVM2"+width(lane), "K1", m.v(dst))
+	case op == minFloats || op == maxFloats:
+		m.extremeFloats(op, lane, dst, a, b)
+	case op == multiply && lane == 1:
+		m.multiplyBytes(dst, a, b)
+	case op == multiply && lacks:
+		m.multiplyByHalves(dst, a, b)
+	case minSigned <= op && op <= maxUnsigned && lacks:
+		m.extremeByComparing(op, dst, a, b)
+	default:
+		m.binary(mnemonic(op, lane), dst, a, b)
+	}
+}
+
+func (m *x86) shift(op operation, lane, dst, src, bits int) {
+	m.op(mnemonic(op, lane), immediate(bits), m.v(src), m.v(dst))
+}
+
+// extremeFloats merges both orders, since a minimum gives its second operand for a NaN and for two zeros.
+func (m *x86) extremeFloats(op operation, lane, dst, a, b int) {
+	const t, u = 2, 3
+	if op == maxFloats {
+		sign := m.constant(lane, 1<<(8*lane-1))
+		m.operate(xor, lane, dst, a, sign)
+		m.operate(xor, lane, u, b, sign)
+		m.extremeFloats(minFloats, lane, dst, dst, u)
+		m.operate(xor, lane, dst, dst, sign)
+		return
+	}
+	m.binary("VMIN"+precision(lane), t, a, b)
+	m.binary("VMIN"+precision(lane), dst, b, a)
+	m.operate(or, lane, dst, dst, t)
+}
+
+// extremeByComparing takes a minimum or a maximum, which AVX2 lacks for 64 bits.
+func (m *x86) extremeByComparing(op operation, dst, a, b int) {
+	const t, u = 2, 3
+	x, y := a, b
+	if op == minUnsigned || op == maxUnsigned {
+		m.operate(xor, 8, t, a, m.constant(8, 1<<63))
+		m.operate(xor, 8, u, b, m.constant(8, 1<<63))
+		x, y = t, u
+	}
+	if op == maxSigned || op == maxUnsigned {
+		x, y = y, x
+	}
+	m.operate(greater, 8, t, x, y)
+	m.op("VBLENDVPD", m.v(t), m.v(b), m.v(a), m.v(dst))
+}
+
+// multiplyBytes multiplies the odd and the even ones apart, as words.
+func (m *x86) multiplyBytes(dst, a, b int) {
+	const odd, t = 2, 3
+	even := m.constant(2, 0xff)
+	m.shift(right, 2, odd, a, 8)
+	m.operate(andNot, 2, t, b, even)
+	m.operate(multiply, 2, odd, odd, t)
+	m.operate(multiply, 2, dst, a, b)
+	m.operate(and, 2, dst, dst, even)
+	m.operate(or, 2, dst, dst, odd)
+}
+
+func (m *x86) multiplyByHalves(dst, a, b int) {
+	const cross, t = 2, 3
+	m.shift(right, 8, cross, a, 32)
+	m.binary("VPMULUDQ", cross, cross, b)
+	m.shift(right, 8, t, b, 32)
+	m.binary("VPMULUDQ", t, t, a)
+	m.operate(add, 8, cross, cross, t)
+	m.shift(left, 8, cross, cross, 32)
+	m.binary("VPMULUDQ", dst, a, b)
+	m.operate(add, 8, dst, dst, cross)
+}
+
+func (m *x86) loadBoth() {
+	for r := range 2 {
+		m.op("VMOVUPS", at(r*m.size, "DI"), m.v(r))
+		m.op("VMOVUPS", at(r*m.size, "SI"), m.v(4+r))
+	}
+}
+
+func (m *x86) fromDestination(write func()) {
+	m.source = "DI"
+	write()
+	m.source = "SI"
+}
 
 // load fills both registers with an instruction that reads size bytes for each lane.
 func (m *x86) load(mnemonic string, size, lane int) {
 	for r := range 2 {
-		m.op(mnemonic, at(r*m.size/lane*size, "SI"), m.v(r))
+		m.op(mnemonic, at(r*m.size/lane*size, m.source), m.v(r))
 	}
 }
 
@@ -114,7 +214,7 @@ func (m *x86) loadIntegers(from kind, lane int) {
 func (m *x86) loadTriples(signed, reversed bool) {
 	for r := range 2 {
 		twelveBytesEach := m.indices(4, func(i int) int { return r*m.size/16 + i/4*3 + i%4 })
-		m.op("VPERMD", at(r*m.size/2, "SI"), m.v(twelveBytesEach), m.v(r))
+		m.op("VPERMD", at(r*m.size/2, m.source), m.v(twelveBytesEach), m.v(r))
 	}
 	m.both("VPSHUFB", m.shuffle(spreadTriples(16, 0, reversed)))
 	if signed {
@@ -148,7 +248,7 @@ func (m *x86) swapTriples() {
 
 func (m *x86) storeIntegers(to, from kind, lane int) {
 	if packsSaturate := from.signed && to.size < lane && to.size <= 2; !packsSaturate {
-		m.clamp(to, from, lane)
+		clampIntegers(m, to, from, lane)
 	}
 	pack := "VPACKUS"
 	if to.signed {
@@ -175,44 +275,14 @@ func (m *x86) storeIntegers(to, from kind, lane int) {
 // storePacked takes a register whose 16-byte parts each begin with so many 4-byte words
 // from the first register, and as many from the second.
 func (m *x86) storePacked(words int) {
+	if words == 2 && !m.hasMasks() {
+		m.op("VPERMQ", "$0xd8", "Y0", "Y0") // It needs no register, and is quicker on AMD's CPUs.
+		m.store(1)
+		return
+	}
 	each := m.size / 16 * words
 	m.binary("VPERMD", 0, m.indices(4, func(i int) int { return i%each/words*4 + i/each*words + i%words }), 0)
 	m.op("VMOVUPS", sized(8*each, 0), at(0, "DI"))
-}
-
-func (m *x86) clamp(to, from kind, lane int) {
-	if from.least() < to.least() {
-		m.limit("VPMAXS", lane, uint64(to.least()))
-	}
-	switch {
-	case from.most() <= to.most():
-	case from.signed:
-		m.limit("VPMINS", lane, to.most())
-	default:
-		m.limit("VPMINU", lane, to.most())
-	}
-}
-
-// limit takes a minimum or a maximum, which AVX2 lacks for 64 bits.
-func (m *x86) limit(mnemonic string, lane int, bound uint64) {
-	const beyond = 2
-	b := m.constant(lane, bound)
-	if lane < 8 || m.hasMasks() {
-		m.both(mnemonic+width(lane), b)
-		return
-	}
-	for r := range 2 {
-		switch mnemonic {
-		case "VPMAXS":
-			m.binary("VPCMPGTQ", beyond, b, r)
-		case "VPMINS":
-			m.binary("VPCMPGTQ", beyond, r, b)
-		default:
-			m.binary("VXORPS", beyond, r, m.constant(8, 1<<63))
-			m.binary("VPCMPGTQ", beyond, beyond, m.constant(8, bound^1<<63))
-		}
-		m.op("VBLENDVPD", m.v(beyond), m.v(b), m.v(r), m.v(r))
-	}
 }
 
 func (m *x86) loadFloats(from kind, lane int) {
@@ -221,86 +291,49 @@ func (m *x86) loadFloats(from kind, lane int) {
 		m.load("VMOVUPS", lane, lane)
 	case from == f32:
 		m.load("VCVTPS2PD", 4, lane)
-	case from == f16:
-		m.load("VCVTPH2PS", 2, lane)
 	default:
-		m.loadIntegers(u16, lane)
-		m.bothWith("VPSLLD", 16)
-		m.both("VADDPS", m.constant(4, 1<<31)) // Adding -0 only makes a NaN quiet.
+		m.load("VCVTPH2PS", 2, lane)
 	}
 }
 
 func (m *x86) storeFloats(to kind, lane int) {
-	switch {
-	case to.size == lane:
+	if to.size == lane {
 		m.store(2)
-	case to == bf16:
-		m.storeBFloat16()
-	default:
-		for r := range 2 {
-			switch place := at(r*m.size/2, "DI"); {
-			case to == f16:
-				m.op("VCVTPS2PH", "$0", m.v(r), place)
-			case m.hasMasks():
-				m.op("VCVTPD2PS", m.v(r), m.half(r))
-				m.op("VMOVUPS", m.half(r), place)
-			default:
-				m.op("VCVTPD2PSY", m.v(r), m.half(r))
-				m.op("VMOVUPS", m.half(r), place)
-			}
+		return
+	}
+	for r := range 2 {
+		switch place := at(r*m.size/2, "DI"); {
+		case to == f16:
+			m.op("VCVTPS2PH", "$0", m.v(r), place)
+		case m.hasMasks():
+			m.op("VCVTPD2PS", m.v(r), m.half(r))
+			m.op("VMOVUPS", m.half(r), place)
+		default:
+			m.op("VCVTPD2PSY", m.v(r), m.half(r))
+			m.op("VMOVUPS", m.half(r), place)
 		}
 	}
 }
 
-// storeBFloat16InHalves gathers the high and the low halves of both registers, and rounds them all at once.
-func (m *x86) storeBFloat16InHalves() {
-	const (
-		high, low = 2, 0
-		// Truth tables of VPTERNLOG, for its three operands from the last.
-		a, b, c = 0xf0, 0xcc, 0xaa
-	)
-	m.setUp("MOVL", "$0x33333333", "AX")
-	m.setUp("KMOVD", "AX", "K3")
-	m.setUp("KUNPCKDQ", "K3", "K3", "K3")
-	m.setUp("KNOTQ", "K3", "K4")
-	for r := range 2 {
-		// A NaN becomes quiet, and loses the half that could round it up.
-		m.op("VCMPPS", unordered, m.v(r), m.v(r), "K1")
-		m.op("VPTERNLOGD", immediate((a|b)&c), m.v(m.constant(4, 0xffff0000)), m.v(m.constant(4, 1<<22)), "K1", m.v(r))
+func (m *x86) loadBytes() { m.op("VPMOVSXBW", at(0, m.source), m.v(0)) }
+
+func (m *x86) widenHalves() {
+	extract := "VEXTRACTI128"
+	if m.hasMasks() {
+		extract = "VEXTRACTI64X4"
 	}
-	swapHalves := m.v(m.shuffle(vectorOf(16, 1, func(i int) uint64 { return uint64(i ^ 2) })))
-	m.op("VMOVUPS", m.v(1), m.v(high))
-	m.op("VPSHUFB", swapHalves, m.v(0), "K3", m.v(high))
-	m.op("VPSHUFB", swapHalves, m.v(1), "K4", m.v(low))
-	// An odd high half rounds up on a tie too.
-	one := m.v(m.constant(2, 1))
-	m.op("VPTERNLOGD", immediate(a|b&c), one, m.v(high), m.v(low))
-	m.op("VPCMPUW", above, m.v(m.constant(2, 0x8000)), m.v(low), "K1")
-	m.op("VPADDW", one, m.v(high), "K1", m.v(high))
-	m.binary("VPERMW", high, m.indices(2, func(i int) int { return i%16*2 + i/16 }), high)
-	m.op("VMOVUPS", m.v(high), at(0, "DI"))
+	m.op(extract, "$1", m.v(0), m.half(1))
+	m.op("VCVTPH2PS", m.half(0), m.v(0))
+	m.op("VCVTPH2PS", m.half(1), m.v(1))
 }
 
-// storeBFloat16 rounds in integers, since VCVTNEPS2BF16 flushes subnormals to zero.
-func (m *x86) storeBFloat16() {
-	if m.hasMasks() {
-		m.storeBFloat16InHalves()
-		return
-	}
-	const isNumber, bias = 2, 3
-	belowHalf := m.constant(4, 0x7fff)
-	for r := range 2 {
-		m.op("VCMPPS", ordered, m.v(r), m.v(r), m.v(isNumber))
-		m.op("VPSRLD", "$16", m.v(r), m.v(bias))
-		m.binary("VANDPS", bias, bias, m.constant(4, 1))
-		m.binary("VPADDD", bias, bias, belowHalf)
-		m.binary("VANDPS", bias, bias, isNumber)
-		m.binary("VADDPS", r, r, m.constant(4, 1<<31))
-		m.binary("VPADDD", r, r, bias)
-	}
-	m.bothWith("VPSRLD", 16)
-	m.storeIntegers(u16, u16, 4)
+func (m *x86) splitHalves(low int) {
+	m.both("VPSHUFB", m.shuffle(vectorOf(16, 1, func(i int) uint64 { return uint64(i%8/2*4 + i/8*2 + i%2) })))
+	m.binary("VPUNPCKLQDQ", low, 0, 1)
+	m.binary("VPUNPCKHQDQ", 0, 0, 1)
 }
+
+func (m *x86) storeHalves() { m.storePacked(2) }
 
 // magic is the float64 that has an integer of up to 51 bits at its end once that is added.
 const magic = 0x1.8p52
@@ -326,7 +359,7 @@ func (m *x86) toFloats(from kind, lane int) {
 		const high = 2
 		bias := -float64(from.least())
 		for r := range 2 {
-			m.shiftRight(high, r, 32)
+			m.shift(right, 8, high, r, 32)
 			m.binary("VXORPS", high, high, m.float(8, 0x1p84+bias))
 			m.binary("VSUBPD", high, high, m.float(8, 0x1p84+bias+0x1p52))
 			m.op("VPBLENDD", "$0xaa", m.v(m.float(8, 0x1p52)), m.v(r), m.v(r))
@@ -380,11 +413,11 @@ func (m *x86) toSigned(to kind, lane int) {
 	convert, tooLarge := "VCVT"+precision(lane)+"2"+width(lane)+"Q", m.v(m.float(lane, -float64(to.least())))
 	for r := range 2 {
 		if x := m.v(r); m.hasMasks() {
-			m.op("VCMP"+precision(lane), atLeast, tooLarge, x, "K1")
+			m.op("VCMP"+precision(lane), notBelow, tooLarge, x, "K1")
 			m.op(convert, x, x)
 			m.op("VMOVA"+precision(lane), m.v(m.constant(lane, to.most())), "K1", x)
 		} else {
-			m.op("VCMP"+precision(lane), atLeast, tooLarge, x, m.v(2))
+			m.op("VCMP"+precision(lane), notBelow, tooLarge, x, m.v(2))
 			m.op(convert, x, x)
 			m.binary("VXORPS", r, r, 2)
 		}
@@ -409,6 +442,28 @@ func (m *x86) toIntegersByHalves(to kind) {
 	}
 }
 
+// factors spreads a single value over two vectors in the frame, which the loop reads with a step of 0.
+func (m *x86) factors(lane, count int) {
+	m.setUp("LEAQ", "63(SP)", "AX")
+	m.setUp("ANDQ", "$-64", "AX")
+	for i, name := range []string{"scale", "offset"} {
+		list, step := fmt.Sprint("R", 8+i), fmt.Sprint("R", 10+i)
+		m.setUp("VMOVSD", fmt.Sprintf("%s_Value+%d(FP)", name, 32+16*i), "X0")
+		if lane == 4 {
+			m.setUp("VCVTSD2SS", "X0", "X0", "X0")
+		}
+		m.setUp("VPBROADCAST"+width(lane), "X0", m.v(0))
+		m.setUp("VMOVUPS", m.v(0), at(128*i, "AX"))
+		m.setUp("VMOVUPS", m.v(0), at(128*i+m.size, "AX"))
+		m.setUp("LEAQ", at(128*i, "AX"), "BX")
+		m.setUp("MOVQ", fmt.Sprintf("%s_List+%d(FP)", name, 24+16*i), list)
+		m.setUp("MOVQ", immediate(lane*count), step)
+		m.setUp("TESTQ", list, list)
+		m.setUp("CMOVQEQ", list, step)
+		m.setUp("CMOVQEQ", "BX", list)
+	}
+}
+
 func (m *x86) scale(lane int) {
 	for r := range 2 {
 		m.op("VMUL"+precision(lane), at(r*m.size, "R8"), m.v(r), m.v(r))
@@ -420,7 +475,7 @@ func (m *x86) scale(lane int) {
 func (m *x86) scan(lane int) (after []string) {
 	// A scan is the first to read the source, and the CPU does not look ahead into the next page.
 	for line := 0; line < 2*m.size; line += 64 {
-		m.op("PREFETCHT0", at(4096+line, "SI"))
+		m.op("PREFETCHT0", at(4096+line, m.source))
 	}
 	if lane == 8 && !m.hasMasks() {
 		return m.scanByComparing()

@@ -1,0 +1,151 @@
+// Package engine runs Problems in host memory. A move starts on a method that needs no preparing.
+// As it proves hot, choose gives it prebuilt kernels with tables, then generated code, and then the
+// fastest of some variants.
+//
+// Invariant of every use of unsafe here: the caller has proved that each byte which a Problem or a
+// plan names lies in live, pointer-free memory, and that the two sides do not overlap unless the
+// Problem says so. Go code forms pointers only to such bytes.
+package engine
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/kernel/convert"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
+)
+
+var (
+	current    atomic.Pointer[environment]
+	configured sync.Once
+)
+
+func active() *environment {
+	if env := current.Load(); env != nil {
+		return env
+	}
+	configured.Do(func() { Use(readConfig()) })
+	return current.Load()
+}
+
+// Use makes the moves that warm up from now on follow a Config.
+func Use(cfg Config) {
+	current.Store(&environment{Config: cfg, kernels: kernel.LevelOf(cfg.CPU.Kernels), solver: new(shapes)})
+}
+
+// InUse returns the Config, which comes from the environment until Use is called.
+func InUse() Config { return active().Config }
+
+// Kernels returns the prebuilt kernels in use.
+func Kernels() kernel.Level { return active().kernels }
+
+// setLevel takes a Problem that is a part of a job which writes size bytes, or all of it.
+func (c *call) setLevel(p *nest.Problem, size int) {
+	own := nest.Turns(p.Axes) * p.ItemSize(nest.Dst)
+	size = max(size, own)
+	if size > min(2048, c.LargeFrom) {
+		turn := footprint(p, nest.Dst) + footprint(p, nest.Src)
+		c.level = c.levelOf(size, turn*float32(p.Axes[0].Count)*float32(size)/float32(own))
+	}
+}
+
+// Run does a Problem, which it may change. If that is a piece of a larger job, size is the bytes which
+// all of that writes. Here and below, conversions may be nil unless the Problem converts.
+func Run(p *nest.Problem, at Operands, size int, conversions *convert.Level) {
+	p.DropConversion()
+	p.Normalise()
+	c := call{environment: active(), conversions: conversions}
+	c.setLevel(p, size)
+	c.solveOnce(p, at)
+}
+
+// SiteOf returns that of a Problem which recurs, and which Run has left in its normal form.
+func SiteOf(p *nest.Problem, conversions *convert.Level) *Site {
+	c := call{environment: active(), conversions: conversions}
+	s, _ := c.solver.(*shapes).find(&c, p, true)
+	return s
+}
+
+// Fits reports whether the destination of a conversion can hold every value. It may change p.
+func Fits(p *nest.Problem, at Operands, conversions *convert.Level) bool {
+	check := *p
+	check.Flags = p.Flags&^(nest.Overlaps|nest.Backward|nest.SwappedDst) | nest.Checks
+	// Nothing is stored, so any order will do, and that of the source is the best.
+	at.Dst = at.Src
+	check.Origin.Dst = check.Origin.Src
+	for i := range check.Fields {
+		check.Fields[i].Dst = check.Fields[i].Src
+	}
+	for i := range check.Axes {
+		a := &check.Axes[i]
+		a.Dst = a.Src
+		if a.Distance == (nest.Distance{}) {
+			a.Count = 1
+		}
+	}
+	check.Normalise()
+	var misfit bool
+	c := call{environment: active(), conversions: conversions, misfit: mem.OnStack(&misfit)}
+	c.solveOnce(&check, at)
+	return !misfit
+}
+
+// Run does count turns, of a job that has total. columns has the addresses of a Problem's columns, or is nil.
+func (s *Site) Run(at Operands, count, total int, columns []unsafe.Pointer) {
+	c := call{environment: active(), conversions: s.conversions, list: (*int32)(mem.Start(columns))}
+	c.level = c.levelOf(total*s.size, float32(total)*s.footprint)
+	s.run(&c, at, 0, count)
+}
+
+// A Shortcut is the one call that does a settled Site for some count: of Code if it is Generated, and
+// otherwise of Run. C can make the first too.
+type Shortcut struct {
+	Code      jit.Call
+	Generated bool
+
+	call  call
+	run   runFunc
+	count int
+}
+
+// Run takes any Shortcut.
+func (s *Shortcut) Run(at Operands) { s.run(&s.call, at, 0, s.count) }
+
+// Shortcut fills one in, and reports whether there is one yet.
+func (s *Site) Shortcut(into *Shortcut, count int) bool {
+	c := call{environment: active(), conversions: s.conversions}
+	c.level = c.levelOf(count*s.size, float32(count)*s.footprint)
+	return s.shortcut(into, &c, count)
+}
+
+func (s *Site) shortcut(into *Shortcut, c *call, count int) bool {
+	now := s.states[c.level].Load()
+	if now == nil || now.stage != settled {
+		return false
+	}
+	r := now.forCount(count)
+	if r.grain > 0 && count > r.grain {
+		return false
+	}
+	*into = Shortcut{call: *c, run: r.run, count: count, Generated: r.code != nil}
+	if r.straight {
+		count = 1
+	}
+	if r.code != nil {
+		into.Code = r.code.With(count, c.list)
+	}
+	return true
+}
+
+// CopyPastCaches is copy for long slices of one length that lie apart, if dst will not be read soon.
+func CopyPastCaches(dst, src []byte) {
+	c := call{environment: active(), level: large}
+	if len(src) > 0 {
+		c.moveBlock(kernel.Block{To: elem.Byte, From: elem.Byte, Size: len(src)}, mem.Start(dst[:len(src)]), mem.Start(src))
+	}
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
+)
+
+// An offsetList serves a long list of indices, a part at a time.
+type offsetList [1024]int32
+
+var offsetLists = sync.Pool{New: func() any { return new(offsetList) }}
+
+// RunIndexed does a Problem whose first axis follows some indices on one side, the table's. There the
+// stride is that of the table, which has so many rows. It may change p.
+func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side, rows int, indices []I) {
+	pitch := p.Axes[0].On(table)
+	p.Axes[0].Count = rows
+	lo, hi := p.Bounds(table)
+	// Axes that lie farther apart in the table than its rows do go around the list.
+	outer := 0
+	isWider := func(a nest.Axis) bool { return arith.Abs(a.On(table)) > arith.Abs(pitch) && a.Dst != 0 }
+	if len(indices) >= fewItems && slices.ContainsFunc(p.Axes, isWider) &&
+		(table == nest.Dst && p.IsDisjoint() || table == nest.Src && isDisjointWith(p, len(indices))) {
+		for i := 1; i < len(p.Axes); i++ {
+			if isWider(p.Axes[i]) {
+				p.MoveAxis(i, outer)
+				outer++
+			}
+		}
+	}
+	var list part
+	around := p.Axes[:outer]
+	list.Axes, list.Fields, list.Op, list.Origin, list.Flags = p.Axes[outer:], p.Fields, p.Op, p.Origin, nest.ListedDst<<table
+	list.Axes[0].Set(table, 0)
+	list.Fuse()
+
+	var few [128]int32
+	offsets := mem.OnStack(&few)[:]
+	if len(indices) > len(few) {
+		many := offsetLists.Get().(*offsetList)
+		defer offsetLists.Put(many)
+		offsets = many[:]
+	}
+	c := call{environment: active(), list: &offsets[0]}
+	size := nest.Turns(list.Axes[1:]) * list.ItemSize(nest.Dst)
+	c.level = min(c.levelOf(0, min(float32(hi-lo), float32(len(indices))*float32(size+cacheLine))), beyondSecondLevel)
+	step, chunk := list.Axes[0].Distance, len(offsets)
+	isNarrow := hi-lo <= math.MaxInt32
+	if !isNarrow {
+		chunk = 1
+	}
+	for done := 0; done < len(indices); done += chunk {
+		some := indices[done:min(done+chunk, len(indices))]
+		start := step.Times(done)
+		if isNarrow {
+			kernel.ScaleIndices(offsets, some, int32(pitch))
+		} else {
+			start.Set(table, int(some[0])*pitch)
+		}
+		list.Axes[0].Count = len(some)
+		eachTurn(around, at.Plus(start), func(at Operands) { c.solve(&list, at) })
+	}
+}
+
+func isDisjointWith(p *nest.Problem, count int) bool {
+	p.Axes[0].Count = count
+	return p.Axes[0].Dst != 0 && p.IsDisjoint()
+}

@@ -1,0 +1,255 @@
+package engine
+
+import (
+	"math"
+	"sync"
+	"unsafe"
+
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/kernel/convert"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
+)
+
+// This file converts one real element to another, row by row and where they lie.
+
+const (
+	// leastRow is the elements from which a dense row repays the call of a vector kernel.
+	leastRow = 32
+	// maxListed is the most elements whose factors are written out at once.
+	maxListed = 1536
+)
+
+// A converter holds what the rows of one call share. It must be released.
+type converter struct {
+	*call
+	pair  *convert.Pair
+	rules convert.Rules
+	flags nest.Flags
+	// lists is borrowed once a row has more than one scale or offset.
+	lists *[2]factorList
+}
+
+// A factorList is the scales or the offsets of a row, one for each element, in the format of the arithmetic.
+type factorList struct {
+	values [maxListed]float64
+	// from is the address of the first of the factors that they come from, which may be on a stack.
+	// A stack that has moved only makes it miss.
+	from uintptr
+	n    int
+	_    [cacheLine - 16]byte
+}
+
+var factorLists = sync.Pool{New: func() any { return new([2]factorList) }}
+
+// negativeZero is the offset that changes nothing, not even the sign of a zero.
+var negativeZero = math.Copysign(0, -1)
+
+func (v *converter) set(c *call, p *nest.Problem) {
+	to, from := p.Fields[0].To.Number(), p.Fields[0].From.Number()
+	v.call, v.flags, v.pair = mem.OnStack(c), p.Flags, c.conversions.Pair(to, from)
+	v.rules.Scale.Value, v.rules.Offset.Value, v.rules.Scales = 1, negativeZero, p.Has(nest.Scaled)
+	v.rules.Clamps = p.Has(nest.Clamps) && to.Format().HasInfinity()
+	v.rules.SettlesNaNs = p.Has(nest.ScalesByZero) && elem.Floats.Has(from) && elem.Floats.Has(to)
+}
+
+// setFactors takes one scale and one offset for all elements.
+func (v *converter) setFactors(at Operands) {
+	if v.flags&nest.Scales != 0 {
+		v.rules.Scale.Value = *(*float64)(at.Scale)
+	}
+	if v.flags&nest.Offsets != 0 {
+		v.rules.Offset.Value = *(*float64)(at.Offset)
+	}
+}
+
+// inOneRow is the method for a conversion whose elements have no gaps.
+func (c *call) inOneRow(p *nest.Problem, at Operands, count int) {
+	start := at.Plus(p.Fields[0].Distance)
+	if p.Has(nest.Overlaps) && start.Dst != start.Src {
+		c.throughBuffer(p, at, count)
+		return
+	}
+	var v converter
+	v.set(c, p)
+	at, count = start, count*p.Fields[0].Count
+	v.setFactors(at)
+	if p.Has(nest.Checks) {
+		*c.misfit = *c.misfit || !v.pair.Fits(at.Src, count, &v.rules)
+	} else {
+		v.pair.Convert(at.Dst, at.Src, count, &v.rules)
+	}
+}
+
+// isOneRow reports whether inOneRow takes a conversion.
+func isOneRow(p *nest.Problem) bool {
+	f, a := &p.Fields[0], &p.Axes[0]
+	return len(p.Axes) == 1 && a.Src == f.Size(nest.Src) && (a.Dst == f.Size(nest.Dst) || p.Has(nest.Checks)) &&
+		a.Scale|a.Offset == 0 && !p.Has(nest.Swapped)
+}
+
+// loopCost is the cycles for an element that plain Go converts.
+const loopCost = 1.5
+
+// loop is the candidate for one row with gaps, which keeps the kernel that converts it where it lies.
+func (k *chooser) loop(*routine) *routine {
+	p := k.p
+	if !p.Has(nest.Converts) || hasColumns(p) || len(p.Axes) > 1 || p.Fields[0].Count > 1 || p.Axes[0].Scale|p.Axes[0].Offset != 0 {
+		return nil
+	}
+	kept, f, a := new(converter), p.Fields[0].Distance, p.Axes[0]
+	kept.set(k.call, p)
+	if !kept.hasLoop() {
+		return nil
+	}
+	return &routine{name: "strided conversion", cost: loopCost, run: func(_ *call, at Operands, _, count int) {
+		at = at.Plus(f)
+		if !kept.rules.Scales {
+			kept.pair.Loop(at.Dst, at.Src, count, a.Dst, a.Src)
+			return
+		}
+		v := *kept
+		v.setFactors(at)
+		v.pair.ScaledLoop(at.Dst, at.Src, count, a.Dst, a.Src, v.rules.Scale, v.rules.Offset)
+	}}
+}
+
+// hasLoop reports whether rows with gaps can be converted where they lie.
+func (v *converter) hasLoop() bool {
+	exists := v.pair.Loop != nil
+	if v.rules.Scales {
+		exists = v.pair.ScaledLoop != nil
+	}
+	return exists && !v.pair.NeedsMending(&v.rules) && v.flags&nest.Checks == 0
+}
+
+// forget drops the factors that have been written out, when the shape of the rows changes.
+func (v *converter) forget() {
+	if v.lists != nil {
+		v.lists[0].n, v.lists[1].n = 0, 0
+	}
+}
+
+func (v *converter) release() {
+	if v.lists != nil {
+		v.forget()
+		factorLists.Put(v.lists)
+	}
+}
+
+// denseFrom returns the first of the innermost axes that have no gap on one side, and their elements.
+func denseFrom(p *nest.Problem, s nest.Side) (axis, elements int) {
+	size := p.Fields[0].Size(s)
+	for axis, elements = len(p.Axes), 1; axis > 0 && p.Axes[axis-1].On(s) == size*elements; axis-- {
+		elements *= p.Axes[axis-1].Count
+	}
+	return axis, elements
+}
+
+// convert takes a Problem that is elementwise, and has fused axes. Its last has no gaps, unless v hasLoop.
+func (v *converter) convert(p *nest.Problem, at Operands) {
+	f, start := &p.Fields[0], len(p.Axes)-1
+	last := &p.Axes[start]
+	dstDense, _ := denseFrom(p, nest.Dst)
+	srcDense, _ := denseFrom(p, nest.Src)
+	if p.Has(nest.Checks) {
+		dstDense = srcDense
+	}
+	dense := max(dstDense, srcDense)
+
+	// A row is some turns of the axis at start, and all of those inside it.
+	inner, turns := 1, last.Count
+	if last.Scale|last.Offset != 0 || last.Count < leastRow && dense < start {
+		// Writing factors out costs as much as using them, so a short job gets a short list.
+		most := min(max(nest.Turns(p.Axes)/8, maxListed/8), maxListed)
+		if last.Count >= most/2 {
+			most = maxListed
+		}
+		for ; start > dense && inner*p.Axes[start].Count <= most/2; start-- {
+			inner *= p.Axes[start].Count
+		}
+		turns = most / inner
+		if turns > 64 {
+			turns &^= 63
+		}
+	}
+	row := p.Axes[start:]
+	eachTurn(p.Axes[:start], at.Plus(p.Origin).Plus(f.Distance), func(at Operands) {
+		for done := 0; done < row[0].Count; done += turns {
+			at, n := at.Plus(row[0].Times(done)), min(turns, row[0].Count-done)
+			if p.Has(nest.Scales) {
+				v.rules.Scale = v.factor(0, at.Scale, row, n, inner)
+			}
+			if p.Has(nest.Offsets) {
+				v.rules.Offset = v.factor(1, at.Offset, row, n, inner)
+			}
+			switch {
+			case p.Has(nest.Checks):
+				*v.misfit = *v.misfit || !v.pair.Fits(at.Src, n*inner, &v.rules)
+			case dense < len(p.Axes) || n == 1:
+				v.pair.Convert(at.Dst, at.Src, n*inner, &v.rules)
+			case v.rules.Scales:
+				v.pair.ScaledLoop(at.Dst, at.Src, n, last.Dst, last.Src, v.rules.Scale, v.rules.Offset)
+			default:
+				v.pair.Loop(at.Dst, at.Src, n, last.Dst, last.Src)
+			}
+		}
+	})
+}
+
+// factorStride returns that of the scales, which are operand 0, or of the offsets.
+func factorStride(a *nest.Axis, operand int) int {
+	if operand == 0 {
+		return int(a.Scale)
+	}
+	return int(a.Offset)
+}
+
+// factor returns the scales or the offsets for some turns of a row, each of so many elements.
+func (v *converter) factor(operand int, values unsafe.Pointer, row []nest.Axis, turns, inner int) convert.Factor {
+	varies := false
+	for i := range row {
+		varies = varies || factorStride(&row[i], operand) != 0
+	}
+	switch {
+	case !varies:
+		return convert.Factor{Value: *(*float64)(values)}
+	case v.pair.Arithmetic == elem.Float64 && len(row) == 1 && factorStride(&row[0], operand) == 1:
+		return convert.Factor{List: values}
+	case v.lists == nil:
+		v.lists = factorLists.Get().(*[2]factorList)
+	}
+	list := &v.lists[operand]
+	if list.from != uintptr(values) || list.n < turns*inner {
+		list.from = uintptr(values)
+		list.n = v.writeOut(mem.Bytes(mem.Start(list.values[:]), 8*maxListed), operand, values, row, turns) / v.pair.Arithmetic.Size()
+	}
+	return convert.Factor{List: mem.Start(list.values[:])}
+}
+
+// writeOut lists the factors of so many turns of the first of some axes, and returns their bytes.
+func (v *converter) writeOut(list []byte, operand int, values unsafe.Pointer, axes []nest.Axis, turns int) (size int) {
+	stride, isSingle := factorStride(&axes[0], operand), v.pair.Arithmetic == elem.Float32
+	if len(axes) == 1 && stride == 1 && isSingle && turns >= leastRow {
+		v.conversions.Pair(elem.Float32, elem.Float64).Convert(mem.Start(list), values, turns, new(convert.Rules))
+		return 4 * turns
+	}
+	for i := range turns {
+		switch from := unsafe.Add(values, i*stride*factorSize); {
+		case i > 0 && stride == 0:
+			for whole := turns * size; size < whole; {
+				size += copy(list[size:whole], list[:size])
+			}
+			return size
+		case len(axes) > 1:
+			size += v.writeOut(list[size:], operand, from, axes[1:], axes[1].Count)
+		case isSingle:
+			mem.Store(mem.Start(list), size, float32(*(*float64)(from)))
+			size += 4
+		default:
+			mem.Store(mem.Start(list), size, *(*float64)(from))
+			size += 8
+		}
+	}
+	return size
+}

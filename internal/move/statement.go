@@ -1,0 +1,120 @@
+package move
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"golang.org/x/sys/cpu"
+
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/layout"
+	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// This file states a job between two bound Types as one Problem.
+
+// A statement is the memory that this takes.
+type statement struct {
+	dst, src nest.Layout
+	axes     []nest.Axis
+	fields   []nest.Field
+	record   []nest.Field
+}
+
+var statements = sync.Pool{New: func() any { return new(statement) }}
+
+// lead returns the first piece of s, a bound Type, in the plan that the job runs on.
+func (j *job) lead(s Stream) plan.Piece {
+	p := s.backing.plan
+	if j.computes() {
+		p = typedPlan(s.backing.typ)
+	}
+	return nest.Lead(p.root(s.off+s.size), s.off, s.size)
+}
+
+// hasPlans reports whether the sides are bound Types whose elements keep their formats.
+func (j *job) hasPlans() bool {
+	d, s := j.dst.backing, j.src.backing
+	// Long doubles are little-endian on any machine, so only some elements of a record might be swapped.
+	swapsSome := cpu.IsBigEndian && (d.elems | s.elems).Has(elem.LongDouble) && (d.recodes || s.recodes)
+	return d.plan != nil && s.plan != nil && !d.converts && !s.converts && !j.isCopied && !swapsSome
+}
+
+// bind returns the Nest of a job that hasPlans, without axes and fields.
+func (j *job) bind() Nest {
+	n := j.conversion
+	n.Op, n.At.Dst, n.At.Src = j.op, mem.NoEscape(j.dst.base), mem.NoEscape(j.src.base)
+	if j.computes() && j.dst.backing.recodes {
+		n.Flags |= nest.SwappedDst
+	}
+	if j.computes() && j.src.backing.recodes {
+		n.Flags |= nest.SwappedSrc
+	}
+	return n
+}
+
+// state gives n its axes and fields, and reports whether the two sides of the job have a nest in common.
+// They are in the statement until that is released, which takes a nil one too.
+func (j *job) state(n *Nest, room *nest.Room) (s *statement, ok bool) {
+	to, from := j.dst.backing, j.src.backing
+	if dst, isUniform := to.elems.Only(); isUniform && j.converts() && to.dense && from.dense {
+		if src, isUniform := from.elems.Only(); isUniform {
+			n.Axes, n.Fields = append(room.Axes(), nest.Loop(j.count, dst.Size(), src.Size())), room.Fields()[:1]
+			n.Fields[0].Count, n.Fields[0].To, n.Fields[0].From = 1, dst, src
+			n.Origin = nest.Distance{Dst: j.dst.off, Src: j.src.off}
+			return nil, n.spread()
+		}
+	}
+	dst, src := j.lead(j.dst), j.lead(j.src)
+	if dst.Size() != j.dst.size || src.Size() != j.src.size || !nest.IsNest(dst) || !nest.IsNest(src) {
+		return nil, false
+	}
+	s = statements.Get().(*statement)
+	n.Axes, n.Fields = s.axes[:0], s.fields[:0]
+	ok = s.dst.Set(dst) && s.src.Set(src) && n.Join(&s.dst, &s.src) && n.spread() && (j.op < elem.MinLoc || len(n.Fields)%2 == 0)
+	s.keep(n)
+	return s, ok
+}
+
+// keep holds on to the memory that the slices of n, which began as its own, have grown into.
+func (s *statement) keep(n *Nest) {
+	s.axes = append(slices.Grow(s.axes[:0], cap(n.Axes)), n.Axes...)
+	s.fields = append(slices.Grow(s.fields[:0], cap(n.Fields)), n.Fields...)
+	n.Axes, n.Fields = s.axes, s.fields
+}
+
+func (s *statement) release() {
+	if s != nil {
+		statements.Put(s)
+	}
+}
+
+// spread has the scales and the offsets of n repeat along its stream.
+func (n *Nest) spread() bool {
+	return !n.Has(nest.Scaled) || n.Spread(len(n.rules.Scale), nest.Distance{Scale: 1}) &&
+		n.Spread(len(n.rules.Offset), nest.Distance{Offset: 1})
+}
+
+// Fields pairs the elements of one instance of each of two Types: for a reduction, or for a conversion
+// if op is Replace.
+func Fields(dst, src *layout.Type, op elem.Op) ([]nest.Field, error) {
+	var j job
+	err := cmp.Or(dst.Err(), src.Err())
+	switch {
+	case err != nil:
+	case op == elem.Replace:
+		err = j.setConversion(Unbound(dst, 1), Unbound(src, 1), new(elem.Rules))
+	default:
+		err = j.setReduction(Unbound(dst, 1), Unbound(src, 1), op)
+	}
+	if err != nil || j.count == 0 {
+		return nil, err
+	}
+	p := nest.Problem{Op: op, Flags: j.conversion.Flags}
+	to, from := typedPlan(dst), typedPlan(src)
+	p.JoinItems(plan.Plan{Disp: to.disp, Root: to.One}, plan.Plan{Disp: from.disp, Root: from.One})
+	return p.Fields, nil
+}
