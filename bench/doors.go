@@ -21,16 +21,49 @@ type door struct {
 	name                   string
 	output                 []byte
 	call, loop, reflection func(repeat int) error
+	// reference gives the output that is wanted, if the first call of loop must be left for the check.
+	reference func(repeat int) error
 }
 
-func doorsTable(s *session) error {
-	const reflection = "encoding/binary"
+const reflection = "encoding/binary"
+
+func (d door) entrants() ([]race.Entrant, error) {
+	check := race.Check{Before: slices.Clone(d.output), Got: d.output}
+	if d.reference == nil {
+		d.reference = d.loop
+	}
+	err := d.reference(0)
+	check.Want = slices.Clone(d.output)
+	entrants := []race.Entrant{{Name: subject, Run: numbered(d.call), Check: check}, {Name: goLoop, Run: numbered(d.loop), Check: check}}
+	if d.reflection != nil {
+		entrants = append(entrants, race.Entrant{Name: reflection, Run: numbered(d.reflection), Check: check})
+	}
+	return entrants, err
+}
+
+func (s *session) raceDoors(title, caption string, doors []door) error {
 	t := &race.Table{
-		Title: "Arrays and records", Sides: []string{"call"},
-		Caption: "Nanoseconds for a call of package `nd` or `record`, against the loop that it replaces. Windows and indices change at every call.",
+		Title: title, Sides: []string{"call"}, Caption: caption,
 		Columns: append(race.Scores(1, subject, goLoop, reflection, allocations),
 			race.Speedup("× Go", subject, goLoop), race.Speedup("× "+reflection, subject, reflection)),
 	}
+	for _, d := range doors {
+		if !s.rows.MatchString(d.name) {
+			continue
+		}
+		entrants, err := d.entrants()
+		if err != nil {
+			return err
+		}
+		line := s.race(t, s.method(defaultRounds, roundTime), d.name, len(d.output), entrants)
+		calls := min(1+int(1e7/line.Results[0].Scores[subject]), 100)
+		line.Results[0].Scores[allocations] = testing.AllocsPerRun(calls, func() { _ = d.call(0) }) // the race reports an error
+	}
+	s.report(t)
+	return nil
+}
+
+func doorsTable(s *session) error {
 	small, err := smallIODoors()
 	if err != nil {
 		return err
@@ -39,29 +72,13 @@ func doorsTable(s *session) error {
 	if err != nil {
 		return err
 	}
-	for _, d := range slices.Concat(
+	const caption = "Nanoseconds for a call of package `nd` or `record`, against the loop that it replaces. " +
+		"Windows and indices change at every call."
+	return s.raceDoors("Arrays and records", caption, slices.Concat(
 		small, codecDoors(codec, 1), codecDoors(codec, 4096), columnDoors(64), columnDoors(4096), columnDoors(1<<18),
 		[]door{windowDoor(4), windowDoor(8), windowDoor(32)},
 		indexDoors(64, 1), indexDoors(64, 3), indexDoors(64, 16), indexDoors(1<<15, 1), indexDoors(1<<15, 16),
-	) {
-		if !s.rows.MatchString(d.name) {
-			continue
-		}
-		// The loop is the reference.
-		check := race.Check{Before: slices.Clone(d.output), Got: d.output}
-		if err := d.loop(0); err != nil {
-			return err
-		}
-		check.Want = slices.Clone(d.output)
-		entrants := []race.Entrant{{Name: subject, Run: numbered(d.call), Check: check}, {Name: goLoop, Run: numbered(d.loop), Check: check}}
-		if d.reflection != nil {
-			entrants = append(entrants, race.Entrant{Name: reflection, Run: numbered(d.reflection), Check: check})
-		}
-		line := s.race(t, s.method(defaultRounds, roundTime), d.name, len(d.output), entrants)
-		line.Results[0].Scores[allocations] = testing.AllocsPerRun(100, func() { _ = d.call(0) }) // the race reports an error
-	}
-	s.report(t)
-	return nil
+	))
 }
 
 func numbered(once func(repeat int) error) runner {

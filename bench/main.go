@@ -8,6 +8,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -28,7 +29,7 @@ var tables = []table{
 	{"swap", swapTable}, {"sweep", sweepTable}, {"once", onceTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
 	{"sum", sumTable}, {"convert", convertTable}, {"scaled", scaledTable}, {"images", imagesTable},
-	{"doors", doorsTable}, {"latency", latencyTable},
+	{"tensors", tensorsTable}, {"shapes", shapesTable}, {"cliffs", cliffsTable}, {"doors", doorsTable}, {"latency", latencyTable},
 }
 
 type options struct {
@@ -38,7 +39,7 @@ type options struct {
 	check          bool
 	chart          string
 	mpich, openMPI string
-	oneDNN         string
+	oneDNN, python string
 }
 
 func main() {
@@ -47,7 +48,9 @@ func main() {
 		return
 	}
 	o, err := parseOptions(os.Args[1:], flag.ExitOnError)
-	if err == nil {
+	if os.Getenv(serveVariable) != "" {
+		err = serveShapes(os.Stdin, os.Stdout)
+	} else if err == nil {
 		err = run(o, os.Stdout)
 	}
 	if err != nil {
@@ -72,6 +75,7 @@ func parseOptions(args []string, handling flag.ErrorHandling) (options, error) {
 	flags.StringVar(&o.mpich, "mpich", os.Getenv("DDT_MPICH"), "the `prefix` of MPICH (default $DDT_MPICH, or else ask pkg-config)")
 	flags.StringVar(&o.openMPI, "openmpi", os.Getenv("DDT_OPENMPI"), "the `prefix` of Open MPI (default $DDT_OPENMPI, or else ask pkg-config)")
 	flags.StringVar(&o.oneDNN, "onednn", os.Getenv("DDT_ONEDNN"), "the `prefix` of oneDNN (default $DDT_ONEDNN, or else the system's)")
+	flags.StringVar(&o.python, "python", cmp.Or(os.Getenv("DDT_TENSORS"), "python3"), "a Python `program` that has torch and jax")
 	if err := flags.Parse(args); err != nil {
 		return o, err
 	}

@@ -37,7 +37,7 @@ const (
 )
 
 // peerKeys are the names that -peers takes.
-var peerKeys = []string{"memcpy", "c", "go", "gonum", "mpich", "openmpi", "onednn", "opencv", "libyuv"}
+var peerKeys = []string{"memcpy", "c", "go", "gonum", "mpich", "openmpi", "onednn", "opencv", "libyuv", "python"}
 
 // A session is one run of the command: the peers that it found, and what has failed.
 type session struct {

@@ -1,127 +1,142 @@
 package main
 
 import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
+	"os"
+	"path/filepath"
+	"time"
 
 	"github.com/ddt/ddt"
+	"github.com/ddt/ddt/bench/internal/process"
 	"github.com/ddt/ddt/bench/internal/race"
-	"github.com/ddt/ddt/bench/internal/specialist"
 	"github.com/ddt/ddt/bench/internal/workload"
 )
 
-// The specialists, as the tables name them.
+//go:embed frameworks.py
+var frameworksScript string
+
 const (
-	oneDNN = "oneDNN"
-	openCV = "OpenCV"
-	libyuv = "libyuv"
+	pyTorch  = "PyTorch"
+	xla      = "XLA"
+	twoCalls = "two calls"
+	// servedRound is long enough that a request to another process counts for little.
+	servedRound = 8 * time.Millisecond
 )
 
-type namedSpecialist struct {
-	name string
-	*specialist.Library
-}
-
-// needsSpecialists reports whether a table will race one. They take seconds to build.
-func (s *session) needsSpecialists() bool {
-	return (s.wants("onednn") || s.wants("opencv") || s.wants("libyuv")) && (slices.Contains(s.tables, "convert") || slices.Contains(s.tables, "images"))
-}
-
-func (s *session) findSpecialists() {
-	find := func(name, key, advice string, open func() (*specialist.Library, error)) {
-		if !s.wants(key) || !s.needsSpecialists() {
-			return
-		}
-		lib, err := open()
+func tensorsTable(s *session) error {
+	t := &race.Table{
+		Title: "Tensors", Sides: []string{""},
+		Caption: "GB/s, as the mean of the bytes read and written. Two calls are a `Pack`, and then the cast or the sum.",
+		Columns: append(race.Speeds(subject, pyTorch, xla, memcpy), race.Speedup("× the faster", subject, pyTorch, xla),
+			race.Speedup("of memcpy", subject, memcpy), race.Speedup("× two calls", subject, twoCalls)),
+	}
+	var frameworks *process.Server
+	if s.wants("python") {
+		var err error
+		frameworks, err = process.Serve(context.Background(), nil, s.python, "-c", frameworksScript)
 		if err != nil {
-			s.missing(name, fmt.Errorf("%w (install g++ and %s)", err, advice))
-			return
+			s.missing("PyTorch and XLA", fmt.Errorf("%w (give a Python with torch and jax with -python)", err))
+		} else {
+			defer func() { s.fail(frameworks.Close()) }()
+			s.print("- " + frameworks.Greeting + "\n\n")
 		}
-		s.specialists = append(s.specialists, namedSpecialist{name, lib})
-		s.print(fmt.Sprintf("- %s %s\n", name, lib.Version))
 	}
-	find(oneDNN, "onednn", "oneDNN 3, and give its prefix with -onednn", func() (*specialist.Library, error) { return specialist.OneDNN(s.cc, s.oneDNN) })
-	find(openCV, "opencv", "libopencv-core-dev", func() (*specialist.Library, error) { return specialist.OpenCV(s.cc) })
-	find(libyuv, "libyuv", "libyuv-dev", func() (*specialist.Library, error) { return specialist.Libyuv(s.cc) })
-}
-
-func imagesTable(s *session) error {
-	t := &race.Table{
-		Title: "Images and tensors", Sides: []string{""},
-		Caption: "GB/s written by `Copy`, against each specialist that has the operation.",
-		Columns: append(race.Speeds(subject, oneDNN, openCV, libyuv), race.Speedup("× the fastest", subject, oneDNN, openCV, libyuv)),
+	folder, err := os.MkdirTemp("", "ddt-bench")
+	if err != nil {
+		return err
 	}
-	s.raceTensors(t, workload.Images(), func(dst, src ddt.View, _ ddt.Conversion) (int, error) { return ddt.Copy(dst, src) })
-	return nil
-}
-
-func convertTable(s *session) error {
-	t := &race.Table{
-		Title: "Conversions", Sides: []string{"Convert", "Saturate"},
-		Caption: "GB/s written by `Convert`, which looks at every value first where one might not fit, and by `ConvertWith` with `Saturate`.",
-		Columns: append(race.Speeds(subject, oneDNN, openCV), race.Speedup("× the faster", subject, oneDNN, openCV)),
-	}
-	s.raceTensors(t, workload.Conversions(), ddt.ConvertWith, func(dst, src ddt.View, _ ddt.Conversion) (int, error) {
-		return ddt.ConvertWith(dst, src, ddt.Conversion{Saturate: true})
-	})
-	return nil
-}
-
-func scaledTable(s *session) error {
-	t := &race.Table{
-		Title: "Scaled conversions", Sides: []string{""},
-		Caption: "GB/s written by `ConvertWith`.",
-		Columns: append(race.Speeds(subject, goLoop), race.Speedup("× Go", subject, goLoop)),
-	}
-	s.raceTensors(t, workload.Scaled(), ddt.ConvertWith)
-	return nil
-}
-
-// A tensorCall is how ddt does a job, on one side of a table.
-type tensorCall func(dst, src ddt.View, c ddt.Conversion) (int, error)
-
-func (s *session) raceTensors(t *race.Table, jobs []workload.Tensor, calls ...tensorCall) {
-	for _, job := range jobs {
-		if s.rows.MatchString(job.Name) {
-			s.raceTensor(t, job, calls)
+	defer func() { s.fail(os.RemoveAll(folder)) }()
+	for _, job := range workload.Permutations() {
+		if !s.rows.MatchString(job.Name) {
+			continue
 		}
+		source, before, after := job.Tensors()
+		check := race.Check{Before: before, Got: workload.Alloc(len(after), 0), Want: after}
+		entrants := permuters(job, source, check)
+		size := (len(source) + len(after)) / 2
+		if s.wants("memcpy") {
+			from, to := workload.Noise(size, 1), workload.Alloc(size, 0)
+			entrants = append(entrants, race.Entrant{
+				Name: memcpy, Run: race.Repeat(func() error { copy(to, from); return nil }),
+				Check: race.Check{Before: make([]byte, size), Got: to, Want: from},
+			})
+		}
+		if frameworks != nil {
+			peers, err := served(frameworks, folder, job, source, check)
+			if err != nil {
+				return err
+			}
+			entrants = append(entrants, peers...)
+		}
+		s.race(t, s.method(defaultRounds/2, servedRound), job.Name, size, entrants)
 	}
 	s.report(t)
+	return nil
 }
 
-func (s *session) raceTensor(t *race.Table, job workload.Tensor, calls []tensorCall) {
-	const margin = 64 // past the end, to catch a contender that writes there
-	size, src := job.Count()*job.To.Size(), job.Source()
-	check := race.Check{Before: workload.Noise(size+margin, 1), Got: workload.Alloc(size+margin, 0), Want: workload.Noise(size+margin, 1)}
-	job.Reference(check.Want, src)
-	dst := check.Got[:size]
-
-	var peers []race.Entrant
-	if job.Go != nil {
-		if s.wants("go") {
-			peers = append(peers, race.Entrant{Name: goLoop, Check: check, Run: race.Repeat(func() error { job.Go(dst, src); return nil })})
-		}
-	} else {
-		for _, library := range s.specialists {
-			if task := library.Prepare(job, dst, src); task != nil {
-				defer task.Free()
-				peers = append(peers, race.Entrant{Name: library.name, Check: check, Run: task.Run})
-			}
-		}
+// permuters returns ddt, and ddt in two calls if the job does more than move.
+func permuters(job workload.Permutation, source []byte, check race.Check) []race.Entrant {
+	shape, strides := job.Strided()
+	for i := range strides {
+		strides[i] *= job.From.Size()
 	}
-
-	to, from := job.Layouts()
-	var sides [][]race.Entrant
-	for _, call := range calls {
-		run := race.Repeat(func() error {
-			d, _ := ddt.Bind(dst, to, 1) // The Views carry their errors to the call.
-			v, _ := ddt.Bind(src, from, 1)
-			if job.BigEndian {
-				v = v.As(ddt.BigEndian)
-			}
-			return onlyError(call(d, v, job.Conversion))
-		})
-		sides = append(sides, append([]race.Entrant{{Name: subject, Check: check, Run: run}}, peers...))
+	turned, buffer := ddt.Strided(shape, strides, job.From), workload.Alloc(len(source), 0)
+	finish := func(src ddt.View) error {
+		dst, _ := ddt.Bind(check.Got, job.To, job.Count()) // The Views carry their errors to the call.
+		switch {
+		case job.Adds:
+			return onlyError(ddt.Accumulate(dst, src, ddt.Sum))
+		case job.To == job.From:
+			return onlyError(ddt.Copy(dst, src))
+		}
+		return onlyError(ddt.ConvertWith(dst, src, ddt.Conversion{Saturate: true}))
 	}
-	s.race(t, s.method(defaultRounds, roundTime), job.Name, size, sides...)
+	entrants := []race.Entrant{{Name: subject, Check: check, Run: race.Repeat(func() error {
+		src, _ := ddt.Bind(source, turned, 1)
+		return finish(src)
+	})}}
+	if len(shape) == 1 || job.To == job.From && !job.Adds {
+		return entrants
+	}
+	return append(entrants, race.Entrant{Name: twoCalls, Check: check, Run: race.Repeat(func() error {
+		src, _ := ddt.Bind(source, turned, 1)
+		packed, _ := ddt.Bind(buffer, job.From, job.Count())
+		return errors.Join(onlyError(src.Pack(buffer)), finish(packed))
+	})})
+}
+
+// served hands a job to the frameworks, through files.
+func served(frameworks *process.Server, folder string, job workload.Permutation, source []byte, check race.Check) ([]race.Entrant, error) {
+	request, err := json.Marshal(struct {
+		Shape  []int  `json:"shape"`
+		Axes   []int  `json:"axes"`
+		Source string `json:"source"`
+		Target string `json:"target"`
+		Adds   bool   `json:"adds"`
+		Folder string `json:"folder"`
+	}{job.Shape, job.Axes, job.From.String(), job.To.String(), job.Adds, folder})
+	err = errors.Join(err, os.WriteFile(filepath.Join(folder, "source"), source, 0o600),
+		os.WriteFile(filepath.Join(folder, "before"), check.Before, 0o600))
+	if err == nil {
+		err = frameworks.Ask("prepare " + string(request))
+	}
+	var entrants []race.Entrant
+	for _, name := range []string{pyTorch, xla} {
+		check.Collect = func() error {
+			if err := frameworks.Ask("save " + name); err != nil {
+				return err
+			}
+			result, err := os.ReadFile(filepath.Join(folder, "result"))
+			copy(check.Got, result)
+			return err
+		}
+		entrants = append(entrants, race.Entrant{Name: name, Check: check, Run: func(repeats int) error {
+			return frameworks.Ask(fmt.Sprint("run ", name, " ", repeats))
+		}})
+	}
+	return entrants, err
 }
