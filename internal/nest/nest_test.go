@@ -18,8 +18,9 @@ func oneLine(p *Problem) string {
 	return strings.Join(lines, "; ")
 }
 
-func moving(size int, axes ...Axis) *Problem {
-	return &Problem{Axes: axes, Fields: []Field{Move(0, 0, size, elem.Byte)}}
+// moving returns the Problem of blocks of 4 bytes.
+func moving(axes ...Axis) *Problem {
+	return &Problem{Axes: axes, Fields: []Field{Move(0, 0, 4, elem.Byte)}}
 }
 
 func TestNormalise(t *testing.T) {
@@ -27,15 +28,15 @@ func TestNormalise(t *testing.T) {
 		p    *Problem
 		want string
 	}{
-		"rows that continue each other": {moving(4, Loop(2, 24, 48), Loop(3, 8, 16)), "loop 6 strides 8 from 16; at 0 from 0: 4 bytes"},
-		"a dense last axis":             {moving(4, Loop(2, 12, 40), Loop(3, 4, 4)), "loop 2 strides 12 from 40; at 0 from 0: 12 bytes"},
-		"an axis of one turn":           {moving(4, Loop(1, 99, 7), Loop(3, 4, 8)), "loop 3 strides 4 from 8; at 0 from 0: 4 bytes"},
-		"both sides backward":           {moving(4, Loop(3, -4, -8)), "loop 3 strides 4 from 8; at -8 from -16: 4 bytes"},
+		"rows that continue each other": {moving(Loop(2, 24, 48), Loop(3, 8, 16)), "loop 6 strides 8 from 16; at 0 from 0: 4 bytes"},
+		"a dense last axis":             {moving(Loop(2, 12, 40), Loop(3, 4, 4)), "loop 2 strides 12 from 40; at 0 from 0: 12 bytes"},
+		"an axis of one turn":           {moving(Loop(1, 99, 7), Loop(3, 4, 8)), "loop 3 strides 4 from 8; at 0 from 0: 4 bytes"},
+		"both sides backward":           {moving(Loop(3, -4, -8)), "loop 3 strides 4 from 8; at -8 from -16: 4 bytes"},
 		"the order of the destination": {
-			moving(4, Loop(2, 4, 100), Loop(3, 8, 4)), "loop 3 strides 8 from 4; loop 2 strides 4 from 100; at 0 from 0: 4 bytes",
+			moving(Loop(2, 4, 100), Loop(3, 8, 4)), "loop 3 strides 8 from 4; loop 2 strides 4 from 100; at 0 from 0: 4 bytes",
 		},
 		"bytes that are named twice keep their order": {
-			moving(4, Loop(2, 4, 100), Loop(3, 6, 4)), "loop 2 strides 4 from 100; loop 3 strides 6 from 4; at 0 from 0: 4 bytes",
+			moving(Loop(2, 4, 100), Loop(3, 6, 4)), "loop 2 strides 4 from 100; loop 3 strides 6 from 4; at 0 from 0: 4 bytes",
 		},
 	} {
 		c.p.Normalise()
@@ -52,12 +53,12 @@ func TestSeparate(t *testing.T) {
 		ok       bool
 		flags    Flags
 	}{
-		"in place":         {moving(4, Loop(9, 8, 8)), 0, true, Overlaps},
-		"from ahead":       {moving(4, Loop(9, 8, 8)), 16, true, Overlaps},
-		"from behind":      {moving(4, Loop(9, 8, 8)), -2, true, Overlaps | Backward},
-		"another channel":  {moving(4, Loop(9, 8, 8)), 4, true, 0},
-		"unlike strides":   {moving(4, Loop(9, 8, 12)), 4, false, 0},
-		"items that touch": {moving(4, Loop(9, 2, 2)), 4, false, 0},
+		"in place":         {moving(Loop(9, 8, 8)), 0, true, Overlaps},
+		"from ahead":       {moving(Loop(9, 8, 8)), 16, true, Overlaps},
+		"from behind":      {moving(Loop(9, 8, 8)), -2, true, Overlaps | Backward},
+		"another channel":  {moving(Loop(9, 8, 8)), 4, true, 0},
+		"unlike strides":   {moving(Loop(9, 8, 12)), 4, false, 0},
+		"items that touch": {moving(Loop(9, 2, 2)), 4, false, 0},
 	} {
 		if ok := c.p.Separate(c.distance); ok != c.ok || c.p.Flags != c.flags {
 			t.Errorf("%s: got %v and %s", name, ok, oneLine(c.p))
