@@ -72,10 +72,15 @@ func doorsTable(s *session) error {
 	if err != nil {
 		return err
 	}
+	headers, err := headerDoors()
+	if err != nil {
+		return err
+	}
 	const caption = "Nanoseconds for a call of package `nd` or `record`, against the loop that it replaces. " +
 		"Windows and indices change at every call."
 	return s.raceDoors("Arrays and records", caption, slices.Concat(
-		small, codecDoors(codec, 1), codecDoors(codec, 4096), columnDoors(64), columnDoors(4096), columnDoors(1<<18),
+		small, codecDoors(codec, 1), codecDoors(codec, 4096), headers, fillDoors(), sumDoors(), scaleDoors(), []door{indexDoor()},
+		columnDoors(64), columnDoors(4096), columnDoors(1<<18),
 		[]door{windowDoor(4), windowDoor(8), windowDoor(32)},
 		indexDoors(64, 1), indexDoors(64, 3), indexDoors(64, 16), indexDoors(1<<15, 1), indexDoors(1<<15, 16),
 	))

@@ -18,7 +18,7 @@ import (
 )
 
 // Invariant of unsafe in this file: a program is given count records and count times the
-// wire size in bytes, which do not overlap. It names no byte of a pointer.
+// wire size in bytes, which do not overlap.
 
 // A Codec encodes and decodes values of T as packed records. Make one and keep it. It is safe
 // for concurrent use.
@@ -29,28 +29,38 @@ import (
 //
 //	ddt:"be", ddt:"le"  the byte order of the field, and of all that it holds
 //	ddt:"bytes=3"       an integer, or each in an array, has 1 to 8 bytes on the wire
+//	ddt:"bytes=16"      a string has that many bytes on the wire, padded with zeros
+//	ddt:"bits=4"        an integer or a bool has 1 to 64 bits on the wire
 //	ddt:"-"             the field is left out, and may hold pointers
 //
-// A signed integer is sign-extended. One that does not fit where it goes is [ddt.ErrRange].
-// The types int, uint and uintptr need a bytes tag, since their size depends on the machine.
+// A run of bit fields must fill whole bytes. It does so from the high bit in big-endian, and from
+// the low bit in little-endian.
+//
+// A signed integer is sign-extended. An integer or a string that does not fit where it goes is
+// [ddt.ErrRange]. The types int, uint and uintptr need a width, since their size depends on the machine.
 type Codec[T any] struct {
 	size           int
 	encode, decode program
-	// bulk, if a Type can state the format, takes long slices to the engine.
-	bulk *ddt.Type
 }
-
-// bulkSize is the bytes from which the engine's prefetching and shuffles pay for its checks.
-const bulkSize = 8 << 10
 
 // NewCodec returns the Codec for a struct, an array or a number. e is the byte order of the
 // fields that have none in a tag.
-func NewCodec[T any](e ddt.Encoding) (*Codec[T], error) {
-	f, err := formatOf(reflect.TypeFor[T](), e)
+func NewCodec[T any](e ddt.Encoding) (*Codec[T], error) { return newCodec[T](e, false) }
+
+// NewCCodec is [NewCodec] with the padding that this system's C compiler gives the struct, as in a file
+// that C wrote with fwrite. The padding is written as zeros. A string is an array of char, and is read
+// up to its first zero. A bit field lies where C puts one of the field's type.
+func NewCCodec[T any](e ddt.Encoding) (*Codec[T], error) { return newCodec[T](e, true) }
+
+func newCodec[T any](e ddt.Encoding, padsAsC bool) (*Codec[T], error) {
+	f, err := formatOf(reflect.TypeFor[T](), e, padsAsC)
 	if err != nil {
 		return nil, err
 	}
-	return &Codec[T]{f.wireSize, f.encoder(), f.decoder(), f.asType()}, nil
+	c := &Codec[T]{size: f.wireSize()}
+	c.encode.set(f, false)
+	c.decode.set(f, true)
+	return c, nil
 }
 
 // Size returns the bytes of one record on the wire.
@@ -67,11 +77,16 @@ func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
 	if c == nil {
 		return dst, errZeroCodec
 	}
-	if end := len(dst) + c.size; len(records) == 1 && c.encode.onlyMoves && len(dst) < end && end <= cap(dst) {
+	if end := len(dst) + c.size; len(records) == 1 && len(dst) < end && end <= cap(dst) {
 		wire, memory := mem.NoEscape(unsafe.Pointer(&dst[:end][len(dst)])), mem.NoEscape(unsafe.Pointer(&records[0]))
 		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			c.encode.one(wire, memory)
-			return dst[:end], nil
+			if call := c.encode.direct.Load(); call != nil {
+				call.Code.Run(wire, memory)
+				return dst[:end], nil
+			}
+			if c.encode.runOne(wire, memory) {
+				return dst[:end], nil
+			}
 		}
 	}
 	return c.appendAny(dst, records)
@@ -85,8 +100,6 @@ func (c *Codec[T]) appendAny(dst []byte, records []T) ([]byte, error) {
 		return dst, errs.Errorf(ddt.ErrOverflow, "%d records of %d bytes are too many for a slice", len(records), c.size)
 	case total == 0:
 		return dst, c.encode.err()
-	case total >= bulkSize && c.bulk != nil:
-		return c.view(records).Append(dst)
 	}
 	grown := slices.Grow(dst, int(total))[:len(dst)+int(total)]
 	wire, memory := mem.NoEscape(unsafe.Pointer(&grown[len(dst)])), mem.NoEscape(unsafe.Pointer(&records[0]))
@@ -105,11 +118,16 @@ func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
 	if c == nil {
 		return 0, errZeroCodec
 	}
-	if len(records) == 1 && c.decode.onlyMoves && 0 < c.size && c.size <= len(src) {
+	if len(records) == 1 && 0 < c.size && c.size <= len(src) {
 		wire, memory := mem.NoEscape(unsafe.Pointer(&src[0])), mem.NoEscape(unsafe.Pointer(&records[0]))
 		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			c.decode.one(memory, wire)
-			return c.size, nil
+			if call := c.decode.direct.Load(); call != nil {
+				call.Code.Run(memory, wire)
+				return c.size, nil
+			}
+			if c.decode.runOne(memory, wire) {
+				return c.size, nil
+			}
 		}
 	}
 	return c.decodeAny(records, src)
@@ -123,8 +141,6 @@ func (c *Codec[T]) decodeAny(records []T, src []byte) (int, error) {
 			len(src)/c.size, len(records), len(src), c.size)
 	case total == 0:
 		return 0, c.decode.err()
-	case total >= bulkSize && c.bulk != nil:
-		return c.view(records).Unpack(src)
 	}
 	wire, memory := mem.NoEscape(unsafe.Pointer(&src[0])), mem.NoEscape(unsafe.Pointer(&records[0]))
 	if mem.Overlaps(wire, int(total), memory, len(records)*c.decode.dstStep) {
@@ -134,9 +150,4 @@ func (c *Codec[T]) decodeAny(records []T, src []byte) (int, error) {
 		return 0, err
 	}
 	return int(total), nil
-}
-
-func (c *Codec[T]) view(records []T) ddt.View {
-	v, _ := ddt.Bind(records, c.bulk, len(records)) // The View carries the error.
-	return v.As(foreignOrder)
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -31,81 +32,131 @@ func eachSetting(t *testing.T, test func(*testing.T)) {
 // The first eight are integers.
 var scalars = []any{int8(0), int16(0), int32(0), int64(0), uint8(0), uint16(0), uint32(0), uint64(0), false, 0.0, complex128(0)}
 
+// randomStruct ends each run of bit fields at a byte, with a blank one if need be.
 func randomStruct(tr *check.Trial, depth int, tagged bool) reflect.Type {
-	fields := make([]reflect.StructField, tr.Between(1, 6))
-	for i := range fields {
-		choice, words := tr.Between(0, len(scalars)+depth-1), []string{""}
-		f := reflect.StructField{Name: fmt.Sprint("F", i)}
-		if choice < len(scalars) {
-			f.Type = reflect.TypeOf(scalars[choice])
-		} else {
-			f.Type = randomStruct(tr, depth-1, tagged)
-		}
-		if tr.OneIn(4) {
-			f.Type = reflect.ArrayOf(typetest.Pick(tr.Source, 0, 1, 2, 3, 19), f.Type)
-		}
-		if tr.OneIn(15) {
+	var fields []reflect.StructField
+	add := func(typ reflect.Type, blank bool, words ...string) {
+		f := reflect.StructField{Name: fmt.Sprint("F", len(fields)), Type: typ}
+		if blank {
 			f.Name, f.PkgPath = "_", "record"
 		}
 		if tagged {
-			if words[0] = typetest.Pick(tr.Source, "", "be", "le", "-"); words[0] != "-" && choice < 8 && tr.OneIn(2) {
-				words = append(words, fmt.Sprint("bytes=", tr.Between(1, 8)))
-			}
 			f.Tag = reflect.StructTag(`ddt:"` + strings.Join(words, ",") + `"`)
 		}
-		fields[i] = f
+		fields = append(fields, f)
+	}
+	for range tr.Between(1, 6) {
+		choice, order := tr.Between(0, len(scalars)+depth-1), typetest.Pick(tr.Source, "", "be", "le", "-")
+		words, typ := []string{order}, reflect.TypeFor[string]()
+		switch {
+		case tagged && order != "-" && tr.OneIn(4):
+			bits := 0
+			for range tr.Between(1, 9) {
+				typ, width := reflect.TypeOf(scalars[tr.Between(0, 8)]), typetest.Pick(tr.Source, 1, 3, tr.Between(1, 64))
+				add(typ, tr.OneIn(15), order, fmt.Sprint("bits=", width))
+				bits += width
+			}
+			if bits%8 != 0 {
+				add(reflect.TypeFor[uint8](), tr.OneIn(2), order, fmt.Sprint("bits=", -bits&7))
+			}
+			continue
+		case tagged && order != "-" && tr.OneIn(12):
+			words = append(words, fmt.Sprint("bytes=", tr.Between(1, 20)))
+		case choice >= len(scalars):
+			typ = randomStruct(tr, depth-1, tagged)
+		default:
+			if typ = reflect.TypeOf(scalars[choice]); order != "-" && choice < 8 && tr.OneIn(2) {
+				words = append(words, fmt.Sprint("bytes=", tr.Between(1, 8)))
+			}
+		}
+		if tr.OneIn(4) {
+			typ = reflect.ArrayOf(typetest.Pick(tr.Source, 0, 1, 2, 3, 19), typ)
+		}
+		add(typ, tr.OneIn(15), words...)
 	}
 	return reflect.StructOf(fields)
 }
 
-// fillIn gives v random values that fit their tags, and appends their wire bytes, one at a time.
-func fillIn(tr *check.Trial, wire []byte, v reflect.Value, big bool, width int, blank bool) []byte {
+// A model writes the wire bit by bit.
+type model struct {
+	*check.Trial
+	wire []byte
+	bits int
+	// spoil, once it counts down to 0, makes an integer too large for the wire. spoilt says that it has.
+	spoil  int
+	spoilt bool
+}
+
+func (m *model) put(x uint64, width int, big bool) {
+	for i := range width {
+		if m.bits%8 == 0 {
+			m.wire = append(m.wire, 0)
+		}
+		if big {
+			m.wire[m.bits/8] |= byte(x>>(width-1-i)&1) << (7 - m.bits%8)
+		} else {
+			m.wire[m.bits/8] |= byte(x>>i&1) << (m.bits % 8)
+		}
+		m.bits++
+	}
+}
+
+// fillIn gives v random values that fit their tags, and writes them. width counts bits.
+func (m *model) fillIn(v reflect.Value, big bool, width int, blank bool) {
 	switch v.Kind() {
 	case reflect.Array, reflect.Slice:
 		for i := range v.Len() {
-			wire = fillIn(tr, wire, v.Index(i), big, width, blank)
+			m.fillIn(v.Index(i), big, width, blank)
 		}
-		return wire
+		return
 	case reflect.Struct:
 		for f, value := range v.Fields() {
-			if order, digits, _ := strings.Cut(f.Tag.Get("ddt"), ",bytes="); order != "-" {
-				width, _ := strconv.Atoi(digits)
-				wire = fillIn(tr, wire, value, order == "be" || big && order != "le", width, blank || f.Name == "_")
+			order, size, _ := strings.Cut(f.Tag.Get("ddt"), ",")
+			unit, digits, _ := strings.Cut(size, "=")
+			if width, _ := strconv.Atoi(digits); order != "-" {
+				width *= map[string]int{"bits": 1, "bytes": 8}[unit]
+				m.fillIn(value, order == "be" || big && order != "le", width, blank || f.Name == "_")
 			}
 		}
-		return wire
+		return
 	case reflect.Complex128:
-		return fillIn(tr, wire, reflect.NewAt(reflect.TypeFor[[2]float64](), v.Addr().UnsafePointer()).Elem(), big, 0, blank)
+		m.fillIn(reflect.NewAt(reflect.TypeFor[[2]float64](), v.Addr().UnsafePointer()).Elem(), big, 0, blank)
+		return
+	case reflect.String:
+		text := make([]byte, width/8)
+		if !blank {
+			v.SetString("twenty letters of it"[:m.Between(0, len(text))])
+			copy(text, v.String())
+		}
+		m.wire, m.bits = append(m.wire, text...), m.bits+width
+		return
 	}
-	size := int(v.Type().Size())
-	if width == 0 {
-		width = size
+	size := 8 * int(v.Type().Size())
+	width = cmp.Or(width, size)
+	bits, unused := binary.LittleEndian.Uint64(m.Bytes(8)), 64-min(size, width)
+	spoils := uint64(0)
+	if !blank && width < size && (v.CanInt() || v.CanUint()) {
+		if m.spoil--; m.spoil == 0 {
+			spoils, m.spoilt = 1<<m.Between(width, size-1), true
+		}
 	}
-	bits, unused := binary.LittleEndian.Uint64(tr.Bytes(8)), 64-8*min(size, width)
 	switch {
 	case blank:
 		bits = 0
 	case v.CanInt():
-		v.SetInt(int64(bits) >> unused)
+		v.SetInt(int64(bits)>>unused ^ int64(spoils))
 		bits = uint64(v.Int())
 	case v.CanUint():
 		bits >>= unused
-		v.SetUint(bits)
+		v.SetUint(bits | spoils)
 	case v.CanFloat():
+		bits &^= 1 << 62 // A NaN would not equal itself.
 		*(*uint64)(v.Addr().UnsafePointer()) = bits
 	default:
 		bits &= 1
 		v.SetBool(bits == 1)
 	}
-	number := binary.LittleEndian.AppendUint64(nil, bits)[:width]
-	if big {
-		slices.Reverse(number)
-	}
-	return append(wire, number...)
-}
-
-func memoryOf(slice reflect.Value) []byte {
-	return unsafe.Slice((*byte)(slice.UnsafePointer()), slice.Len()*int(slice.Type().Elem().Size()))
+	m.put(bits, width, big)
 }
 
 // A type that is made at run time cannot be a type argument, so this runs a Codec's parts.
@@ -126,26 +177,36 @@ func checkFormat(tr *check.Trial, guarded typetest.Guarded, typ reflect.Type, ta
 		e, order = ddt.BigEndian, binary.BigEndian
 	}
 	tr.Note(typ.String())
-	f := check.Must(formatOf(typ, e))(tr)
-	if f.wireSize == 0 {
+	f := check.Must(formatOf(typ, e, false))(tr)
+	if f.wireSize() == 0 {
 		return
 	}
 	count := min(typetest.Pick(tr.Source, 1, 2, 9, 70, 400), 20_000/int(typ.Size())+1)
 	records := reflect.MakeSlice(reflect.SliceOf(typ), count, count)
-	want := fillIn(tr, nil, records, big, 0, false)
+	m := model{Trial: tr, spoil: typetest.Pick(tr.Source, -1, -1, -1, tr.Between(1, 3*count))}
+	m.fillIn(records, big, 0, false)
 	if !tagged {
-		check.Bytes(tr, "encoding/binary", check.Must(binary.Append(nil, order, records.Interface()))(tr), want)
+		check.Bytes(tr, "encoding/binary", check.Must(binary.Append(nil, order, records.Interface()))(tr), m.wire)
 	}
-	wire, encode, decode := guarded.Any(tr.Source, count*f.wireSize), f.encoder(), f.decoder()
-	copy(wire, bytes.Repeat([]byte{0xa5}, len(wire)))
-	check.OK(tr, encode.run(unsafe.Pointer(&wire[0]), records.UnsafePointer(), count))
-	check.Bytes(tr, "encoded", wire, want)
+	var encode, decode program
+	encode.set(f, false)
+	decode.set(f, true)
+	wire, dirty := guarded.Any(tr.Source, count*f.wireSize()), bytes.Repeat([]byte{0xa5}, count*f.wireSize())
+	copy(wire, dirty)
+	err := encode.run(unsafe.Pointer(&wire[0]), records.UnsafePointer(), count)
+	if m.spoilt {
+		check.Error(tr, err, ddt.ErrRange, "does not fit")
+		check.Bytes(tr, "after the error", wire, dirty)
+		return
+	}
+	check.OK(tr, err)
+	check.Bytes(tr, "encoded", wire, m.wire)
+	// What is decoded must not depend on what was there.
 	back := reflect.MakeSlice(records.Type(), count, count)
+	(&model{Trial: tr}).fillIn(back, big, 0, false)
 	check.OK(tr, decode.run(back.UnsafePointer(), unsafe.Pointer(&wire[0]), count))
-	check.Bytes(tr, "decoded", memoryOf(back), memoryOf(records))
-	if bulk := f.asType(); bulk != nil {
-		v := check.Must(ddt.Bind(memoryOf(records), bulk, count))(tr)
-		check.Bytes(tr, "in bulk", check.Must(v.As(foreignOrder).Append(nil))(tr), want)
+	if !reflect.DeepEqual(back.Interface(), records.Interface()) {
+		tr.Fatalf("decoded %v, want %v", back, records)
 	}
 }
 
@@ -153,7 +214,7 @@ func checkFormat(tr *check.Trial, guarded typetest.Guarded, typ reflect.Type, ta
 // its plain spelling does.
 func FuzzTags(f *testing.F) {
 	levels, guarded := enginetest.Settings(), typetest.NewGuarded(f, 1<<20)
-	for i, tag := range []string{``, `ddt:"be"`, `json:"a" ddt:" bytes=3 ,le"`, `ddt:"-"`, `ddt:"bytes=+07,"`, `ddt:be`} {
+	for i, tag := range []string{``, `ddt:"be"`, `json:"a" ddt:" bytes=3 ,le"`, `ddt:"-"`, `ddt:"bytes=+07,"`, `ddt:be`, `ddt:"bits = 24"`} {
 		f.Add(tag, uint8(i), uint64(i), []byte{})
 	}
 	f.Fuzz(func(t *testing.T, tag string, level uint8, seed uint64, script []byte) {
@@ -163,14 +224,14 @@ func FuzzTags(f *testing.F) {
 			with := func(tag reflect.StructTag) reflect.Type {
 				return reflect.StructOf([]reflect.StructField{{Name: "Tagged", Type: field, Tag: tag}, {Name: "Rest", Type: rest}})
 			}
-			got, err := formatOf(with(reflect.StructTag(tag)), ddt.BigEndian)
+			got, err := formatOf(with(reflect.StructTag(tag)), ddt.BigEndian, false)
 			if err != nil {
 				check.Error(tr, err, ddt.ErrInvalid, "field Tagged")
 				return
 			}
 			plain := with(plainSpelling(reflect.StructTag(tag)))
-			if want := check.Must(formatOf(plain, ddt.BigEndian))(tr); got.wireSize != want.wireSize || !slices.Equal(got.moves, want.moves) {
-				tr.Fatalf("the moves are %v, and those of %v are %v", got.moves, plain, want.moves)
+			if want := check.Must(formatOf(plain, ddt.BigEndian, false))(tr); !reflect.DeepEqual(got.parts, want.parts) {
+				tr.Fatalf("the parts are %v, and those of %v are %v", got.parts, plain, want.parts)
 			}
 			checkFormat(tr, guarded, plain, true, true)
 		})
@@ -181,8 +242,8 @@ func FuzzTags(f *testing.F) {
 func plainSpelling(tag reflect.StructTag) reflect.StructTag {
 	text := tag.Get("ddt")
 	words := regexp.MustCompile(`be|le|-`).FindString(text)
-	if width := regexp.MustCompile(`[1-8]`).FindString(text); width != "" {
-		words += ",bytes=" + width
+	if width := regexp.MustCompile(`[1-9][0-9]*`).FindString(text); width != "" {
+		words += "," + regexp.MustCompile(`bytes|bits`).FindString(text) + "=" + width
 	}
 	return reflect.StructTag(`ddt:"` + words + `"`)
 }
@@ -261,6 +322,52 @@ func TestNothingIsWrittenOnAnError(t *testing.T) {
 	}
 }
 
+func TestText(t *testing.T) {
+	type entry struct {
+		Name string `ddt:"bytes=4"`
+	}
+	c := check.Must(NewCodec[entry](ddt.Native))(t)
+	room := []byte("........")
+	check.Error(t, check.ErrOf(c.Append(room[:0], entry{"ok"}, entry{"héllo"})), ddt.ErrRange, "record 1", "Name", "6 bytes")
+	check.Error(t, check.ErrOf(c.Append(room[:0], entry{"hello"})), ddt.ErrRange, "record 0")
+	check.Equal(t, "the buffer", string(room), "........")
+	var got [1]entry
+	check.Must(c.Decode(got[:], []byte("a\x00b\x00")))(t)
+	check.Equal(t, "with a zero inside", got[0].Name, "a\x00b")
+	check.Must(check.Must(NewCCodec[entry](ddt.Native))(t).Decode(got[:], []byte("a\x00b\x00")))(t)
+	check.Equal(t, "from C", got[0].Name, "a")
+}
+
+func TestBitsOfTheWire(t *testing.T) {
+	type flags struct {
+		Any   bool `ddt:"bits=11"`
+		Small int8 `ddt:"bits=13"`
+	}
+	type clash struct {
+		A uint8 `ddt:"bits=4,le"`
+		B uint8 `ddt:"bits=4,be"`
+	}
+	eachSetting(t, func(t *testing.T) {
+		c, got := check.Must(NewCodec[flags](ddt.BigEndian))(t), make([]flags, 3)
+		check.Must(c.Decode(got, []byte("\x80\x1f\x80\x00\x40\x7f\x00\x00\x00")))(t)
+		check.Equal(t, "records", [3]flags(got), [3]flags{{true, -128}, {true, 127}, {}})
+		check.Error(t, check.ErrOf(c.Decode(got[:1], []byte("\x00\x00\x80"))), ddt.ErrRange, "128 does not fit in 8 bits")
+	})
+	check.Error(t, check.ErrOf(NewCodec[clash](ddt.Native)), ddt.ErrInvalid, "field B", "other byte order")
+}
+
+func TestTheLimitCountsEachFieldOnce(t *testing.T) {
+	with := func(n int, item any, tag reflect.StructTag) error {
+		array := reflect.ArrayOf(n, reflect.TypeOf(item))
+		return check.ErrOf(formatOf(reflect.StructOf([]reflect.StructField{{Name: "A", Type: array, Tag: tag}}), ddt.BigEndian, false))
+	}
+	check.OK(t, with(maxFields, int32(0), `ddt:"bytes=3"`))
+	check.Error(t, with(maxFields+1, int32(0), `ddt:"bytes=3"`), ddt.ErrLimit)
+	check.Error(t, with(1<<28, struct {
+		A byte `ddt:"-"`
+	}{}, ""), ddt.ErrLimit)
+}
+
 func TestInPlace(t *testing.T) {
 	c := check.Must(NewCodec[byte](ddt.Native))(t)
 	b := []byte("abcdefghijklmnop")
@@ -277,6 +384,11 @@ func TestBadTypes(t *testing.T) {
 		text     string
 	}{
 		{"", ``, ddt.ErrPointer, "string"},
+		{[]byte{}, `ddt:"bytes=4"`, ddt.ErrPointer, "[]uint8"},
+		{0.0, `ddt:"bits=8"`, ddt.ErrInvalid, "float64"},
+		{0, `ddt:"bits=65"`, ddt.ErrInvalid, "1 to 64"},
+		{0, `ddt:"bits=8,bytes=1"`, ddt.ErrInvalid, "conflicts"},
+		{0, `ddt:"bits=13"`, ddt.ErrInvalid, "3 short of whole bytes"},
 		{0, ``, ddt.ErrInvalid, "bytes=8"},
 		{0.0, `ddt:"bytes=3"`, ddt.ErrInvalid, "float64"},
 		{0, `ddt:"bytes=9"`, ddt.ErrInvalid, "1 to 8"},
@@ -288,7 +400,7 @@ func TestBadTypes(t *testing.T) {
 		{true, `ddt: "be"`, ddt.ErrInvalid, "double quotes"},
 	} {
 		typ := reflect.StructOf([]reflect.StructField{{Name: "Bad", Type: reflect.TypeOf(c.value), Tag: c.tag}})
-		check.Error(t, check.ErrOf(formatOf(typ, ddt.Native)), c.sentinel, "field Bad", c.text)
+		check.Error(t, check.ErrOf(formatOf(typ, ddt.Native, false)), c.sentinel, "field Bad", c.text)
 	}
 	check.Error(t, check.ErrOf(NewCodec[plain](9)), ddt.ErrInvalid, "encoding 9")
 }

@@ -51,7 +51,7 @@ func ExampleSplit() {
 }
 
 // Read the bytes that a C program wrote with fwrite, padding and all.
-func Example_paddedStructs() {
+func ExampleNewCCodec() {
 	contents := []byte{
 		1, 0xee, 0xee, 0xee, 10, 0, 0, 0, 2, 0, 0xee, 0xee,
 		3, 0xee, 0xee, 0xee, 20, 0, 0, 0, 4, 0, 0xee, 0xee,
@@ -61,12 +61,49 @@ func Example_paddedStructs() {
 		Value int32
 		Unit  int16
 	}
-	inFile := ddt.Record(ddt.Uint8, ddt.Int32, ddt.Int16) // padded as C does
-	_, size := inFile.Extent()
-	entries := make([]Entry, len(contents)/size)
-	src, _ := ddt.Bind(contents, inFile, len(entries))
-	dst, _ := ddt.BindSlice(entries)
-	_, err := ddt.Copy(dst, src.As(ddt.LittleEndian))
+	codec, err := record.NewCCodec[Entry](ddt.LittleEndian)
+	check(err)
+	entries := make([]Entry, len(contents)/codec.Size())
+	_, err = codec.Decode(entries, contents)
 	fmt.Println(entries, err)
 	// Output: [{1 10 2} {3 20 4}] <nil>
+}
+
+// Parse the IPv4 and TCP headers of a packet.
+func Example_packet() {
+	packet := []byte{
+		0x45, 0x00, 0x00, 0x28, 0x1c, 0x46, 0x40, 0x00, 0x40, 0x06, 0x32, 0x53, 192, 0, 2, 1, 198, 51, 100, 2,
+		0xc0, 0x01, 0x01, 0xbb, 0, 0, 0, 1, 0, 0, 0, 0, 0x50, 0x02, 0xff, 0xff, 0x01, 0xef, 0, 0,
+	}
+	type IPv4 struct {
+		Version, Words  uint8 `ddt:"bits=4"`
+		DSCP            uint8 `ddt:"bits=6"`
+		ECN             uint8 `ddt:"bits=2"`
+		Length, ID      uint16
+		_, Whole, More  bool   `ddt:"bits=1"`
+		Fragment        uint16 `ddt:"bits=13"`
+		TTL, Protocol   uint8
+		Checksum        uint16
+		Source, Address [4]byte
+	}
+	type TCP struct {
+		From, To                               uint16
+		Sequence, Acknowledged                 uint32
+		Words, _                               uint8 `ddt:"bits=4"`
+		CWR, ECE, URG, ACK, PSH, RST, SYN, FIN bool  `ddt:"bits=1"`
+		Window, Checksum, Urgent               uint16
+	}
+	ipCodec, err := record.NewCodec[IPv4](ddt.BigEndian)
+	check(err)
+	tcpCodec, err := record.NewCodec[TCP](ddt.BigEndian)
+	check(err)
+
+	var ip [1]IPv4
+	var tcp [1]TCP
+	_, err = ipCodec.Decode(ip[:], packet)
+	check(err)
+	_, err = tcpCodec.Decode(tcp[:], packet[min(4*int(ip[0].Words), len(packet)):])
+	check(err)
+	fmt.Println(ip[0].Version, ip[0].Address, ip[0].Whole, tcp[0].To, tcp[0].SYN, tcp[0].ACK)
+	// Output: 4 [198 51 100 2] true 443 true false
 }

@@ -2,248 +2,259 @@ package record
 
 import (
 	"fmt"
-	"iter"
 	"reflect"
+	"runtime"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/gotype"
 )
 
 // A format says where each part of a Go type lies on the wire.
 type format struct {
-	root     reflect.Type
-	wireSize int
-	// moves go from memory to the wire.
-	moves []fieldMove
-	// An integer with a bytes tag has more bytes on one side than on the other.
-	widerInMemory, widerOnWire []extension
-	hasBlanks                  bool
+	root reflect.Type
+	// padsAsC puts each part where this system's C compiler would.
+	padsAsC bool
+	parts   []part
+	// padding is the bytes of the Go type that belong to no field.
+	padding []span
+	// bits is the length of the wire so far. open names the field that has left it inside a byte.
+	bits   int64
+	open   *part
+	fields int
 }
 
-// options are what tags have said of a field.
-type options struct {
-	bigEndian bool
-	width     int // of an integer on the wire, or 0
-	blank     bool
+type span struct{ at, size int }
+
+// A part is numbers that keep their size, one integer or bool that does not, or one string.
+type part struct {
+	kind partKind
+	elem elem.Elem
+	options
+	span // in memory
+	// start is its first bit on the wire, where it has width bits.
+	start, width int64
+	path         *path
 }
 
-// maxMoves bounds the time and the memory of NewCodec, which unrolls arrays of structs.
-const maxMoves = 1 << 20
+type partKind uint8
 
-func formatOf(t reflect.Type, e ddt.Encoding) (*format, error) {
+const (
+	numbers partKind = iota
+	integer
+	text
+)
+
+// A path leads from the root to a field. It becomes text only in an error.
+type path struct {
+	outer *path
+	name  string
+	index int // in an array, if there is no name
+}
+
+func (p *path) String() string {
+	switch {
+	case p == nil:
+		return ""
+	case p.name == "":
+		return p.outer.String() + "[" + strconv.Itoa(p.index) + "]"
+	case p.outer == nil:
+		return p.name
+	}
+	return p.outer.String() + "." + p.name
+}
+
+// maxFields bounds the time and the memory of NewCodec, which unrolls arrays of structs.
+const maxFields = 1 << 20
+
+func formatOf(t reflect.Type, e ddt.Encoding, padsAsC bool) (*format, error) {
 	if e < ddt.Native || e > ddt.External32 {
 		return nil, errs.Errorf(ddt.ErrInvalid, "there is no encoding %d", e)
 	}
-	f := &format{root: t}
-	return f, f.add(t, "", 0, options{bigEndian: e != ddt.LittleEndian && (e != ddt.Native || cpu.IsBigEndian)})
+	f := &format{root: t, padsAsC: padsAsC}
+	o := options{bigEndian: e != ddt.LittleEndian && (e != ddt.Native || cpu.IsBigEndian)}
+	if _, err := f.add(gotype.TreeOf(t), nil, 0, o); err != nil {
+		return nil, err
+	}
+	return f, f.closeRun()
 }
+
+func (f *format) wireSize() int { return int(f.bits / 8) }
 
 // place names a field for a message.
-func (f *format) place(path string) string {
-	if path == "" {
+func (f *format) place(p *path) string {
+	if p == nil {
 		return f.root.String()
 	}
-	return fmt.Sprintf("field %s of %v", strings.TrimPrefix(path, "."), f.root)
+	return fmt.Sprintf("field %v of %v", p, f.root)
 }
 
-func (f *format) errorf(sentinel error, path, complaint string) error {
-	return errs.Errorf(sentinel, "%s: %s", f.place(path), complaint)
+func (f *format) errorf(sentinel error, p *path, complaint string) error {
+	return errs.Errorf(sentinel, "%s: %s", f.place(p), complaint)
 }
 
-// add appends to the wire a value that lies at an offset in memory.
-func (f *format) add(t reflect.Type, path string, at int, o options) error {
-	count := 1
-	for ; t.Kind() == reflect.Array; t = t.Elem() {
-		count *= t.Len()
+// add appends to the wire a value that lies at an offset in memory. It returns the alignment that C
+// would give it.
+func (f *format) add(t *gotype.Tree, p *path, at int, o options) (alignment int, err error) {
+	if sentinel, complaint := o.suit(t, f.padsAsC); sentinel != nil {
+		return 0, f.errorf(sentinel, p, complaint)
 	}
-	kind, size := t.Kind(), int(t.Size())
-	isInteger := reflect.Int <= kind && kind <= reflect.Uintptr
-	switch {
-	case kind > reflect.Complex128 && kind != reflect.Struct:
-		return f.errorf(ddt.ErrPointer, path, t.String()+` holds a pointer; the tag ddt:"-" leaves a field out`)
-	case o.width != 0 && !isInteger:
-		return f.errorf(ddt.ErrInvalid, path, "the tag bytes is for integers, not "+t.String())
-	case o.width == 0 && (kind == reflect.Int || kind == reflect.Uint || kind == reflect.Uintptr):
-		return f.errorf(ddt.ErrInvalid, path, "the size of "+t.String()+` depends on the machine; give it one with a tag such as ddt:"bytes=8"`)
-	case kind != reflect.Struct && (o.width == 0 || o.width == size):
-		f.addNumbers(kind, at, size, count, o)
-		return nil
-	case size == 0:
-		count = min(count, 1) // for its tags
+	size, count := t.ItemSize(), t.Count
+	if t.Kind == gotype.Number && o.bits == 0 && (o.bytes == 0 || o.bytes == size) {
+		width := 8 * int64(count) * int64(size)
+		return f.append(part{numbers, t.Elem, o, span{at, count * size}, 0, width, p}, t.Elem.Alignment())
 	}
-	for i := range count {
-		item := path
+	if size == 0 || count == 0 {
+		// It takes no room, but its tags must be sound, and in C it has an alignment.
+		trial := format{root: f.root, padsAsC: f.padsAsC, fields: f.fields}
+		alignment, err = trial.addItem(t, p, 0, o)
+		f.fields = trial.fields
+		f.align(alignment)
+		return alignment, err
+	}
+	for i := 0; i < count && err == nil; i++ {
+		item := p
 		if count > 1 {
-			item += "[" + strconv.Itoa(i) + "]"
+			item = &path{outer: p, index: i}
 		}
-		if len(f.moves) > maxMoves {
-			return f.errorf(ddt.ErrLimit, item, fmt.Sprintf("a record may have %d fields", maxMoves))
-		}
-		if isInteger {
-			f.addResized(item, at+i*size, size, kind <= reflect.Int64, o)
-		} else if err := f.addFields(t, item, at+i*size, o); err != nil {
-			return err
-		}
+		alignment, err = f.addItem(t, item, at+i*size, o)
 	}
-	return nil
+	return alignment, err
 }
 
-func (f *format) addFields(t reflect.Type, path string, at int, outer options) error {
-	for field := range t.Fields() {
-		tag, name := field.Tag.Get("ddt"), path+"."+field.Name
-		if strings.TrimSpace(tag) == "-" {
+func (f *format) addItem(t *gotype.Tree, p *path, at int, o options) (alignment int, err error) {
+	memory := span{at, t.ItemSize()}
+	switch {
+	case t.Kind == gotype.Struct:
+		return f.addStruct(t, p, at, o)
+	case t.Kind == gotype.Pointer:
+		return f.append(part{text, elem.Byte, o, memory, 0, 8 * int64(o.bytes), p}, 1)
+	case o.bits > 0:
+		return f.appendBits(part{integer, t.Elem, o, memory, 0, int64(o.bits), p})
+	case o.bytes&(o.bytes-1) == 0:
+		alignment = o.bytes
+	}
+	return f.append(part{integer, t.Elem, o, memory, 0, 8 * int64(o.bytes), p}, max(alignment, 1))
+}
+
+func (f *format) addStruct(t *gotype.Tree, p *path, at int, outer options) (alignment int, err error) {
+	// In C a struct starts at its own alignment, which is known only once its fields are.
+	before, first, counted, end := int64(0), len(f.parts), f.fields, 0
+	if f.padsAsC {
+		before, f.bits = f.bits, 0
+	}
+	alignment = 1
+	for _, field := range t.Fields {
+		f.addPadding(at+end, field.Offset-end)
+		end = field.Offset + field.Count*field.ItemSize()
+		name := &path{outer: p, name: field.Name}
+		o, isLeftOut, err := outer.with(field.Tag)
+		if err != nil {
+			return 0, f.errorf(ddt.ErrInvalid, name, fmt.Sprintf("in the tag `%s`, %v", field.Tag, err))
+		}
+		if isLeftOut {
 			continue
 		}
-		o, err := outer.with(field.Tag)
-		if err != nil {
-			return f.errorf(ddt.ErrInvalid, name, fmt.Sprintf("in the tag `%s`, %v", field.Tag, err))
-		}
 		o.blank = o.blank || field.Name == "_"
-		if err := f.add(field.Type, name, at+int(field.Offset), o); err != nil {
-			return err
+		own, err := f.add(field.Tree, name, at+field.Offset, o)
+		if err != nil {
+			return 0, err
 		}
+		alignment = max(alignment, own)
+	}
+	f.addPadding(at+end, t.ItemSize()-end)
+	if f.padsAsC {
+		f.align(alignment)
+		size := f.bits
+		f.bits = before
+		f.align(alignment)
+		for i := first; i < len(f.parts); i++ {
+			f.parts[i].start += f.bits
+		}
+		f.bits += size
+	}
+	if f.fields == counted {
+		return alignment, f.count(p) // An array of such structs takes time too.
+	}
+	return alignment, nil
+}
+
+func (f *format) addPadding(at, size int) {
+	if size > 0 {
+		f.padding = append(f.padding, span{at, size})
+	}
+}
+
+func (f *format) count(p *path) error {
+	f.fields++
+	switch {
+	case f.fields > maxFields:
+		return f.errorf(ddt.ErrLimit, p, fmt.Sprintf("a record may have %d fields", maxFields))
+	case int64(f.wireSize()) != f.bits/8:
+		return f.errorf(ddt.ErrOverflow, p, "the record is too long for a slice")
 	}
 	return nil
 }
 
-// with applies a field's tag to the options of its struct.
-func (o options) with(tag reflect.StructTag) (options, error) {
-	text, ok := tag.Lookup("ddt")
-	if !ok && strings.Contains(" "+string(tag), " ddt:") {
-		return o, fmt.Errorf("the value must follow %q at once, in double quotes", "ddt:")
-	}
-	hasOrder := false
-	for word := range strings.SplitSeq(text, ",") {
-		word = strings.TrimSpace(word)
-		digits, isWidth := strings.CutPrefix(word, "bytes=")
-		isOrder := word == "be" || word == "le"
-		switch {
-		case word == "":
-		case isOrder && hasOrder, isWidth && o.width != 0, word == "-":
-			return o, fmt.Errorf("%q conflicts with another word", word)
-		case isOrder:
-			o.bigEndian, hasOrder = word == "be", true
-		case isWidth:
-			var err error
-			if o.width, err = strconv.Atoi(digits); err != nil || o.width < 1 || o.width > 8 {
-				return o, fmt.Errorf("%q is not a width from 1 to 8", digits)
-			}
-		default:
-			return o, fmt.Errorf("%q is not be, le, bytes=N or -", word)
-		}
-	}
-	return o, nil
-}
-
-var swaps = map[int]elem.Elem{2: elem.Swap2, 4: elem.Swap4, 8: elem.Swap8}
-
-// addNumbers appends numbers or booleans that keep their size.
-func (f *format) addNumbers(kind reflect.Kind, at, size, count int, o options) {
-	move := fieldMove{Dst: f.wireSize, Src: at, Size: count * size, Elem: elem.Byte}
-	f.wireSize += move.Size
-	switch {
-	case move.Size == 0:
-		return
-	case o.blank:
-		f.hasBlanks = true
-		return
-	case kind == reflect.Bool:
-		move.Elem = elem.Bool
-	case size == 1 || o.bigEndian == cpu.IsBigEndian:
-	case kind == reflect.Complex64 || kind == reflect.Complex128:
-		move.Elem = swaps[size/2]
-	default:
-		move.Elem = swaps[size]
-	}
-	f.moves = append(f.moves, move)
-}
-
-// An integer is the place of one on either side.
-type integer struct {
-	at, size  int
-	bigEndian bool
-}
-
-// part returns the offset of n bytes, of which the least significant is byte number low.
-func (i integer) part(low, n int) int {
-	if i.bigEndian {
-		return i.at + i.size - low - n
-	}
-	return i.at + low
-}
-
-// addResized appends an integer whose size differs on the wire. The bytes that both sides
-// have are moved, and the others are an extension.
-func (f *format) addResized(path string, at, size int, signed bool, o options) {
-	memory, wire := integer{at, size, cpu.IsBigEndian}, integer{f.wireSize, o.width, o.bigEndian}
-	if f.wireSize += o.width; o.blank {
-		f.hasBlanks = true
-		return
-	}
-	common := min(size, o.width)
-	for low, n := range powersOfTwo(0, common) {
-		move := fieldMove{Dst: wire.part(low, n), Src: memory.part(low, n), Size: n, Elem: elem.Byte}
-		if n > 1 && wire.bigEndian != memory.bigEndian {
-			move.Elem = swaps[n]
-		}
-		f.moves = append(f.moves, move)
-	}
-	wider, list := memory, &f.widerInMemory
-	if o.width > size {
-		wider, list = wire, &f.widerOnWire
-	}
-	for low, n := range powersOfTwo(common, wider.size) {
-		*list = append(*list, extension{at: wider.part(low, n), size: n, top: wider.part(common-1, 1), signed: signed, whole: wider, fits: common, place: f.place(path)})
+// align pads the wire to a multiple of some bytes, if that is C's.
+func (f *format) align(bytes int) {
+	if f.padsAsC && bytes > 0 {
+		f.bits += -f.bits & (8*int64(bytes) - 1)
 	}
 }
 
-// powersOfTwo cuts the range from start to end, of under 8, into pieces of 4, 2 and 1.
-func powersOfTwo(start, end int) iter.Seq2[int, int] {
-	return func(yield func(int, int) bool) {
-		for n := 4; n > 0; n /= 2 {
-			if end-start >= n {
-				if !yield(start, n) {
-					return
-				}
-				start += n
-			}
-		}
+// inC returns the alignment in a struct of a number that has a natural one.
+func inC(natural int) int {
+	if runtime.GOARCH == "386" && runtime.GOOS != "windows" {
+		return min(natural, 4)
 	}
+	return natural
 }
 
-// foreignOrder is the byte order that this machine does not have.
-var foreignOrder = map[bool]ddt.Encoding{false: ddt.BigEndian, true: ddt.LittleEndian}[cpu.IsBigEndian]
-
-var elements = map[elem.Elem]*ddt.Type{
-	elem.Byte: ddt.Byte, elem.Bool: ddt.Bool, elem.Swap2: ddt.Uint16, elem.Swap4: ddt.Uint32, elem.Swap8: ddt.Uint64,
+// append takes a part of whole bytes.
+func (f *format) append(p part, natural int) (alignment int, err error) {
+	if err := f.closeRun(); err != nil {
+		return 0, err
+	}
+	f.align(inC(natural))
+	return inC(natural), f.keep(p)
 }
 
-// asType returns the Type whose stream in foreignOrder is the wire, or nil if there is none.
-func (f *format) asType() *ddt.Type {
-	if f.hasBlanks || len(f.widerInMemory)+len(f.widerOnWire) > 0 {
-		return nil
+func (f *format) keep(p part) error {
+	p.start = f.bits
+	f.bits += p.width
+	if !p.blank && p.width > 0 {
+		f.parts = append(f.parts, p)
 	}
-	var counts, offsets []int
-	var types []*ddt.Type
-	for _, m := range f.moves {
-		counts, offsets, types = append(counts, m.Size/m.Elem.Size()), append(offsets, m.Src), append(types, elements[m.Elem])
-	}
-	return ddt.Resized(0, int(f.root.Size()), ddt.Struct(counts, offsets, types))
+	return f.count(p.path)
 }
 
-func (f *format) encoder() program {
-	return newProgram(f.moves, f.wireSize, int(f.root.Size()), f.widerInMemory, f.widerOnWire, f.hasBlanks)
+// appendBits takes a bit field. In C one does not reach across a boundary of its own type.
+func (f *format) appendBits(p part) (alignment int, err error) {
+	if f.bits%8 != 0 && f.open.bigEndian != p.bigEndian {
+		return 0, f.errorf(ddt.ErrInvalid, p.path, "it shares a byte with bits of the other byte order")
+	}
+	alignment = inC(p.size)
+	if unit := 8 * int64(alignment); f.bits%unit+p.width > 8*int64(p.size) {
+		f.align(alignment)
+	}
+	// Only on ARM does a bit field without a name align its struct.
+	if isARM := runtime.GOARCH == "arm" || runtime.GOARCH == "arm64"; p.blank && (!isARM || runtime.GOOS == "darwin") {
+		alignment = 1
+	}
+	f.open = &p
+	return alignment, f.keep(p)
 }
 
-func (f *format) decoder() program {
-	moves := make([]fieldMove, len(f.moves))
-	for i, m := range f.moves {
-		moves[i] = fieldMove{Dst: m.Src, Src: m.Dst, Size: m.Size, Elem: m.Elem}
+// closeRun fails if the bit fields so far end inside a byte, which C would pad.
+func (f *format) closeRun() error {
+	if spare := -f.bits & 7; spare != 0 && !f.padsAsC {
+		return f.errorf(ddt.ErrInvalid, f.open.path,
+			fmt.Sprintf("its run of bit fields is %d short of whole bytes; add _ uint8 `ddt:\"bits=%[1]d\"`", spare))
 	}
-	return newProgram(moves, int(f.root.Size()), f.wireSize, f.widerOnWire, f.widerInMemory, false)
+	return nil
 }

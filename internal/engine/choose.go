@@ -36,7 +36,7 @@ var candidates = [...]candidate{
 	{(*chooser).tiles, prebuilt, true, 0},
 	{(*chooser).generatedChannels, generatedCode, true, 0},
 	{(*chooser).generatedBoxes, generatedCode, true, generable},
-	{(*chooser).generatedWhole, generatedCode, false, nest.Converts | nest.SwappedSrc},
+	{(*chooser).generatedWhole, generatedCode, false, generable &^ nest.Scaled},
 	{(*chooser).inBuffers, prebuilt, true, 0},
 }
 

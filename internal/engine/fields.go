@@ -5,6 +5,7 @@ import (
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/reduce"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -33,7 +34,7 @@ func (c *call) inItems(p *nest.Problem, at Operands, first, count int) {
 
 // hasColumns reports whether an item must be taken apart before a kernel can have it.
 func hasColumns(p *nest.Problem) bool {
-	return len(p.Fields) > 1 || p.Has(nest.Columns) || p.Has(nest.Converts) && elem.Complexes.Has(p.Fields[0].To)
+	return len(p.Fields) > 1 || p.Has(nest.Columns|nest.Masks) || p.Has(nest.Converts) && elem.Complexes.Has(p.Fields[0].To)
 }
 
 // columnBatch returns how many turns of the first axis stay in the first cache level, from the
@@ -52,7 +53,7 @@ func mayReorder(p *nest.Problem, turns int) bool {
 	var room nest.Room
 	q := room.With(p, turns)
 	if !p.Has(nest.ListedDst) {
-		return q.IsDisjoint()
+		return p.Has(nest.Masks) || q.IsDisjoint()
 	}
 	q.Flags, q.Axes[0].Count = 0, 1
 	lo, hi := q.Bounds(nest.Dst)
@@ -92,12 +93,15 @@ func (c *call) inColumns(p *nest.Problem, at Operands, first, count int) {
 			case p.Op >= elem.MinLoc && i%2 == 0:
 				keepLocations(p, &f, &p.Fields[i+1], turn, n)
 			case p.Op >= elem.MinLoc:
+			case f.Bits != nest.Bits{}:
+				column := turn.Plus(f.Distance)
+				kernel.MoveBits(&p.Fields[i], column.Dst, column.Src, n, p.Axes[0].Dst, p.Axes[0].Src)
 			case p.Has(nest.Columns):
 				c.moveColumn(p, i, turn, first+done, n)
 			case p.Has(nest.Converts):
 				c.convertColumn(p, f, turn, n)
 			default:
-				c.solveColumn(p, p.Flags, f, turn, n)
+				c.solveColumn(p, p.Flags&^nest.Masks, f, turn, n)
 			}
 		}
 	}

@@ -81,7 +81,7 @@ func fillsCacheLines(m *jit.Move) bool {
 func (k *chooser) generatedLoops(rest *routine) *routine {
 	p := k.p
 	m := lower(p)
-	if m == nil || k.grain == 0 || p.IsDense() && (p.Has(nest.Converts) || p.OnlyMoves() && p.Fields[0].To == elem.Byte) {
+	if m == nil || k.grain == 0 || p.IsDense() && (p.Has(nest.Converts) || p.OnlyMoves() && p.Fields[0].To == elem.Byte && !p.Has(nest.Masks)) {
 		return nil
 	}
 	r := k.compile(m, 1, 0, rest.cost)
@@ -119,6 +119,9 @@ func (k *chooser) generatedWhole(rest *routine) *routine {
 		p.Axes[0].Distance = nest.Distance{}
 	} else {
 		p.Axes = append([]nest.Axis{{Count: 1}}, p.Axes...)
+	}
+	if k.p.Has(nest.Masks) && k.count > 1 {
+		return nil
 	}
 	if k.p.IsDense() {
 		p.Axes, p.Fields[0].Count = p.Axes[:1], p.Fields[0].Count*k.count

@@ -13,7 +13,7 @@ import (
 // This file states a Problem in the terms of the code generator.
 
 // generable is the flags that generated code can heed.
-const generable = nest.Converts | nest.Scaled | nest.SwappedSrc
+const generable = nest.Converts | nest.Scaled | nest.SwappedSrc | nest.Masks
 
 // A lowering is a Move, with where each of its channels finds its scale and its offset.
 type lowering struct {
@@ -41,6 +41,10 @@ func lower(p *nest.Problem) *lowering {
 		m.ListStep = min(least&-least, cacheLine) // which lets more lists share their code
 	}
 	for _, f := range p.Fields {
+		if f.Bits != (nest.Bits{}) {
+			m.addBits(&f)
+			continue
+		}
 		action, ok := m.actionOf(p, &f)
 		if len(p.Fields) == 1 && f.Size(nest.Dst) > shortBlock && (action != jit.Action{} || f.To == elem.Swap3) {
 			// A long block that is more than copied is a loop over its elements.
@@ -71,6 +75,16 @@ func (m *lowering) addField(f *nest.Field, action jit.Action) {
 		}
 	default:
 		m.Fields = append(m.Fields, jit.Field{Dst: f.Dst, Src: f.Src, Size: f.Size(nest.Dst), Action: action})
+	}
+}
+
+// addBits takes the fields that merge into a byte in the order of their sources.
+func (m *lowering) addBits(f *nest.Field) {
+	if !f.Merges {
+		m.Fields = append(m.Fields, jit.Field{Dst: f.Dst, Src: f.Src, Size: f.Count, Action: jit.Action{Terms: new([]jit.Term)}})
+	}
+	if last := &m.Fields[len(m.Fields)-1]; f.Bits != nest.Zeros {
+		*last.Terms = append(*last.Terms, jit.Term{Src: f.Src - last.Src, Shift: f.Shift, Test: f.Test, Mask: ^f.Drop})
 	}
 }
 

@@ -70,7 +70,7 @@ func (c *Costs) estimate(steps []step.Step, origin, stride [2]int) float32 {
 			vectors, shuffles = vectors+1, shuffles+c.Permute[unit]
 		case step.PermutePair:
 			vectors, shuffles = vectors+1, shuffles+c.PermutePair[unit]
-		case step.Or, step.Min, step.Combine, step.Multiply, step.Add:
+		case step.Or, step.Min, step.Apply, step.ShiftBits, step.Combine, step.Multiply, step.Add:
 			vectors++
 		case step.ToFloat, step.ToDouble:
 			issues, vectors = issues+1, vectors+2

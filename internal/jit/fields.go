@@ -35,6 +35,10 @@ func (b *builder) byFields(how tail) bool {
 			b.moveNumbers(p)
 			continue
 		}
+		if p.Terms != nil {
+			b.moveTerms(p)
+			continue
+		}
 		for done := 0; done < p.Size; {
 			left := p.Size - done
 			width, up := min(floorPow2(left), b.width), ceilPow2(left)

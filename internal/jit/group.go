@@ -26,6 +26,7 @@ type row struct {
 	Reduction step.Reduction
 	Widening  Widening
 	isMixed   bool
+	hasTerms  bool
 	// outer has the bits of the strides of the loops around the row, which tell how it is aligned.
 	outer [2]int
 	// readStep is the least distance from an item's source to the next, if no gap between
@@ -58,13 +59,16 @@ type byteMove struct {
 	dst, src int
 	isBool   bool
 	channel  uint8
+	terms    *[]Term
 }
 
 func (r *row) group(items int) *group {
 	g := &group{row: r, items: items, pieces: r.repeatedFields(items)}
-	g.mapped = make([]span, len(g.pieces))
-	for i, p := range g.pieces {
-		g.mapped[i] = span{p.Src, p.Src + p.Size - p.Widening.unread()}
+	g.mapped = make([]span, 0, len(g.pieces))
+	for i := range g.pieces {
+		if p := &g.pieces[i]; p.reads() > 0 {
+			g.mapped = append(g.mapped, span{p.Src, p.Src + p.reads()})
+		}
 	}
 	sort.Slice(g.mapped, func(i, j int) bool { return g.mapped[i].lo < g.mapped[j].lo })
 	merged := g.mapped[:1]
@@ -138,7 +142,7 @@ func (g *group) byteMoves() []byteMove {
 				if g.Widening.Size > 0 {
 					from = g.Widening.sourceOf(i)
 				}
-				g.bytes = append(g.bytes, byteMove{p.Dst + i, p.Src + from, p.Bool, p.Channel})
+				g.bytes = append(g.bytes, byteMove{p.Dst + i, p.Src + from, p.Bool, p.Channel, p.Terms})
 			}
 		}
 	}

@@ -112,6 +112,13 @@ func (m *machine) vector(s *step.Step) []byte {
 		for i := range out {
 			out[i] = min(out[i], s.Table[i])
 		}
+	case step.Apply:
+		out = slices.Clone(in)
+		reduce(s.Reduction, out, s.Table[:width])
+	case step.ShiftBits:
+		for at := 0; at < width; at += 4 {
+			binary.LittleEndian.PutUint32(out[at:], binary.LittleEndian.Uint32(out[at:])>>size)
+		}
 	case step.ToFloat:
 		for at := 0; at < width; at += 4 {
 			binary.LittleEndian.PutUint32(out[at:], math.Float32bits(float32(numberOf(out[at+4-size:at+4], s.Reduction.Class))))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/jit/execmem"
+	"github.com/ddt/ddt/internal/jit/step"
 )
 
 // Invariant of unsafe in this file: the caller of Run has proved that every byte which the
@@ -114,7 +115,12 @@ func keepRecent(k *Kernel) {
 
 func load(key shape, l Lowering) *Kernel {
 	code, pool := key.target.ISA.encode(l.Steps)
-	arguments := pool.Arguments()
+	var arguments []int
+	step.Visit(l.Steps, func(s *step.Step) {
+		if (s.Op == step.Multiply || s.Op == step.Add) && !slices.Contains(arguments, pool.Table(s.Table)) {
+			arguments = append(arguments, pool.Table(s.Table))
+		}
+	})
 	if len(arguments) > 0 && len(pool.Bytes) > maxScaledPool {
 		return nil
 	}

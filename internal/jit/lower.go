@@ -38,7 +38,8 @@ func Lower(m *Move, t Target) (Lowering, bool) {
 			return Lowering{}, false
 		}
 	}
-	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes {
+	readsSome := slices.ContainsFunc(fields, func(f Field) bool { return f.reads() > 0 })
+	if len(fields) > MaxFields || size > MaxItemSize || len(axes) > MaxAxes || !readsSome {
 		return Lowering{}, false
 	}
 	mostFields, mostSize := maxFoldedFields, maxFoldedSize
@@ -82,6 +83,7 @@ func newRow(m *Move, t Target, fields []Field, size int, axes []Axis) *row {
 	r.isMixed = slices.ContainsFunc(fields, func(f Field) bool {
 		return f.Reduction != r.Reduction || f.Widening != r.Widening || f.Widening.ToDouble
 	})
+	r.hasTerms = slices.ContainsFunc(fields, func(f Field) bool { return f.Terms != nil })
 	if m.Style == Narrow && t.ISA.HasNarrowStyle() {
 		r.width /= 2
 	}

@@ -54,7 +54,8 @@ func newTrial(seed uint64, isa ISA) *trial {
 	tr.randomLayout()
 	if tr.giveActions(); tr.Widening.Size > 0 {
 		tr.narrowSource()
-	} else if len(tr.Axes) == 1 && len(tr.Fields) <= step.MaxColumns && tr.list == nil && tr.Reduction.Replaces() && tr.IntN(4) == 0 {
+	} else if len(tr.Axes) == 1 && len(tr.Fields) <= step.MaxColumns && tr.list == nil && tr.Reduction.Replaces() && tr.IntN(4) == 0 &&
+		!slices.ContainsFunc(tr.Fields, func(f Field) bool { return f.Terms != nil }) {
 		tr.useColumns(step.Side(tr.IntN(2)))
 	}
 	return tr
@@ -78,11 +79,21 @@ var factors = Factors{{0.5, -1.1, 0.003}, {3, 0, -0.7}}
 
 // giveActions now and then lets each field have arithmetic of its own.
 func (tr *trial) giveActions() {
-	isMixed := tr.IntN(4) == 0
+	isMixed, masks := tr.IntN(4) == 0, tr.Action == Action{} && tr.IntN(5) == 0
 	for i := range tr.Fields {
 		f := &tr.Fields[i]
 		f.Reduction, f.Widening = tr.Reduction, tr.Widening
 		switch {
+		case masks && i > 0 && f.Action == Action{} && tr.IntN(3) > 0:
+			f.Terms = new([]Term)
+			for range tr.between(0, 3) {
+				t := Term{Src: tr.IntN(3), Shift: int8(tr.between(-7, 7)), Mask: byte(tr.Uint32())}
+				t.Mask &= byte(0xff) >> max(t.Shift, 0) << max(-t.Shift, 0)
+				if tr.IntN(4) == 0 {
+					t.Shift, t.Test = 0, byte(tr.between(1, 255))
+				}
+				*f.Terms = append(*f.Terms, t)
+			}
 		case !isMixed:
 		case !f.Reduction.Replaces():
 			f.Reduction.Operator = step.Operator(tr.between(1, 4))
@@ -234,12 +245,15 @@ func (tr *trial) eachField(visit func(f Field, dst, src int)) {
 func (tr *trial) named() (lo [2]int, named [2][]bool) {
 	lo, hi := [2]int{math.MaxInt, math.MaxInt}, [2]int{math.MinInt, math.MinInt}
 	tr.eachField(func(f Field, dst, src int) {
-		lo, hi = [2]int{min(lo[0], dst), min(lo[1], src)}, [2]int{max(hi[0], dst+f.Size), max(hi[1], src+f.Size-f.Widening.unread())}
+		lo, hi = [2]int{min(lo[0], dst), min(lo[1], src)}, [2]int{max(hi[0], dst+f.Size), max(hi[1], src+max(f.reads(), 1))}
 	})
 	named = [2][]bool{make([]bool, hi[0]-lo[0]), make([]bool, hi[1]-lo[1])}
 	tr.eachField(func(f Field, dst, src int) {
 		for i := range f.Size {
-			if named[step.Dst][dst-lo[0]+i] = true; i%f.Widening.unit() < f.Widening.unit()-f.Widening.unread() {
+			named[step.Dst][dst-lo[0]+i] = true
+		}
+		for i := range f.reads() {
+			if i%f.Widening.unit() < f.Widening.unit()-f.Widening.unread() {
 				named[step.Src][src-lo[1]+i] = true
 			}
 		}
@@ -264,7 +278,20 @@ func (tr *trial) fill(p []byte) {
 func (tr *trial) model(memory [2][]byte, lo [2]int) []byte {
 	want := slices.Clone(memory[step.Dst])
 	tr.eachField(func(f Field, dst, src int) {
-		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.Size-f.Widening.unread()]
+		to, from := want[dst-lo[step.Dst]:][:f.Size], memory[step.Src][src-lo[step.Src]:][:f.reads()]
+		if f.Terms != nil {
+			clear(to)
+			for _, t := range *f.Terms {
+				for i := range to {
+					x := from[i+t.Src] >> max(t.Shift, 0) << max(-t.Shift, 0)
+					if t.Test != 0 {
+						x = -min(x&t.Test, 1)
+					}
+					to[i] |= x & t.Mask
+				}
+			}
+			return
+		}
 		if f.Widening.Size > 0 {
 			widen(to, from, f.Widening, f.Channel)
 			return

@@ -71,6 +71,8 @@ type Action struct {
 	Widening  Widening
 	// Channel picks the scale and the offset of a Widening.
 	Channel uint8
+	// Terms, if set, make each byte their union. Without any it is zero, and the field has no source.
+	Terms *[]Term
 }
 
 // An Axis is a loop, with its stride on each side.
@@ -89,9 +91,16 @@ func (m *Move) appendShape(key []byte) []byte {
 	key = append(key, byte(m.Style))
 	for _, f := range m.Fields {
 		r, w := f.Reduction, f.Widening
-		flags := bit(f.Bool) | bit(w.BigEndian)<<1 | bit(w.ToDouble)<<2 | bit(w.Scales)<<3 | bit(w.Offsets)<<4
+		flags := bit(f.Bool) | bit(w.BigEndian)<<1 | bit(w.ToDouble)<<2 | bit(w.Scales)<<3 | bit(w.Offsets)<<4 |
+			bit(f.Terms != nil)<<5
 		key = append(appendInts(key, f.Dst, f.Src, f.Size, f.Swap, flags),
 			byte(r.Operator), byte(r.Class), r.Size, w.Size, byte(w.Class), f.Channel)
+		if f.Terms != nil {
+			for _, t := range *f.Terms {
+				key = append(appendInts(key, t.Src+1), byte(t.Shift), t.Test, t.Mask)
+			}
+			key = append(key, 0)
+		}
 	}
 	for i, a := range m.Axes {
 		key = appendInts(key, min(i, 1)*a.Count, a.Dst, a.Src)

@@ -2,6 +2,7 @@ package jit
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/ddt/ddt/internal/jit/step"
 )
@@ -70,7 +71,14 @@ func (b *builder) byVectors(width int, fill gather, limit int) bool {
 			out.channels[at] = m.channel
 			out.sources[at], out.wanted, booleans = m.src, out.wanted|1<<at, booleans|uint64(bit(m.isBool))<<at
 		}
-		if !b.holdsWholeNumbers(&out) || !b.byOneLoad(&out, size) && !fill(b, &out) || len(b.steps) > limit {
+		fetch := func(b *builder, out *output) bool { return b.byOneLoad(out, size) || fill(b, out) }
+		var ok bool
+		if b.hasTerms && slices.ContainsFunc(moves[first:end], func(m byteMove) bool { return m.terms != nil }) {
+			ok = b.byLayers(termsOf(moves[first:end], start), out.width, fetch)
+		} else {
+			ok = b.holdsWholeNumbers(&out) && fetch(b, &out)
+		}
+		if !ok || len(b.steps) > limit {
 			return false
 		}
 		if booleans != 0 {

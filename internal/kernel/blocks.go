@@ -112,6 +112,8 @@ func (l Level) MoveFields(op elem.Op, fields []nest.Field, dst, src unsafe.Point
 	for i := range fields {
 		f := &fields[i]
 		switch to, from := unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src); {
+		case f.Bits != nest.Bits{}:
+			MoveBits(f, to, from, 1, 0, 0)
 		case f.To == elem.Byte && op == elem.Replace:
 			CopyBlock(to, from, f.Count)
 		case f.To == elem.Swap2 && f.Count <= 8:
@@ -125,6 +127,29 @@ func (l Level) MoveFields(op elem.Op, fields []nest.Field, dst, src unsafe.Point
 		default:
 			l.Move(BlockOf(op, f), to, from)
 		}
+	}
+}
+
+// MoveBits does a field that has Bits, in n items that lie a step apart on each side.
+func MoveBits(f *nest.Field, dst, src unsafe.Pointer, n, dstStep, srcStep int) {
+	if f.Bits == nest.Zeros {
+		for i := range n {
+			clear(mem.Bytes(unsafe.Add(dst, i*dstStep), f.Count))
+		}
+		return
+	}
+	shift, test, mask, kept := uint(8+f.Shift)&15, uint(f.Test), ^f.Drop, uint8(0)
+	if f.Merges {
+		kept = 0xff
+	}
+	for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
+		x := uint(mem.Load[uint8](src, s))
+		if test != 0 {
+			x = -(x & test) >> 8
+		} else {
+			x = x << 8 >> shift
+		}
+		mem.Store(dst, d, mem.Load[uint8](dst, d)&kept|uint8(x)&mask)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 var flagNames = [...]string{
 	"listed destination", "listed source", "destination in columns", "source in columns",
 	"swapped destination", "swapped source", "converts", "scales", "offsets", "clamps", "scales by zero",
-	"checks", "overlaps", "backward",
+	"checks", "overlaps", "backward", "masks",
 }
 
 const maxDumpedFields = 8

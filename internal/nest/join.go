@@ -103,7 +103,7 @@ func (p *Problem) pairRuns(dst, src []run, most int) bool {
 	for len(dst) > 0 && len(p.Fields) <= most {
 		d, s := &dst[0], &src[0]
 		to, from := d.count, s.count
-		f := Field{Distance{Dst: d.disp, Src: s.disp}, min(to, from), d.elem, s.elem}
+		f := Field{Distance{Dst: d.disp, Src: s.disp}, min(to, from), d.elem, s.elem, Bits{}}
 		switch {
 		case p.Op >= elem.MinLoc:
 			to, from, f.Count = 1, 1, 1 // A value and its index stay apart, even where they are alike.
@@ -195,7 +195,7 @@ func (p *Problem) Spread(period int, unit Distance) bool {
 			for i := range f.Count {
 				factor := unit.Times((len(p.Fields) - len(item)) % period)
 				at := f.Plus(Distance{Dst: i * f.To.Size(), Src: i * f.From.Size()}).Plus(factor)
-				p.Fields = append(p.Fields, Field{at, 1, f.To, f.From})
+				p.Fields = append(p.Fields, Field{Distance: at, Count: 1, To: f.To, From: f.From})
 			}
 		}
 		p.Fields = slices.Delete(p.Fields, 0, len(item))

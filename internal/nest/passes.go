@@ -140,9 +140,10 @@ func (p *Problem) Split(axis, count int) {
 
 // AddField appends a field, or lengthens the last if it continues that.
 func (p *Problem) AddField(f Field) {
-	if n := len(p.Fields); n > 0 && p.Op < elem.MinLoc && !p.Has(Columns) {
+	if n := len(p.Fields); n > 0 && p.Op < elem.MinLoc && !p.Has(Columns) && f.Bits == (Bits{}) {
 		last := &p.Fields[n-1]
-		if last.To == f.To && last.From == f.From && last.Plus(Distance{Dst: last.Size(Dst), Src: last.Size(Src)}) == f.Distance {
+		next := last.Plus(Distance{Dst: last.Size(Dst), Src: last.Size(Src)})
+		if last.To == f.To && last.From == f.From && last.Bits == f.Bits && next.equals(f.Distance) {
 			last.Count += f.Count
 			return
 		}

@@ -94,14 +94,28 @@ type Field struct {
 	Distance
 	Count    int
 	To, From elem.Elem
+	Bits
 }
+
+// Bits say what a field of one byte takes from its source, in a Problem that Masks. The zero Bits take all.
+type Bits struct {
+	// The byte is shifted right, or left if Shift is negative. With a Test it becomes all ones instead,
+	// if it has any of those bits. Then it loses the bits of Drop.
+	Shift      int8
+	Test, Drop uint8
+	// Merges adds the bits to those of the field before, which has the same destination.
+	Merges bool
+}
+
+// Zeros are the Bits of a field, of any length, that reads nothing.
+var Zeros = Bits{Drop: 0xff}
 
 // Move returns the field that moves size bytes as e says.
 func Move(dst, src, size int, e elem.Elem) Field {
 	if e != elem.Byte {
 		size /= e.Size()
 	}
-	return Field{Distance{Dst: dst, Src: src}, size, e, e}
+	return Field{Distance{Dst: dst, Src: src}, size, e, e, Bits{}}
 }
 
 // Size returns the bytes of f on one side.
@@ -142,6 +156,8 @@ const (
 	// and the move must run in that order, or in the reverse if it is Backward.
 	Overlaps
 	Backward
+	// Masks says that some fields have Bits. There is one axis, and no two items share a byte.
+	Masks
 
 	Listed  = ListedDst | ListedSrc
 	Columns = ColumnsDst | ColumnsSrc

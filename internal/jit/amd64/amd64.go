@@ -238,6 +238,11 @@ func (g *generator) vectorStep(s *step.Step) {
 		g.vector(vpor, width, s.Out, s.Out, in, masking{})
 	case step.Min:
 		g.vector(vpminub, width, s.Out, s.Out, register(g.table(s)), masking{})
+	case step.Apply:
+		g.vector(formOf(s.Reduction), width, s.Out, s.In, register(g.table(s)), masking{})
+	case step.ShiftBits:
+		g.vector(vpshiftd, width, opSRL, s.Out, register(s.Out), masking{})
+		g.bytes(s.Size)
 	case step.Combine:
 		g.combine(s)
 	case step.ToFloat, step.ToDouble:

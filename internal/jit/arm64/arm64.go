@@ -111,6 +111,10 @@ func (g *generator) steps(steps []step.Step) {
 			g.emit(orr, s.Out, s.Out, s.In)
 		case step.Min:
 			g.emit(umin, s.Out, s.Out, g.table(s))
+		case step.Apply:
+			g.emit(formOf(s.Reduction), s.Out, s.In, g.table(s))
+		case step.ShiftBits:
+			g.shiftLanes(s.Out, size, false)
 		case step.Combine:
 			g.emit(formOf(s.Reduction), s.Out, s.Out, s.In)
 		case step.ToFloat, step.ToDouble:

@@ -8,7 +8,8 @@ import (
 var opNames = [...]string{
 	LoadWord: "load", ShiftWord: "shift", ReverseWord: "reverse", TestWord: "test", StoreWord: "store",
 	Load: "load", Broadcast: "broadcast", Insert: "insert", Shuffle: "shuffle", Permute: "permute", PermutePair: "permute",
-	Or: "or", Min: "min", Combine: "combine", ToFloat: "float", ToDouble: "double", Multiply: "multiply", Add: "add",
+	Or: "or", Min: "min", Apply: "apply", ShiftBits: "shift",
+	Combine: "combine", ToFloat: "float", ToDouble: "double", Multiply: "multiply", Add: "add",
 	Store: "store", Prefetch: "prefetch", Advance: "advance", Repeat: "repeat", While: "while",
 }
 
@@ -75,7 +76,9 @@ func (s *Step) operands() string {
 		return out
 	case ToFloat, ToDouble:
 		return fmt.Sprintf("%s of %s%d", out, classNames[s.Reduction.Class], 8*s.Size)
-	case Combine:
+	case ShiftBits:
+		return fmt.Sprintf("%s by %d bits", out, s.Size)
+	case Combine, Apply:
 		return fmt.Sprintf("%s, v%d by %v", out, s.In, s.Reduction)
 	case Store:
 		return fmt.Sprintf("%v = v%d:%d", s.At, s.In, s.Width)

@@ -28,16 +28,6 @@ func (p *Pool) Table(t *Table) int {
 	return at
 }
 
-// Arguments returns the offsets of the tables that a call fills in.
-func (p *Pool) Arguments() (offsets []int) {
-	for t, at := range p.tables {
-		if t[2] == Argument {
-			offsets = append(offsets, at)
-		}
-	}
-	return offsets
-}
-
 // Word returns the offset of a little-endian word in the pool.
 func (p *Pool) Word(word uint64) int {
 	at, ok := p.words[word]

@@ -9,7 +9,7 @@ package step
 const MaxWidth = 64
 
 // NumVectors is how many vector registers steps may name.
-const NumVectors = 3
+const NumVectors = 4
 
 // MaxRepeats is how deeply Repeat steps may nest.
 const MaxRepeats = 3
@@ -53,6 +53,10 @@ const (
 	Or
 	// Min caps each byte of Out at that of the Table.
 	Min
+	// Apply sets Out to the Reduction of In and the Table, which are integers.
+	Apply
+	// ShiftBits shifts each 4 bytes of Out right by Size bits.
+	ShiftBits
 	// Combine applies the Reduction to Out and In. For the maximum of floats, the Table
 	// holds their sign bits. In is left undefined.
 	Combine
@@ -83,7 +87,7 @@ const (
 // Zero is the entry of a Shuffle's Table that selects no byte.
 const Zero = 0x80
 
-// Argument is an entry that only the Tables of Multiply and Add have.
+// Argument keeps the Tables of Multiply and Add unlike all others that the same code has.
 const Argument = 0xa0
 
 // A Side is the destination or the source.
