@@ -165,7 +165,7 @@ func wireDoors[T comparable](name string, n int, put func([]byte, []T), get func
 	get(in, wire)
 	decoded := unsafe.Slice((*byte)(unsafe.Pointer(&out[0])), n*int(unsafe.Sizeof(out[0])))
 	if q, hasText := any(&out[0]).(*quote); hasText {
-		get(out, wire)
+		q.Symbol = string(bytes.TrimRight(wire[:8], "\x00"))
 		decoded = decoded[unsafe.Sizeof(q.Symbol):] // The check must not overwrite a pointer.
 	}
 	return []door{{

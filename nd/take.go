@@ -57,17 +57,10 @@ func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
 	return moveRows(nest.Dst, ddt.Sum, &dst, &src, indices)
 }
 
-// A list of up to shortList indices, or a table of up to smallTable bytes, gains nothing by prefetching.
-const (
-	shortList  = 8 << 10
-	smallTable = 512 << 10
-)
-
-// areNumbers reports whether a call is sound, and moves single, small elements between plain slices
-// that are in the caches. dst is one of the two.
+// areNumbers reports whether a call is sound, and moves single, small elements between plain slices.
+// A pass that turned their indices into offsets would cost as much as the move. dst is one of the two.
 func areNumbers[E any, I Integer](table, sequence, dst *Array[E], indices []I) bool {
-	size := len(table.data) * sizeOf[E]()
-	return sizeOf[E]() <= 16 && size > 0 && len(indices) > 0 && (len(indices) <= shortList || size <= smallTable) &&
+	return sizeOf[E]() <= 16 && len(table.data)*sizeOf[E]() > 0 && len(indices) > 0 &&
 		table.rank == sequence.rank && table.isColumn() && sequence.isColumn() && sequence.inline[0].count == len(indices) &&
 		!shareMemory(table.data, sequence.data) && !shareMemory(dst.data, indices) &&
 		kernel.FirstOutside(engine.Kernels(), indices, table.inline[0].count) < 0

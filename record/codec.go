@@ -79,14 +79,8 @@ func (c *Codec[T]) Append(dst []byte, records ...T) ([]byte, error) {
 	}
 	if end := len(dst) + c.size; len(records) == 1 && len(dst) < end && end <= cap(dst) {
 		wire, memory := mem.NoEscape(unsafe.Pointer(&dst[:end][len(dst)])), mem.NoEscape(unsafe.Pointer(&records[0]))
-		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			if call := c.encode.direct.Load(); call != nil {
-				call.Code.Run(wire, memory)
-				return dst[:end], nil
-			}
-			if c.encode.runOne(wire, memory) {
-				return dst[:end], nil
-			}
+		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) && c.encode.runOne(wire, memory) {
+			return dst[:end], nil
 		}
 	}
 	return c.appendAny(dst, records)
@@ -120,14 +114,8 @@ func (c *Codec[T]) Decode(records []T, src []byte) (int, error) {
 	}
 	if len(records) == 1 && 0 < c.size && c.size <= len(src) {
 		wire, memory := mem.NoEscape(unsafe.Pointer(&src[0])), mem.NoEscape(unsafe.Pointer(&records[0]))
-		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) {
-			if call := c.decode.direct.Load(); call != nil {
-				call.Code.Run(memory, wire)
-				return c.size, nil
-			}
-			if c.decode.runOne(memory, wire) {
-				return c.size, nil
-			}
+		if !mem.Overlaps(wire, c.size, memory, int(unsafe.Sizeof(records[0]))) && c.decode.runOne(memory, wire) {
+			return c.size, nil
 		}
 	}
 	return c.decodeAny(records, src)

@@ -16,7 +16,8 @@ import (
 
 // A program takes records one way, to the wire or from it.
 type program struct {
-	// settled is the call for one record, once the engine has one. direct is its code, if no more is to be done.
+	// settled is the call for one record, once the engine has one. direct is the same, if it is generated
+	// code, and the record has no strings and is long enough for its probes.
 	direct, settled  atomic.Pointer[engine.Shortcut]
 	dstStep, srcStep int
 	probes           []probe
@@ -56,6 +57,20 @@ func (p *program) err() error {
 
 // runOne does nothing and reports false if a value does not fit.
 func (p *program) runOne(dst, src unsafe.Pointer) bool {
+	call := p.direct.Load()
+	if call == nil {
+		return p.runAnyOne(dst, src)
+	}
+	for i := range p.probes {
+		if p.probes[i].faults(src) != 0 {
+			return false
+		}
+	}
+	call.Code.Run(dst, src)
+	return true
+}
+
+func (p *program) runAnyOne(dst, src unsafe.Pointer) bool {
 	if len(p.probes) > 0 && !p.fitsOne(src) {
 		return false
 	}
@@ -83,7 +98,7 @@ func (p *program) warm(at engine.Operands) {
 		return
 	}
 	p.settled.Store(new(call))
-	if call.Generated && len(p.probes)+len(p.texts) == 0 {
+	if call.Generated && len(p.texts) == 0 && (p.probes == nil || p.srcStep >= wordSize) {
 		p.direct.Store(p.settled.Load())
 	}
 }

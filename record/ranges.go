@@ -60,20 +60,42 @@ func (f *format) probes(decodes bool, size int) (all []probe) {
 //
 //go:norace
 func (w *probe) faults(record unsafe.Pointer) uint64 {
-	word := (*[wordSize]byte)(unsafe.Add(record, w.at))
-	x := binary.LittleEndian.Uint64(word[:])
+	x := binary.LittleEndian.Uint64((*[wordSize]byte)(unsafe.Add(record, w.at))[:])
 	if w.bigEndian {
 		x = bits.ReverseBytes64(x)
 	}
 	return (x ^ x<<1&w.signed) & w.mask
 }
 
+// faultsIn is faults for the records in so many bytes. The bits of unsigned integers need only be gathered.
+//
+//go:norace
+func (w probe) faultsIn(records unsafe.Pointer, size, step int) (faults uint64) {
+	at := 0
+	if w.signed == 0 {
+		var all [wordSize]byte
+		var x uint64
+		for words := unsafe.Add(records, w.at); at+4*step <= size; at += 4 * step {
+			p := unsafe.Add(words, at)
+			x |= mem.Load[uint64](p, 0) | mem.Load[uint64](p, step) | mem.Load[uint64](p, 2*step) | mem.Load[uint64](p, 3*step)
+		}
+		binary.NativeEndian.PutUint64(all[:], x)
+		faults = (&probe{bigEndian: w.bigEndian, mask: w.mask}).faults(unsafe.Pointer(&all))
+	}
+	for ; at < size; at += step {
+		faults |= w.faults(unsafe.Add(records, at))
+	}
+	return faults
+}
+
 // fitsOne reports whether the integers of one record fit.
 func (p *program) fitsOne(record unsafe.Pointer) bool {
-	var short [wordSize]byte
 	if p.srcStep < wordSize {
-		copy(short[:], mem.Bytes(record, p.srcStep))
-		record = mem.Start(short[:])
+		var word [wordSize]byte
+		for i := range p.srcStep {
+			word[i] = mem.Load[byte](record, i)
+		}
+		record = mem.Start(word[:])
 	}
 	faults := uint64(0)
 	for i := range p.probes {
@@ -88,9 +110,7 @@ func (p *program) checkRanges(src unsafe.Pointer, count int) error {
 	done, whole := 0, count-(wordSize-1)/p.srcStep
 	for faults := uint64(0); done < whole; done += min(p.batch, whole-done) {
 		for _, w := range p.probes {
-			for at, end := done*p.srcStep, min(done+p.batch, whole)*p.srcStep; at < end; at += p.srcStep {
-				faults |= w.faults(unsafe.Add(src, at))
-			}
+			faults |= w.faultsIn(unsafe.Add(src, done*p.srcStep), min(p.batch, whole-done)*p.srcStep, p.srcStep)
 		}
 		if faults != 0 {
 			break

@@ -56,10 +56,10 @@ func (v *converter) set(c *call, p *nest.Problem) {
 // setFactors takes one scale and one offset for all elements.
 func (v *converter) setFactors(at Operands) {
 	if v.flags&nest.Scales != 0 {
-		v.rules.Scale.Value = *(*float64)(at.Scale)
+		v.rules.Scale = convert.Factor{Value: *(*float64)(at.Scale)}
 	}
 	if v.flags&nest.Offsets != 0 {
-		v.rules.Offset.Value = *(*float64)(at.Offset)
+		v.rules.Offset = convert.Factor{Value: *(*float64)(at.Offset)}
 	}
 }
 
@@ -159,7 +159,17 @@ func (v *converter) convert(p *nest.Problem, at Operands) {
 
 	// A row is some turns of the axis at start, and all of those inside it.
 	inner, turns := 1, last.Count
-	if last.Scale|last.Offset != 0 || last.Count < leastRow && dense < start {
+	isShort := last.Count < leastRow
+	if start > 1 && p.Axes[start-2].Scale|p.Axes[start-2].Offset == 0 {
+		// The blocks of a matrix have the same factors for many rows, so one list serves them all.
+		isShort = isShort || last.Count*p.Axes[start-1].Count <= maxListed/2
+	}
+	needsList := last.Scale|last.Offset != 0 || isShort && dense < start
+	if !needsList && dense < len(p.Axes) && start > 0 && !p.Has(nest.Checks) {
+		v.denseRows(p.Axes[:start], at.Plus(p.Origin).Plus(f.Distance), last.Count)
+		return
+	}
+	if needsList {
 		// Writing factors out costs as much as using them, so a short job gets a short list.
 		most := min(max(nest.Turns(p.Axes)/8, maxListed/8), maxListed)
 		if last.Count >= most/2 {
@@ -193,6 +203,18 @@ func (v *converter) convert(p *nest.Problem, at Operands) {
 			default:
 				v.pair.Loop(at.Dst, at.Src, n, last.Dst, last.Src)
 			}
+		}
+	})
+}
+
+// denseRows converts n elements at each turn of some axes, with one scale and one offset for each row.
+func (v *converter) denseRows(axes []nest.Axis, at Operands, n int) {
+	rows := axes[len(axes)-1]
+	eachTurn(axes[:len(axes)-1], at, func(at Operands) {
+		for i := range rows.Count {
+			row := at.Plus(rows.Times(i))
+			v.setFactors(row)
+			v.pair.Convert(row.Dst, row.Src, n, &v.rules)
 		}
 	})
 }

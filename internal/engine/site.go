@@ -65,7 +65,7 @@ const (
 const (
 	// leastCompileCost is the cycles for finding code that has been generated before.
 	leastCompileCost = 50_000
-	// gain says that the next stage saves about a fifth of a kernel's time, besides most of that of a call.
+	// gain says that the next stage saves about a fifth of a kernel's time, and most of a short one's.
 	gain = 5
 	// leastTimed is the cycles below which a clock says little about a call.
 	leastTimed = 100
@@ -116,7 +116,8 @@ func (s *Site) warm(c *call, before *state, count int) *state {
 		now = s.enter(c, count, Variant{style: prebuiltOnly}, c.generates())
 	}
 	// One long call does not show that there will be more.
-	threshold, saved := c.threshold(now), callCost+now.cost*float32(count)/gain
+	cost := now.cost * float32(count)
+	threshold, saved := c.threshold(now), callCost+min(cost, shortLoop)+cost/gain
 	if now.isTimed(count) {
 		saved = 0
 	}

@@ -52,11 +52,9 @@ type Call struct {
 // With returns the call of k for a count and a list.
 func (k *Kernel) With(count int, list *int32) Call { return Call{k.entry, k.constants, count, list, k} }
 
-// Run is that of its kernel, in fewer instructions.
-func (c *Call) Run(dst, src unsafe.Pointer) {
-	callWith(c, dst, src)
-	runtime.KeepAlive(c)
-}
+// Run is that of its kernel, in fewer instructions. The kernel outlives the call, since no cycle
+// of the collector can begin or end while the code runs.
+func (c *Call) Run(dst, src unsafe.Pointer) { callWith(c, dst, src) }
 
 const (
 	// maxMapped bounds the executable memory. Past it, moves stay in the prebuilt tier.

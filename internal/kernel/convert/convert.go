@@ -155,6 +155,16 @@ func (l *Level) chunks(n, longest int) iter.Seq2[int, int] {
 
 // Convert stores n > 0 dense numbers. If they have one size on both sides, dst may be src.
 func (p *Pair) Convert(dst, src unsafe.Pointer, n int, r *Rules) {
+	// Short rows would spend as long on the choices below as on their numbers.
+	switch {
+	case n&(p.level.block-1) != 0 || n > longChunk || p.NeedsMending(r):
+	case r.Scales && p.load == nil && p.store == nil && p.scale != nil:
+		p.scale(dst, src, n, r.Scale, r.Offset)
+		return
+	case !r.Scales && len(p.steps) == 1:
+		p.steps[0](dst, src, n)
+		return
+	}
 	if dst == src && (n&(p.level.block-1) != 0 || p.NeedsMending(r)) {
 		p.inPlace(dst, n, r)
 		return
