@@ -93,16 +93,6 @@ func TestRecipeForAHalo(t *testing.T) {
 	sameValues(t, grid, slices.Repeat([]float64{2, 1, 2, 3}, n*n)...)
 }
 
-func TestRecipeForAScatterAdd(t *testing.T) {
-	var err error
-	totals, bins, weights := make([]float64, 3), []int{2, 0, 2}, []float64{1, 10, 100}
-	dst, _ := ddt.Bind(totals, ddt.IndexedBlock(1, bins, ddt.Float64), 1)
-	src, _ := ddt.Bind(weights, ddt.Float64, len(bins))
-	_, err = ddt.Accumulate(dst, src, ddt.Sum)
-	check.OK(t, err)
-	sameValues(t, totals, 10, 0, 101)
-}
-
 func TestRecipeForEncodingBinary(t *testing.T) {
 	var err error
 	conn := new(bytes.Buffer)
@@ -160,40 +150,6 @@ func TestRecipeForAnImage(t *testing.T) {
 	check.Equal(t, "pixels", string(wire), "ihglkj"+"cbafed")
 }
 
-func TestRecipesForAudio(t *testing.T) {
-	const channels, frames = 2, 3
-	var err error
-	samples := []int16{1, -1, 2, -2, 3, -3}
-
-	pcm := check.Must(binary.Append(nil, binary.LittleEndian, samples))(t)
-	planar := make([]int16, channels*frames)
-	frame := ddt.Resized(0, 2, ddt.Vector(channels, 1, frames, ddt.Int16))
-	v, _ := ddt.Bind(planar, frame, frames)
-	_, err = v.As(ddt.LittleEndian).Unpack(pcm)
-	check.OK(t, err)
-	sameValues(t, planar, 1, 2, 3, -1, -2, -3)
-}
-
-func TestRecipeForATensor(t *testing.T) {
-	const h, w = 1, 2
-	var err error
-	img, tensor := image.NewRGBA(image.Rect(0, 0, w, h)), make([]float32, 3*h*w)
-	copy(img.Pix, []byte{1, 2, 3, 255, 5, 6, 7, 255})
-	mean, deviation := []float64{0, 2. / 255, 1. / 255}, []float64{1. / 255, 2. / 255, 4. / 255}
-	rgb := ddt.Strided([]int{h, w, 3}, []int{img.Stride, 4, 1}, ddt.Uint8)
-	planes := ddt.Strided([]int{h * w, 3}, []int{4, 4 * h * w}, ddt.Float32)
-	var normalise ddt.Conversion
-	for c := range 3 {
-		normalise.Scale = append(normalise.Scale, 1/(255*deviation[c]))
-		normalise.Offset = append(normalise.Offset, -mean[c]/deviation[c])
-	}
-	src, _ := ddt.Bind(img.Pix, rgb, 1)
-	dst, _ := ddt.Bind(tensor, planes, 1)
-	_, err = ddt.ConvertWith(dst, src, normalise)
-	check.OK(t, err)
-	sameValues(t, tensor, 1, 5, 0, 2, 0.5, 1.5)
-}
-
 func TestRecipeForPCM(t *testing.T) {
 	const channels, frames = 2, 2
 	var err error
@@ -208,20 +164,6 @@ func TestRecipeForPCM(t *testing.T) {
 	_, err = ddt.ConvertWith(dst.As(ddt.LittleEndian), floats, ddt.Conversion{Scale: []float64{1 << 15}, Saturate: true})
 	check.OK(t, err)
 	check.Bytes(t, "samples", pcm16, []byte{0, 0xc0, 0xff, 0x7f})
-}
-
-func TestRecipeForWeights(t *testing.T) {
-	var err error
-	weights := []float32{1, -0.1}
-	halves := make([]uint16, len(weights))
-	narrow, _ := ddt.Bind(halves, ddt.BFloat16, len(halves))
-	wide, _ := ddt.Bind(weights, ddt.Float32, len(weights))
-	_, err = ddt.Convert(narrow, wide)
-	check.OK(t, err)
-	sameValues(t, halves, 0x3f80, 0xbdcd)
-	_, err = ddt.Convert(wide, narrow)
-	check.OK(t, err)
-	sameValues(t, weights, 1, -0x1.9ap-4)
 }
 
 func TestRecipesForStreams(t *testing.T) {

@@ -13,6 +13,12 @@
 extern "C" {
 #endif
 
+/* The number of this header's release. Headers before the third lack it. */
+#define DDT_VERSION 3
+
+/* Returns that of the library which is loaded. */
+int ddt_version(void);
+
 /* Later releases may add codes. */
 enum {
 	DDT_OK = 0,
@@ -110,10 +116,20 @@ enum { DDT_ALL = -1 };
 int ddt_pack(const ddt_view *src, int64_t offset, int64_t size, void *buffer, size_t length);
 int ddt_unpack(const ddt_view *dst, int64_t offset, int64_t size, const void *buffer, size_t length);
 
-/* Copies between streams of one size. */
+/* Copies between streams of one size. They must have the same elements, or one of them only bytes. */
 int ddt_copy(const ddt_view *dst, const ddt_view *src);
 /* Converts between as many elements, of any numeric kinds. */
 int ddt_convert(const ddt_view *dst, const ddt_view *src);
+
+/* Each value x becomes x * scale + offset. The lists repeat along the stream, so three values
+ * serve the channels of an image. An empty list leaves its step out. */
+typedef struct ddt_conversion {
+	const double *scale, *offset;
+	int64_t num_scales, num_offsets;
+	int saturate; /* clamps a value that would be DDT_ERR_RANGE */
+} ddt_conversion;
+
+int ddt_convert_with(const ddt_view *dst, const ddt_view *src, const ddt_conversion *conversion);
 
 enum {
 	DDT_REPLACE = 0, DDT_SUM = 1, DDT_PROD = 2, DDT_MIN = 3, DDT_MAX = 4,

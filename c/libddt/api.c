@@ -190,7 +190,13 @@ int ddt_unpack(const ddt_view *dst, int64_t offset, int64_t size, const void *bu
 
 int ddt_copy(const ddt_view *dst, const ddt_view *src) { return IN_GO(goCopy((void *)dst, (void *)src)); }
 
-int ddt_convert(const ddt_view *dst, const ddt_view *src) { return IN_GO(goConvert((void *)dst, (void *)src)); }
+int ddt_convert(const ddt_view *dst, const ddt_view *src) { return ddt_convert_with(dst, src, &(ddt_conversion){0}); }
+
+int ddt_convert_with(const ddt_view *dst, const ddt_view *src, const ddt_conversion *conversion) {
+	return IN_GO(goConvert((void *)dst, (void *)src, (void *)conversion));
+}
+
+int ddt_version(void) { return DDT_VERSION; }
 
 int ddt_accumulate(const ddt_view *dst, const ddt_view *src, int op) {
 	return IN_GO(goAccumulate((void *)dst, (void *)src, op));

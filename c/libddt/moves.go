@@ -6,10 +6,12 @@ package main
 import "C"
 
 import (
+	"cmp"
 	"unsafe"
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/engine"
+	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/move"
 )
@@ -82,7 +84,19 @@ func between(dst, src *C.ddt_view, move func(dst, src ddt.View) (int, error)) C.
 func goCopy(dst, src *C.ddt_view) C.int { return between(dst, src, ddt.Copy) }
 
 //export goConvert
-func goConvert(dst, src *C.ddt_view) C.int { return between(dst, src, ddt.Convert) }
+func goConvert(dst, src *C.ddt_view, c *C.ddt_conversion) C.int {
+	return between(dst, src, func(dst, src ddt.View) (int, error) {
+		if c == nil {
+			return 0, errs.Errorf(ddt.ErrInvalid, "the conversion is a null pointer")
+		}
+		scale, scaleErr := array("the list of scales", (*float64)(c.scale), c.num_scales)
+		offset, offsetErr := array("the list of offsets", (*float64)(c.offset), c.num_offsets)
+		if err := cmp.Or(scaleErr, offsetErr); err != nil {
+			return 0, err
+		}
+		return ddt.ConvertWith(dst, src, ddt.Conversion{Scale: scale, Offset: offset, Saturate: c.saturate != 0})
+	})
+}
 
 //export goAccumulate
 func goAccumulate(dst, src *C.ddt_view, op C.int) C.int {

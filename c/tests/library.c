@@ -100,6 +100,17 @@ static void test_moves(void) {
 	OK(ddt_convert(&wide, &ends));
 	assert(reals[0] == 2 && reals[1] == 600 && ints[1] == -1);
 	WANT(DDT_ERR_RANGE, ddt_convert(&narrow, &ends));
+	double scales[] = {0.5, 2}, offset = 1;
+	OK(ddt_convert_with(&narrow, &ends, &(ddt_conversion){scales, &offset, 2, 1, .saturate = 1}));
+	assert((uint8_t)stream[0] == 2 && (uint8_t)stream[1] == 255);
+	ddt_view eighths = view(stream, 2, parse("float8_e4m3fn"), 2);
+	WANT(DDT_ERR_RANGE, ddt_convert(&eighths, &ends));
+	OK(ddt_convert_with(&eighths, &ends, &(ddt_conversion){.saturate = 1}));
+	assert((uint8_t)stream[0] == 0x40 && (uint8_t)stream[1] == 0x7e);
+	WANT(DDT_ERR_INVALID, ddt_convert_with(&wide, &ends, NULL));
+	WANT(DDT_ERR_INVALID, ddt_convert_with(&wide, &ends, &(ddt_conversion){.num_scales = 1}));
+	WANT(DDT_ERR_INVALID, ddt_convert_with(&wide, &ends, &(ddt_conversion){scales, .num_scales = -1}));
+	assert(ddt_version() == DDT_VERSION);
 	WANT(DDT_ERR_MISMATCH, ddt_copy(&wide, &ends));
 	WANT(DDT_ERR_INVALID, ddt_accumulate(&ends, &dense, 99));
 }
