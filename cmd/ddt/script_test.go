@@ -34,8 +34,9 @@ func needSubprocess(t *testing.T) {
 func TestScripts(t *testing.T) {
 	needSubprocess(t)
 	testscript.Run(t, testscript.Params{
-		Dir:           "testdata/script",
-		UpdateScripts: *update,
+		Dir:             "testdata/script",
+		UpdateScripts:   *update,
+		ContinueOnError: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("DDT_CPU", "portable")
 			return nil
