@@ -28,12 +28,14 @@ select_library() {
 		launcher=(mpirun.mpich "${mpich[@]}")
 		;;
 	conda-openmpi)
-		install_tool openmpi mpicc openmpi=5.0.11
+		package=openmpi=5.0.11
+		install_tool openmpi mpicc $package
 		mpicc=$tools/openmpi/bin/mpicc mpifort=$tools/openmpi/bin/mpifort bindings=(77)
 		launcher=(env LD_LIBRARY_PATH="$tools/openmpi/lib" "$tools/openmpi/bin/mpiexec" "${openmpi[@]}" --mca btl "self,sm" --host localhost:4)
 		;;
 	conda-mpich)
-		install_tool mpich mpicc mpich=5.0.2
+		package=mpich=5.0.2
+		install_tool mpich mpicc $package
 		mpicc=$tools/mpich/bin/mpicc mpifort=$tools/mpich/bin/mpifort bindings=(77)
 		launcher=(env LD_LIBRARY_PATH="$tools/mpich/lib" MPIR_CVAR_CH4_NETMOD=ucx "$tools/mpich/bin/mpiexec" "${mpich[@]}")
 		;;

@@ -1,6 +1,4 @@
-"""Prints the median time of mpi4py-fft's transform and its inverse, for some shapes."""
-
-import sys
+"""Times mpi4py-fft's transform and its inverse, for some shapes."""
 
 import numpy as np
 from mpi4py import MPI
@@ -12,12 +10,11 @@ for shape in [(128, 128, 128), (1024, 1024), (16384, 16), (16384, 4)]:
     fft = PFFT(comm, shape, dtype=complex)
     field = newDistArray(fft, False)
     field[:] = np.random.default_rng(comm.rank).random(field.shape)
-    times = []
-    for _ in range(int(sys.argv[1])):
-        comm.Barrier()
-        start = MPI.Wtime()
+    comm.Barrier()
+    start = MPI.Wtime()
+    for _ in range(2 + 2_000_000 // field.size):
         back = fft.backward(fft.forward(field))
-        times.append(comm.allreduce(MPI.Wtime() - start, MPI.MAX))
+    seconds = comm.allreduce(MPI.Wtime() - start, MPI.MAX)
     np.testing.assert_allclose(np.asarray(back), np.asarray(field), atol=1e-9)
     if comm.rank == 0:
-        print(f"{shape}: {np.median(times) * 1e3:.2f} ms")
+        print("fft-" + "x".join(map(str, shape)), seconds, "checked")

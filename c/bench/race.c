@@ -1,5 +1,7 @@
-// Races MPI_ against PMPI_ on two ranks under the shim. Its argument is the seconds for each sample.
+// Races the shim against the library on two ranks, once both are warm. Its argument is the seconds for each sample.
 
+#define _GNU_SOURCE
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +17,22 @@ enum contender { NATIVE, SHIM };
 static char *source, *result;
 static int rank, peer;
 
-#define CALL(name, ...) (who == SHIM ? MPI_##name(__VA_ARGS__) : PMPI_##name(__VA_ARGS__))
+// The shim also defines the PMPI_ names, so the library's own are looked up in it.
+#define RACED(X) X(Pack) X(Unpack) X(Sendrecv) X(Irecv) X(Isend) X(Waitall)
+#define X(name) __typeof__(&MPI_##name) name;
+static struct { RACED(X) } calls[2];
+#undef X
+
+static void find_calls(void) {
+	Dl_info library;
+	dladdr(dlsym(RTLD_DEFAULT, "PMPI_Barrier"), &library);
+	void *handle = dlopen(library.dli_fname, RTLD_LAZY);
+#define X(name) calls[NATIVE].name = dlsym(handle, "PMPI_" #name), calls[SHIM].name = MPI_##name;
+	RACED(X)
+#undef X
+}
+
+#define CALL(name, ...) calls[who].name(__VA_ARGS__)
 
 // run returns the seconds for one call, on the slower rank.
 static double run(enum contender who, enum job job, const struct row *r, long repeats) {
@@ -84,7 +101,7 @@ int main(int argc, char **argv) {
 	if (rank != 0 && !freopen("/dev/null", "w", stdout)) return 1;
 	source = aligned_alloc(4096, MEMORY), result = aligned_alloc(4096, MEMORY);
 	for (int i = 0; i < MEMORY; i++) source[i] = random() + rank;
-	make_rows(rows);
+	find_calls(), make_rows(rows);
 
 	printf("| row | MPI_Pack | MPI_Unpack | MPI_Sendrecv | MPI_Irecv, MPI_Isend, MPI_Waitall |\n|---|---|---|---|---|\n");
 	for (int i = 0; i < NUM_ROWS; i++) {

@@ -208,4 +208,5 @@ static int transfer(const ddt_view *view, int unpacks, void *stream, int64_t siz
 
 const ddt_engine engine __asm__(DDT_ENGINE_SYMBOL) = {
     ddt_parse, construct, ddt_get_bounds, ddt_count_segments, ddt_free, transfer, ddt_error_message,
+    count_runtime_threads, keeps_signals_blocked,
 };

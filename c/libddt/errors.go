@@ -3,6 +3,7 @@
 // Libddt is the Go side of libddt.so, which c/Makefile builds. c/ddt.h documents it.
 package main
 
+// #cgo LDFLAGS: -Wl,--wrap=pthread_create
 // #include "private.h"
 //
 // static void set_message(_GoString_ text) { ddt_set_message(_GoStringPtr(text), _GoStringLen(text)); }

@@ -37,10 +37,14 @@ typedef struct {
 	// not null, once the view has one.
 	int (*transfer)(const ddt_view *view, int unpacks, void *stream, int64_t size, ddt_kernel *kernel);
 	const char *(*error_message)(void);
+	int (*count_threads)(void); // of the Go runtime
+	int (*keeps_signals_blocked)(void);
 } ddt_engine;
 
-#define DDT_ENGINE_SYMBOL "ddt_private_engine_1"
+#define DDT_ENGINE_SYMBOL "ddt_private_engine_2"
 
 void ddt_set_message(const char *text, size_t length);
+int count_runtime_threads(void);
+int keeps_signals_blocked(void);
 
 #endif

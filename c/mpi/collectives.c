@@ -1,4 +1,4 @@
-// MPI_Alltoallw and the neighbour collectives. The library gets the same collective, so a peer needs no shim.
+// The collectives that only move data. The library gets the same collective, so a peer needs no shim.
 
 #include "shim.h"
 
@@ -29,7 +29,7 @@ struct side {
 	struct list counts, displacements; // Without displacements, the peers' data follow each other.
 	const MPI_Datatype *types;         // one for each peer, or null
 	MPI_Datatype type;                 // for all peers
-	bool is_shared;                    // whether all peers get the same data
+	bool is_shared;                    // whether all peers get the same data, or there is one
 };
 
 struct peers {
@@ -39,10 +39,18 @@ struct peers {
 	const int *ranks; // of a distributed graph: the sources, then the destinations
 };
 
-static bool find_group(MPI_Comm comm, struct peers *p) {
-	int is_inter, n;
+// A pattern says who sends to whom.
+enum pattern { ALL_TO_ALL, NEIGHBORS, BROADCAST, FROM_ROOT, TO_ROOT };
+
+static bool find_group(MPI_Comm comm, enum pattern pattern, int root, struct peers *p) {
+	int is_inter, n, rank;
 	if (pmpi.Comm_test_inter(comm, &is_inter) || (is_inter ? pmpi.Comm_remote_size : pmpi.Comm_size)(comm, &n)) return false;
 	*p = (struct peers){comm, n, n, MPI_UNDEFINED};
+	if (pattern == ALL_TO_ALL) return true;
+	if (is_inter || pmpi.Comm_rank(comm, &rank) || root < 0 || root >= n) return false;
+	if (pattern == BROADCAST) p->destinations = rank == root, p->sources = rank != root;
+	else if (pattern == FROM_ROOT) p->destinations = rank == root ? n : 0, p->sources = 1;
+	else p->destinations = 1, p->sources = rank == root ? n : 0;
 	return true;
 }
 
@@ -88,7 +96,8 @@ static void stage_each(struct transfer *t, enum use use, struct side *s, const s
 	for (int i = 0; i < n; i++) {
 		struct part *p = &t->parts[t->num_parts];
 		if (get(s->counts, i) == 0 || is_absent(peers, use, i) ||
-		    !stage(p, use, (char *)s->memory + get(s->displacements, i), get(s->counts, i), types[i]))
+		    !choose(&p->selection, use, (char *)s->memory + get(s->displacements, i), get(s->counts, i), types[i], false) ||
+		    !stage(p, use))
 			continue;
 		MPI_Aint distance = (uintptr_t)p->buffer - (uintptr_t)s->memory;
 		// A library refuses MPI_BOTTOM with a predefined type, and an int may be too short.
@@ -104,54 +113,72 @@ static void stage_each(struct transfer *t, enum use use, struct side *s, const s
 	}
 }
 
-// stage_together serves a side with one datatype, which ddt takes for all peers or for none. The
-// parts are slices of one buffer, which the first one owns.
-static void stage_together(struct transfer *t, enum use use, struct side *s, const struct peers *peers, int n, int64_t *room) {
-	struct part *parts = &t->parts[t->num_parts];
-	struct list counts = {room, s->counts.width}, displacements = {room + n, s->displacements.width};
-	MPI_Count size = 0, lb, extent = 0, total = 0;
+// slice gives each peer of a side that has data a part of one buffer. It returns their number, or -1.
+static int slice(struct part *parts, enum use use, const struct selection *all, const struct side *s, const struct peers *peers,
+                 int n, struct list displacements) {
+	const struct measures *m = measures_of(all->layout);
 	int taken = 0;
-	bool ok = is_committed(s->type) ? !pmpi.Type_size_x(s->type, &size) && !pmpi.Type_get_extent_x(s->type, &lb, &extent)
-	                                : leave(use, NOT_DERIVED);
-	for (int i = 0; ok && i < (s->is_shared ? 1 : n); i++) {
+	for (int64_t i = 0, done = 0; i < n; i++) {
 		int64_t count = get(s->counts, i), first = s->displacements.width ? get(s->displacements, i) : i * count;
-		if (count < 0 || total + (double)count * size > MAX_STAGED) {
-			ok = leave(use, count < 0 ? UNUSUAL_ARGUMENTS : TOO_LARGE);
-			break;
-		}
-		set(counts, i, count * size);
-		if (displacements.width) set(displacements, i, total);
+		if (displacements.width) set(displacements, i, done);
 		if (count > 0 && (s->is_shared || !is_absent(peers, use, i))) {
-			parts[taken] = (struct part){.use = use, .offset = total};
-			if ((ok = choose(&parts[taken].selection, use, (char *)s->memory + first * extent, count, s->type))) taken++;
+			parts[taken] = (struct part){.use = use, .offset = done * m->size};
+			if (!reselect(&parts[taken].selection, use, all, (char *)s->memory + first * m->extent, count)) {
+				while (taken > 0) release(&parts[--taken].selection);
+				return -1;
+			}
+			taken++;
 		}
-		total += count * size;
+		done += count;
 	}
-	char *buffer = ok && taken > 0 ? get_buffer(total) : NULL;
-	if (!buffer) {
-		while (taken > 0) release(&parts[--taken].selection);
-		return;
-	}
-	for (int i = 0; i < taken; i++) parts[i].buffer = buffer + parts[i].offset;
-	parts[0].capacity = total;
-	t->num_parts += taken;
-	*s = (struct side){buffer, counts, displacements, NULL, MPI_PACKED};
+	return taken;
 }
 
-static bool is_well_formed(const struct side *s, bool has_types) {
-	return s->memory != MPI_IN_PLACE && s->counts.entries && (!s->displacements.width || s->displacements.entries) &&
-	       (!has_types || s->types);
+// stage_together serves a side with one datatype, which ddt takes for all peers or for none. The first part owns
+// the buffer. The library gets the program's counts, of a dense type of the same size: it cuts long messages at
+// whole instances, and must cut them where the ranks do that keep their datatypes.
+static void stage_together(struct transfer *t, enum use use, struct side *s, const struct peers *peers, int n, int64_t *room) {
+	struct part *parts = &t->parts[t->num_parts];
+	struct list displacements = {room, s->displacements.width};
+	struct selection all;
+	int64_t total = 0;
+	if (s->is_shared) n = 1;
+	for (int i = 0; i < n && total >= 0; i++) {
+		int64_t count = get(s->counts, i);
+		total = count < 0 || count > MAX_STAGED ? -1 : total + count;
+	}
+	if (!choose(&all, use, s->memory, total, s->type, false)) return;
+	int taken = slice(parts, use, &all, s, peers, n, displacements);
+	char *buffer = taken > 0 && find_dense_type(parts, all.size / total) ? get_buffer(all.size) : NULL;
+	if (buffer) {
+		for (int i = 0; i < taken; i++) parts[i].buffer = buffer + parts[i].offset;
+		parts[0].capacity = all.size, t->num_parts += taken;
+		*s = (struct side){buffer, s->counts, displacements, NULL, parts[0].type};
+	} else if (taken > 0) {
+		while (taken > 0) unstage(&parts[--taken]);
+		leave(use, NO_MEMORY);
+	}
+	release(&all);
+}
+
+static bool is_well_formed(const struct side *s, int peers, bool has_types) {
+	return peers == 0 || (s->counts.entries && (!s->displacements.width || s->displacements.entries) && (!has_types || s->types));
 }
 
 // stage_collective returns null if it has left both sides as they were.
-static struct transfer *stage_collective(struct side *out, struct side *in, bool has_types, MPI_Comm comm,
-                                         bool find_peers(MPI_Comm, struct peers *)) {
+static struct transfer *stage_collective(struct side *out, struct side *in, bool has_types, MPI_Comm comm, enum pattern pattern,
+                                         int root) {
 	struct peers peers;
-	if (num_layouts == 0) return leave(COLLECTIVE_SENDS, NOT_DERIVED), NULL;
-	// MPICH refuses one buffer for both sides, which it could not see once they were staged.
-	bool is_aliased = !IS_OPEN_MPI && find_peers == find_group && out->memory == in->memory;
-	if (!comm || comm == MPI_COMM_NULL || !is_well_formed(out, has_types) || !is_well_formed(in, has_types) || is_aliased ||
-	    !find_peers(comm, &peers))
+	if (!has_types && !may_be_committed(out->type) && !may_be_committed(in->type)) return leave(COLLECTIVE_SENDS, NOT_DERIVED), NULL;
+	if (!comm || comm == MPI_COMM_NULL || !(pattern == NEIGHBORS ? find_neighbors(comm, &peers) : find_group(comm, pattern, root, &peers)))
+		return leave(COLLECTIVE_SENDS, UNUSUAL_ARGUMENTS), NULL;
+	// Only the side of a rank's own share may be in place. MPICH refuses one buffer for both sides, which it could
+	// not see once they were staged.
+	bool is_legal = (pattern == FROM_ROOT ? out : in)->memory != MPI_IN_PLACE && (pattern != NEIGHBORS || out->memory != MPI_IN_PLACE);
+	if (out->memory == MPI_IN_PLACE) peers.destinations = 0;
+	if (in->memory == MPI_IN_PLACE) peers.sources = 0;
+	bool is_aliased = !IS_OPEN_MPI && pattern != NEIGHBORS && peers.destinations > 0 && peers.sources > 0 && out->memory == in->memory;
+	if (!is_legal || is_aliased || !is_well_formed(out, peers.destinations, has_types) || !is_well_formed(in, peers.sources, has_types))
 		return leave(COLLECTIVE_SENDS, UNUSUAL_ARGUMENTS), NULL;
 
 	int n = peers.destinations + peers.sources;
@@ -167,7 +194,8 @@ static struct transfer *stage_collective(struct side *out, struct side *in, bool
 		if (t) free_transfer(t);
 		return NULL;
 	}
-	*out = staged_out, *in = staged_in;
+	// A broadcast has one buffer, which the library is given as the side that receives.
+	*out = staged_out, *in = pattern == BROADCAST && peers.sources == 0 ? staged_out : staged_in;
 	begin(t);
 	return t;
 }
@@ -181,8 +209,12 @@ static int finish(struct transfer *t, int error) {
 static void follow(struct transfer *t, MPI_Request request) {
 	int done = false;
 	int error = request == MPI_REQUEST_NULL ? MPI_SUCCESS : pmpi.Request_get_status(request, &done, MPI_STATUS_IGNORE);
-	if (done) finish(t, error);
-	else track(t, request);
+	if (done) {
+		finish(t, error);
+		return;
+	}
+	bool held = take_turn();
+	track(t, request), end_turn(held, 0);
 }
 
 // Each form of a side has its parameters, its struct, and its arguments for the library.
@@ -203,27 +235,51 @@ static void follow(struct transfer *t, MPI_Request request) {
 #define SHARED_SIDE(s) {s##_memory, SAME(s##_count), NONE, NULL, s##_type, true}
 #define SHARED_ARGUMENTS EVEN_ARGUMENTS
 
-#define COLLECTIVE(blocking, immediate, OUT, IN, Count, Displacement, has_types, find_peers) \
-	int shim_##blocking(const struct mpi *next, OUT##_PARAMETERS(out, Count, Displacement), \
-	                    IN##_PARAMETERS(in, Count, Displacement), MPI_Comm comm) { \
+#define NO_PARAMETERS(s, Count, Displacement)
+#define NO_SIDE(s) SHARED_SIDE(in)
+#define NO_ARGUMENTS(s)
+
+// OPTIONAL puts a comma after a side's parameters or arguments, unless it has none.
+#define OPTIONAL(...) COMMA_AFTER(__VA_ARGS__)
+#define COMMA_AFTER(...) __VA_ARGS__ __VA_OPT__(, )
+
+#define ROOTED_PARAMETERS int root, MPI_Comm comm
+#define ROOTED_ARGUMENTS root, comm
+#define ROOTED_ROOT root
+#define ROOTLESS_PARAMETERS MPI_Comm comm
+#define ROOTLESS_ARGUMENTS comm
+#define ROOTLESS_ROOT 0
+
+#define COLLECTIVE(blocking, immediate, OUT, IN, END, Count, Displacement, has_types, pattern) \
+	int shim_##blocking(const struct mpi *next, OPTIONAL(OUT##_PARAMETERS(out, Count, Displacement)) \
+	                    IN##_PARAMETERS(in, Count, Displacement), END##_PARAMETERS) { \
 		struct side out = OUT##_SIDE(out), in = IN##_SIDE(in); \
-		struct transfer *t = stage_collective(&out, &in, has_types, comm, find_peers); \
-		return finish(t, next->blocking(OUT##_ARGUMENTS(out), IN##_ARGUMENTS(in), comm)); \
+		struct transfer *t = stage_collective(&out, &in, has_types, comm, pattern, END##_ROOT); \
+		return finish(t, next->blocking(OPTIONAL(OUT##_ARGUMENTS(out)) IN##_ARGUMENTS(in), END##_ARGUMENTS)); \
 	} \
-	int shim_##immediate(const struct mpi *next, OUT##_PARAMETERS(out, Count, Displacement), \
-	                     IN##_PARAMETERS(in, Count, Displacement), MPI_Comm comm, MPI_Request *request) { \
+	int shim_##immediate(const struct mpi *next, OPTIONAL(OUT##_PARAMETERS(out, Count, Displacement)) \
+	                     IN##_PARAMETERS(in, Count, Displacement), END##_PARAMETERS, MPI_Request *request) { \
 		struct side out = OUT##_SIDE(out), in = IN##_SIDE(in); \
-		struct transfer *t = stage_collective(&out, &in, has_types, comm, find_peers); \
+		struct transfer *t = stage_collective(&out, &in, has_types, comm, pattern, END##_ROOT); \
 		MPI_Request before = mark_request(t ? request : NULL); \
-		int error = next->immediate(OUT##_ARGUMENTS(out), IN##_ARGUMENTS(in), comm, request); \
+		int error = next->immediate(OPTIONAL(OUT##_ARGUMENTS(out)) IN##_ARGUMENTS(in), END##_ARGUMENTS, request); \
 		if (t) follow(t, made_request(request, before, error)); \
 		return error; \
 	}
 
-#define NEIGHBOR(name, ...) COLLECTIVE(Neighbor_##name, Ineighbor_##name, __VA_ARGS__, find_neighbors)
+#define NEIGHBOR(name, OUT, IN, ...) COLLECTIVE(Neighbor_##name, Ineighbor_##name, OUT, IN, ROOTLESS, __VA_ARGS__, NEIGHBORS)
 
 #define DEFINE(form, Count, Displacement) \
-	COLLECTIVE(Alltoallw##form, Ialltoallw##form, W, W, Count, Displacement, true, find_group) \
+	COLLECTIVE(Bcast##form, Ibcast##form, NO, SHARED, ROOTED, Count, Displacement, false, BROADCAST) \
+	COLLECTIVE(Scatter##form, Iscatter##form, EVEN, SHARED, ROOTED, Count, Displacement, false, FROM_ROOT) \
+	COLLECTIVE(Scatterv##form, Iscatterv##form, V, SHARED, ROOTED, Count, Displacement, false, FROM_ROOT) \
+	COLLECTIVE(Gather##form, Igather##form, SHARED, EVEN, ROOTED, Count, Displacement, false, TO_ROOT) \
+	COLLECTIVE(Gatherv##form, Igatherv##form, SHARED, V, ROOTED, Count, Displacement, false, TO_ROOT) \
+	COLLECTIVE(Allgather##form, Iallgather##form, SHARED, EVEN, ROOTLESS, Count, Displacement, false, ALL_TO_ALL) \
+	COLLECTIVE(Allgatherv##form, Iallgatherv##form, SHARED, V, ROOTLESS, Count, Displacement, false, ALL_TO_ALL) \
+	COLLECTIVE(Alltoall##form, Ialltoall##form, EVEN, EVEN, ROOTLESS, Count, Displacement, false, ALL_TO_ALL) \
+	COLLECTIVE(Alltoallv##form, Ialltoallv##form, V, V, ROOTLESS, Count, Displacement, false, ALL_TO_ALL) \
+	COLLECTIVE(Alltoallw##form, Ialltoallw##form, W, W, ROOTLESS, Count, Displacement, true, ALL_TO_ALL) \
 	NEIGHBOR(alltoallw##form, W, W, Count, MPI_Aint, true) \
 	NEIGHBOR(alltoallv##form, V, V, Count, Displacement, false) \
 	NEIGHBOR(alltoall##form, EVEN, EVEN, Count, Displacement, false) \

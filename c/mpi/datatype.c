@@ -5,7 +5,7 @@
 // Past these a datatype is left. A member that is shared counts each time that it is used.
 enum { MAX_DEPTH = 64, MAX_MEMBERS = 1 << 17 };
 
-struct envelope {
+struct outline {
 	int combiner;
 	MPI_Count ints, addresses, counts, types;
 };
@@ -13,12 +13,12 @@ struct envelope {
 // Contents are a constructor's numbers in the order of its arguments, and its members.
 struct contents {
 	int combiner;
-	int64_t *numbers, num_members;
+	int64_t *numbers, num_numbers, num_members;
 	MPI_Datatype *members;
 };
 
 // From MPI 4 on, the older calls refuse a datatype that was made with large counts.
-static bool get_envelope(MPI_Datatype type, struct envelope *e) {
+static bool get_envelope(MPI_Datatype type, struct outline *e) {
 #if MPI_VERSION >= 4
 	return pmpi.Type_get_envelope_c(type, &e->ints, &e->addresses, &e->counts, &e->types, &e->combiner) == MPI_SUCCESS;
 #else
@@ -34,13 +34,16 @@ static bool is_predefined(int combiner) {
 }
 
 // The caller frees the contents, also after a failure.
-static bool get_contents(MPI_Datatype type, const struct envelope *e, struct contents *c) {
-	int *ints = calloc(e->ints + 1, sizeof *ints);
-	MPI_Aint *addresses = calloc(e->addresses + 1, sizeof *addresses);
-	MPI_Count *counts = calloc(e->counts + 1, sizeof *counts);
-	*c = (struct contents){e->combiner, calloc(e->ints + e->addresses + e->counts + 1, sizeof *c->numbers), 0,
-	                       calloc(e->types + 1, sizeof *c->members)};
-	bool ok = ints && addresses && counts && c->numbers && c->members &&
+static bool get_contents(MPI_Datatype type, const struct outline *e, struct contents *c) {
+	// One allocation holds all five lists, each in whole words.
+	int64_t numbers = e->ints + e->addresses + e->counts, *room = calloc(2 * numbers + e->types + 5, sizeof *room);
+	*c = (struct contents){e->combiner, room, numbers};
+	if (!room) return false;
+	int *ints = (int *)(room + numbers + 1);
+	MPI_Aint *addresses = (MPI_Aint *)(room + numbers + e->ints + 2);
+	MPI_Count *counts = (MPI_Count *)(addresses + e->addresses + 1);
+	c->members = (MPI_Datatype *)(counts + e->counts + 1);
+	bool ok =
 #if MPI_VERSION >= 4
 	          !pmpi.Type_get_contents_c(type, e->ints, e->addresses, e->counts, e->types, ints, addresses, counts, c->members);
 #else
@@ -56,16 +59,15 @@ static bool get_contents(MPI_Datatype type, const struct envelope *e, struct con
 		for (int64_t i = 0; i < e->addresses; i++) *to++ = addresses[i];
 		c->num_members = e->types;
 	}
-	free(ints), free(addresses), free(counts);
 	return ok;
 }
 
 static void free_contents(struct contents *c) {
 	for (int64_t i = 0; i < c->num_members; i++) {
-		struct envelope e;
+		struct outline e;
 		if (get_envelope(c->members[i], &e) && !is_predefined(e.combiner)) pmpi.Type_free(&c->members[i]);
 	}
-	free(c->numbers), free(c->members);
+	free(c->numbers);
 }
 
 static int64_t order_of(int64_t order) { return order == MPI_ORDER_C ? DDT_ROW_MAJOR : DDT_COLUMN_MAJOR; }
@@ -139,20 +141,6 @@ static double count_blocks(const ddt_call *call, const struct measures *members,
 	}
 }
 
-static double count_listed(const ddt_call *call, const struct measures *members) {
-	double listed = 0;
-	switch (call->constructor) {
-	case DDT_INDEXED:
-	case DDT_HINDEXED:
-	case DDT_INDEXED_BLOCK:
-	case DDT_HINDEXED_BLOCK: return call->n * members->listed;
-	case DDT_STRUCT:
-		for (int64_t i = 0; i < call->n; i++) listed += members[i].listed;
-		return listed;
-	default: return members->listed;
-	}
-}
-
 // has_quirk knows where Open MPI does not move the bytes that a datatype names. It takes a stride
 // of -1 byte for the default, may ignore the extent that an empty member gives a struct, and misplaces
 // complex numbers that lie at no multiple of their size.
@@ -174,8 +162,35 @@ static bool has_quirk(const ddt_call *call, const struct measures *members, cons
 
 struct reader {
 	int depth, budget;
-	ddt_type byte; // 0 unless the engine is to build the types
+	// The engine builds the types if there is a byte. Otherwise the description gets their words.
+	ddt_type byte;
+	struct description *description;
+	size_t capacity;
 };
+
+static bool add_words(struct reader *r, const int64_t *words, size_t n) {
+	struct description *d = r->description;
+	if (!d) return true;
+	if (d->num_words + n > r->capacity) {
+		int64_t *grown = realloc(d->words, (r->capacity = 2 * d->num_words + n + 32) * sizeof *grown);
+		if (!grown) return false;
+		d->words = grown;
+	}
+	memcpy(d->words + d->num_words, words, n * sizeof *words), d->num_words += n;
+	return true;
+}
+
+// agrees reports whether a nest has the library's size, and lies within its bounds.
+static bool agrees(const struct nest *n, const struct measures *m) {
+	int64_t size = 0, lo = n->blocks[0].at, hi = lo;
+	for (const struct block *b = n->blocks; b < n->blocks + n->num_blocks; b++) {
+		size += b->size, lo = b->at < lo ? b->at : lo, hi = b->at + b->size > hi ? b->at + b->size : hi;
+	}
+	for (const struct loop *l = n->loops; l < n->loops + n->num_loops; l++) {
+		size *= l->count, *(l->stride < 0 ? &lo : &hi) += (l->count - 1) * l->stride;
+	}
+	return size == m->size && lo >= m->true_lb && hi <= m->true_lb + m->true_extent;
+}
 
 // build makes a type with the library's extent, and checks it against the library's other measures.
 static bool build(const ddt_call *call, const struct measures *m, ddt_type *type) {
@@ -191,27 +206,31 @@ static bool build(const ddt_call *call, const struct measures *m, ddt_type *type
 	return ok;
 }
 
-static bool read_type(struct reader *r, MPI_Datatype type, struct measures *m, ddt_type *imported);
+static bool read_type(struct reader *r, MPI_Datatype type, struct measures *m, struct nest *nest, ddt_type *imported);
 
-static bool read_derived(struct reader *r, const struct contents *c, struct measures *m, ddt_type *imported) {
-	struct measures *members = calloc(c->num_members + 1, sizeof *members);
-	ddt_type *types = calloc(c->num_members + 1, sizeof *types);
+static bool read_derived(struct reader *r, const struct contents *c, struct measures *m, struct nest *nest, ddt_type *imported) {
+	int64_t n = c->num_members, extents[MAX_BLOCKS];
+	struct measures *members = calloc(n + 1, sizeof *members + sizeof(ddt_type));
+	ddt_type *types = members ? (ddt_type *)(members + n + 1) : NULL;
+	struct nest nests[MAX_BLOCKS];
 	ddt_call call;
-	bool ok = members && types && translate(c, &call);
-	for (int64_t i = 0; ok && i < c->num_members; i++) {
-		ok = read_type(r, c->members[i], &members[i], &types[i]);
-		m->element_sizes |= members[i].element_sizes;
+	bool ok = members && add_words(r, (int64_t[]){c->num_numbers, n}, 2) && add_words(r, c->numbers, c->num_numbers) && translate(c, &call);
+	for (int64_t i = 0; ok && i < n; i++) {
+		ok = read_type(r, c->members[i], &members[i], &nests[i % MAX_BLOCKS], &types[i]);
+		m->element_sizes |= members[i].element_sizes, extents[i % MAX_BLOCKS] = members[i].extent;
 		if (members[i].complex_size > m->complex_size) m->complex_size = members[i].complex_size;
 	}
 	if (ok) {
-		call.members = types;
-		m->blocks = count_blocks(&call, members, m->size), m->listed = count_listed(&call, members);
+		call.members = types, m->blocks = count_blocks(&call, members, m->size);
+		if (n <= MAX_BLOCKS) nest_of(&call, nests, extents, nest);
+		if (nest->num_blocks > 0 && !agrees(nest, m)) nest->num_blocks = 0;
+		if (nest->num_blocks == 1 && nest->num_loops == 0) m->blocks = 1;
 		ok = !has_quirk(&call, members, m) && (!r->byte || build(&call, m, imported));
 	}
-	for (int64_t i = 0; types && i < c->num_members; i++) {
+	for (int64_t i = 0; types && i < n; i++) {
 		if (types[i]) engine->free(types[i]);
 	}
-	free(members), free(types);
+	free(members);
 	return ok;
 }
 
@@ -221,33 +240,46 @@ static bool is_complex(MPI_Datatype type, int combiner) {
 	return combiner == MPI_COMBINER_F90_COMPLEX || (!pmpi.Type_get_name(type, name, &length) && strstr(name, "COMPLEX"));
 }
 
-static bool read_type(struct reader *r, MPI_Datatype type, struct measures *m, ddt_type *imported) {
-	struct envelope e;
-	*m = (struct measures){0};
+static bool read_type(struct reader *r, MPI_Datatype type, struct measures *m, struct nest *nest, ddt_type *imported) {
+	struct outline e;
+	*m = (struct measures){0}, nest->num_blocks = nest->num_loops = 0;
 	if (r->depth == MAX_DEPTH || --r->budget < 0 || !get_envelope(type, &e) || pmpi.Type_size_x(type, &m->size) ||
 	    pmpi.Type_get_extent_x(type, &m->lb, &m->extent) || pmpi.Type_get_true_extent_x(type, &m->true_lb, &m->true_extent))
 		return false;
 	// Each library has its own idea of instances that do not go upwards.
 	if (m->size < 0 || (m->size > 0 && m->extent <= 0)) return false;
+	if (!add_words(r, (int64_t[]){e.combiner, m->size, m->lb, m->extent, m->true_lb, m->true_extent}, 6)) return false;
 	if (m->size == 0 || is_predefined(e.combiner)) {
 		// Only bytes are moved, so an element is its size. MPI_SHORT_INT has a hole, and is left.
-		m->blocks = m->listed = m->size > 0, m->element_sizes = m->size;
+		m->blocks = nest->num_blocks = m->size > 0, m->element_sizes = m->size, nest->blocks[0] = (struct block){0, m->size};
 		if (IS_OPEN_MPI && m->size > 0 && is_complex(type, e.combiner)) m->complex_size = m->size;
 		return (m->size == 0 || m->true_extent == m->size) &&
 		       (!r->byte || build(&(ddt_call){DDT_CONTIGUOUS, &r->byte, {m->size}}, m, imported));
 	}
 	struct contents c;
 	r->depth++;
-	bool ok = get_contents(type, &e, &c) && read_derived(r, &c, m, imported);
+	bool ok = get_contents(type, &e, &c) && read_derived(r, &c, m, nest, imported);
 	r->depth--;
 	free_contents(&c);
 	return ok;
 }
 
-bool read_datatype(MPI_Datatype type, struct measures *measures, ddt_type *imported) {
+bool describe(MPI_Datatype type, struct description *d) {
+	struct reader r = {.budget = MAX_MEMBERS, .description = d};
+	d->words = NULL, d->num_words = 0;
+	return read_type(&r, type, &d->measures, &d->nest, NULL);
+}
+
+bool import_datatype(MPI_Datatype type, ddt_type *imported) {
 	struct reader r = {.budget = MAX_MEMBERS};
-	if (imported && engine->parse("byte", &r.byte) != DDT_OK) return false;
-	bool ok = read_type(&r, type, measures, imported);
-	if (imported) engine->free(r.byte);
+	struct description d;
+	if (engine->parse("byte", &r.byte) != DDT_OK) return false;
+	bool ok = read_type(&r, type, &d.measures, &d.nest, imported);
+	engine->free(r.byte);
 	return ok;
+}
+
+int64_t count_entries(MPI_Datatype type) {
+	struct outline e;
+	return get_envelope(type, &e) ? e.ints + e.addresses + e.counts + 16 * e.types : 0;
 }

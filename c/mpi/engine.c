@@ -6,6 +6,8 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "shim.h"
 
@@ -74,6 +76,47 @@ __attribute__((visibility("default"))) sighandler_t __sysv_signal(int number, si
 	return install(&next_sysv_signal, number, handler);
 }
 
+// A process whose main thread has called pthread_exit ends with its last thread, but the runtime's never end.
+static atomic_bool main_has_exited;
+
+static int count_threads(void) {
+	char line[256];
+	int threads = 0;
+	FILE *status = fopen("/proc/self/status", "re");
+	while (status && fgets(line, sizeof line, status) && sscanf(line, "Threads: %d", &threads) != 1) {}
+	if (status) fclose(status);
+	return threads;
+}
+
+static void *exit_when_alone(void *nothing) {
+	// The kernel counts this thread, and the main one until the end.
+	for (int own, all; own = engine->count_threads(), (all = count_threads()) > 0; usleep(10000)) {
+		if (all == own + 2 && own == engine->count_threads()) exit(0);
+	}
+	return nothing;
+}
+
+static void watch_for_last_thread(void) {
+	static atomic_bool watches;
+	pthread_t thread;
+	sigset_t all, mask;
+	if (!engine || !main_has_exited || atomic_exchange(&watches, true)) return;
+	sigfillset(&all), pthread_sigmask(SIG_BLOCK, &all, &mask);
+	if (pthread_create(&thread, NULL, exit_when_alone, NULL) == 0) pthread_detach(thread);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void note_exit(void *mark) {
+	(void)mark;
+	main_has_exited = true;
+	watch_for_last_thread();
+}
+
+__attribute__((constructor)) static void watch_main_thread(void) {
+	static pthread_key_t key;
+	if (gettid() == getpid() && pthread_key_create(&key, note_exit) == 0) pthread_setspecific(key, &key);
+}
+
 // The runtime ends the process if a limit such as ulimit -v denies it its address space.
 static bool has_address_space(void) {
 	const size_t needed = (size_t)2 << 30;
@@ -82,14 +125,15 @@ static bool has_address_space(void) {
 }
 
 static const ddt_engine *open_engine(void) {
-	if (!has_address_space()) return say("every call passes through: libddt.so needs 2 GiB of address space"), NULL;
+	if (!has_address_space()) return say("libddt.so is not loaded, as it needs 2 GiB of address space"), NULL;
 	void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
 	if (!library) library = dlopen("libddt.so", RTLD_NOW | RTLD_LOCAL);
 	const ddt_engine *found = library ? dlsym(library, DDT_ENGINE_SYMBOL) : NULL;
 	ddt_type byte;
 	// The runtime starts on a thread of its own, and the first call waits for it.
+	if (found && !found->keeps_signals_blocked()) return say("libddt.so was built with a Go whose signals it does not know"), NULL;
 	if (found && found->parse("byte", &byte) == DDT_OK && found->free(byte) == DDT_OK) return found;
-	say("every call passes through: %s", found ? found->error_message() : dlerror());
+	say("libddt.so is not loaded: %s", found ? found->error_message() : dlerror());
 	return NULL;
 }
 
@@ -100,12 +144,16 @@ static void load_once(void) {
 	// The runtime's threads inherit this mask, so the host's signals go to the host's threads.
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &mask);
+	// The runtime raises the soft limit on open files, which a program that uses select would not survive.
+	struct rlimit files;
+	bool has_limit = getrlimit(RLIMIT_NOFILE, &files) == 0;
 	const ddt_engine *found = open_engine();
+	if (has_limit) setrlimit(RLIMIT_NOFILE, &files);
 	restore_handlers(before);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 	pthread_atfork(NULL, NULL, note_fork);
-	find_device_runtimes();
 	engine = found;
+	watch_for_last_thread();
 }
 
 bool load_engine(void) {

@@ -31,63 +31,63 @@ static inline bool is_on(void) {
 	return (m == UNSET ? set_up() : m) != OFF;
 }
 
-static inline int after(int error) {
-	if (atomic_load_explicit(&num_freed_receives, memory_order_relaxed) > 0) poll_freed_receives();
-	return error;
-}
-
-// Threads take turns to inspect requests, or one could see a receive complete that another has claimed
-// and not yet unpacked. A turn counts as a tracked request, so that the next thread waits too.
-static pthread_mutex_t turn_mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-
-static inline bool take_turn(void) {
-	if (!threaded || num_tracked == 0) return false;
-	pthread_mutex_lock(&turn_mutex);
-	num_tracked++;
-	return true;
-}
-
-static inline int end_turn(bool held, int error) {
-	if (!held) return error;
-	num_tracked--;
-	pthread_mutex_unlock(&turn_mutex);
-	return error;
-}
-
 // An entry looks at a datatype itself, since one more call would show in the time of a short message.
 #define CONCERNS(type) (may_be_committed((MPI_Datatype)type) || reporting)
-#define PACK(next, name, n) CONCERNS(c) ? TAKE(next, name, n) : PASS(next, name, n)
-#define UNPACK(next, name, n) CONCERNS(f) ? TAKE(next, name, n) : PASS(next, name, n)
-#define SEND_OR_RECEIVE(next, name, n) after(CONCERNS(c) ? TAKE(next, name, n) : PASS(next, name, n))
-#define SEND_AND_RECEIVE(next, name, n) after(CONCERNS(c) || CONCERNS(h) ? TAKE(next, name, n) : PASS(next, name, n))
-#define TAKE_AND_POLL(next, name, n) after(TAKE(next, name, n))
-#define TAKE_IN_TURN(next, name, n) ({ bool held = take_turn(); after(end_turn(held, TAKE(next, name, n))); })
-#define PASS_AND_POLL(next, name, n) after(PASS(next, name, n))
+#define ENVELOPE(source, tag, comm) ((struct envelope){(MPI_Comm)comm, source, tag})
 
-#define ENTRY(prefix, next, name, n, condition, CALL) \
+// Each kind of call says when the shim has a look at it, and how it passes otherwise. A blocking receive is
+// over before another can be freed, unless there are threads.
+#define PASS_BEHIND(envelope, next, name, n) (make_way(envelope), PASS(next, name, n))
+#define PASS_BLOCKING(envelope, next, name, n) (threaded ? PASS_BEHIND(envelope, next, name, n) : PASS(next, name, n))
+#define PASS_RECV(...) PASS_BLOCKING(ENVELOPE(d, e, f), __VA_ARGS__)
+#define PASS_SENDRECV(...) PASS_BLOCKING(ENVELOPE(i, j, k), __VA_ARGS__)
+#define PASS_REPLACE(...) PASS_BLOCKING(ENVELOPE(f, g, h), __VA_ARGS__)
+#define PASS_IRECV(...) PASS_BEHIND(ENVELOPE(d, e, f), __VA_ARGS__)
+#define PASS_ISENDRECV(...) PASS_BEHIND(ENVELOPE(i, j, k), __VA_ARGS__)
+#define PASS_IREPLACE(...) PASS_BEHIND(ENVELOPE(f, g, h), __VA_ARGS__)
+#define PASS_RECV_INIT(...) note_persistent(ENVELOPE(d, e, f), (MPI_Request *)g, PASS(__VA_ARGS__))
+
+#define ENTRY(prefix, next, name, n, looks, OTHERWISE) \
 	__attribute__((visibility("default"))) int entry_##prefix##name(LIST##n(word)) __asm__(#prefix #name); \
-	int entry_##prefix##name(LIST##n(word)) { return is_on() && (condition) ? (CALL(next, name, n)) : PASS(next, name, n); }
+	int entry_##prefix##name(LIST##n(word)) { \
+		return !is_on() ? PASS(next, name, n) : (looks) ? TAKE(next, name, n) : OTHERWISE(next, name, n); \
+	}
 
-#define ENTRIES(name, n, takes_twin, CALL) \
+#define ENTRIES(name, n, looks, at_twin, OTHERWISE) \
 	int shim_##name WITH(const struct mpi *, LIST##n(word)); \
-	ENTRY(MPI_, next_mpi, name, n, true, CALL) \
-	ENTRY(PMPI_, pmpi, name, n, takes_twin, CALL)
+	ENTRY(MPI_, next_mpi, name, n, looks, OTHERWISE) \
+	ENTRY(PMPI_, pmpi, name, n, (looks) && (at_twin), OTHERWISE)
 
 #define FROM_FORTRAN is_fortran_binding(__builtin_return_address(0))
-#define PACKER(name, n) ENTRIES(name, n, FROM_FORTRAN, PACK)
-#define UNPACKER(name, n) ENTRIES(name, n, FROM_FORTRAN, UNPACK)
-#define MESSAGE(name, n) ENTRIES(name, n, FROM_FORTRAN, SEND_OR_RECEIVE)
-#define EXCHANGE(name, n) ENTRIES(name, n, FROM_FORTRAN, SEND_AND_RECEIVE)
-#define COLLECTIVE(name, n) ENTRIES(name, n, FROM_FORTRAN, TAKE_AND_POLL)
-#define BOOKKEEPER(name, n) ENTRIES(name, n, true, TAKE_AND_POLL)
-#define INSPECTOR(name, n) ENTRIES(name, n, true, TAKE_IN_TURN)
-#define SYNCHRONIZER(name, n) ENTRIES(name, n, FROM_FORTRAN, PASS_AND_POLL)
+#define MOVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS)
+#define UNPACKER(name, n) ENTRIES(name, n, CONCERNS(f), FROM_FORTRAN, PASS)
+#define COLLECTIVE(name, n) ENTRIES(name, n, num_committed > 0 || reporting, FROM_FORTRAN, PASS)
+#define BLOCKING_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_RECV)
+#define IMMEDIATE_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_IRECV)
+#define PERSISTENT_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_RECV_INIT)
+#define EXCHANGER(name, n) ENTRIES(name, n, CONCERNS(c) || CONCERNS(h), FROM_FORTRAN, PASS_SENDRECV)
+#define REPLACER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_REPLACE)
+#define IMMEDIATE_EXCHANGER(name, n) ENTRIES(name, n, false, false, PASS_ISENDRECV)
+#define IMMEDIATE_REPLACER(name, n) ENTRIES(name, n, false, false, PASS_IREPLACE)
+#define BOOKKEEPER(name, n) ENTRIES(name, n, true, true, PASS)
 
-PACKERS(PACKER)
+PACKERS(MOVER)
 UNPACKERS(UNPACKER)
-MESSAGES(MESSAGE)
-EXCHANGES(EXCHANGE)
+SENDERS(MOVER)
 COLLECTIVES(COLLECTIVE)
+BLOCKING_RECEIVERS(BLOCKING_RECEIVER)
+IMMEDIATE_RECEIVERS(IMMEDIATE_RECEIVER)
+PERSISTENT_RECEIVERS(PERSISTENT_RECEIVER)
+EXCHANGERS(EXCHANGER)
+REPLACERS(REPLACER)
+IMMEDIATE_EXCHANGERS(IMMEDIATE_EXCHANGER)
+IMMEDIATE_REPLACERS(IMMEDIATE_REPLACER)
 BOOKKEEPING(BOOKKEEPER)
-INSPECTORS(INSPECTOR)
-SYNCHRONIZERS(SYNCHRONIZER)
+
+#ifndef OPEN_MPI
+// This is MPICH's one other way to learn that a receive has arrived. Its result is a flag.
+__attribute__((visibility("default"))) int entry_is_complete(word request) __asm__("MPIX_Request_is_complete");
+int entry_is_complete(word request) {
+	return is_on() ? shim_Request_is_complete(request) : ((int (*)(word))(void (*)(void))next_is_complete)(request);
+}
+#endif

@@ -1,4 +1,5 @@
-// Keeps a layout for each committed datatype, decides which uses of it ddt takes, and moves its bytes.
+// Keeps one layout for all datatypes with the same contents, decides which uses of it the shim takes, and
+// moves its bytes: in C at first, where it can, and in the engine once it is hot.
 
 #include <limits.h>
 
@@ -10,42 +11,36 @@ struct shape {
 	ddt_type type;
 	ddt_kernel kernels[2]; // to pack and to unpack
 	atomic_bool is_hot[2];
+	atomic_int warm_ups[2];
 };
 
-enum { MAX_SHAPES = 4 };
+enum { MAX_SHAPES = 4, COUNT_CLASSES = 12 };
 
 struct layout {
-	struct layout *next;
-	MPI_Datatype handle;
-	long users; // the table, and each selection
+	struct description description; // It comes first, for measures_of.
+	// The table's lock guards these.
+	long users;
+	int64_t spent, uses, handed_back;
+	struct trial *trials[NUM_USES][COUNT_CLASSES];
 
-	// Each stage sets its fields before it is announced here, and none changes later.
-	_Atomic enum { UNREAD, MEASURED, IMPORTED, REFUSED } stage;
-	struct measures estimate;
-	struct measures exact;
+	// The type is set before it is announced here, and does not change later.
+	_Atomic enum { UNIMPORTED, IMPORTED, REFUSED } stage;
 	ddt_type type;
-
+	bool is_dense; // which only the engine can tell of a list
 	atomic_int num_shapes;
 	struct shape shapes[MAX_SHAPES];
 };
 
-struct layout *_Atomic layouts[1 << HASH_BITS];
-atomic_long num_layouts;
+// The layouts that were last read stay, so that a datatype which is made again finds its history.
+enum { KEPT_LAYOUTS = 1024, MAX_KEPT_WORDS = 2 << 20 };
 
-// import_mutex lets one thread at a time advance a layout.
+static struct layout *kept[KEPT_LAYOUTS];
+static size_t kept_words;
+
+// import_mutex lets one thread at a time give a layout its types.
 static pthread_mutex_t import_mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static struct layout *acquire(MPI_Datatype handle) {
-	if (!may_be_committed(handle)) return NULL;
-	bool locked = lock();
-	struct layout *l = layouts[hash((uintptr_t)handle)];
-	while (l && l->handle != handle) l = l->next;
-	if (l) l->users++;
-	unlock(locked);
-	return l;
-}
-
-static void drop(struct layout *l) {
+void drop_layout(struct layout *l) {
 	bool locked = lock(), last = --l->users == 0;
 	unlock(locked);
 	if (!last) return;
@@ -53,143 +48,127 @@ static void drop(struct layout *l) {
 		for (int i = 0; i < l->num_shapes; i++) engine->free(l->shapes[i].type);
 		engine->free(l->type);
 	}
-	free(l);
+	for (int i = 0; i < NUM_USES * COUNT_CLASSES; i++) free(l->trials[i / COUNT_CLASSES][i % COUNT_CLASSES]);
+	free(l->description.words), free(l);
 }
 
-bool is_committed(MPI_Datatype type) {
-	struct layout *l = acquire(type);
-	if (l) drop(l);
+static uint64_t digest(const struct description *d) {
+	uint64_t sum = 0;
+	for (size_t i = 0; i < d->num_words; i++) sum = (sum << 23 | sum >> 41) + d->words[i] * 0x9e3779b97f4a7c15;
+	return hash(sum ^ sum >> 32);
+}
+
+static bool are_alike(const struct description *a, const struct description *b) {
+	return a->num_words == b->num_words && memcmp(a->words, b->words, a->num_words * sizeof *a->words) == 0;
+}
+
+struct layout *find_layout(MPI_Datatype type) {
+	struct description d;
+	if (!describe(type, &d)) return free(d.words), NULL;
+	struct layout **slot = &kept[digest(&d) % KEPT_LAYOUTS], *evicted = NULL;
+	bool locked = lock();
+	struct layout *l = *slot;
+	if (l && are_alike(&l->description, &d)) {
+		l->users++;
+	} else if ((l = calloc(1, sizeof *l))) {
+		l->description = d, l->users = 1, d.words = NULL;
+		size_t words = kept_words + d.num_words - (*slot ? (*slot)->description.num_words : 0);
+		if (words <= MAX_KEPT_WORDS) evicted = *slot, *slot = l, kept_words = words, l->users++;
+	}
+	unlock(locked);
+	if (evicted) drop_layout(evicted);
+	if (!d.words) watch_for_devices();
+	free(d.words);
 	return l;
 }
 
-// replace takes the handle's layout out of the table, and puts in the new one, if any.
-static void replace(MPI_Datatype handle, struct layout *new) {
-	struct layout *_Atomic *bucket = &layouts[hash((uintptr_t)handle)];
+void note_handed_back(struct layout *l) {
 	bool locked = lock();
-	struct layout *first = *bucket, **link = &first;
-	while (*link && (*link)->handle != handle) link = &(*link)->next;
-	struct layout *old = *link;
-	if (old) *link = old->next;
-	if (new) new->next = first, first = new;
-	atomic_store_explicit(bucket, first, memory_order_release);
-	num_layouts += (new != NULL) - (old != NULL);
+	l->handed_back++;
 	unlock(locked);
-	if (old) drop(old);
 }
 
-static void remember(MPI_Datatype handle) {
-	static atomic_bool knows_level;
-	if (!knows_level) {
-		int initialized, level;
-		pmpi.Initialized(&initialized);
-		if (!initialized) return; // The program has only sessions, or the library is still starting.
-		if (pmpi.Query_thread(&level) != MPI_SUCCESS || level == MPI_THREAD_MULTIPLE) threaded = true;
-		knows_level = true;
-	}
-	struct layout *l = calloc(1, sizeof *l);
-	if (l) l->handle = handle, l->users = 1;
-	replace(handle, l);
+bool is_often_handed_back(struct layout *l) {
+	bool locked = lock(), is_often = l->handed_back > 2 + l->uses / 256;
+	unlock(locked);
+	return is_often && mode < ALWAYS;
 }
-
-int shim_Type_commit(const struct mpi *next, MPI_Datatype *type) {
-	int error = next->Type_commit(type);
-	if (error == MPI_SUCCESS) remember(*type);
-	return error;
-}
-
-int shim_Type_dup(const struct mpi *next, MPI_Datatype old, MPI_Datatype *type) {
-	int error = next->Type_dup(old, type);
-	if (error == MPI_SUCCESS && is_committed(old)) remember(*type);
-	return error;
-}
-
-int shim_Type_free(const struct mpi *next, MPI_Datatype *type) {
-	if (type) replace(*type, NULL);
-	return next->Type_free(type);
-}
-
-// A message pays for a buffer and one more copy, so it needs shorter blocks than a pack, and more of them.
-// Under Open MPI a receive also pays for the gap in its buffer.
-static const struct limits {
-	int64_t longest_block, fewest_blocks, largest;
-} limits[NUM_USES] = {
-    [PACKS] = {1024, 2, INT_MAX},
-    [UNPACKS] = {1024, 2, INT_MAX},
-    [SENDS] = {128, 4, MAX_STAGED},
-    [RECEIVES] = {128, IS_OPEN_MPI ? 32 : 4, MAX_STAGED},
-    [COLLECTIVE_SENDS] = {128, 4, MAX_STAGED},
-    [COLLECTIVE_RECEIVES] = {128, 4, MAX_STAGED},
-};
 
 // MPICH 4 cuts a long, packed message into fragments at multiples of 8 bytes. A receiver that uses
-// its own datatype fails if a fragment ends inside an element.
+// its own datatype fails if a fragment ends inside an element. A collective may pass on what it receives.
 static bool may_cut_elements(const struct measures *m, enum use use, double size) {
 #if defined MPICH_NUMVERSION && MPICH_NUMVERSION < 50000000
 	const int64_t shortest_fragment = 2048;
 #else
 	const int64_t shortest_fragment = INT64_MAX;
 #endif
-	return size > shortest_fragment && (use == SENDS || use == COLLECTIVE_SENDS) && 8 % m->element_sizes != 0;
+	return size > shortest_fragment && use >= SENDS && use != RECEIVES && 8 % m->element_sizes != 0;
 }
 
-// Where every block costs a line of the cache, any loop waits as long as ddt does. Open MPI 5 has tight
-// loops for short blocks at one stride, and copies them straight to the network's buffers.
-static bool library_keeps_up(const struct measures *m, enum use use, int64_t count) {
-#if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION >= 5
-	const double longest_block = 64;
-#else
-	const double longest_block = 0;
-#endif
-	double span = m->true_extent + (count - 1.0) * m->extent;
-	return use != PACKS && use != UNPACKS && m->size <= longest_block * m->blocks && m->blocks >= 64 * m->listed &&
-	       span >= 128 * count * m->blocks && span >= 8.0 * count * m->size;
+// likely_gains is the guess that holds until a trial. It takes only what has gained with every CPU tried. A
+// message pays for a buffer and one more copy, and Open MPI has tight loops for blocks at one stride.
+static bool likely_gains(const struct description *d, enum use use, double blocks, double size) {
+	bool is_one_stride = d->nest.num_blocks == 1 && d->nest.num_loops <= 1 && d->measures.blocks > 1;
+	if (use == PACKS || use == UNPACKS) return size <= 64 * blocks;
+	if (IS_OPEN_MPI) return blocks >= 256 && size <= (is_one_stride ? 4 : 16) * blocks;
+	return blocks >= 16 && size <= 128 * blocks;
 }
 
-static enum verdict judge(const struct measures *m, enum use use, int64_t count) {
-	double blocks = count * m->blocks, size = (double)count * m->size;
-	if (blocks <= 1 || (m->blocks == 1 && m->size == m->extent)) return DENSE;
-	if (size > limits[use].largest || (double)count * m->extent > 0x1p62) return TOO_LARGE;
+// What the engine costs, in nanoseconds: to load, and to bring one layout to generated code.
+enum { LOAD_COST = 3000000, IMPORT_COST = 300000 };
+// Beside blocks that average more than this, no library's bookkeeping counts.
+enum { LONGEST_BLOCK = 8 << 10 };
+
+static void import(struct layout *l, MPI_Datatype type) {
+	int64_t segments;
+	bool has_engine = load_engine();
+	pthread_mutex_lock(&import_mutex);
+	if (l->stage == UNIMPORTED) {
+		bool ok = has_engine && import_datatype(type, &l->type) && engine->count_segments(l->type, 1, &segments) == DDT_OK;
+		l->is_dense = ok && segments == 1;
+		l->stage = ok ? IMPORTED : REFUSED;
+	}
+	pthread_mutex_unlock(&import_mutex);
+}
+
+// weigh counts a use, under the lock. It reports whether the shim wants it, and whether that has paid for the engine.
+static inline bool weigh(struct layout *l, enum use use, int64_t count, double blocks, double size, bool *is_hot) {
+	static int64_t spent_on_all;
+	const struct description *d = &l->description;
+	int class = (63 - __builtin_clzll(count)) / 2;
+	struct trial **trial = &l->trials[use][class < COUNT_CLASSES ? class : COUNT_CLASSES - 1];
+	if (!*trial && (*trial = malloc(sizeof **trial))) start_trials(*trial, likely_gains(d, use, blocks, size), digest(d));
+	// A layout that only the engine can move has nothing to try until that has it.
+	bool can_move = d->nest.num_blocks > 0 || l->stage == IMPORTED, takes = *trial && (!can_move || takes_use(*trial));
+	l->uses++;
+	if (takes && l->stage == UNIMPORTED) {
+		int64_t cost = 20 + blocks * BLOCK_COST + size / 16;
+		l->spent += cost, spent_on_all += cost;
+		*is_hot = l->spent >= SHARE * IMPORT_COST && (engine || spent_on_all >= SHARE * LOAD_COST);
+	}
+	return takes && (can_move || (*trial)->takes);
+}
+
+enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats) {
+	const struct description *d = &l->description;
+	const struct measures *m = &d->measures;
+	double each = l->stage == IMPORTED && l->is_dense ? 1 : m->blocks, blocks = count * each, size = (double)count * m->size;
+	bool is_nest = d->nest.num_blocks > 0, is_hot = false, takes = true;
+	if (blocks <= 1 || (each == 1 && m->size == m->extent)) return DENSE;
+	if (size > (use <= UNPACKS ? INT_MAX : MAX_STAGED) || (double)count * m->extent > 0x1p62) return TOO_LARGE;
 	if (may_cut_elements(m, use, size)) return CUT_ELEMENTS;
-	if (mode == VERIFY) return TAKEN;
-	if (size > blocks * limits[use].longest_block) return LONG_BLOCKS;
-	if (library_keeps_up(m, use, count)) return FAR_BLOCKS;
-	return blocks < limits[use].fewest_blocks ? FEW_BLOCKS : TAKEN;
+	if (mode < ALWAYS && size > blocks * LONGEST_BLOCK) return LONG_BLOCKS;
+
+	bool locked = lock();
+	if (mode >= ALWAYS) is_hot = !is_nest || l->uses++ > 0; // so that both ways of moving get their turn
+	else takes = weigh(l, use, count, blocks, size, &is_hot);
+	unlock(locked);
+	if (l->stage == UNIMPORTED && (is_hot || (repeats && takes))) import(l, type);
+	if (is_nest || (l->stage == IMPORTED && engine)) return takes ? TAKEN : NO_GAIN;
+	return l->stage == UNIMPORTED ? COLD : engine ? UNUSUAL_TYPE : NO_ENGINE;
 }
 
-static bool import(struct layout *l) {
-	ddt_bounds b;
-	int64_t blocks;
-	if (!read_datatype(l->handle, &l->exact, &l->type) || engine->get_bounds(l->type, &b) != DDT_OK ||
-	    engine->count_segments(l->type, 1, &blocks) != DDT_OK)
-		return false;
-	l->exact.blocks = blocks, l->exact.true_lb = b.true_lb, l->exact.true_extent = b.true_extent;
-	return true;
-}
-
-// consider reads as much of a layout as it takes to judge a use of it.
-static enum verdict consider(struct layout *l, enum use use, int64_t count) {
-	if (l->stage == UNREAD) {
-		pthread_mutex_lock(&import_mutex);
-		if (l->stage == UNREAD) l->stage = read_datatype(l->handle, &l->estimate, NULL) ? MEASURED : REFUSED;
-		pthread_mutex_unlock(&import_mutex);
-	}
-	if (l->stage == MEASURED) {
-		enum verdict verdict = judge(&l->estimate, use, count);
-		if (verdict != TAKEN) return verdict;
-		if (!load_engine()) return NO_ENGINE;
-		pthread_mutex_lock(&import_mutex);
-		if (l->stage == MEASURED) l->stage = import(l) ? IMPORTED : REFUSED;
-		pthread_mutex_unlock(&import_mutex);
-	}
-	return l->stage == REFUSED ? UNUSUAL_TYPE : engine ? judge(&l->exact, use, count) : NO_ENGINE;
-}
-
-static struct shape *find_shape(struct layout *l, int64_t count) {
-	int n = l->num_shapes;
-	for (int i = 0; i < n; i++) {
-		if (l->shapes[i].count == count) return &l->shapes[i];
-	}
-	if (n == MAX_SHAPES) return NULL;
+static struct shape *add_shape(struct layout *l, int n, int64_t count) {
 	struct shape *shape = &l->shapes[n];
 	pthread_mutex_lock(&import_mutex);
 	bool added = l->num_shapes == n && engine->construct(&(ddt_call){DDT_CONTIGUOUS, &l->type, {count}}, &shape->type) == DDT_OK;
@@ -198,50 +177,35 @@ static struct shape *find_shape(struct layout *l, int64_t count) {
 	return added ? shape : NULL;
 }
 
-bool choose(struct selection *s, enum use use, const void *memory, MPI_Count count, MPI_Datatype type) {
-	struct layout *l = acquire(type);
-	if (!l) return leave(use, NOT_DERIVED);
-	enum verdict verdict = count < 0 ? UNUSUAL_ARGUMENTS : consider(l, use, count);
-	if (verdict == TAKEN) {
-		const struct measures *m = &l->exact;
-		*s = (struct selection){l, find_shape(l, count), (char *)memory, count, count * m->size, m->true_lb,
-		                        m->true_lb + m->true_extent + (count - 1) * m->extent, MPI_DATATYPE_NULL};
-		// MPI_BOTTOM is null, and needs absolute addresses. No memory lies in the first page.
-		if ((intptr_t)memory + s->lo < 4096) verdict = UNUSUAL_ARGUMENTS;
-		else if (may_be_on_device(s->memory + s->lo, s->memory + s->hi - 1)) verdict = ON_DEVICE;
+static inline struct shape *find_shape(struct layout *l, int64_t count) {
+	int n = l->num_shapes;
+	for (int i = 0; i < n; i++) {
+		if (l->shapes[i].count == count) return &l->shapes[i];
 	}
-	if (verdict != TAKEN) return drop(l), leave(use, verdict);
-	if (mode == VERIFY) {
-		pmpi.Type_create_hindexed(1, &(int){count}, &(MPI_Aint){-s->lo}, type, &s->check);
-		pmpi.Type_commit(&s->check);
-	}
-	return true;
-}
-
-void release(struct selection *s) {
-	if (s->check != MPI_DATATYPE_NULL) pmpi.Type_free(&s->check);
-	drop(s->layout);
+	return n < MAX_SHAPES ? add_shape(l, n, count) : NULL;
 }
 
 // verify has the library pack the memory, which after a move either way must give the stream.
 static void verify(const struct selection *s, const char *stream, int64_t size, bool unpacked) {
 	char *want = malloc(s->size);
 	int position = 0;
+	MPI_Datatype from_lo; // Some libraries refuse to pack from MPI_BOTTOM.
 	if (!want) say("verify: there is no memory for %lld bytes", (long long)s->size), abort();
 	// Some libraries skip the padding of a long double.
 	memcpy(want, stream, size);
-	pmpi.Pack(s->memory + s->lo, 1, s->check, want, s->size, &position, MPI_COMM_SELF);
+	pmpi.Type_create_hindexed(1, &(int){s->count}, &(MPI_Aint){-s->lo}, s->type, &from_lo), pmpi.Type_commit(&from_lo);
+	pmpi.Pack(s->memory + s->lo, 1, from_lo, want, s->size, &position, MPI_COMM_SELF);
+	pmpi.Type_free(&from_lo);
 	for (int64_t i = 0; i < size; i++) {
 		if (want[i] == stream[i]) continue;
 		say("verify: after %s %lld instances of %lld bytes, ddt and the library differ at byte %lld of the stream",
-		    unpacked ? "unpacking" : "packing", (long long)s->count, (long long)s->layout->exact.size, (long long)i);
+		    unpacked ? "unpacking" : "packing", (long long)s->count, (long long)(s->size / s->count), (long long)i);
 		abort();
 	}
 	free(want);
 }
 
-static bool move_in_engine(const struct selection *s, char *stream, int64_t size, bool unpacks) {
-	struct shape *shape = s->shape;
+static bool move_in_engine(const struct selection *s, struct shape *shape, char *stream, int64_t size, bool unpacks) {
 	ddt_view view = {s->memory + s->lo, s->hi - s->lo, shape ? shape->type : s->layout->type, shape ? 1 : s->count, -s->lo};
 	ddt_kernel kernel = {0};
 	if (engine->transfer(&view, unpacks, stream, size, shape && !shape->is_hot[unpacks] ? &kernel : NULL) != DDT_OK) return false;
@@ -253,15 +217,28 @@ static bool move_in_engine(const struct selection *s, char *stream, int64_t size
 	return true;
 }
 
+// Entering Go takes as long as C does for about so many blocks. A shorter move goes there only until it has
+// had its chance of generated code.
+enum { LEAST_ENGINE_BLOCKS = 512, MAX_WARM_UPS = 1 << 14 };
+
 static inline bool move(const struct selection *s, char *stream, int64_t size, bool unpacks) {
+	const struct description *d = &s->layout->description;
 	uintptr_t memory = (uintptr_t)s->memory, start = (uintptr_t)stream;
-	if (s->shape && s->shape->is_hot[unpacks] && size == s->size && (start + size <= memory + s->lo || start >= memory + s->hi)) {
-		const ddt_kernel *kernel = &s->shape->kernels[unpacks];
+	bool are_apart = start + size <= memory + s->lo || start >= memory + s->hi;
+	bool has_engine = s->layout->stage == IMPORTED && engine, has_nest = d->nest.num_blocks > 0 && (are_apart || !has_engine);
+	struct shape *shape = has_engine ? find_shape(s->layout, s->count) : NULL;
+	if (shape && shape->is_hot[unpacks] && size == s->size && are_apart) {
+		const ddt_kernel *kernel = &shape->kernels[unpacks];
 		char *first = s->memory + kernel->first;
 		call_kernel(kernel, unpacks ? first : stream, unpacks ? stream : first);
 		if (reporting) num_direct_moves++;
-	} else if (!move_in_engine(s, stream, size, unpacks)) {
-		return false;
+	} else if (has_engine && (!has_nest || s->count * d->measures.blocks >= LEAST_ENGINE_BLOCKS ||
+	                          (shape && shape->warm_ups[unpacks] < MAX_WARM_UPS && ++shape->warm_ups[unpacks]))) {
+		if (!move_in_engine(s, shape, stream, size, unpacks)) return false;
+	} else if (has_nest) {
+		move_nest(&d->nest, s->count, d->measures.extent, s->memory, stream, size, unpacks);
+	} else {
+		return false; // in a forked child
 	}
 	if (mode == VERIFY) verify(s, stream, size, unpacks);
 	return true;

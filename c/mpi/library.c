@@ -9,8 +9,9 @@
 #include "shim.h"
 
 struct mpi next_mpi, pmpi;
+int (*next_is_complete)(MPI_Request);
 _Atomic enum mode mode;
-atomic_bool threaded;
+atomic_bool threaded, is_running;
 pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
 #ifdef OPEN_MPI
 struct predefined predefined;
@@ -23,6 +24,12 @@ void say(const char *format, ...) {
 	vsnprintf(line, sizeof line, format, arguments);
 	va_end(arguments);
 	fprintf(stderr, "ddt-mpi: %s\n", line);
+}
+
+void *must_allocate(size_t n, size_t size) {
+	void *memory = calloc(n, size);
+	if (!memory) say("there is no memory for a list of %zu requests", n), abort();
+	return memory;
 }
 
 // MPI's Fortran bindings often skip the MPI_ functions and call the PMPI_ ones.
@@ -83,6 +90,7 @@ static int missing(void) {
 static void *find(void *first, void *library, const char *name) {
 	void *symbol = dlsym(first, name);
 	if (!symbol) symbol = dlsym(library, name);
+	if (!symbol) hide_entry(name);
 	return symbol ? symbol : (void *)missing;
 }
 
@@ -97,8 +105,9 @@ static bool suits(void *library) {
 static enum mode wanted_mode(void) {
 	const char *value = getenv("DDT_MPI");
 	if (!value || !*value || strcasecmp(value, "on") == 0) return ON;
+	if (strcasecmp(value, "always") == 0) return ALWAYS;
 	if (strcasecmp(value, "verify") == 0) return VERIFY;
-	if (strcasecmp(value, "off") != 0) say("DDT_MPI is \"%s\", and not on, off or verify; every call passes through", value);
+	if (strcasecmp(value, "off") != 0) say("DDT_MPI is \"%s\", and not on, off, always or verify; every call passes through", value);
 	return OFF;
 }
 
@@ -114,6 +123,7 @@ static void set_up_once(void) {
 	pmpi.name = find(RTLD_NEXT, library, "PMPI_" #name);
 	ALL_CALLS(X)
 #undef X
+	next_is_complete = find(RTLD_NEXT, library, "MPIX_Request_is_complete");
 #ifdef OPEN_MPI
 	// The program may have its own copy of a variable, which then is the one in use.
 #define X(name) predefined.name = find(RTLD_DEFAULT, library, #name);
@@ -139,22 +149,42 @@ enum mode set_up(void) {
 	return mode;
 }
 
+static int started(int error) {
+	int level;
+	if (error != MPI_SUCCESS) return error;
+	if (pmpi.Query_thread(&level) != MPI_SUCCESS || level == MPI_THREAD_MULTIPLE) threaded = true;
+	is_running = true;
+	return error;
+}
+
+int shim_Init(const struct mpi *next, int *argc, char ***argv) { return started(next->Init(argc, argv)); }
+
+int shim_Init_thread(const struct mpi *next, int *argc, char ***argv, int required, int *provided) {
+	return started(next->Init_thread(argc, argv, required, provided));
+}
+
 #ifdef MPI_SESSION_NULL
 // Each session has a thread level of its own.
 int shim_Session_init(const struct mpi *next, MPI_Info info, MPI_Errhandler handler, MPI_Session *session) {
 	threaded = true;
 	return next->Session_init(info, handler, session);
 }
+
+int shim_Session_finalize(const struct mpi *next, MPI_Session *session) {
+	bool held = take_turn();
+	drop_freed_sends(), end_turn(held, 0);
+	return next->Session_finalize(session);
+}
 #endif
 
 int shim_Finalize(const struct mpi *next) {
-	static atomic_bool seen;
-	int initialized, rank;
-	pmpi.Initialized(&initialized);
-	bool is_first = initialized && !atomic_exchange(&seen, true);
-	if (is_first) pmpi.Comm_rank(MPI_COMM_WORLD, &rank), drop_freed_requests(), free_cached_types();
+	int rank;
+	bool is_first = atomic_exchange(&is_running, false);
+	if (is_first) {
+		bool held = take_turn();
+		pmpi.Comm_rank(MPI_COMM_WORLD, &rank), drop_freed_sends(), free_cached_types(), end_turn(held, 0);
+	}
 	int error = next->Finalize();
-	num_freed_receives = 0; // They can be tested no more.
 	if (is_first && reporting) print_report(rank);
 	return error;
 }

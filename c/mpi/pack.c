@@ -8,7 +8,7 @@ static inline int64_t try_move(enum use use, const void *memory, MPI_Count count
 	struct selection s;
 	// Some releases of MPICH refuse MPI_BOTTOM here.
 	if (!memory && !IS_OPEN_MPI) return leave(use, UNUSUAL_ARGUMENTS);
-	if (!choose(&s, use, memory, count, type)) return 0;
+	if (!choose(&s, use, memory, count, type, false)) return 0;
 	bool moved = stream && comm && comm != MPI_COMM_NULL && position >= 0 && position <= length && s.size <= length - position &&
 	             (use == PACKS ? pack(&s, (char *)stream + position) : unpack(&s, (char *)stream + position, s.size));
 	release(&s);

@@ -14,17 +14,19 @@ static const char *const uses[NUM_USES] = {
 
 static const char *const reasons[NUM_VERDICTS] = {
     [NOT_DERIVED] = "the datatype is predefined, or not known to be committed",
+    [COLD] = "its uses had not yet paid for preparing it",
     [DENSE] = "the data is dense or empty",
     [LONG_BLOCKS] = "the blocks are long",
-    [FEW_BLOCKS] = "the blocks are too few",
-    [FAR_BLOCKS] = "the blocks are short, regular and far apart, which this library copies as fast",
+    [NO_GAIN] = "the library is as fast, or was being timed",
     [TOO_LARGE] = "the data is too large",
     [ON_DEVICE] = "the memory may be a GPU's",
     [UNUSUAL_TYPE] = "the library may lay the datatype out in its own way",
     [UNUSUAL_ARGUMENTS] = "an argument is null, in place or out of range",
     [CUT_ELEMENTS] = "this MPICH might cut the packed message inside an element",
+    [SHARED_ENVELOPE] = "other receives or probes could match the same messages",
+    [HANDED_BACK] = "handed back in flight, such as when freed",
     [NO_ENGINE] = "libddt.so is not available",
-    [NO_MEMORY] = "there was no memory for a buffer",
+    [NO_MEMORY] = "the buffers were at their limit",
 };
 
 void tally(enum use use, enum verdict verdict, int64_t size) {

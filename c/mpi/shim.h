@@ -44,11 +44,15 @@ struct mpi { ALL_CALLS(X) };
 
 // What comes after the shim: the MPI_ functions, which may be another tool's, and the PMPI_ ones.
 extern struct mpi next_mpi, pmpi;
+extern int (*next_is_complete)(MPI_Request);
 
-enum mode { UNSET, OFF, ON, VERIFY };
+// From ALWAYS on, the shim takes what it can, whether that pays or not.
+enum mode { UNSET, OFF, ON, ALWAYS, VERIFY };
 extern _Atomic enum mode mode;
 // threaded is set if MPI may be called from two threads at once.
 extern atomic_bool threaded;
+// is_running is set from the end of MPI_Init to the start of MPI_Finalize.
+extern atomic_bool is_running;
 
 enum mode set_up(void);
 bool is_fortran_binding(const void *code);
@@ -65,17 +69,30 @@ static inline void unlock(bool locked) {
 	if (locked) pthread_mutex_unlock(&table_mutex);
 }
 
+// count_under_lock changes a count that is read without the lock. An atomic addition would take longer.
+static inline void count_under_lock(atomic_long *count, long change) {
+	atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + change, memory_order_release);
+}
+
+// must_allocate is for what cannot be left to the library any more.
+void *must_allocate(size_t n, size_t size);
+
 enum { HASH_BITS = 14 };
 
 static inline size_t hash(uintptr_t handle) { return (uint64_t)handle * 0x9e3779b97f4a7c15 >> (64 - HASH_BITS); }
+
+// symbols.c
+
+// hide_entry makes it seem that the shim lacks one of its functions, as the program's MPI library does.
+void hide_entry(const char *name);
 
 // report.c
 
 enum use { PACKS, UNPACKS, SENDS, RECEIVES, COLLECTIVE_SENDS, COLLECTIVE_RECEIVES, NUM_USES };
 
 enum verdict {
-	TAKEN, NOT_DERIVED, DENSE, LONG_BLOCKS, FEW_BLOCKS, FAR_BLOCKS, TOO_LARGE, ON_DEVICE, UNUSUAL_TYPE,
-	UNUSUAL_ARGUMENTS, CUT_ELEMENTS, NO_ENGINE, NO_MEMORY, NUM_VERDICTS
+	TAKEN, NOT_DERIVED, COLD, DENSE, LONG_BLOCKS, NO_GAIN, TOO_LARGE, ON_DEVICE, UNUSUAL_TYPE, UNUSUAL_ARGUMENTS,
+	CUT_ELEMENTS, SHARED_ENVELOPE, HANDED_BACK, NO_ENGINE, NO_MEMORY, NUM_VERDICTS
 };
 
 extern bool reporting;
@@ -101,54 +118,121 @@ void call_kernel(const ddt_kernel *kernel, void *dst, const void *src);
 
 // device.c
 
-void find_device_runtimes(void);
+void watch_for_devices(void);
 bool may_be_on_device(const void *first, const void *last);
+
+// nest.c
+
+enum { MAX_BLOCKS = 8, MAX_LOOPS = 4 };
+
+// A nest is a few loops, innermost first, around a few blocks. The shim moves such a layout by itself,
+// from its first use. A nest without blocks stands for any other layout.
+struct nest {
+	int num_blocks, num_loops;
+	struct block { int64_t at, size; } blocks[MAX_BLOCKS];
+	struct loop { int64_t count, stride; } loops[MAX_LOOPS + 1]; // The last is for the count of a call.
+};
+
+// nest_of takes a constructor, and for each member its nest and its extent.
+void nest_of(const ddt_call *call, const struct nest *members, const int64_t *extents, struct nest *n);
+// move_nest moves the first size bytes of count instances.
+void move_nest(const struct nest *n, int64_t count, int64_t extent, char *memory, char *stream, int64_t size, bool unpacks);
 
 // datatype.c
 
 struct measures {
 	MPI_Count size, lb, extent, true_lb, true_extent;
 	double blocks;         // runs of memory, or more
-	double listed;         // those that the description lists one by one, and not as a loop
 	int64_t element_sizes; // of all elements, or-ed together
 	int64_t complex_size;  // of the widest complex element, or 0
 };
 
-// read_datatype fails where ddt might not do what the library does. If imported is not null,
-// the engine must be loaded, and builds the type.
-bool read_datatype(MPI_Datatype type, struct measures *measures, ddt_type *imported);
+// A description is all that the shim knows of a datatype. Two with the same words are the same layout.
+struct description {
+	struct measures measures;
+	struct nest nest;
+	int64_t *words;
+	size_t num_words;
+};
+
+// count_entries returns the length of the lists of a datatype's outermost constructor.
+int64_t count_entries(MPI_Datatype type);
+// These fail where ddt might not do what the library does. The caller frees the words, also after a failure.
+bool describe(MPI_Datatype type, struct description *d);
+bool import_datatype(MPI_Datatype type, ddt_type *imported);
+
+// trial.c
+
+enum { TRIAL_STEPS = 9 };
+
+// A trial decides whether the shim takes one kind of call on one layout.
+struct trial {
+	bool takes;
+	int64_t uses, start, span; // The next trial begins at use start, and each of its steps takes span uses.
+	int64_t clock, times[TRIAL_STEPS];
+};
+
+// start_trials takes the guess that holds until the first, and a number that staggers unlike layouts.
+void start_trials(struct trial *t, bool takes, uint64_t stagger);
+bool trial_step(struct trial *t);
+
+// takes_use counts a use, and reports whether the shim takes it.
+static inline bool takes_use(struct trial *t) { return ++t->uses < t->start ? t->takes : trial_step(t); }
 
 // layout.c
 
+// SHARE is how many times the library's calls must have taken what the shim is about to spend on a chance.
+enum { SHARE = 40 };
+// BLOCK_COST is the least nanoseconds that the library takes for a block.
+enum { BLOCK_COST = IS_OPEN_MPI ? 2 : 4 };
+
+struct layout;
+
+// find_layout reads a datatype, and returns a reference to the layout that all like it share, or null.
+struct layout *find_layout(MPI_Datatype type);
+void drop_layout(struct layout *l);
+// judge decides on one use of so many instances. One that will be repeated, such as a persistent request, has paid.
+enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats);
+
+static inline const struct measures *measures_of(const struct layout *l) { return &((const struct description *)l)->measures; }
+
+// These keep the shim from taking receives that it must mostly hand back.
+void note_handed_back(struct layout *l);
+bool is_often_handed_back(struct layout *l);
+
 // A selection is instances of a datatype in the program's memory, which ddt is to move.
 struct selection {
+	struct committed *committed;
 	struct layout *layout;
-	struct shape *shape; // may be null
-	char *memory;        // displacement 0
+	char *memory; // displacement 0
 	int64_t count, size;
 	int64_t lo, hi;     // bounds of the bytes named
-	MPI_Datatype check; // for verifying: the instances from lo on, since the program may free its own type
+	MPI_Datatype type;  // which lasts as long as the selection, even if the program frees it
 };
 
-// MAX_STAGED is the most bytes for one buffer.
-enum { MAX_STAGED = 64 << 20 };
-
-extern struct layout *_Atomic layouts[1 << HASH_BITS];
-extern atomic_long num_layouts;
-bool is_committed(MPI_Datatype type);
-
-static inline bool may_be_committed(MPI_Datatype type) {
-	return atomic_load_explicit(&layouts[hash((uintptr_t)type)], memory_order_relaxed);
-}
-
-// choose decides whether ddt moves these instances. If so, the caller must release them.
-bool choose(struct selection *s, enum use use, const void *memory, MPI_Count count, MPI_Datatype type);
-void release(struct selection *s);
 // These move the first size bytes. After a failure nothing is written.
 bool pack(const struct selection *s, void *stream);
 bool unpack(const struct selection *s, const void *stream, int64_t size);
 
+// handles.c
+
+extern struct committed *_Atomic committed[1 << HASH_BITS];
+extern atomic_long num_committed;
+
+static inline bool may_be_committed(MPI_Datatype type) {
+	return atomic_load_explicit(&committed[hash((uintptr_t)type)], memory_order_relaxed);
+}
+
+// choose decides whether ddt moves these instances. If so, the caller must release them.
+bool choose(struct selection *s, enum use use, const void *memory, MPI_Count count, MPI_Datatype type, bool repeats);
+// reselect makes s other instances of the datatype of a selection that is chosen. It must be released too.
+bool reselect(struct selection *s, enum use use, const struct selection *chosen, const void *memory, MPI_Count count);
+void release(struct selection *s);
+
 // buffer.c
+
+// MAX_STAGED bounds all buffers together, those in use and those that are kept.
+enum { MAX_STAGED = 64 << 20 };
 
 void *get_buffer(size_t size);
 void put_buffer(void *buffer, size_t size);
@@ -168,10 +252,13 @@ struct part {
 	bool owns_type;
 };
 
-bool stage(struct part *p, enum use use, const void *memory, MPI_Count count, MPI_Datatype type);
+// stage gives a buffer to a part whose selection is chosen. If it fails, it releases that.
+bool stage(struct part *p, enum use use);
 // make_bytes_type commits a type of packed bytes, in n blocks.
 bool make_bytes_type(int n, const int *lengths, const MPI_Aint *displacements, MPI_Datatype *type);
-// fill packs a part that is sent.
+// find_dense_type gives p a type of so many packed bytes.
+bool find_dense_type(struct part *p, int size);
+// fill packs a part into its buffer.
 void fill(struct part *p);
 // deliver unpacks a part that was received, as far as the outcome of its call allows.
 void deliver(struct part *p, int error, const MPI_Status *status);
@@ -179,25 +266,57 @@ void unstage(struct part *p);
 void free_cached_types(void);
 int error_class(int error);
 
+// An envelope says which messages a receive matches.
+struct envelope {
+	MPI_Comm comm;
+	int source, tag;
+};
+
 // A transfer is the parts of one request or collective.
 struct transfer {
 	struct transfer *next;
-	MPI_Request request;
-	MPI_Comm comm; // of a send or a receive
-	bool active;
+	MPI_Request request; // the program's
+	// A receive that has been handed back has no parts, and this request stands in for the program's.
+	MPI_Request stand_in;
+	MPI_Request receipt;              // holds a status that the library would forget, and then stands in first
+	struct envelope envelope;         // of a send too, but for the source
+	struct transfer *earlier, *later; // among the receives
+	bool active, persistent, claimed, cancelled, withdrawn;
+	bool is_deferred; // The stand-in takes over only at the next start.
 	void *arguments; // lists that MPI may read until the end
 	int num_parts;
 	struct part parts[];
 };
 
+static inline bool is_receive(const struct transfer *t) { return t->num_parts == 1 && t->parts[0].use == RECEIVES; }
+
+// stand_in_of returns the request that the library is given in place of the program's, or null.
+static inline MPI_Request *stand_in_of(struct transfer *t) {
+	if (!t || t->receipt != MPI_REQUEST_NULL) return t ? &t->receipt : NULL;
+	return t->stand_in != MPI_REQUEST_NULL && !t->is_deferred ? &t->stand_in : NULL;
+}
+
 struct transfer *new_transfer(int max_parts);
 void begin(struct transfer *t);
 void complete(struct transfer *t, int error, const MPI_Status *status);
+void unstage_all(struct transfer *t);
+void free_stand_ins(struct transfer *t);
 void free_transfer(struct transfer *t);
 
 // requests.c
 
-extern atomic_long num_tracked, num_freed_receives;
+extern atomic_long num_tracked;
+
+// Threads take turns at the requests that the shim has taken. No call blocks during a turn, and turns nest.
+// Give end_turn the result of take_turn.
+bool wait_for_turn(void);
+void pass_turn(void);
+// yield_turn lets the threads that wait for one go first.
+void yield_turn(void);
+
+static inline bool take_turn(void) { return atomic_load_explicit(&threaded, memory_order_relaxed) && wait_for_turn(); }
+
+static inline int end_turn(bool held, int error) { return held ? pass_turn(), error : error; }
 
 // MPICH 5 returns MPI_SUCCESS from a call that has failed, once the program's own error handler has run.
 // So the shim marks a result before the call, and believes only one that has lost its mark.
@@ -216,12 +335,52 @@ static inline MPI_Request made_request(MPI_Request *request, MPI_Request before,
 	return MPI_REQUEST_NULL;
 }
 
+// The next four need a turn.
+
 // track keeps t under its request, or frees it if the request is null.
 void track(struct transfer *t, MPI_Request request);
+struct transfer *find_transfer(MPI_Request request);
 // claim takes a transfer out of the table, before a call that may let MPI reuse its handle.
 struct transfer *claim(MPI_Request request);
-void poll_freed_receives(void);
-void drop_freed_requests(void);
+void drop_freed_sends(void);
+
+// may_be_tracked needs none. It is true of a request that another thread has claimed.
+bool may_be_tracked(int n, const MPI_Request *requests);
+
+// receives.c
+
+// num_pending counts the receives that are posted with a buffer of the shim's.
+extern atomic_long num_pending, num_probing;
+
+void hand_back_overlapping(struct envelope e);
+
+// make_way comes before a receive that the shim leaves, and so could not post again.
+static inline void make_way(struct envelope e) {
+	if (atomic_load_explicit(&num_pending, memory_order_relaxed) > 0) hand_back_overlapping(e);
+}
+
+// note_persistent remembers a receive that the shim leaves, for its starts. It returns the error.
+int note_persistent(struct envelope e, const MPI_Request *request, int error);
+
+// The rest need a turn.
+
+void before_start(MPI_Request request);
+void forget_persistent(MPI_Request request);
+// list_receive takes one that has been made or started, and unlist_receive one that has ended for good.
+void list_receive(struct transfer *t);
+void unlist_receive(struct transfer *t);
+void count_pending(const struct transfer *t, int change);
+// settle completes a transfer that is sure to end soon, and leaves its request for the program to wait for.
+// It returns true instead if the shim has cancelled it.
+bool settle(struct transfer *t);
+void hand_back_from(struct transfer *first);
+void hand_back_idle(struct transfer *t);
+// hand_back_all takes those of a communicator that is about to go, the inactive ones too.
+void hand_back_all(MPI_Comm comm);
+
+// completion.c
+
+int shim_Request_is_complete(MPI_Request request);
 
 #pragma GCC visibility pop
 

@@ -8,41 +8,42 @@ enum { GAP = 1, MAX_CACHED_TYPES = 256 };
 
 static bool has_gap(const struct part *p) { return IS_OPEN_MPI && p->use == RECEIVES; }
 
-// The first size to need a slot keeps it.
-static struct {
+// Types of packed bytes are kept by their size, without a gap and with one. The first size to need a slot keeps it.
+static struct cached {
 	atomic_int size;
 	MPI_Datatype type;
-} gapped[MAX_CACHED_TYPES];
+} cache[2][MAX_CACHED_TYPES];
 
 bool make_bytes_type(int n, const int *lengths, const MPI_Aint *displacements, MPI_Datatype *type) {
 	return pmpi.Type_create_hindexed(n, lengths, displacements, MPI_PACKED, type) == MPI_SUCCESS &&
 	       pmpi.Type_commit(type) == MPI_SUCCESS;
 }
 
-static bool find_gapped_type(struct part *p) {
-	int size = p->selection.size, slot = hash(size) % MAX_CACHED_TYPES;
-	p->count = 1;
-	if (gapped[slot].size == size) return p->type = gapped[slot].type, true;
-	if (!make_bytes_type(2, (int[]){size - 1, 1}, (MPI_Aint[]){0, size - 1 + GAP}, &p->type)) return false;
+static bool find_type(struct part *p, int size, bool gap) {
+	struct cached *slot = &cache[gap][hash(size) % MAX_CACHED_TYPES];
+	if (slot->size == size) return p->type = slot->type, true;
+	if (!make_bytes_type(1 + gap, (int[]){size - gap, 1}, (MPI_Aint[]){0, size - 1 + GAP}, &p->type)) return false;
 	bool locked = lock();
-	p->owns_type = gapped[slot].size != 0;
-	if (!p->owns_type) gapped[slot].type = p->type, gapped[slot].size = size;
+	p->owns_type = slot->size != 0;
+	if (!p->owns_type) slot->type = p->type, slot->size = size;
 	unlock(locked);
 	return true;
 }
 
+bool find_dense_type(struct part *p, int size) { return find_type(p, size, false); }
+
 void free_cached_types(void) {
-	for (int slot = 0; slot < MAX_CACHED_TYPES; slot++) {
-		if (atomic_exchange(&gapped[slot].size, -1) > 0) pmpi.Type_free(&gapped[slot].type);
+	for (int i = 0; i < 2 * MAX_CACHED_TYPES; i++) {
+		struct cached *slot = &cache[i % 2][i / 2];
+		if (atomic_exchange(&slot->size, -1) > 0) pmpi.Type_free(&slot->type);
 	}
 }
 
-bool stage(struct part *p, enum use use, const void *memory, MPI_Count count, MPI_Datatype type) {
-	if (!choose(&p->selection, use, memory, count, type)) return false;
-	p->use = use, p->count = p->selection.size, p->type = MPI_PACKED, p->owns_type = false;
+bool stage(struct part *p, enum use use) {
+	p->use = use, p->count = has_gap(p) ? 1 : p->selection.size, p->type = MPI_PACKED, p->owns_type = false;
 	p->capacity = p->selection.size + (has_gap(p) ? GAP : 0), p->offset = 0;
 	p->buffer = get_buffer(p->capacity);
-	if (p->buffer && (!has_gap(p) || find_gapped_type(p))) return true;
+	if (p->buffer && (!has_gap(p) || find_type(p, p->selection.size, true))) return true;
 	unstage(p);
 	return leave(use, NO_MEMORY);
 }
@@ -55,12 +56,14 @@ void unstage(struct part *p) {
 
 // A buffer shares no byte with the program's data, so only a fault in ddt fails a move.
 static void must(bool moved) {
-	if (!moved) say("%s", engine->error_message()), abort();
+	if (!moved) say("%s", engine ? engine->error_message() : "a forked child cannot complete its parent's requests"), abort();
 }
 
 void fill(struct part *p) {
+	int64_t size = p->selection.size;
 	must(pack(&p->selection, p->buffer));
-	if (reporting) tally(p->use, TAKEN, p->selection.size);
+	if (has_gap(p)) p->buffer[size - 1 + GAP] = p->buffer[size - 1];
+	if (reporting && p->use != COLLECTIVE_RECEIVES) tally(p->use == RECEIVES ? SENDS : p->use, TAKEN, size);
 }
 
 int error_class(int error) {
@@ -94,26 +97,46 @@ static bool is_sent(const struct part *p) { return p->use == SENDS || p->use == 
 
 struct transfer *new_transfer(int max_parts) {
 	struct transfer *t = malloc(sizeof *t + max_parts * sizeof *t->parts);
-	if (t) *t = (struct transfer){0};
+	if (t) *t = (struct transfer){.request = MPI_REQUEST_NULL, .stand_in = MPI_REQUEST_NULL, .receipt = MPI_REQUEST_NULL};
 	return t;
 }
 
+// A collective does not say how much has come, and may bring less than its receiver names. So its buffers begin
+// with what the memory holds, which is also what one in place sends.
 void begin(struct transfer *t) {
 	for (int i = 0; i < t->num_parts; i++) {
-		if (is_sent(&t->parts[i])) fill(&t->parts[i]);
+		if (t->parts[i].use != RECEIVES) fill(&t->parts[i]);
 	}
-	t->active = true;
+	if (is_receive(t)) list_receive(t);
+	if (is_receive(t) && !t->active) count_pending(t, 1);
+	t->active = t->num_parts > 0, t->cancelled = false;
+}
+
+static void deactivate(struct transfer *t) {
+	if (t->active && is_receive(t)) count_pending(t, -1);
+	t->active = false;
 }
 
 void complete(struct transfer *t, int error, const MPI_Status *status) {
 	for (int i = 0; t->active && i < t->num_parts; i++) {
 		if (!is_sent(&t->parts[i])) deliver(&t->parts[i], error, status);
 	}
-	t->active = false;
+	deactivate(t);
+}
+
+void unstage_all(struct transfer *t) {
+	deactivate(t);
+	if (is_receive(t)) unlist_receive(t);
+	for (; t->num_parts > 0; t->num_parts--) unstage(&t->parts[t->num_parts - 1]);
+}
+
+void free_stand_ins(struct transfer *t) {
+	if (t->stand_in != MPI_REQUEST_NULL) pmpi.Request_free(&t->stand_in);
+	if (t->receipt != MPI_REQUEST_NULL) pmpi.Request_free(&t->receipt);
 }
 
 void free_transfer(struct transfer *t) {
-	for (int i = 0; i < t->num_parts; i++) unstage(&t->parts[i]);
+	unstage_all(t);
 	free(t->arguments);
 	free(t);
 }

@@ -1,40 +1,15 @@
-// Makes every kind of call that the shim takes, on two ranks.
+// Makes every kind of point-to-point call that the shim takes, on two ranks.
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
-#include "transcript.h"
+#include "arrays.h"
 
-#define WORLD MPI_COMM_WORLD
+enum { REQUESTS = 20 };
 
-enum { N = 64, LONG = 40000, REQUESTS = 20 };
-
-static int out[3 * LONG], in[3 * LONG];
-static MPI_Datatype spaced; // an int and a gap
 static int handled;
-
-static MPI_Datatype vector(int count, int stride) {
-	MPI_Datatype t;
-	MPI_Type_vector(count, 1, stride, MPI_INT, &t);
-	MPI_Type_commit(&t);
-	return t;
-}
-
-static void reset(void) {
-	static int round;
-	scribble(out, sizeof out, 2 * ++round + rank), memset(in, 0xee, sizeof in);
-}
-
-static void observe(const char *what, const MPI_Status *status) {
-	int count = 0, elements = 0;
-	if (status) MPI_Get_count(status, spaced, &count), MPI_Get_elements(status, spaced, &elements);
-	note("%s: %lx, %d and %d from %d, tag %d", what, digest(in, sizeof in), count, elements,
-	     status ? status->MPI_SOURCE : 0, status ? status->MPI_TAG : 0);
-	reset();
-}
 
 static void test_modes(void) {
 	static char attached[1 << 20];
@@ -107,64 +82,6 @@ static void test_completion(void) {
 	}
 }
 
-static void test_cancel_and_free(void) {
-	MPI_Request request;
-	MPI_Status status;
-	int cancelled;
-	MPI_Irecv(in, N, spaced, peer, 99, WORLD, &request);
-	MPI_Cancel(&request), MPI_Wait(&request, &status), MPI_Test_cancelled(&status, &cancelled);
-	observe(cancelled ? "cancelled" : "not cancelled", NULL);
-
-	MPI_Irecv(in, N, spaced, peer, 1, WORLD, &request), MPI_Request_free(&request);
-	MPI_Barrier(WORLD);
-	MPI_Isend(out, N, spaced, peer, 1, WORLD, &request), MPI_Request_free(&request);
-	MPI_Isend(out, LONG / 2, spaced, peer, 2, WORLD, &request), MPI_Request_free(&request);
-	MPI_Recv(in + 2 * N, LONG, spaced, peer, 2, WORLD, &status);
-	MPI_Barrier(WORLD);
-	observe("freed", &status);
-
-	MPI_Sendrecv(out, N, spaced, MPI_PROC_NULL, 0, in, N, spaced, MPI_PROC_NULL, 0, WORLD, &status);
-	observe("no peer", &status);
-}
-
-static void test_disconnect(void) {
-	MPI_Comm comm;
-	MPI_Request request;
-	MPI_Comm_dup(WORLD, &comm);
-	MPI_Irecv(in, N, spaced, peer, 0, comm, &request), MPI_Request_free(&request);
-	MPI_Issend(out, N, spaced, peer, 0, comm, &request), MPI_Request_free(&request);
-#if !defined MPICH_NUMVERSION || MPICH_NUMVERSION >= 50000000
-	MPI_Recv_init(in + 2 * N, N, spaced, peer, 0, comm, &request); // It may stay, as it is inactive.
-#else
-	MPI_Barrier(comm), MPI_Barrier(comm); // This library does not wait.
-#endif
-	MPI_Comm_disconnect(&comm);
-	observe("disconnected", NULL);
-
-	MPI_Request reused[4];
-	for (int i = 0; i < 4; i++) MPI_Recv_init(in + LONG + i, 1, MPI_INT, peer, 0, WORLD, &reused[i]), MPI_Start(&reused[i]);
-	for (int i = 0; i < 4; i++) MPI_Send(out + i, 1, MPI_INT, peer, 0, WORLD);
-	for (int i = 0; i < 4; i++) MPI_Wait(&reused[i], MPI_STATUS_IGNORE), MPI_Request_free(&reused[i]);
-	observe("handles reused", NULL);
-}
-
-static int at_finalize(MPI_Comm comm, int key, void *value, void *state) {
-	MPI_Barrier(WORLD);
-	MPI_Ssend(out, N, spaced, peer, 3, WORLD);
-	MPI_Barrier(WORLD);
-	observe("in MPI_Finalize", NULL);
-	return MPI_Type_free(&spaced);
-}
-
-static int test_finalize(void) {
-	int key;
-	MPI_Request request;
-	MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, NULL);
-	MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL), MPI_Comm_free_keyval(&key);
-	MPI_Irecv(in, N, spaced, peer, 3, WORLD, &request), MPI_Request_free(&request);
-	return MPI_Finalize();
-}
-
 static void test_bottom(void) {
 	int near[2 * N] = {0}, lengths[] = {N, N};
 	MPI_Aint addresses[2];
@@ -182,7 +99,7 @@ static void count_error(MPI_Comm *comm, int *error, ...) { (void)comm, (void)err
 static void observe_error(const char *what, int error) {
 	int class;
 	MPI_Error_class(error, &class);
-	note("%s: class %d, handled %d", what, class, handled);
+	note("%s: class %d, handled %d", what, class, handled > 0), handled = 0;
 }
 
 static void test_errors(MPI_Errhandler handler) {
@@ -218,40 +135,6 @@ static void test_errors(MPI_Errhandler handler) {
 	observe("errors", NULL);
 	MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_ARE_FATAL);
 	MPI_Type_free(&uncommitted), MPI_Comm_free(&comm);
-}
-
-static void test_collectives(void) {
-	int counts[] = {N, N}, uneven[] = {N + peer, N + rank}, places[] = {3 * N, 0}, bytes[] = {16 * N, 4};
-	MPI_Aint addresses[] = {16 * N, 4};
-	MPI_Datatype mixed[] = {spaced, MPI_INT}, both[] = {spaced, spaced};
-	MPI_Request request;
-	MPI_Alltoallw(out, counts, bytes, mixed, in, counts, bytes, both, WORLD), observe("alltoallw", NULL);
-	MPI_Ialltoallw(out, counts, bytes, both, in, counts, bytes, mixed, WORLD, &request);
-	MPI_Wait(&request, MPI_STATUS_IGNORE), observe("ialltoallw", NULL);
-	MPI_Alltoallw(MPI_IN_PLACE, NULL, NULL, NULL, out, counts, bytes, both, WORLD);
-	note("in place: %lx", digest(out, sizeof out));
-
-	MPI_Comm comms[3];
-#ifdef OPEN_MPI
-	int degree = 1; // Its collectives fail on MPI_PROC_NULL in a graph.
-#else
-	int degree = 2;
-#endif
-	int sources[] = {peer, MPI_PROC_NULL}, destinations[] = {MPI_PROC_NULL, peer};
-	MPI_Dist_graph_create_adjacent(WORLD, degree, sources, counts, degree, destinations + 2 - degree, counts, MPI_INFO_NULL, 0, &comms[2]);
-	MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){0}, 0, &comms[0]);
-	MPI_Graph_create(WORLD, 2, (int[]){1, 2}, (int[]){1, 0}, 0, &comms[1]);
-	for (int i = 0; i < 3; i++) {
-		MPI_Comm c = comms[i];
-		const int *v = i == 0 ? uneven : counts;
-		MPI_Neighbor_alltoallw(out, counts, addresses, mixed, in, counts, addresses, both, c), observe("w", NULL);
-		MPI_Neighbor_alltoallv(out, v, places, spaced, in, v, places, spaced, c), observe("v", NULL);
-		MPI_Neighbor_alltoall(out, N, spaced, in, N, spaced, c), observe("even", NULL);
-		MPI_Neighbor_allgather(out, N, MPI_INT, in, N, spaced, c), observe("gather", NULL);
-		MPI_Ineighbor_allgatherv(out, N, spaced, in, counts, places, spaced, c, &request);
-		MPI_Wait(&request, MPI_STATUS_IGNORE), observe("gatherv", NULL);
-		MPI_Comm_free(&c);
-	}
 }
 
 static void test_large_counts(void) {
@@ -319,59 +202,74 @@ static void test_watchers(void) {
 	}
 }
 
-static void use_stack(int signal) {
-	volatile char deep[256 << 10];
-	for (size_t i = 0; i < sizeof deep; i += 8) deep[i] = signal;
+static atomic_int stops;
+
+static void *poll_until_stopped(void *request) {
+	for (int done; !stops; sched_yield()) MPI_Request_get_status(*(MPI_Request *)request, &done, MPI_STATUS_IGNORE);
+	return NULL;
 }
 
-// The handlers come after the Go runtime, and interrupt it.
-static void test_late_handlers(void) {
-	for (int way = 0; way < 2; way++) {
-		if (way == 0) signal(SIGALRM, use_stack);
-		else sigaction(SIGALRM, &(struct sigaction){.sa_handler = use_stack, .sa_flags = SA_RESTART}, NULL);
-		ualarm(500, 500);
-		for (int i = 0; i < 5000; i++) {
-			MPI_Datatype t = vector(N + i % 500, 2);
-			MPI_Pack(out, 1, t, in, sizeof in, &(int){0}, WORLD), MPI_Type_free(&t);
-		}
-		ualarm(0, 0), signal(SIGALRM, SIG_IGN);
-		observe("interrupted", NULL);
+static void test_polling_beside_a_wait(void) {
+	MPI_Request request;
+	pthread_t thread;
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION >= 50000000
+	if (!getenv("DDT_MPI")) return; // This library crashes by itself, unless the shim takes the request.
+#endif
+	MPI_Recv_init(in, N, spaced, 0, 0, MPI_COMM_SELF, &request);
+	pthread_create(&thread, NULL, poll_until_stopped, &request);
+	for (int round = 0; round < 20000; round++) {
+		out[N - 1] = round;
+		MPI_Start(&request), MPI_Send(out, N, MPI_INT, 0, 0, MPI_COMM_SELF), MPI_Wait(&request, MPI_STATUS_IGNORE);
+		assert(in[2 * N - 2] == round);
+	}
+	stops = 1;
+	pthread_join(thread, NULL), MPI_Request_free(&request);
+	reset();
+}
+
+static void test_is_complete(void) {
+#if defined MPICH_NUMVERSION && MPICH_NUMVERSION >= 50000000
+	MPI_Request request;
+	MPI_Status status;
+	for (int is_persistent = 0; is_persistent < 2; is_persistent++) {
+		(is_persistent ? MPI_Recv_init : MPI_Irecv)(in, N, spaced, peer, 0, WORLD, &request);
+		if (is_persistent) MPI_Start(&request);
+		MPI_Send(out, N, spaced, peer, 0, WORLD);
+		while (!MPIX_Request_is_complete(request)) MPIX_Stream_progress(MPIX_STREAM_NULL);
+		observe("is complete", NULL);
+		MPI_Wait(&request, &status), observe("and only once", &status);
+	}
+	MPI_Request_free(&request);
+#endif
+}
+
+static void test_replace(void) {
+	for (int count = N; count <= LONG; count += LONG - N) {
+		MPI_Status status;
+		scribble(in, sizeof in, count + rank);
+		MPI_Sendrecv_replace(in, count, spaced, peer, 0, peer, 0, WORLD, &status), observe("replace", &status);
+		scribble(in, sizeof in, count + rank);
+		if (rank == 0) MPI_Sendrecv_replace(in, count, spaced, peer, 0, peer, 0, WORLD, &status);
+		else MPI_Sendrecv(out, count / 2, MPI_INT, peer, 0, in, count, MPI_INT, peer, 0, WORLD, &status);
+		observe("replaced in part", &status);
 	}
 }
 
-static void on_signal(int signal) { _exit(signal); }
-
 int main(int argc, char **argv) {
-	start(argc, argv, MPI_THREAD_MULTIPLE);
-	struct sigaction before[NSIG] = {0};
-	signal(SIGSEGV, on_signal);
-	for (int i = 1; i < NSIG; i++) sigaction(i, NULL, &before[i]);
-	MPI_Type_create_resized(MPI_INT, 0, 8, &spaced), MPI_Type_commit(&spaced);
-	reset();
-
+	start_with_arrays(argc, argv, MPI_THREAD_MULTIPLE);
 	test_modes();
 	test_completion();
-	test_cancel_and_free();
-	test_disconnect();
+	test_replace();
+	test_is_complete();
 	test_bottom();
 	MPI_Errhandler handler;
 	MPI_Comm_create_errhandler(count_error, &handler);
 	test_errors(handler), test_errors(MPI_ERRORS_RETURN);
 	MPI_Errhandler_free(&handler);
-	test_collectives();
 	test_large_counts();
 	test_threads();
 	test_watchers();
-
-	for (int i = 1; i < NSIG; i++) {
-		struct sigaction now = {0};
-		sigaction(i, NULL, &now);
-		if (now.sa_handler != before[i].sa_handler) note("signal %d has another handler", i);
-	}
-	test_late_handlers();
-	int status;
-	if (fork() == 0) MPI_Pack(out, N + 1, spaced, in, sizeof in, &(int){0}, WORLD), _exit(in[N] != out[2 * N]);
-	wait(&status);
-	note("child: %d", status);
-	return test_finalize();
+	test_polling_beside_a_wait();
+	MPI_Type_free(&spaced);
+	return MPI_Finalize();
 }

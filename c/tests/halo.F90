@@ -15,7 +15,7 @@ program halo
 #endif
   integer :: row, absolute, requests(2)
 #endif
-  integer, parameter :: n = 48 ! From 64 on, the shim leaves such rows to Open MPI 5.
+  integer, parameter :: n = 48
   integer, volatile :: a(n, n)
   integer :: stream(n), rank, peer, position, i, e
   integer(kind=MPI_ADDRESS_KIND) :: address(1)
