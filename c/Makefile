@@ -29,7 +29,7 @@ $(build)/libddt.so:
 $(build)/libddt-mpi.so:
 	mkdir -p $(build)/mpi
 	cd $(build)/mpi && $(MPICC) -std=gnu11 -D_GNU_SOURCE -fPIC -fvisibility=hidden $(WARNINGS) $(CFLAGS) -fno-lto -c $(abspath $(wildcard mpi/*.c))
-	$(CC) -shared -Wl,-soname,libddt-mpi.so -Wl,-z,defs $(LDFLAGS) -o $@ $(patsubst %.c,$(build)/%.o,$(wildcard mpi/*.c)) -ldl -pthread
+	$(CC) -shared -Wl,-soname,libddt-mpi.so -Wl,-z,defs,-z,now $(LDFLAGS) -o $@ $(patsubst %.c,$(build)/%.o,$(wildcard mpi/*.c)) -ldl -pthread
 
 install: all
 	install -d "$(DESTDIR)$(prefix)/include" "$(DESTDIR)$(prefix)/lib/pkgconfig"

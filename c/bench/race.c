@@ -10,7 +10,7 @@
 
 #define WORLD MPI_COMM_WORLD
 
-enum { MEMORY = 4 << 20, SAMPLES = 31 };
+enum { MEMORY = 4 << 20, SAMPLES = 31, WARM_UPS = 64 };
 enum job { PACK, UNPACK, SENDRECV, NONBLOCKING, NUM_JOBS };
 enum contender { NATIVE, SHIM };
 
@@ -73,7 +73,7 @@ static void race(enum job job, const struct row *r, double seconds, double *medi
 	double samples[2][SAMPLES];
 	long repeats = 1;
 	while (run(NATIVE, job, r, repeats) * repeats < seconds) repeats *= 2;
-	run(SHIM, job, r, 2 * repeats);
+	run(SHIM, job, r, WARM_UPS * repeats);
 	for (int i = 0; i < SAMPLES; i++) {
 		for (int who = NATIVE; who <= SHIM; who++) samples[who][i] = run(who, job, r, repeats);
 	}

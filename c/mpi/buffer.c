@@ -1,8 +1,10 @@
 // Keeps buffers for reuse, since fresh pages would cost more than packing saves.
 
+#include <sys/mman.h>
+
 #include "shim.h"
 
-enum { CACHE_LINE = 64, CLASSES = 4 * 32 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, CLASSES = 4 * 32 };
 
 // Each list holds buffers of one size, linked through their first bytes.
 static void *lists[CLASSES];
@@ -24,13 +26,21 @@ static void *pop(int class) {
 	return buffer;
 }
 
+// The faults of small pages would take as long as several messages.
+static void *allocate(size_t size) {
+	void *buffer;
+	if (posix_memalign(&buffer, size < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, size) != 0) return NULL;
+	if (size >= HUGE_PAGE) madvise(buffer, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	return buffer;
+}
+
 void *get_buffer(size_t size) {
 	int class = class_of(size);
 	size_t capacity = capacity_of(class);
 	bool locked = lock(), fits = in_use + capacity <= MAX_STAGED;
 	void *buffer = fits ? pop(class) : NULL;
 	for (int other = 0; fits && !buffer && in_use + kept + capacity > MAX_STAGED; other += !lists[other]) free(pop(other));
-	if (fits && !buffer) buffer = aligned_alloc(CACHE_LINE, capacity);
+	if (fits && !buffer) buffer = allocate(capacity);
 	if (buffer) in_use += capacity;
 	unlock(locked);
 	return buffer;

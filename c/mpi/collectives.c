@@ -29,6 +29,7 @@ struct side {
 	struct list counts, displacements; // Without displacements, the peers' data follow each other.
 	const MPI_Datatype *types;         // one for each peer, or null
 	MPI_Datatype type;                 // for all peers
+	struct selection *chosen;          // its instances, if it has one type and ddt is to move them
 	bool is_shared;                    // whether all peers get the same data, or there is one
 };
 
@@ -134,31 +135,35 @@ static int slice(struct part *parts, enum use use, const struct selection *all, 
 	return taken;
 }
 
-// stage_together serves a side with one datatype, which ddt takes for all peers or for none. The first part owns
-// the buffer. The library gets the program's counts, of a dense type of the same size: it cuts long messages at
-// whole instances, and must cut them where the ranks do that keep their datatypes.
-static void stage_together(struct transfer *t, enum use use, struct side *s, const struct peers *peers, int n, int64_t *room) {
-	struct part *parts = &t->parts[t->num_parts];
-	struct list displacements = {room, s->displacements.width};
-	struct selection all;
+// A side with one datatype is taken for all peers or for none.
+static void choose_together(struct selection *all, enum use use, struct side *s, int n) {
 	int64_t total = 0;
-	if (s->is_shared) n = 1;
-	for (int i = 0; i < n && total >= 0; i++) {
+	for (int i = 0; i < (s->is_shared ? 1 : n) && total >= 0; i++) {
 		int64_t count = get(s->counts, i);
 		total = count < 0 || count > MAX_STAGED ? -1 : total + count;
 	}
-	if (!choose(&all, use, s->memory, total, s->type, false)) return;
-	int taken = slice(parts, use, &all, s, peers, n, displacements);
-	char *buffer = taken > 0 && find_dense_type(parts, all.size / total) ? get_buffer(all.size) : NULL;
+	if (choose(all, use, s->memory, total, s->type, false)) s->chosen = all;
+}
+
+// stage_together gives such a side one buffer, which its first part owns. The library gets the program's counts, of
+// a dense type of the same size: it cuts long messages at whole instances, and must cut them where the ranks do that
+// keep their datatypes.
+static void stage_together(struct transfer *t, enum use use, struct side *s, const struct peers *peers, int n, int64_t *room) {
+	struct part *parts = &t->parts[t->num_parts];
+	struct list displacements = {room, s->displacements.width};
+	const struct selection *all = s->chosen;
+	if (!all) return;
+	if (s->is_shared) n = 1;
+	int taken = slice(parts, use, all, s, peers, n, displacements);
+	char *buffer = taken > 0 && find_dense_type(parts, all->size / all->count) ? get_buffer(all->size) : NULL;
 	if (buffer) {
 		for (int i = 0; i < taken; i++) parts[i].buffer = buffer + parts[i].offset;
-		parts[0].capacity = all.size, t->num_parts += taken;
+		parts[0].capacity = all->size, t->num_parts += taken;
 		*s = (struct side){buffer, s->counts, displacements, NULL, parts[0].type};
 	} else if (taken > 0) {
 		while (taken > 0) unstage(&parts[--taken]);
 		leave(use, NO_MEMORY);
 	}
-	release(&all);
 }
 
 static bool is_well_formed(const struct side *s, int peers, bool has_types) {
@@ -169,7 +174,7 @@ static bool is_well_formed(const struct side *s, int peers, bool has_types) {
 static struct transfer *stage_collective(struct side *out, struct side *in, bool has_types, MPI_Comm comm, enum pattern pattern,
                                          int root) {
 	struct peers peers;
-	if (!has_types && !may_be_committed(out->type) && !may_be_committed(in->type)) return leave(COLLECTIVE_SENDS, NOT_DERIVED), NULL;
+	if (!has_types && !is_worth_a_look(out->type) && !is_worth_a_look(in->type) && !reporting) return NULL;
 	if (!comm || comm == MPI_COMM_NULL || !(pattern == NEIGHBORS ? find_neighbors(comm, &peers) : find_group(comm, pattern, root, &peers)))
 		return leave(COLLECTIVE_SENDS, UNUSUAL_ARGUMENTS), NULL;
 	// Only the side of a rank's own share may be in place. MPICH refuses one buffer for both sides, which it could
@@ -181,6 +186,11 @@ static struct transfer *stage_collective(struct side *out, struct side *in, bool
 	if (!is_legal || is_aliased || !is_well_formed(out, peers.destinations, has_types) || !is_well_formed(in, peers.sources, has_types))
 		return leave(COLLECTIVE_SENDS, UNUSUAL_ARGUMENTS), NULL;
 
+	struct selection sent, received;
+	if (!has_types && peers.destinations > 0) choose_together(&sent, COLLECTIVE_SENDS, out, peers.destinations);
+	if (!has_types && peers.sources > 0) choose_together(&received, COLLECTIVE_RECEIVES, in, peers.sources);
+	if (!has_types && !out->chosen && !in->chosen) return NULL;
+
 	int n = peers.destinations + peers.sources;
 	struct transfer *t = new_transfer(n);
 	int64_t *room = t ? t->arguments = malloc((n + 1) * (LISTS + 1) * sizeof *room) : NULL;
@@ -190,6 +200,8 @@ static struct transfer *stage_collective(struct side *out, struct side *in, bool
 		if (peers.destinations > 0) stage_side(t, COLLECTIVE_SENDS, &staged_out, &peers, peers.destinations, room);
 		if (peers.sources > 0) stage_side(t, COLLECTIVE_RECEIVES, &staged_in, &peers, peers.sources, room + LISTS * peers.destinations);
 	}
+	if (out->chosen) release(&sent);
+	if (in->chosen) release(&received);
 	if (!t || t->num_parts == 0) {
 		if (t) free_transfer(t);
 		return NULL;
@@ -232,7 +244,7 @@ static void follow(struct transfer *t, MPI_Request request) {
 #define EVEN_ARGUMENTS(s) s.memory, get(s.counts, 0), s.type
 
 #define SHARED_PARAMETERS EVEN_PARAMETERS
-#define SHARED_SIDE(s) {s##_memory, SAME(s##_count), NONE, NULL, s##_type, true}
+#define SHARED_SIDE(s) {s##_memory, SAME(s##_count), NONE, NULL, s##_type, .is_shared = true}
 #define SHARED_ARGUMENTS EVEN_ARGUMENTS
 
 #define NO_PARAMETERS(s, Count, Displacement)

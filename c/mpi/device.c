@@ -13,7 +13,8 @@ typedef int pointer_query(void *answer, int attribute, const void *pointer);
 enum { MEMORY_TYPE = 2, CUDA_HOST = 1 };
 
 static pointer_query *_Atomic cuda, *_Atomic hip;
-static atomic_bool level_zero, any;
+static atomic_bool level_zero;
+atomic_bool has_devices;
 
 // A search among the objects that are loaded is much faster than the loader's own, which opens files.
 struct search {
@@ -39,11 +40,11 @@ static void find_device_runtimes(void) {
 	hip = find_loaded("libamdhip64.so", "hipPointerGetAttribute");
 	// Level Zero answers only to the holder of a context, so under it nothing is taken.
 	level_zero = find_loaded("libze_loader.so", "zeMemGetAllocProperties");
-	any = cuda || hip || level_zero;
+	has_devices = cuda || hip || level_zero;
 	dlerror();
 }
 
-static bool is_known(const void *p) {
+bool is_on_device(const void *p) {
 	uint64_t type = 0;
 	return level_zero || (cuda && cuda(&type, MEMORY_TYPE, p) == 0 && type != CUDA_HOST) ||
 	       (hip && hip(&type, MEMORY_TYPE, p) == 0 && type != 0);
@@ -60,5 +61,3 @@ void watch_for_devices(void) {
 	dl_iterate_phdr(count_loads, &loads);
 	if (seen != loads) find_device_runtimes(), seen = loads;
 }
-
-bool may_be_on_device(const void *first, const void *last) { return any && (is_known(first) || is_known(last)); }

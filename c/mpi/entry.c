@@ -32,7 +32,7 @@ static inline bool is_on(void) {
 }
 
 // An entry looks at a datatype itself, since one more call would show in the time of a short message.
-#define CONCERNS(type) (may_be_committed((MPI_Datatype)type) || reporting)
+#define CONCERNS(type) (is_worth_a_look((MPI_Datatype)type) || reporting)
 #define ENVELOPE(source, tag, comm) ((struct envelope){(MPI_Comm)comm, source, tag})
 
 // Each kind of call says when the shim has a look at it, and how it passes otherwise. A blocking receive is
@@ -61,7 +61,7 @@ static inline bool is_on(void) {
 #define FROM_FORTRAN is_fortran_binding(__builtin_return_address(0))
 #define MOVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS)
 #define UNPACKER(name, n) ENTRIES(name, n, CONCERNS(f), FROM_FORTRAN, PASS)
-#define COLLECTIVE(name, n) ENTRIES(name, n, num_committed > 0 || reporting, FROM_FORTRAN, PASS)
+#define COLLECTIVE(name, n) ENTRIES(name, n, has_committed || reporting, FROM_FORTRAN, PASS)
 #define BLOCKING_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_RECV)
 #define IMMEDIATE_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_IRECV)
 #define PERSISTENT_RECEIVER(name, n) ENTRIES(name, n, CONCERNS(c), FROM_FORTRAN, PASS_RECV_INIT)

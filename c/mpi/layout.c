@@ -11,7 +11,7 @@ struct shape {
 	ddt_type type;
 	ddt_kernel kernels[2]; // to pack and to unpack
 	atomic_bool is_hot[2];
-	atomic_int warm_ups[2];
+	atomic_int credit[2], warm_ups[2];
 };
 
 enum { MAX_SHAPES = 4, COUNT_CLASSES = 12 };
@@ -20,7 +20,8 @@ struct layout {
 	struct description description; // It comes first, for measures_of.
 	// The table's lock guards these.
 	long users;
-	int64_t spent, uses, handed_back;
+	int64_t spent, receives, handed_back;
+	bool was_used;
 	struct trial *trials[NUM_USES][COUNT_CLASSES];
 
 	// The type is set before it is announced here, and does not change later.
@@ -89,7 +90,7 @@ void note_handed_back(struct layout *l) {
 }
 
 bool is_often_handed_back(struct layout *l) {
-	bool locked = lock(), is_often = l->handed_back > 2 + l->uses / 256;
+	bool locked = lock(), is_often = l->handed_back > 2 + l->receives++ / 256;
 	unlock(locked);
 	return is_often && mode < ALWAYS;
 }
@@ -114,8 +115,8 @@ static bool likely_gains(const struct description *d, enum use use, double block
 	return blocks >= 16 && size <= 128 * blocks;
 }
 
-// What the engine costs, in nanoseconds: to load, and to bring one layout to generated code.
-enum { LOAD_COST = 3000000, IMPORT_COST = 300000 };
+// What the engine costs, in nanoseconds: to load, and to take a layout and each word of its description.
+enum { LOAD_COST = 3000000, IMPORT_COST = 30000, WORD_COST = 20 };
 // Beside blocks that average more than this, no library's bookkeeping counts.
 enum { LONGEST_BLOCK = 8 << 10 };
 
@@ -132,24 +133,24 @@ static void import(struct layout *l, MPI_Datatype type) {
 }
 
 // weigh counts a use, under the lock. It reports whether the shim wants it, and whether that has paid for the engine.
-static inline bool weigh(struct layout *l, enum use use, int64_t count, double blocks, double size, bool *is_hot) {
+static inline bool weigh(struct layout *l, enum use use, int64_t count, double blocks, double size, int *more, bool *is_hot) {
 	static int64_t spent_on_all;
 	const struct description *d = &l->description;
 	int class = (63 - __builtin_clzll(count)) / 2;
 	struct trial **trial = &l->trials[use][class < COUNT_CLASSES ? class : COUNT_CLASSES - 1];
 	if (!*trial && (*trial = malloc(sizeof **trial))) start_trials(*trial, likely_gains(d, use, blocks, size), digest(d));
 	// A layout that only the engine can move has nothing to try until that has it.
-	bool can_move = d->nest.num_blocks > 0 || l->stage == IMPORTED, takes = *trial && (!can_move || takes_use(*trial));
-	l->uses++;
-	if (takes && l->stage == UNIMPORTED) {
-		int64_t cost = 20 + blocks * BLOCK_COST + size / 16;
+	bool can_move = d->nest.num_blocks > 0 || l->stage == IMPORTED, takes = *trial && (!can_move || takes_use(*trial, more));
+	// The engine may win where C has lost.
+	if (l->stage == UNIMPORTED && (takes || likely_gains(d, use, blocks, size))) {
+		int64_t cost = (20 + blocks * BLOCK_COST + size / 16) * (1 + *more);
 		l->spent += cost, spent_on_all += cost;
-		*is_hot = l->spent >= SHARE * IMPORT_COST && (engine || spent_on_all >= SHARE * LOAD_COST);
+		*is_hot = l->spent >= SHARE * (IMPORT_COST + WORD_COST * (int64_t)d->num_words) && (engine || spent_on_all >= SHARE * LOAD_COST);
 	}
 	return takes && (can_move || (*trial)->takes);
 }
 
-enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats) {
+enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats, int *more) {
 	const struct description *d = &l->description;
 	const struct measures *m = &d->measures;
 	double each = l->stage == IMPORTED && l->is_dense ? 1 : m->blocks, blocks = count * each, size = (double)count * m->size;
@@ -160,8 +161,8 @@ enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t co
 	if (mode < ALWAYS && size > blocks * LONGEST_BLOCK) return LONG_BLOCKS;
 
 	bool locked = lock();
-	if (mode >= ALWAYS) is_hot = !is_nest || l->uses++ > 0; // so that both ways of moving get their turn
-	else takes = weigh(l, use, count, blocks, size, &is_hot);
+	if (mode >= ALWAYS) is_hot = !is_nest || l->was_used, l->was_used = true; // Both ways of moving get their turn.
+	else takes = weigh(l, use, count, blocks, size, more, &is_hot);
 	unlock(locked);
 	if (l->stage == UNIMPORTED && (is_hot || (repeats && takes))) import(l, type);
 	if (is_nest || (l->stage == IMPORTED && engine)) return takes ? TAKEN : NO_GAIN;
@@ -217,9 +218,16 @@ static bool move_in_engine(const struct selection *s, struct shape *shape, char 
 	return true;
 }
 
-// Entering Go takes as long as C does for about so many blocks. A shorter move goes there only until it has
-// had its chance of generated code.
-enum { LEAST_ENGINE_BLOCKS = 512, MAX_WARM_UPS = 1 << 14 };
+// Entering Go is worth it for about so many blocks, where 32 bytes count as one more.
+enum { LEAST_ENGINE_BLOCKS = 512, CALL_BLOCKS = 8, MAX_WARM_UPS = 1 << 14 };
+
+// A shorter move goes there now and then, for its chance of generated code.
+static inline bool enters_engine(struct shape *shape, double blocks, bool unpacks) {
+	if (blocks >= LEAST_ENGINE_BLOCKS || !shape || LOAD(shape->warm_ups[unpacks]) >= MAX_WARM_UPS) return blocks >= LEAST_ENGINE_BLOCKS;
+	int credit = LOAD(shape->credit[unpacks]) + blocks + CALL_BLOCKS;
+	STORE(shape->credit[unpacks], credit % LEAST_ENGINE_BLOCKS);
+	return credit >= LEAST_ENGINE_BLOCKS && ++shape->warm_ups[unpacks];
+}
 
 static inline bool move(const struct selection *s, char *stream, int64_t size, bool unpacks) {
 	const struct description *d = &s->layout->description;
@@ -232,8 +240,7 @@ static inline bool move(const struct selection *s, char *stream, int64_t size, b
 		char *first = s->memory + kernel->first;
 		call_kernel(kernel, unpacks ? first : stream, unpacks ? stream : first);
 		if (reporting) num_direct_moves++;
-	} else if (has_engine && (!has_nest || s->count * d->measures.blocks >= LEAST_ENGINE_BLOCKS ||
-	                          (shape && shape->warm_ups[unpacks] < MAX_WARM_UPS && ++shape->warm_ups[unpacks]))) {
+	} else if (has_engine && (!has_nest || mode >= ALWAYS || enters_engine(shape, s->count * d->measures.blocks + size / 32, unpacks))) {
 		if (!move_in_engine(s, shape, stream, size, unpacks)) return false;
 	} else if (has_nest) {
 		move_nest(&d->nest, s->count, d->measures.extent, s->memory, stream, size, unpacks);

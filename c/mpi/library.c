@@ -153,6 +153,7 @@ static int started(int error) {
 	int level;
 	if (error != MPI_SUCCESS) return error;
 	if (pmpi.Query_thread(&level) != MPI_SUCCESS || level == MPI_THREAD_MULTIPLE) threaded = true;
+	watch_for_devices(); // The first search is slow, and here nobody waits for it.
 	is_running = true;
 	return error;
 }

@@ -36,6 +36,10 @@ enum { IS_OPEN_MPI = false };
 #error "The shim knows Open MPI, MPICH and the libraries that derive from them."
 #endif
 
+// These are for what threads may see late.
+#define LOAD(x) atomic_load_explicit(&(x), memory_order_relaxed)
+#define STORE(x, value) atomic_store_explicit(&(x), value, memory_order_relaxed)
+
 // library.c
 
 #define X(name, n) __typeof__(&PMPI_##name) name;
@@ -62,7 +66,7 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 extern pthread_mutex_t table_mutex;
 
 static inline bool lock(void) {
-	return atomic_load_explicit(&threaded, memory_order_relaxed) && pthread_mutex_lock(&table_mutex) == 0;
+	return LOAD(threaded) && pthread_mutex_lock(&table_mutex) == 0;
 }
 
 static inline void unlock(bool locked) {
@@ -119,7 +123,12 @@ void call_kernel(const ddt_kernel *kernel, void *dst, const void *src);
 // device.c
 
 void watch_for_devices(void);
-bool may_be_on_device(const void *first, const void *last);
+extern atomic_bool has_devices;
+bool is_on_device(const void *p);
+
+static inline bool may_be_on_device(const void *first, const void *last) {
+	return LOAD(has_devices) && (is_on_device(first) || is_on_device(last));
+}
 
 // nest.c
 
@@ -176,8 +185,14 @@ struct trial {
 void start_trials(struct trial *t, bool takes, uint64_t stagger);
 bool trial_step(struct trial *t);
 
-// takes_use counts a use, and reports whether the shim takes it.
-static inline bool takes_use(struct trial *t) { return ++t->uses < t->start ? t->takes : trial_step(t); }
+// takes_use counts a use, and reports whether the shim takes it. It also counts up to *more that are to come, as
+// far as the answer holds for them, and leaves their number there.
+static inline bool takes_use(struct trial *t, int *more) {
+	int64_t left = t->start - 1 - ++t->uses;
+	if (left < *more) *more = left > 0 ? left : 0;
+	t->uses += *more;
+	return left >= 0 ? t->takes : trial_step(t);
+}
 
 // layout.c
 
@@ -191,8 +206,9 @@ struct layout;
 // find_layout reads a datatype, and returns a reference to the layout that all like it share, or null.
 struct layout *find_layout(MPI_Datatype type);
 void drop_layout(struct layout *l);
-// judge decides on one use of so many instances. One that will be repeated, such as a persistent request, has paid.
-enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats);
+// judge decides on one use of so many instances, and on up to *more like it, whose number it leaves there.
+// A use that will be repeated, such as a persistent request, has paid.
+enum verdict judge(struct layout *l, MPI_Datatype type, enum use use, int64_t count, bool repeats, int *more);
 
 static inline const struct measures *measures_of(const struct layout *l) { return &((const struct description *)l)->measures; }
 
@@ -216,11 +232,21 @@ bool unpack(const struct selection *s, const void *stream, int64_t size);
 
 // handles.c
 
-extern struct committed *_Atomic committed[1 << HASH_BITS];
-extern atomic_long num_committed;
+// While new datatypes keep failing to pay, most are only noted here as fresh, and so many of their uses pass.
+extern struct handles {
+	struct committed *_Atomic first;
+	_Atomic MPI_Datatype fresh;
+	atomic_int passes;
+} handles[1 << HASH_BITS];
 
-static inline bool may_be_committed(MPI_Datatype type) {
-	return atomic_load_explicit(&committed[hash((uintptr_t)type)], memory_order_relaxed);
+extern atomic_bool has_committed;
+
+// is_worth_a_look counts a use.
+static inline bool is_worth_a_look(MPI_Datatype type) {
+	struct handles *h = &handles[hash((uintptr_t)type)];
+	if (LOAD(h->first) || LOAD(h->fresh) != type) return LOAD(h->first);
+	int passes = LOAD(h->passes);
+	return passes == 0 || (STORE(h->passes, passes - 1), false);
 }
 
 // choose decides whether ddt moves these instances. If so, the caller must release them.
@@ -314,7 +340,7 @@ void pass_turn(void);
 // yield_turn lets the threads that wait for one go first.
 void yield_turn(void);
 
-static inline bool take_turn(void) { return atomic_load_explicit(&threaded, memory_order_relaxed) && wait_for_turn(); }
+static inline bool take_turn(void) { return LOAD(threaded) && wait_for_turn(); }
 
 static inline int end_turn(bool held, int error) { return held ? pass_turn(), error : error; }
 
@@ -356,7 +382,7 @@ void hand_back_overlapping(struct envelope e);
 
 // make_way comes before a receive that the shim leaves, and so could not post again.
 static inline void make_way(struct envelope e) {
-	if (atomic_load_explicit(&num_pending, memory_order_relaxed) > 0) hand_back_overlapping(e);
+	if (LOAD(num_pending) > 0) hand_back_overlapping(e);
 }
 
 // note_persistent remembers a receive that the shim leaves, for its starts. It returns the error.

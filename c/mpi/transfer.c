@@ -97,7 +97,8 @@ static bool is_sent(const struct part *p) { return p->use == SENDS || p->use == 
 
 struct transfer *new_transfer(int max_parts) {
 	struct transfer *t = malloc(sizeof *t + max_parts * sizeof *t->parts);
-	if (t) *t = (struct transfer){.request = MPI_REQUEST_NULL, .stand_in = MPI_REQUEST_NULL, .receipt = MPI_REQUEST_NULL};
+	static const struct transfer empty; // A copy is much faster than the compiler's way of clearing it.
+	if (t) *t = empty, t->request = t->stand_in = t->receipt = MPI_REQUEST_NULL;
 	return t;
 }
 

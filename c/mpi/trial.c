@@ -40,9 +40,8 @@ static struct summary summarise(const int64_t *times) {
 	return s;
 }
 
-static bool end_trial(struct trial *t, bool changes, int64_t growth) {
-	int64_t wait = t->start * (growth - 1);
-	schedule(t, t->start + (wait < LONGEST_WAIT ? wait : LONGEST_WAIT));
+static bool end_trial(struct trial *t, bool changes, int64_t wait) {
+	schedule(t, t->uses + (wait < LONGEST_WAIT ? wait : LONGEST_WAIT));
 	return t->takes ^= changes;
 }
 
@@ -58,9 +57,11 @@ bool trial_step(struct trial *t) {
 		struct summary present = summarise(t->times), other = summarise(t->times + FIRST_OTHER);
 		// A choice that is far behind is dropped at once, and left alone for longer.
 		if (step == FIRST_OTHER + 1 && t->times[TIMED] > 2 * present.longest && t->times[FIRST_OTHER] > 2 * present.longest) {
-			return end_trial(t, false, 16);
+			return end_trial(t, false, 15 * t->start);
 		}
-		if (step == TRIAL_STEPS) return end_trial(t, other.total < present.total && 1.03 * other.middle < present.middle, 4);
+		// A lead may be noise, so it is soon tried again, whether it was clear enough for a change or not.
+		bool leads = 1.03 * other.middle < present.middle;
+		if (step == TRIAL_STEPS) return end_trial(t, leads && other.total < present.total, leads ? t->start / 8 : 3 * t->start);
 	}
 	return t->takes ^ (step >= TIMED);
 }
