@@ -74,11 +74,12 @@ func TestReshapeAgainstTheModel(t *testing.T) {
 			if left == 0 || n > left {
 				n = max(left, 1)
 			}
-			if left == 0 {
+			switch {
+			case left == 0:
 				shape, left = append(shape, 0), 1
-			} else if left%n == 0 {
+			case left%n == 0:
 				shape, left = append(shape, n), left/n
-			} else if r.IntN(4) == 0 {
+			case r.IntN(4) == 0:
 				shape, left = append(shape, left), 1
 			}
 		}

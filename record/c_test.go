@@ -31,7 +31,8 @@ func randomCStruct(r *typetest.Source, depth int) (reflect.Type, string) {
 	fields, text := make([]reflect.StructField, r.Between(1, 7)), "struct {"
 	for i := range fields {
 		choice := r.Between(0, len(cTypes)+depth-1)
-		f, name, suffix := reflect.StructField{Name: fmt.Sprint("F", i)}, "", ""
+		f := reflect.StructField{Name: fmt.Sprint("F", i)}
+		var name, suffix string
 		if choice < len(cTypes) {
 			f.Type, name = reflect.TypeOf(cTypes[choice].value), cTypes[choice].name
 		} else {

@@ -100,7 +100,7 @@ func (f *format) errorf(sentinel error, p *path, complaint string) error {
 // add appends to the wire a value that lies at an offset in memory. It returns the alignment that C
 // would give it.
 func (f *format) add(t *gotype.Tree, p *path, at int, o options) (alignment int, err error) {
-	if sentinel, complaint := o.suit(t, f.padsAsC); sentinel != nil {
+	if complaint, sentinel := o.suit(t, f.padsAsC); sentinel != nil {
 		return 0, f.errorf(sentinel, p, complaint)
 	}
 	size, count := t.ItemSize(), t.Count

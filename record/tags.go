@@ -60,30 +60,30 @@ func (o options) with(tag reflect.StructTag) (field options, isLeftOut bool, err
 }
 
 // suit returns what is wrong, if anything, with these options on the items of t.
-func (o options) suit(t *gotype.Tree, padsAsC bool) (sentinel error, complaint string) {
+func (o options) suit(t *gotype.Tree, padsAsC bool) (complaint string, sentinel error) {
 	kind, name := t.Item.Kind(), t.Item.String()
 	isInteger := t.Kind == gotype.Number && elem.Integers.Has(t.Elem)
 	switch {
 	case kind == reflect.String && o.bytes > 0:
-		return nil, ""
+		return "", nil
 	case kind == reflect.String:
-		return ddt.ErrPointer, `a string needs a width, such as ddt:"bytes=16"; the tag ddt:"-" leaves a field out`
+		return `a string needs a width, such as ddt:"bytes=16"; the tag ddt:"-" leaves a field out`, ddt.ErrPointer
 	case t.Kind == gotype.Pointer:
-		return ddt.ErrPointer, name + ` holds a pointer; the tag ddt:"-" leaves a field out`
+		return name + ` holds a pointer; the tag ddt:"-" leaves a field out`, ddt.ErrPointer
 	case o.bytes > 0 && (kind < reflect.Int || kind > reflect.Uintptr):
-		return ddt.ErrInvalid, "the tag bytes is for integers and strings, not " + name
+		return "the tag bytes is for integers and strings, not " + name, ddt.ErrInvalid
 	case o.bytes > 8:
-		return ddt.ErrInvalid, fmt.Sprintf("an integer has 1 to 8 bytes, not %d", o.bytes)
+		return fmt.Sprintf("an integer has 1 to 8 bytes, not %d", o.bytes), ddt.ErrInvalid
 	case o.bits > 0 && !isInteger && kind != reflect.Bool:
-		return ddt.ErrInvalid, "the tag bits is for integers and bools, not " + name
+		return "the tag bits is for integers and bools, not " + name, ddt.ErrInvalid
 	case o.bytes+o.bits == 0 && (kind == reflect.Int || kind == reflect.Uint || kind == reflect.Uintptr):
-		return ddt.ErrInvalid, "the size of " + name + ` depends on the machine; give it one with a tag such as ddt:"bytes=8"`
+		return "the size of " + name + ` depends on the machine; give it one with a tag such as ddt:"bytes=8"`, ddt.ErrInvalid
 	case o.bits == 0 || !padsAsC:
-		return nil, ""
+		return "", nil
 	case runtime.GOOS == "windows":
-		return ddt.ErrInvalid, "the C compilers of Windows disagree on bit fields; spell out the padding, and use NewCodec"
+		return "the C compilers of Windows disagree on bit fields; spell out the padding, and use NewCodec", ddt.ErrInvalid
 	case t.Shape != nil || o.bits > 8*t.ItemSize() || kind == reflect.Int || kind == reflect.Uint || kind == reflect.Uintptr:
-		return ddt.ErrInvalid, "in C a bit field is one integer or bool of a fixed size, which holds all its bits"
+		return "in C a bit field is one integer or bool of a fixed size, which holds all its bits", ddt.ErrInvalid
 	}
-	return nil, ""
+	return "", nil
 }
