@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/gotype"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/mem"
@@ -75,7 +76,7 @@ func compute[D, S any](dst *Array[D], src *Array[S], count int, op ddt.Op, c *Co
 	var room nest.Room
 	var n move.Nest
 	state(&n, &room, dst, src)
-	n.Op = elem.Op(op)
+	n.Op, n.Arithmetic = elem.Op(op), engine.Arithmetic()
 	if op == ddt.Replace {
 		rules := elem.Rules{Saturate: c.Saturate}
 		rules.Scale = factors(&c.Scale, n.Axes, nest.Distance{Scale: 1})

@@ -33,7 +33,7 @@ func Take[E any, I Integer](dst, src Array[E], indices []I) error {
 		kernel.TakeWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	return moveRows(nest.Src, ddt.Replace, &dst, &src, indices)
+	return moveRows(nest.Src, engine.Operation{}, &dst, &src, indices)
 }
 
 // Put does dst[indices[k]] = src[k] on the first axis, as the reverse of [Take].
@@ -43,7 +43,7 @@ func Put[E any, I Integer](dst, src Array[E], indices []I) error {
 		kernel.PutWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	return moveRows(nest.Dst, ddt.Replace, &dst, &src, indices)
+	return moveRows(nest.Dst, engine.Operation{}, &dst, &src, indices)
 }
 
 // AddAt does dst[indices[k]] += src[k] on the first axis, in the order of the indices,
@@ -54,7 +54,7 @@ func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
 		kernel.AddWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 		return nil
 	}
-	return moveRows(nest.Dst, ddt.Sum, &dst, &src, indices)
+	return moveRows(nest.Dst, engine.Computing(elem.Sum), &dst, &src, indices)
 }
 
 // areNumbers reports whether a call is sound, and moves single, small elements between plain slices.
@@ -72,7 +72,7 @@ func (g *geometry) isColumn() bool {
 }
 
 // moveRows takes rows from a table on one side, or puts or adds them there.
-func moveRows[E any, I Integer](side nest.Side, op ddt.Op, dst, src *Array[E], indices []I) error {
+func moveRows[E any, I Integer](side nest.Side, op engine.Operation, dst, src *Array[E], indices []I) error {
 	table, sequence := dst, src
 	if side == nest.Src {
 		table, sequence = src, dst
@@ -98,12 +98,12 @@ func moveRows[E any, I Integer](side nest.Side, op ddt.Op, dst, src *Array[E], i
 	var room nest.Room
 	var n move.Nest
 	state(&n, &room, dst, src)
-	n.Op, n.Fields = elem.Op(op), n.Fields[:1]
+	n.Op, n.Fields = op.Op, n.Fields[:1]
 	n.Fields[0].Count = sizeOf[E]()
-	if op != ddt.Replace {
-		n.Fields[0] = itemOf[E, E](op).fields[0] // A Number has one.
+	if op.Op != elem.Replace {
+		n.Fields[0] = itemOf[E, E](ddt.Op(op.Op)).fields[0] // A Number has one.
 	}
-	engine.RunIndexed(&n.Problem, n.At, side, rows, indices)
+	engine.RunIndexed(&n.Problem, n.At, side, rows, indices, op.Arithmetic)
 	return nil
 }
 

@@ -271,7 +271,7 @@ func (l *pipeline) runBox(at Operands) {
 		inner.Src = mem.Start(l.buffers[0][:])
 		l.solve(&l.gather, Operands{Dst: inner.Src, Src: at.Src})
 		if l.swapsTriples(nest.Src) {
-			l.conversions.SwapTriples(inner.Src, product(l.box))
+			l.kernels.Conversions.SwapTriples(inner.Src, product(l.box))
 		}
 	}
 	if l.uses[nest.Dst] {
@@ -290,7 +290,7 @@ func (l *pipeline) runBox(at Operands) {
 	}
 	if l.uses[nest.Dst] {
 		if l.swapsTriples(nest.Dst) {
-			l.conversions.SwapTriples(inner.Dst, product(l.box))
+			l.kernels.Conversions.SwapTriples(inner.Dst, product(l.box))
 		}
 		l.solve(&l.scatter, Operands{Dst: at.Dst, Src: inner.Dst})
 	}

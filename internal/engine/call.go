@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -27,8 +26,8 @@ const factorSize = 8
 // An environment is what all moves under one Config share.
 type environment struct {
 	Config
-	kernels kernel.Level
-	solver  solver
+	solver     solver
+	arithmetic atomic.Pointer[kernel.Arithmetic]
 	// compileCost follows the cycles that generating code has really taken.
 	compileCost atomic.Int64
 }
@@ -36,15 +35,19 @@ type environment struct {
 // A call is what the parts of one move share.
 type call struct {
 	*environment
-	level cacheLevel
+	kernels kernel.Level
+	level   cacheLevel
 	// boxes picks among the farBoxes.
 	boxes prefetching
 	// list has the offsets of a listed Problem, or the addresses of its columns.
 	list *int32
-	// conversions come with a Problem that converts. A program that has none so does not link them.
-	conversions *convert.Level
 	// misfit is set where a Problem that Checks finds one.
 	misfit *bool
+}
+
+// newCall takes the Arithmetic of a move that computes, and nil for any other.
+func (env *environment) newCall(a *kernel.Arithmetic) call {
+	return call{environment: env, kernels: kernel.Level{Level: env.CPU.Kernels, Arithmetic: a}}
 }
 
 // listAt returns the entry of the list for a turn.

@@ -15,7 +15,6 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/kernel"
-	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -35,14 +34,23 @@ func active() *environment {
 
 // Use makes the moves that warm up from now on follow a Config.
 func Use(cfg Config) {
-	current.Store(&environment{Config: cfg, kernels: kernel.LevelOf(cfg.CPU.Kernels), solver: new(shapes)})
+	current.Store(&environment{Config: cfg, solver: new(shapes)})
 }
 
 // InUse returns the Config, which comes from the environment until Use is called.
 func InUse() Config { return active().Config }
 
-// Kernels returns the prebuilt kernels in use.
-func Kernels() kernel.Level { return active().kernels }
+// Kernels returns the prebuilt kernels in use, but for those that compute.
+func Kernels() kernel.Level { return kernel.Level{Level: active().CPU.Kernels} }
+
+// Arithmetic returns those, which a move that converts or reduces must bring. Any other may bring nil.
+func Arithmetic() *kernel.Arithmetic {
+	env := active()
+	if env.arithmetic.Load() == nil {
+		env.arithmetic.Store(kernel.ArithmeticOf(env.CPU.Kernels))
+	}
+	return env.arithmetic.Load()
+}
 
 // setLevel takes a Problem that is a part of a job which writes size bytes, or all of it.
 func (c *call) setLevel(p *nest.Problem, size int) {
@@ -55,24 +63,24 @@ func (c *call) setLevel(p *nest.Problem, size int) {
 }
 
 // Run does a Problem, which it may change. If that is a piece of a larger job, size is the bytes which
-// all of that writes. Here and below, conversions may be nil unless the Problem converts.
-func Run(p *nest.Problem, at Operands, size int, conversions *convert.Level) {
+// all of that writes.
+func Run(p *nest.Problem, at Operands, size int, a *kernel.Arithmetic) {
 	p.DropConversion()
 	p.Normalise()
-	c := call{environment: active(), conversions: conversions}
+	c := active().newCall(a)
 	c.setLevel(p, size)
 	c.solveOnce(p, at)
 }
 
 // SiteOf returns that of a Problem which recurs, and which Run has left in its normal form.
-func SiteOf(p *nest.Problem, conversions *convert.Level) *Site {
-	c := call{environment: active(), conversions: conversions}
+func SiteOf(p *nest.Problem, a *kernel.Arithmetic) *Site {
+	c := active().newCall(a)
 	s, _ := c.solver.(*shapes).find(&c, p, true)
 	return s
 }
 
 // Fits reports whether the destination of a conversion can hold every value. It may change p.
-func Fits(p *nest.Problem, at Operands, conversions *convert.Level) bool {
+func Fits(p *nest.Problem, at Operands, a *kernel.Arithmetic) bool {
 	check := *p
 	check.Flags = p.Flags&^(nest.Overlaps|nest.Backward|nest.SwappedDst) | nest.Checks
 	// Nothing is stored, so any order will do, and that of the source is the best.
@@ -90,15 +98,16 @@ func Fits(p *nest.Problem, at Operands, conversions *convert.Level) bool {
 	}
 	check.Normalise()
 	var misfit bool
-	c := call{environment: active(), conversions: conversions, misfit: mem.OnStack(&misfit)}
+	c := active().newCall(a)
+	c.misfit = mem.OnStack(&misfit)
 	c.solveOnce(&check, at)
 	return !misfit
 }
 
 // Run does count turns, of a job that has total. columns has the addresses of a Problem's columns, or is nil.
 func (s *Site) Run(at Operands, count, total int, columns []unsafe.Pointer) {
-	c := call{environment: active(), conversions: s.conversions, list: (*int32)(mem.Start(columns))}
-	c.level = c.levelOf(total*s.size, float32(total)*s.footprint)
+	c := active().newCall(s.arithmetic)
+	c.list, c.level = (*int32)(mem.Start(columns)), c.levelOf(total*s.size, float32(total)*s.footprint)
 	s.run(&c, at, 0, count)
 }
 
@@ -118,7 +127,7 @@ func (s *Shortcut) Run(at Operands) { s.run(&s.call, at, 0, s.count) }
 
 // Shortcut fills one in, and reports whether there is one yet.
 func (s *Site) Shortcut(into *Shortcut, count int) bool {
-	c := call{environment: active(), conversions: s.conversions}
+	c := active().newCall(s.arithmetic)
 	c.level = c.levelOf(count*s.size, float32(count)*s.footprint)
 	return s.shortcut(into, &c, count)
 }
@@ -144,8 +153,8 @@ func (s *Site) shortcut(into *Shortcut, c *call, count int) bool {
 
 // CopyPastCaches is copy for long slices of one length that lie apart, if dst will not be read soon.
 func CopyPastCaches(dst, src []byte) {
-	c := call{environment: active(), level: large}
-	if len(src) > 0 {
+	c := active().newCall(nil)
+	if c.level = large; len(src) > 0 {
 		c.moveBlock(kernel.Block{To: elem.Byte, From: elem.Byte, Size: len(src)}, mem.Start(dst[:len(src)]), mem.Start(src))
 	}
 }

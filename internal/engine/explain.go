@@ -48,7 +48,7 @@ func Explain(p *nest.Problem) string {
 	p = p.Clone()
 	p.DropConversion()
 	p.Normalise()
-	c := call{environment: active(), conversions: Kernels().Conversions()}
+	c := active().newCall(Arithmetic())
 	c.setLevel(p, 0)
 	var e explanation
 	return p.Dump() + "runs on: " + e.stages(&c, p, p.Axes[0].Count) + "\n" + e.String()
@@ -71,8 +71,8 @@ func ExplainTree(root, one *plan.Node, op elem.Op, disp, size int) string {
 	return plan.Plan{Disp: disp, Root: &shown}.Dump(func(n *plan.Node) string {
 		var names [2]string
 		for dir := Pack; dir < Mirror && reached[n]; dir++ {
-			w, p := walk{call: tree.callFor(size), tree: tree, dir: dir, op: op}, &nest.Problem{Op: op}
-			if w.state(p, n) {
+			w, p := walk{call: tree.newCall(Arithmetic()), tree: tree, dir: dir, op: op}, &nest.Problem{Op: op}
+			if w.level = tree.levelFor(size); w.state(p, n) {
 				names[dir] = e.stages(&w.call, p, p.Axes[0].Count)
 				continue
 			}

@@ -18,7 +18,7 @@ var offsetLists = sync.Pool{New: func() any { return new(offsetList) }}
 
 // RunIndexed does a Problem whose first axis follows some indices on one side, the table's. There the
 // stride is that of the table, which has so many rows. It may change p.
-func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side, rows int, indices []I) {
+func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side, rows int, indices []I, a *kernel.Arithmetic) {
 	pitch := p.Axes[0].On(table)
 	p.Axes[0].Count = rows
 	lo, hi := p.Bounds(table)
@@ -47,7 +47,8 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 		defer offsetLists.Put(many)
 		offsets = many[:]
 	}
-	c := call{environment: active(), list: &offsets[0]}
+	c := active().newCall(a)
+	c.list = &offsets[0]
 	size := nest.Turns(list.Axes[1:]) * list.ItemSize(nest.Dst)
 	c.level = min(c.levelOf(0, min(float32(hi-lo), float32(len(indices))*float32(size+cacheLine))), beyondSecondLevel)
 	step, chunk := list.Axes[0].Distance, len(offsets)

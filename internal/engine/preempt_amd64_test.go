@@ -28,9 +28,9 @@ func TestLoopsOfKernelsCanBePreempted(t *testing.T) {
 	rows := nest.Loop(size/row, row, row)
 	for name, call := range map[string]func(){
 		"checking indices": func() { kernel.FirstOutside(Kernels(), indices, 1) },
-		"adding":           func() { Run(problem(elem.Sum, 0, row/4, elem.Float32, elem.Float32, rows), at, 0, nil) },
+		"adding":           func() { Run(problem(elem.Sum, 0, row/4, elem.Float32, elem.Float32, rows), at, 0, Arithmetic()) },
 		"converting": func() {
-			Run(problem(elem.Replace, nest.Converts, row/4, elem.Float32, elem.Int32, rows), at, 0, Kernels().Conversions())
+			Run(problem(elem.Replace, nest.Converts, row/4, elem.Float32, elem.Int32, rows), at, 0, Arithmetic())
 		},
 	} {
 		if !stopsAtPrologue(call) {

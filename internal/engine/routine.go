@@ -61,7 +61,9 @@ type chooser struct {
 }
 
 func (c *call) chooserOf(p *nest.Problem, count int, v Variant) *chooser {
-	return &chooser{&call{environment: mem.OnStack(c).environment, level: c.level, conversions: mem.OnStack(c).conversions}, v, p, count, grain(p), jumpCost(p)}
+	kept := mem.OnStack(c).newCall(mem.OnStack(c).kernels.Arithmetic)
+	kept.level = c.level
+	return &chooser{&kept, v, p, count, grain(p), jumpCost(p)}
 }
 
 // onlyHot makes r leave all counts but the hot one to rest.

@@ -47,7 +47,7 @@ var negativeZero = math.Copysign(0, -1)
 
 func (v *converter) set(c *call, p *nest.Problem) {
 	to, from := p.Fields[0].To.Number(), p.Fields[0].From.Number()
-	v.call, v.flags, v.pair = mem.OnStack(c), p.Flags, c.conversions.Pair(to, from)
+	v.call, v.flags, v.pair = mem.OnStack(c), p.Flags, c.kernels.Conversions.Pair(to, from)
 	v.rules.Scale.Value, v.rules.Offset.Value, v.rules.Scales = 1, negativeZero, p.Has(nest.Scaled)
 	v.rules.Clamps = p.Has(nest.Clamps) && to.Format().HasInfinity()
 	v.rules.SettlesNaNs = p.Has(nest.ScalesByZero) && elem.Floats.Has(from) && elem.Floats.Has(to)
@@ -253,7 +253,7 @@ func (v *converter) factor(operand int, values unsafe.Pointer, row []nest.Axis, 
 func (v *converter) writeOut(list []byte, operand int, values unsafe.Pointer, axes []nest.Axis, turns int) (size int) {
 	stride, isSingle := factorStride(&axes[0], operand), v.pair.Arithmetic == elem.Float32
 	if len(axes) == 1 && stride == 1 && isSingle && turns >= leastRow {
-		v.conversions.Pair(elem.Float32, elem.Float64).Convert(mem.Start(list), values, turns, new(convert.Rules))
+		v.kernels.Conversions.Pair(elem.Float32, elem.Float64).Convert(mem.Start(list), values, turns, new(convert.Rules))
 		return 4 * turns
 	}
 	for i := range turns {

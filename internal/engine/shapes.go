@@ -48,7 +48,7 @@ func (t *shapes) find(c *call, p *nest.Problem, recurs bool) (s *Site, m method)
 	kept := p.Clone()
 	kept.Origin, kept.Axes[0].Count = nest.Distance{}, maxCount(p)
 	s = NewSite(kept)
-	s.conversions = c.conversions
+	s.arithmetic = c.kernels.Arithmetic
 	set.sites[set.next.Add(1)%uint32(len(set.sites))].Store(&hashedSite{hash, s})
 	return s, m
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/ddt/ddt/internal/jit"
-	"github.com/ddt/ddt/internal/kernel/convert"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/nest"
 	"github.com/ddt/ddt/internal/setting"
 	"github.com/ddt/ddt/internal/trial"
@@ -25,8 +25,8 @@ func (h *heat) reaches(cycles float32, threshold int64) bool {
 
 // A Site is a Problem that has proved warm, with a routine for each cache level.
 type Site struct {
-	problem     *nest.Problem
-	conversions *convert.Level
+	problem    *nest.Problem
+	arithmetic *kernel.Arithmetic
 	// size and footprint are the bytes that a turn of the first axis writes, and takes of the caches.
 	size      int
 	footprint float32

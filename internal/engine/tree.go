@@ -41,6 +41,15 @@ func (d Direction) sides(memory, stream int) (dst, src int) {
 	}
 }
 
+// An Operation is an Op with the kernels that it computes on. The zero Operation replaces.
+type Operation struct {
+	elem.Op
+	*kernel.Arithmetic
+}
+
+// Computing returns the Operation of a reduction.
+func Computing(op elem.Op) Operation { return Operation{op, Arithmetic()} }
+
 // A Tree runs the nodes of one plan, in any direction and with any operation. It starts out as
 // a few words, and gains a Site only for the nodes that prove worth one.
 type Tree struct {
@@ -82,16 +91,17 @@ type walk struct {
 // Run moves length bytes of root's stream, from offset off on. On a side that the plan lays
 // out, the pointer is to displacement 0. On a stream's side it is to the first byte of the
 // range. A piece of a larger job gives that job's size, and any other call 0.
-func (t *Tree) Run(dir Direction, op elem.Op, root *plan.Node, to, from unsafe.Pointer, off, length, jobSize int) {
-	w := mem.OnStack(&walk{tree: t.find(dir, op), dir: dir, op: op})
+func (t *Tree) Run(dir Direction, op Operation, root *plan.Node, to, from unsafe.Pointer, off, length, jobSize int) {
+	w := mem.OnStack(&walk{tree: t.find(dir, op.Op), dir: dir, op: op.Op})
 	if w.tree == nil {
-		w.tree = t.warmUp(dir, op, root, length)
+		w.tree = t.warmUp(dir, op.Op, root, length)
 	}
 	if w.tree == nil {
 		w.environment = active()
 	} else {
-		w.call = w.tree.callFor(max(length, jobSize))
+		w.environment, w.level = w.tree.environment, w.tree.levelFor(max(length, jobSize))
 	}
+	w.kernels = kernel.Level{Level: w.CPU.Kernels, Arithmetic: op.Arithmetic}
 	if dst, src := mem.NoEscape(to), mem.NoEscape(from); length == root.Size {
 		w.run(root, dst, src, 0, root.Count)
 	} else {
@@ -106,8 +116,8 @@ func (t *Tree) find(dir Direction, op elem.Op) *warmTree {
 	return nil
 }
 
-func (t *warmTree) callFor(size int) call {
-	return call{environment: t.environment, level: t.levelOf(size, max(float32(size)*t.perByte, t.least))}
+func (t *warmTree) levelFor(size int) cacheLevel {
+	return t.levelOf(size, max(float32(size)*t.perByte, t.least))
 }
 
 // walkCost estimates the cycles for all of n while it is cold.
@@ -152,11 +162,11 @@ func (t *Tree) Shortcut(into *Shortcut, dir Direction) bool {
 	if warm == nil {
 		return false
 	}
-	s, c := warm.nodes[t.One.ID].site.Load(), warm.callFor(t.One.Size)
+	s, c := warm.nodes[t.One.ID].site.Load(), warm.newCall(nil)
 	if s == nil || s == &noNest {
 		return false
 	}
-	c.list = unsafe.SliceData(t.One.Narrow)
+	c.list, c.level = unsafe.SliceData(t.One.Narrow), warm.levelFor(t.One.Size)
 	return s.shortcut(into, &c, s.problem.Axes[0].Count)
 }
 

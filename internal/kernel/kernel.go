@@ -21,20 +21,27 @@ const (
 	MaxTouched = 256 << 10
 )
 
-// A Level is all kernels for one instruction set.
+// A Level is all kernels for one instruction set. Those of the Arithmetic come with the moves that
+// compute, so a program that has none does not link them.
 type Level struct {
 	*asm.Level
-	Reductions *reduce.Level
+	*Arithmetic
+}
+
+// Arithmetic is the kernels that know numbers, where the others know only bytes.
+type Arithmetic struct {
+	Conversions *convert.Level
+	Reductions  *reduce.Level
 }
 
 // Portable is the level in plain Go.
 var Portable = asm.Level{Name: "portable"}
 
-// LevelOf completes a level of the assembly.
-func LevelOf(l *asm.Level) Level { return Level{l, reduce.LevelNamed(l.Name)} }
-
-// Conversions returns the kernels that convert.
-func (l Level) Conversions() *convert.Level { return convert.LevelNamed(l.Name) }
+// ArithmeticOf completes a level of the assembly.
+func ArithmeticOf(l *asm.Level) *Arithmetic {
+	conversions := convert.LevelNamed(l.Name)
+	return &Arithmetic{conversions, reduce.NewLevel(conversions, l != &Portable)}
+}
 
 // A Placement says where the blocks of a call lie.
 type Placement int

@@ -23,9 +23,9 @@ func Accumulate(dst, src Stream, op elem.Op) (int, error) {
 			return accumulateAny(dst, src, op, empty)
 		}
 	case s.dense:
-		dst.runKernel(typedPlan(d.typ), engine.Unpack, op, bytesStream(src.memory(src.off, src.size)))
+		dst.runKernel(typedPlan(d.typ), engine.Unpack, engine.Computing(op), bytesStream(src.memory(src.off, src.size)))
 	default:
-		src.runKernel(typedPlan(s.typ), engine.Pack, op, bytesStream(dst.memory(dst.off, dst.size)))
+		src.runKernel(typedPlan(s.typ), engine.Pack, engine.Computing(op), bytesStream(dst.memory(dst.off, dst.size)))
 	}
 	return dst.size, nil
 }
@@ -46,7 +46,7 @@ func (j *job) setReduction(dst, src Stream, op elem.Op) error {
 	if err != nil || count == 0 {
 		return err
 	}
-	j.dst, j.to, j.from, j.count, j.op = to, to, from, count, op
+	j.dst, j.to, j.from, j.count, j.op, j.conversion.Arithmetic = to, to, from, count, op, engine.Arithmetic()
 	if err := checkSameElements(to, from); err != nil || op == elem.Replace {
 		return err
 	}

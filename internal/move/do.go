@@ -171,7 +171,7 @@ func (s Stream) transfer(dir engine.Direction, p []byte, paused *iterator) (int,
 	// Most calls have nothing to check, to separate or to split.
 	if b := s.backing; b.plain {
 		if lo, hi := s.bounds(); liesClear(s.distanceTo(bytes), len(p), lo, hi) {
-			s.runKernel(b.plan, dir, elem.Replace, bytes)
+			s.runKernel(b.plan, dir, engine.Operation{}, bytes)
 			return len(p), nil
 		}
 	}

@@ -14,7 +14,7 @@ type job struct {
 	// paused is a cursor's place in a traversal.
 	paused *iterator
 
-	// conversion has the rules of a job that converts, and no axes or fields.
+	// conversion has the Arithmetic of a job that computes, and any rules. It has no axes or fields.
 	conversion Nest
 	// to and from are the count elements of a job that converts or keeps locations, as native Streams.
 	to, from Stream
@@ -23,6 +23,11 @@ type job struct {
 	isCopied bool
 	// pair is set for a job that recurs, and takes down what it runs.
 	pair *pair
+}
+
+// operation returns what happens to the elements of a job that does not convert.
+func (j *job) operation() engine.Operation {
+	return engine.Operation{Op: j.op, Arithmetic: j.conversion.Arithmetic}
 }
 
 func (j *job) converts() bool { return j.conversion.Has(nest.Converts) }
@@ -47,7 +52,7 @@ func (j *job) piece(dstOff, dstSize, srcOff, srcSize int) job {
 
 // copySource replaces the source by a copy of its stream, in a buffer of its size.
 func (j *job) copySource(into *buffer) error {
-	err := j.src.move(engine.Pack, elem.Replace, into.bytes, j.paused)
+	err := j.src.move(engine.Pack, engine.Operation{}, into.bytes, j.paused)
 	j.src, j.isCopied = bytesStream(into.bytes), true
 	return err
 }

@@ -1,17 +1,16 @@
 package move
 
 import (
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 )
 
 // This file hands a Stream to the Tree of its plan, against a slice of bytes.
 
 // move packs or unpacks all of s with any operation, and checks nothing.
-func (s Stream) move(dir engine.Direction, op elem.Op, p []byte, paused *iterator) error {
+func (s Stream) move(dir engine.Direction, op engine.Operation, p []byte, paused *iterator) error {
 	switch b := s.backing; {
 	case b.plan != nil:
-		s.runKernel(b.planFor(op), dir, op, bytesStream(p))
+		s.runKernel(b.planFor(op.Op), dir, op, bytesStream(p))
 		return nil
 	case b.traversal != nil:
 		return b.traversal.move(dir, op, p, s.off, paused)
@@ -26,7 +25,7 @@ func (s Stream) move(dir engine.Direction, op elem.Op, p []byte, paused *iterato
 }
 
 // runKernel moves s, a bound Type, with one of that Type's plans.
-func (s Stream) runKernel(p *typePlan, dir engine.Direction, op elem.Op, other Stream) {
+func (s Stream) runKernel(p *typePlan, dir engine.Direction, op engine.Operation, other Stream) {
 	dst, src := s.base, other.base
 	if dir == engine.Pack {
 		dst, src = src, dst

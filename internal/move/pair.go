@@ -160,7 +160,7 @@ func (p *pair) add(n *Nest) {
 		s = new(stage)
 		p.more = append(p.more, s)
 	}
-	s.origin, s.site, s.count = n.Origin, engine.SiteOf(&n.Problem, n.conversions), n.Axes[0].Count
+	s.origin, s.site, s.count = n.Origin, engine.SiteOf(&n.Problem, n.Arithmetic), n.Axes[0].Count
 }
 
 // keep has later calls run on p, which leaves some last bytes to do.

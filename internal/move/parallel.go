@@ -4,7 +4,7 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
 )
 
 const (
@@ -59,7 +59,7 @@ func (j *job) split(threads int) bool {
 	if j.pairsElements() {
 		return j.dst.isProvedDisjoint() && j.shareRecords(threads, (*job).route)
 	}
-	src, op := j.src.noEscape(), j.op
+	src, op := j.src.noEscape(), j.operation()
 	return j.dst.noEscape().parts(func(part Stream, at int) bool {
 		w := &sharedWork{dst: part.forPieces(), src: src.slice(at, part.size), op: op, step: part.size}
 		// Otherwise the source may be packed into a buffer, which must stay in the caches.
@@ -146,7 +146,7 @@ func shareOut(threads, pieces int, do func(i int)) {
 // sharedWork is a job whose sides are of one size, cut into steps.
 type sharedWork struct {
 	dst, src Stream
-	op       elem.Op
+	op       engine.Operation
 	step     int
 }
 
@@ -157,12 +157,13 @@ func (w *sharedWork) run(threads int) {
 		if i+1 < pieces {
 			end = w.boundary(i + 1)
 		}
-		piece := job{dst: w.dst.slice(start, end-start), src: w.src.slice(start, end-start), op: w.op}
+		piece := job{dst: w.dst.slice(start, end-start), src: w.src.slice(start, end-start), op: w.op.Op}
+		piece.conversion.Arithmetic = w.op.Arithmetic
 		_ = piece.route()
 	})
 }
 
 func (w *sharedWork) boundary(i int) int {
-	_, before := w.dst.elementAt(i*w.step, w.op)
+	_, before := w.dst.elementAt(i*w.step, w.op.Op)
 	return i*w.step - before
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/kernel/convert"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -23,16 +23,17 @@ type Nest struct {
 	// Apart says that the sides are known to share no memory.
 	Apart bool
 	// bounds are those of the rules, and first is the index of the first element, for a conversion.
-	bounds      elem.Bounds
-	first       int
-	rules       *elem.Rules
-	conversions *convert.Level
+	bounds elem.Bounds
+	first  int
+	rules  *elem.Rules
+	// Arithmetic is set for a Nest that converts or reduces.
+	Arithmetic *kernel.Arithmetic
 }
 
 // SetRules makes n a conversion. Its axes and fields say where in the lists each element finds its factors.
 func (n *Nest) SetRules(r *elem.Rules) error {
 	n.Flags, n.rules, n.bounds = n.Flags|nest.Converts, mem.OnStack(r), elem.Bounds{Saturated: r.Saturate, LargestScale: 1}
-	n.conversions = engine.Kernels().Conversions()
+	n.Arithmetic = engine.Arithmetic()
 	if !r.Scales() {
 		return nil
 	}
@@ -42,11 +43,11 @@ func (n *Nest) SetRules(r *elem.Rules) error {
 	least := 1.0
 	if len(r.Scale) > 0 {
 		n.Flags, n.At.Scale = n.Flags|nest.Scales, mem.Start(r.Scale)
-		least, n.bounds.LargestScale = n.conversions.Magnitudes(r.Scale)
+		least, n.bounds.LargestScale = n.Arithmetic.Conversions.Magnitudes(r.Scale)
 	}
 	if len(r.Offset) > 0 {
 		n.Flags, n.At.Offset = n.Flags|nest.Offsets, mem.Start(r.Offset)
-		_, n.bounds.LargestOffset = n.conversions.Magnitudes(r.Offset)
+		_, n.bounds.LargestOffset = n.Arithmetic.Conversions.Magnitudes(r.Offset)
 	}
 	n.bounds.Scaled, n.bounds.LeastScale = true, least
 	if !(n.bounds.LargestScale <= math.MaxFloat64 && n.bounds.LargestOffset <= math.MaxFloat64) {
@@ -88,7 +89,7 @@ func (n *Nest) separateAndRun() {
 			return
 		}
 	}
-	engine.Run(&n.Problem, n.At, 0, n.conversions)
+	engine.Run(&n.Problem, n.At, 0, n.Arithmetic)
 }
 
 // separate reports whether sides that may overlap need no temporary.
@@ -121,7 +122,7 @@ func (n *Nest) runFromCopy(lo, hi int) {
 	temporary := newBuffer(size)
 	engine.Run(&gather, engine.Operands{Dst: mem.Start(temporary.bytes), Src: n.At.Src}, 0, nil)
 	n.At.Src = unsafe.Pointer(&temporary.bytes[0])
-	engine.Run(&n.Problem, n.At, 0, n.conversions)
+	engine.Run(&n.Problem, n.At, 0, n.Arithmetic)
 	temporary.release()
 }
 
@@ -177,7 +178,7 @@ func (n *Nest) fits() bool {
 			p.Fields = append(p.Fields, f)
 		}
 	}
-	return len(p.Fields) == 0 || engine.Fits(&p, n.At, n.conversions)
+	return len(p.Fields) == 0 || engine.Fits(&p, n.At, n.Arithmetic)
 }
 
 // firstMisfit halves each axis in turn, until it is left with the first value that is out of range.
@@ -236,19 +237,19 @@ func (n *Nest) run(threads int) {
 	first := n.At.Plus(n.Origin).Plus(n.Fields[0].Distance)
 	isShifted := n.Has(nest.Overlaps) && first.Dst != first.Src
 	if threads == 1 || isShifted || !n.IsDisjoint() {
-		engine.Run(&n.Problem, n.At, 0, n.conversions)
+		engine.Run(&n.Problem, n.At, 0, n.Arithmetic)
 		return
 	}
 	size := nest.Turns(n.Axes) * n.ItemSize(nest.Dst)
 	n.share(threads, func(piece *Nest) bool {
-		engine.Run(&piece.Problem, piece.At, size, piece.conversions)
+		engine.Run(&piece.Problem, piece.At, size, piece.Arithmetic)
 		return true
 	})
 }
 
 // shared returns a copy of n for other goroutines, which must not point into the caller's stack.
 func (n *Nest) shared() *Nest {
-	c := &Nest{Problem: *n.Clone(), bounds: n.bounds, conversions: n.conversions}
+	c := &Nest{Problem: *n.Clone(), bounds: n.bounds, Arithmetic: n.Arithmetic}
 	c.At.Dst, c.At.Src = n.At.Dst, n.At.Src
 	if r := n.rules; r != nil {
 		c.rules = &elem.Rules{Scale: slices.Clone(r.Scale), Offset: slices.Clone(r.Offset)}

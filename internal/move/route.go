@@ -37,7 +37,7 @@ func (j *job) mayPack() bool {
 
 // route takes the first way that fits, on this goroutine.
 func (j *job) route() error {
-	dst, src, op := j.dst, j.src, j.op
+	dst, src, op := j.dst, j.src, j.operation()
 	if j.pairsElements() {
 		return j.betweenStreams()
 	}
@@ -50,12 +50,12 @@ func (j *job) route() error {
 		return src.move(engine.Pack, op, p, j.paused)
 	}
 	if j.mirrors() {
-		dst.runKernel(dst.backing.planFor(op), engine.Mirror, op, src)
+		dst.runKernel(dst.backing.planFor(j.op), engine.Mirror, op, src)
 		return nil
 	}
 	rest := j.afterNests()
 	// The source of a reduction may have been given another encoding, which a pair would not know.
-	if op == elem.Replace {
+	if j.op == elem.Replace {
 		j.pair.keep(rest.dst.size)
 	}
 	return rest.sideBySide()
@@ -63,11 +63,11 @@ func (j *job) route() error {
 
 // sideBySide runs each side on its own plan, against the stream.
 func (j *job) sideBySide() error {
-	dst, src, op := j.dst, j.src, j.op
+	dst, src, op := j.dst, j.src, j.operation()
 	switch {
 	case dst.size == 0:
 		return nil
-	case dst.size <= tinyCopy && op == elem.Replace && dst.backing.plain && src.backing.plain:
+	case dst.size <= tinyCopy && j.op == elem.Replace && dst.backing.plain && src.backing.plain:
 		_, err := throughStack(dst, src)
 		return err
 	case dst.backing.traverses || src.backing.traverses || dst.size < 2*longCopySegment || max(dst.batch(), src.batch()) > 0:
@@ -110,7 +110,7 @@ func (j *job) afterNests() job {
 		n := start.bind()
 		s, ok := start.state(&n, &room)
 		if ok {
-			engine.Run(&n.Problem, n.At, max(j.dst.size, j.dst.backing.jobSize), n.conversions)
+			engine.Run(&n.Problem, n.At, max(j.dst.size, j.dst.backing.jobSize), n.Arithmetic)
 			j.pair.add(&n)
 			rest = rest.piece(size, rest.dst.size-size, size, rest.src.size-size)
 		}
@@ -146,7 +146,7 @@ func (s Stream) hasLongSegments() bool {
 }
 
 // bySegments uses each segment of long as the packed side of a range of other.
-func bySegments(long, other Stream, dir engine.Direction, op elem.Op) error {
+func bySegments(long, other Stream, dir engine.Direction, op engine.Operation) error {
 	var err error
 	done := 0
 	long.borrowParts(func(part Stream, _ int) bool {
@@ -180,7 +180,7 @@ func (j *job) throughBuffer(deliver func(part Stream, p []byte) error) error {
 		end := done + min(step, dst.size-done)
 		_, before := dst.elementAt(end, j.op)
 		p := b.bytes[:end-before-done]
-		if err := src.slice(done, len(p)).move(engine.Pack, elem.Replace, p, paused); err != nil {
+		if err := src.slice(done, len(p)).move(engine.Pack, engine.Operation{}, p, paused); err != nil {
 			return err
 		}
 		if err := deliver(dst.slice(done, len(p)).noEscape(), p); err != nil {

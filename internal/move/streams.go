@@ -162,7 +162,7 @@ func (p *pump) solve(n *Nest, dst, src Stream) error {
 	in, ok := src.contiguous()
 	if !ok {
 		in = p.in.bytes[:src.size]
-		if err := src.move(engine.Pack, elem.Replace, in, &p.reading); err != nil {
+		if err := src.move(engine.Pack, engine.Operation{}, in, &p.reading); err != nil {
 			return err
 		}
 	}
@@ -181,10 +181,10 @@ func (p *pump) solve(n *Nest, dst, src Stream) error {
 	}
 	var err error
 	if p.op != elem.Replace {
-		err = dst.move(engine.Pack, elem.Replace, out, nil)
+		err = dst.move(engine.Pack, engine.Operation{}, out, nil)
 	}
 	n.run(1)
-	return cmp.Or(err, dst.move(engine.Unpack, elem.Replace, out, &p.writing))
+	return cmp.Or(err, dst.move(engine.Unpack, engine.Operation{}, out, &p.writing))
 }
 
 // firstLevelPiece leaves room in the first cache level for the other side's piece. It

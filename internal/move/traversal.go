@@ -81,7 +81,7 @@ func (t *traversal) segmentAt(off int) int {
 // The kernels cut longer blocks into steps.
 const maxPlainCopy = 64 << 10
 
-func (t *traversal) move(dir engine.Direction, op elem.Op, p []byte, off int, paused *iterator) error {
+func (t *traversal) move(dir engine.Direction, op engine.Operation, p []byte, off int, paused *iterator) error {
 	if paused == nil {
 		paused = new(iterator)
 		defer paused.stop()
@@ -96,8 +96,8 @@ func (t *traversal) move(dir engine.Direction, op elem.Op, p []byte, off int, pa
 		switch at := stream.distanceTo(s); {
 		case -len(block) < at && at < len(p):
 			return errs.Errorf(errs.ErrOverlap, "a cursor's buffer shares memory with the traversal that it streams")
-		case op != elem.Replace || len(block) > maxPlainCopy:
-			s.runKernel(s.backing.planFor(op), dir, op, bytesStream(part))
+		case op.Op != elem.Replace || len(block) > maxPlainCopy:
+			s.runKernel(s.backing.planFor(op.Op), dir, op, bytesStream(part))
 		case dir == engine.Pack:
 			copy(part, block)
 		default:

@@ -396,33 +396,6 @@ var vectorLevels = []*Level{
 	},
 }
 
-var shorts = ShortSteps{
-	Block: 32,
-	Scan:  avx2ScanU32,
-	Widen: [elem.NumTyped]kernel{
-		elem.Int24:          avx2I24ToI32,
-		elem.Uint24:         avx2U24ToI32,
-		elem.Float8E4M3FN:   avx2E4m3fnToF32,
-		elem.Float8E5M2:     avx2E5m2ToF32,
-		elem.Float8E4M3FNUZ: avx2E4m3fnuzToF32,
-		elem.Float8E5M2FNUZ: avx2E5m2fnuzToF32,
-		elem.Float8E8M0FNU:  avx2E8m0ToF32,
-		elem.Float16:        avx2F16ToF32,
-		elem.BFloat16:       avx2Bf16ToF32,
-	},
-	Narrow: [elem.NumTyped]kernel{
-		elem.Int24:          avx2I32ToI24,
-		elem.Uint24:         avx2I32ToU24,
-		elem.Float8E4M3FN:   avx2F32ToE4m3fn,
-		elem.Float8E5M2:     avx2F32ToE5m2,
-		elem.Float8E4M3FNUZ: avx2F32ToE4m3fnuz,
-		elem.Float8E5M2FNUZ: avx2F32ToE5m2fnuz,
-		elem.Float8E8M0FNU:  avx2F32ToE8m0,
-		elem.Float16:        avx2F32ToF16,
-		elem.BFloat16:       avx2F32ToBf16,
-	},
-}
-
 //go:noescape
 func avx2U8ToI8(dst, src unsafe.Pointer, n int)
 

@@ -205,33 +205,6 @@ var vectorLevels = []*Level{
 	},
 }
 
-var shorts = ShortSteps{
-	Block: 16,
-	Scan:  neonScanU32,
-	Widen: [elem.NumTyped]kernel{
-		elem.Int24:          neonI24ToI32,
-		elem.Uint24:         neonU24ToI32,
-		elem.Float8E4M3FN:   neonE4m3fnToF32,
-		elem.Float8E5M2:     neonE5m2ToF32,
-		elem.Float8E4M3FNUZ: neonE4m3fnuzToF32,
-		elem.Float8E5M2FNUZ: neonE5m2fnuzToF32,
-		elem.Float8E8M0FNU:  neonE8m0ToF32,
-		elem.Float16:        neonF16ToF32,
-		elem.BFloat16:       neonBf16ToF32,
-	},
-	Narrow: [elem.NumTyped]kernel{
-		elem.Int24:          neonI32ToI24,
-		elem.Uint24:         neonI32ToU24,
-		elem.Float8E4M3FN:   neonF32ToE4m3fn,
-		elem.Float8E5M2:     neonF32ToE5m2,
-		elem.Float8E4M3FNUZ: neonF32ToE4m3fnuz,
-		elem.Float8E5M2FNUZ: neonF32ToE5m2fnuz,
-		elem.Float8E8M0FNU:  neonF32ToE8m0,
-		elem.Float16:        neonF32ToF16,
-		elem.BFloat16:       neonF32ToBf16,
-	},
-}
-
 //go:noescape
 func neonU8ToI8(dst, src unsafe.Pointer, n int)
 

@@ -74,17 +74,6 @@ func LevelNamed(name string) *Level {
 	return portable
 }
 
-// ShortSteps are the kernels between the elements that no CPU computes in, and float32 or int32. They are
-// all that a reduction needs of this package.
-type ShortSteps struct {
-	Block         int
-	Widen, Narrow [elem.NumTyped]kernel
-	Scan          scanKernel
-}
-
-// Shorts returns those of the least vector level.
-func Shorts() *ShortSteps { return &shorts }
-
 // route chains kernels so that only the last one loses anything that shows.
 func (l *Level) route(to, from elem.Elem) []kernel {
 	via := func(written, read elem.Elem) []kernel {

@@ -2,7 +2,4 @@
 
 package convert
 
-var (
-	vectorLevels []*Level
-	shorts       ShortSteps
-)
+var vectorLevels []*Level

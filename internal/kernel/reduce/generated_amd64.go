@@ -12,7 +12,6 @@ import (
 
 var vectorLevels = []*Level{
 	{
-		name: "avx2",
 		step: 64,
 		kernels: [elem.NumOps][elem.NumTyped]kernel{
 			elem.Sum: {

@@ -12,7 +12,6 @@ import (
 
 var vectorLevels = []*Level{
 	{
-		name: "neon",
 		step: 32,
 		kernels: [elem.NumOps][elem.NumTyped]kernel{
 			elem.Sum: {

@@ -18,21 +18,21 @@ type kernel func(dst, src unsafe.Pointer, size int)
 
 // A Level is the kernels for one kind of CPU.
 type Level struct {
-	name    string
-	step    int
-	kernels [elem.NumOps][elem.NumTyped]kernel
-
+	step        int
+	kernels     [elem.NumOps][elem.NumTyped]kernel
+	conversions *convert.Level
+	// loopOf is reached only through a Level, so that it is linked only with one.
+	loopOf     func(elem.Op, elem.Elem) (Loop, float32)
 	reductions [elem.NumOps][elem.NumTyped]atomic.Pointer[Reduction]
 }
 
-var portable = Level{name: "portable"}
-
-// LevelNamed returns the kernels for an instruction set. An architecture has one level with vectors.
-func LevelNamed(name string) *Level {
-	if name == portable.name {
-		return &portable
+// NewLevel returns the one with vectors, or else the one in plain Go.
+func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
+	l := &Level{conversions: conversions, loopOf: loopOf}
+	if hasVectors {
+		l.step, l.kernels = vectorLevels[0].step, vectorLevels[0].kernels
 	}
-	return vectorLevels[0]
+	return l
 }
 
 // A Loop combines n elements that lie a step apart on each side, in their order.
@@ -59,7 +59,7 @@ func (l *Level) Of(op elem.Op, e elem.Elem) *Reduction {
 
 func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 	r, size := new(Reduction), e.Size()
-	r.Loop, r.LoopCost = loopOf(op, e)
+	r.Loop, r.LoopCost = l.loopOf(op, e)
 	r.DenseCost = r.LoopCost
 	r.Dense = func(dst, src unsafe.Pointer, bytes int) { r.Loop(dst, src, bytes/size, size, size) }
 	rest, vectors := r.Dense, l.kernels[op][e.Number()]
@@ -89,37 +89,23 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 // does no harm. A batch with a result that is out of range is left to exact.
 func (l *Level) widened(op elem.Op, e, wide elem.Elem, exact kernel) kernel {
 	const batch, least = 256, 8
-	shorts, combine, size := convert.Shorts(), l.Of(op, wide).Dense, e.Size()
-	widen, narrow := shorts.Widen[e], shorts.Narrow[e]
-	misfits, _ := e.Format().Misfits(wide.Format())
+	widen, narrow, combine, size := l.conversions.Pair(wide, e), l.conversions.Pair(e, wide), l.Of(op, wide).Dense, e.Size()
+	rules := new(convert.Rules)
 	return func(dst, src unsafe.Pointer, bytes int) {
 		if bytes < least*size {
 			exact(dst, src, bytes)
 			return
 		}
 		var room [2][batch]uint32
-		var padded [3 * batch]byte
 		held, offered := mem.Start(room[0][:]), mem.Start(room[1][:])
 		for at := 0; at < bytes; at += batch * size {
 			to, from, n := unsafe.Add(dst, at), unsafe.Add(src, at), min((bytes-at)/size, batch)
-			whole := (n + shorts.Block - 1) & -shorts.Block
-			result := to
-			if whole == n {
-				widen(held, to, n)
-				widen(offered, from, n)
+			widen.Convert(held, to, n, rules)
+			widen.Convert(offered, from, n, rules)
+			if combine(held, offered, 4*n); narrow.Fits(held, n, rules) {
+				narrow.Convert(to, held, n, rules)
 			} else {
-				// The kernels take whole blocks, so the last numbers go through a copy.
-				result = mem.Start(padded[:])
-				copy(padded[:], mem.Bytes(to, n*size))
-				widen(held, result, whole)
-				copy(padded[:], mem.Bytes(from, n*size))
-				widen(offered, result, whole)
-			}
-			combine(held, offered, 4*n)
-			if shorts.Scan(held, whole, &misfits) {
 				exact(to, from, n*size)
-			} else if narrow(result, held, whole); whole != n {
-				copy(mem.Bytes(to, n*size), mem.Bytes(result, n*size))
 			}
 		}
 	}

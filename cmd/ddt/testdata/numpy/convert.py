@@ -21,7 +21,9 @@ def converted(a: np.ndarray, to: np.dtype, scale: list[float], shift: list[float
         x = x * np.array(scale, real).squeeze() if scale else x
         x = x + np.array(shift, real).squeeze() if shift else x
     if to.kind == "f":
-        return np.asarray(x).astype(to), np.isinf(x.astype(to)) & np.isfinite(a)
+        rounded = np.asarray(x).astype(to)
+        overflows = np.isinf(rounded) & np.isfinite(a)
+        return np.where(overflows, np.copysign(np.finfo(to).max, rounded), rounded).astype(to), overflows
     x, limits = np.rint(x.astype("f8")), np.iinfo(to)
     return np.asarray(x.clip(limits.min, limits.max)).astype(to), (x < limits.min) | (x > limits.max)
 

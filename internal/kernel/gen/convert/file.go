@@ -41,7 +41,6 @@ type file struct {
 	data    []byte
 
 	levels, declarations strings.Builder
-	shorts               string
 
 	// These make up the kernel that is being written.
 	level     string
@@ -203,9 +202,6 @@ func (f *file) tables(name string, imports ...string) []byte {
 		text = fmt.Appendf(text, "\"github.com/ddt/ddt/internal/%s\"\n", name)
 	}
 	text = fmt.Appendf(text, ")\n\nvar vectorLevels = []*Level{\n%s}\n", f.levels.String())
-	if f.shorts != "" {
-		text = fmt.Appendf(text, "\nvar shorts = ShortSteps{\n%s}\n", f.shorts)
-	}
 	text = append(text, f.declarations.String()...)
 	text, err := format.Source(text)
 	if err != nil {

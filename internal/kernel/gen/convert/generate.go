@@ -6,7 +6,6 @@
 package convert
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,7 +17,7 @@ func Generate(write func(name string, text []byte)) {
 		amd64, arm64 := newFile(amd64Macros), newFile(arm64Macros)
 		add := func(f *file, name string, m machine) {
 			f.level = name
-			f.printf("{\nname: %q,\n", name)
+			f.printf("{\n")
 			level(f, m)
 			f.printf("},\n")
 		}
@@ -91,20 +90,11 @@ func (f *file) conversions(m machine) {
 		f.printf("},\n")
 	}
 
-	f.printf("block: %d,\n", m.vectorSize())
-	var widen, narrow string
+	f.printf("name: %q,\nblock: %d,\n", f.level, m.vectorSize())
 	table("direct", "kernel", isDirect, func(to, from kind) string {
 		f.convert(m, to, from)
-		name := finish(from.title()+"To"+to.title(), converts, to, from, laneOf(to, from))
-		if to == widened(from) {
-			widen += fmt.Sprintf("%s: %s,\n", from.elem, name)
-		} else if from == widened(to) {
-			narrow += fmt.Sprintf("%s: %s,\n", to.elem, name)
-		}
-		return name
+		return finish(from.title()+"To"+to.title(), converts, to, from, laneOf(to, from))
 	})
-	f.shorts = cmp.Or(f.shorts, fmt.Sprintf("Block: %d,\nScan: %sScanU32,\n", m.vectorSize(), f.level)+
-		fmt.Sprintf("Widen: [elem.NumTyped]kernel{\n%s},\nNarrow: [elem.NumTyped]kernel{\n%s},\n", widen, narrow))
 	table("scaled", "scaleKernel", isScaled, func(to, from kind) string {
 		lane := max(laneOf(to, from), 4)
 		f.scale(m, to, from, lane)
@@ -124,17 +114,6 @@ func (f *file) conversions(m machine) {
 	f.printf("},\nswapTriples: %s,\n", finish("SwapTriples", converts, u24, u24, 4))
 	f.extremes(m)
 	f.printf("extremes: %s,\n", finish("Extremes", converts, kind{}, f64, 8))
-}
-
-// widened returns the kind in which k is computed on, if the CPU has no arithmetic for it.
-func widened(k kind) kind {
-	switch {
-	case k.float && k.size < 4:
-		return f32
-	case k.size == 3:
-		return i32
-	}
-	return kind{}
 }
 
 // laneOf returns the narrowest lane that both kinds fit.
