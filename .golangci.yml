@@ -115,7 +115,7 @@ linters:
             - github.com/ddt/ddt/internal/errs
             - github.com/ddt/ddt/internal/gotype
             - github.com/ddt/ddt/internal/jit
-            - github.com/ddt/ddt/internal/kernel/convert
+            - github.com/ddt/ddt/internal/kernel
             - github.com/ddt/ddt/internal/layout
             - github.com/ddt/ddt/internal/mem
             - github.com/ddt/ddt/internal/nest

@@ -29,7 +29,7 @@ type Level struct {
 // NewLevel returns the one with vectors, or else the one in plain Go.
 func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
 	l := &Level{conversions: conversions, loopOf: loopOf}
-	if hasVectors {
+	if hasVectors && len(vectorLevels) > 0 {
 		l.step, l.kernels = vectorLevels[0].step, vectorLevels[0].kernels
 	}
 	return l
