@@ -96,6 +96,28 @@ func (c *call) inBlocks(p *nest.Problem, at Operands, first, count int) {
 	}
 }
 
+const fewBlocks = 128
+
+// areFew reports whether so many blocks of a size are moved sooner than a better way is found.
+func areFew(blocks, size int) bool { return blocks <= fewBlocks && size <= shortBlock }
+
+// inOneGrid is inBlocks for one or two axes of blocks that areFew.
+func (c *call) inOneGrid(b kernel.Block, at Operands, axes []nest.Axis) {
+	var t asm.Table
+	rows, cols := 1, &axes[len(axes)-1]
+	if len(axes) > 1 {
+		rows, t.DstRow, t.SrcRow = axes[0].Count, axes[0].Dst, axes[0].Src
+	}
+	t.DstStep, t.SrcStep = cols.Dst, cols.Src
+	c.kernels.Mover(b, kernel.InGrid, &t).Grid(at.Dst, at.Src, rows, cols.Count, mem.OnStack(&t))
+}
+
+// inOneList is the same for count blocks that follow a list.
+func (c *call) inOneList(b kernel.Block, at Operands, place kernel.Placement, first, count int) {
+	var t asm.Table
+	c.kernels.Mover(b, place, &t).List[place](at.Dst, at.Src, c.listAt(first), count, mem.OnStack(&t))
+}
+
 // A grid is a kernel with its table, of which one call takes at most so many blocks.
 type grid struct {
 	*asm.Mover

@@ -75,33 +75,38 @@ func plainCost(p *nest.Problem) float32 {
 
 // footprint estimates the bytes of cache lines that a turn of the first axis brings in on one side. It
 // counts bytes that are named twice, since those take time too.
-func footprint(p *nest.Problem, s nest.Side) float32 {
+func footprint(p *nest.Problem, s nest.Side) int64 {
 	lo, hi := p.ItemBounds(s)
-	span, size, blocks := float32(hi-lo), float32(p.ItemSize(s)), float32(len(p.Fields))
+	span, size, blocks := int64(hi-lo), int64(p.ItemSize(s)), int64(len(p.Fields))
 	if p.Has(nest.ColumnsDst << s) {
 		return size
 	}
 	lines := min(size+blocks*cacheLine, max(span, size)+cacheLine)
 	for i := len(p.Axes) - 1; i > 0; i-- {
-		n := float32(p.Axes[i].Count)
-		span, size, blocks = span+float32(arith.Abs(p.Axes[i].On(s)))*(n-1), size*n, blocks*n
+		n := int64(p.Axes[i].Count)
+		span, size, blocks = span+int64(arith.Abs(p.Axes[i].On(s)))*(n-1), size*n, blocks*n
 		lines = min(lines*n, max(span, size)+cacheLine)
 	}
-	switch stride := float32(arith.Abs(p.Axes[0].On(s))); {
+	switch stride := int64(arith.Abs(p.Axes[0].On(s))); {
+	case size > vast || lines <= 0:
+		return vast
 	case p.Has(nest.ListedDst << s):
 		return lines
 	case span <= stride:
 		return min(lines, max(stride, size))
 	case lines <= maxTouched/16:
 		// Turns that interleave share their lines, but for those of the first.
-		return min(lines, max(blocks*stride, size))
+		return min(lines, max(blocks*min(stride, lines), size))
 	}
 	return lines
 }
 
+// vast is a footprint that fits no cache, and that can still be multiplied.
+const vast = 1 << 32
+
 // grain returns how many turns of the first axis one call may take, which is 0 if one is too many.
 func grain(p *nest.Problem) int {
-	most := float32(maxTouched)
+	most := int64(maxTouched)
 	if p.IsDense() {
 		most = longBlock
 	}
@@ -113,13 +118,13 @@ func grain(p *nest.Problem) int {
 }
 
 // levelOf returns where a job that writes size bytes, and takes so many of the caches, finds its memory.
-func (cfg *Config) levelOf(size int, footprint float32) cacheLevel {
+func (cfg *Config) levelOf(size int, footprint int64) cacheLevel {
 	switch {
 	case size >= cfg.LargeFrom:
 		return large
-	case footprint > float32(cfg.tuning.secondLevel):
+	case footprint > int64(cfg.tuning.secondLevel):
 		return beyondSecondLevel
-	case footprint > float32(cfg.tuning.firstLevel*3/4):
+	case footprint > int64(cfg.tuning.firstLevel*3/4):
 		return inSecondLevel
 	}
 	return inFirstLevel

@@ -58,7 +58,7 @@ func (c *call) setLevel(p *nest.Problem, size int) {
 	size = max(size, own)
 	if size > min(2048, c.LargeFrom) {
 		turn := footprint(p, nest.Dst) + footprint(p, nest.Src)
-		c.level = c.levelOf(size, turn*float32(p.Axes[0].Count)*float32(size)/float32(own))
+		c.level = c.levelOf(size, turn*int64(p.Axes[0].Count)*int64(size/own))
 	}
 }
 
@@ -66,8 +66,14 @@ func (c *call) setLevel(p *nest.Problem, size int) {
 // all of that writes.
 func Run(p *nest.Problem, at Operands, size int, a *kernel.Arithmetic) {
 	p.DropConversion()
-	p.Normalise()
 	c := active().newCall(a)
+	if p.Flags == 0 && len(p.Fields) == 1 && p.Fields[0].To == elem.Byte && p.Op == elem.Replace && c.PrepareAfter > 0 {
+		if p.Fuse(); len(p.Axes) <= 2 && areFew(nest.Turns(p.Axes), p.Fields[0].Count) {
+			c.inOneGrid(blockOf(p), at.Plus(p.Origin).Plus(p.Fields[0].Distance), p.Axes)
+			return
+		}
+	}
+	p.Normalise()
 	c.setLevel(p, size)
 	c.solveOnce(p, at)
 }
@@ -107,7 +113,7 @@ func Fits(p *nest.Problem, at Operands, a *kernel.Arithmetic) bool {
 // Run does count turns, of a job that has total. columns has the addresses of a Problem's columns, or is nil.
 func (s *Site) Run(at Operands, count, total int, columns []unsafe.Pointer) {
 	c := active().newCall(s.arithmetic)
-	c.list, c.level = (*int32)(mem.Start(columns)), c.levelOf(total*s.size, float32(total)*s.footprint)
+	c.list, c.level = (*int32)(mem.Start(columns)), c.levelOf(total*s.size, int64(total)*s.footprint)
 	s.run(&c, at, 0, count)
 }
 
@@ -128,7 +134,7 @@ func (s *Shortcut) Run(at Operands) { s.run(&s.call, at, 0, s.count) }
 // Shortcut fills one in, and reports whether there is one yet.
 func (s *Site) Shortcut(into *Shortcut, count int) bool {
 	c := active().newCall(s.arithmetic)
-	c.level = c.levelOf(count*s.size, float32(count)*s.footprint)
+	c.level = c.levelOf(count*s.size, int64(count)*s.footprint)
 	return s.shortcut(into, &c, count)
 }
 

@@ -18,10 +18,13 @@ import (
 func Watch() (idle func() []string) {
 	cfg, l := InUse(), *InUse().CPU.Kernels
 	w := watcher{level: l.Name, ran: map[string]*atomic.Bool{}}
-	l.Blocks, l.Shuffles, l.Tiles = slices.Clone(l.Blocks), slices.Clone(l.Shuffles), slices.Clone(l.Tiles)
+	l.Shuffles, l.Tiles = slices.Clone(l.Shuffles), slices.Clone(l.Tiles)
 	l.Interleavers, l.Clamped = slices.Clone(l.Interleavers), slices.Clone(l.Clamped)
-	for i := range l.Blocks {
-		w.mover(&l.Blocks[i].Mover)
+	for action := range l.Blocks {
+		l.Blocks[action] = slices.Clone(l.Blocks[action])
+		for i := range l.Blocks[action] {
+			w.mover(&l.Blocks[action][i].Mover)
+		}
 	}
 	for i := range l.Shuffles {
 		w.mover(&l.Shuffles[i].Mover)

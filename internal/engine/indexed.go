@@ -19,7 +19,15 @@ var offsetLists = sync.Pool{New: func() any { return new(offsetList) }}
 // RunIndexed does a Problem whose first axis follows some indices on one side, the table's. There the
 // stride is that of the table, which has so many rows. It may change p.
 func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side, rows int, indices []I, a *kernel.Arithmetic) {
-	pitch := p.Axes[0].On(table)
+	pitch, c := p.Axes[0].On(table), active().newCall(a)
+	var few [fewBlocks]int32
+	offsets := mem.OnStack(&few)[:]
+	if b, ok := rowOf(p, 1-table); ok && areFew(len(indices), b.Size) && uint64(rows)*uint64(arith.Abs(pitch)) <= math.MaxInt32 {
+		kernel.ScaleIndices(offsets, indices, int32(pitch))
+		c.list = &offsets[0]
+		c.inOneList(b, at.Plus(p.Origin).Plus(p.Fields[0].Distance), kernel.Placement(1-table), 0, len(indices))
+		return
+	}
 	p.Axes[0].Count = rows
 	lo, hi := p.Bounds(table)
 	// Axes that lie farther apart in the table than its rows do go around the list.
@@ -40,17 +48,14 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 	list.Axes[0].Set(table, 0)
 	list.Fuse()
 
-	var few [128]int32
-	offsets := mem.OnStack(&few)[:]
 	if len(indices) > len(few) {
 		many := offsetLists.Get().(*offsetList)
 		defer offsetLists.Put(many)
 		offsets = many[:]
 	}
-	c := active().newCall(a)
 	c.list = &offsets[0]
 	size := nest.Turns(list.Axes[1:]) * list.ItemSize(nest.Dst)
-	c.level = min(c.levelOf(0, min(float32(hi-lo), float32(len(indices))*float32(size+cacheLine))), beyondSecondLevel)
+	c.level = min(c.levelOf(0, min(int64(hi-lo), int64(len(indices))*int64(size+cacheLine))), beyondSecondLevel)
 	step, chunk := list.Axes[0].Distance, len(offsets)
 	isNarrow := hi-lo <= math.MaxInt32
 	if !isNarrow {
@@ -67,6 +72,14 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 		list.Axes[0].Count = len(some)
 		eachTurn(around, at.Plus(start), func(at Operands) { c.solve(&list, at) })
 	}
+}
+
+// rowOf returns a turn of p as one block, if it is that, and the turns have no gaps on one side.
+func rowOf(p *nest.Problem, dense nest.Side) (b kernel.Block, ok bool) {
+	b, row := blockOf(p), &p.Axes[len(p.Axes)-1]
+	ok = len(p.Axes) == 2 && row.Dst == b.Size && row.Src == b.Size
+	b.Size *= row.Count
+	return b, ok && p.Axes[0].On(dense) == b.Size
 }
 
 func isDisjointWith(p *nest.Problem, count int) bool {

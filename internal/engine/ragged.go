@@ -2,6 +2,7 @@ package engine
 
 import (
 	"math"
+	"math/bits"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
@@ -30,7 +31,7 @@ func (c *call) inRaggedBlocks(p *nest.Problem, at Operands, first, count int) {
 
 // runRagged takes the blocks from start to end, with the pointers of block first.
 func runRagged(p *nest.Problem, kernel asm.RaggedKernel, t *asm.Table, at Operands, first, start, end int) {
-	most := max(int(maxTouched/uint32(p.Fields[0].Size(nest.Dst)+cacheLine)), 1)
+	most := maxTouched >> bits.Len(uint(p.Fields[0].Size(nest.Dst)+cacheLine))
 	for ; start < end; start += min(most, end-start) {
 		dst, src, done := at.Dst, at.Src, p.List.Starts[start]-p.List.Starts[first]
 		if !p.Has(nest.ListedDst) {
@@ -90,7 +91,9 @@ func (k *chooser) ragged(*routine) *routine {
 	r.run = func(_ *call, at Operands, first, count int) {
 		middle := first + max(count-spare, 0)
 		runRagged(p, bulk, t, at, first, first, middle)
-		runRagged(p, exact, t, at, first, middle, first+count)
+		if spare > 0 {
+			runRagged(p, exact, t, at, first, middle, first+count)
+		}
 	}
 	return r
 }

@@ -120,7 +120,7 @@ func (v *converter) hasLoop() bool {
 	if v.rules.Scales {
 		exists = v.pair.ScaledLoop != nil
 	}
-	return exists && !v.pair.NeedsMending(&v.rules) && v.flags&nest.Checks == 0
+	return exists && !v.rules.Clamps && !v.pair.NeedsMending(&v.rules) && v.flags&nest.Checks == 0
 }
 
 // forget drops the factors that have been written out, when the shape of the rows changes.

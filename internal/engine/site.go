@@ -20,7 +20,10 @@ type heat struct{ saved atomic.Int64 }
 
 // reaches adds a call, and reports whether the sum has come to a threshold.
 func (h *heat) reaches(cycles float32, threshold int64) bool {
-	return h.saved.Add(int64(min(cycles, 1<<40))) >= threshold
+	if cycles > 1<<40 {
+		cycles = 1 << 40 // The function min is slow on floats.
+	}
+	return h.saved.Add(int64(cycles)) >= threshold
 }
 
 // A Site is a Problem that has proved warm, with a routine for each cache level.
@@ -29,7 +32,7 @@ type Site struct {
 	arithmetic *kernel.Arithmetic
 	// size and footprint are the bytes that a turn of the first axis writes, and takes of the caches.
 	size      int
-	footprint float32
+	footprint int64
 	states    [numCacheLevels]atomic.Pointer[state]
 }
 

@@ -68,7 +68,7 @@ type warmTree struct {
 	one *plan.Node
 	// perByte is the bytes of the caches that a byte of the stream takes. Every piece of an instance that
 	// overflows a cache is taken to miss it too, so no call takes less than least.
-	perByte, least float32
+	perByte, least int64
 	nodes          []node
 }
 
@@ -117,7 +117,7 @@ func (t *Tree) find(dir Direction, op elem.Op) *warmTree {
 }
 
 func (t *warmTree) levelFor(size int) cacheLevel {
-	return t.levelOf(size, max(float32(size)*t.perByte, t.least))
+	return t.levelOf(size, max(int64(size)*t.perByte, t.least))
 }
 
 // walkCost estimates the cycles for all of n while it is cold.
@@ -136,7 +136,11 @@ func walkCost(n *plan.Node) float32 {
 func (t *Tree) warmUp(dir Direction, op elem.Op, root *plan.Node, length int) *warmTree {
 	env := active()
 	if t.warm.Load() == nil {
-		if !t.heat.reaches(walkCost(root)*float32(length)/float32(root.Size)+callCost, env.PrepareAfter) {
+		cost := walkCost(root)
+		if length < root.Size {
+			cost *= float32(length) / float32(root.Size)
+		}
+		if !t.heat.reaches(cost+callCost, env.PrepareAfter) {
 			return nil
 		}
 		t.warm.CompareAndSwap(nil, new([elem.NumOps][numDirections]atomic.Pointer[warmTree]))
@@ -149,11 +153,12 @@ func (t *Tree) warmUp(dir Direction, op elem.Op, root *plan.Node, length int) *w
 }
 
 func newWarmTree(env *environment, one, root *plan.Node) *warmTree {
-	footprint := func(n *plan.Node) float32 {
-		return float32(n.Size) + min(float32(n.Span()), float32(n.Size)+float32(n.Segments)*cacheLine)
+	footprint := func(n *plan.Node) float64 {
+		return float64(n.Size) + min(float64(n.Span()), float64(n.Size)+float64(n.Segments)*cacheLine)
 	}
 	// The span of a transposition for any count says little, since its instances interleave.
-	return &warmTree{environment: env, one: one, perByte: max(footprint(root)/float32(root.Size), 2), least: footprint(one)}
+	perByte := max(footprint(root)/float64(root.Size)+0.5, 2)
+	return &warmTree{environment: env, one: one, perByte: int64(perByte), least: int64(min(footprint(one), vast))}
 }
 
 // Shortcut fills in the one that packs or unpacks a whole instance, and reports whether there is one yet.
@@ -174,7 +179,12 @@ func (t *Tree) Shortcut(into *Shortcut, dir Direction) bool {
 // take as long as a short range itself. The pointers are as for Run.
 func (w *walk) runRange(n *plan.Node, dst, src unsafe.Pointer, off, length int) {
 	if n.Kind == plan.Block {
-		w.run(n, dst, src, off, length)
+		if n.Elem == elem.Byte && w.op == elem.Replace && length <= shortBlock {
+			d, s := w.dir.sides(off, 0)
+			kernel.CopyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), length)
+		} else {
+			w.run(n, dst, src, off, length)
+		}
 		return
 	}
 	first, skip, done := 0, 0, 0
@@ -238,15 +248,36 @@ func (w *walk) run(n *plan.Node, dst, src unsafe.Pointer, first, count int) {
 		site.run(&w.call, at, first, turns)
 		return
 	}
-	// Without a Site, only a node that one kernel can run is worth stating.
-	var room nest.Room
-	p := nest.Problem{Axes: room.Axes(), Fields: room.Fields(), Op: w.op}
-	isFlat := n.IsLeaf() && !w.isRecord(n) || n.Kind == plan.Loop && n.Child.Kind == plan.Loop && n.Child.IsLeaf()
-	if isFlat && w.state(mem.OnStack(&p), n) {
-		w.runBy(w.methodFor(&p, turns), mem.OnStack(&p), at, first, turns)
-	} else {
+	if w.isRecord(n) || !w.runCold(n, at, first, turns) {
 		w.eachItem(n, dst, src, first, count)
 	}
+}
+
+// runCold takes a node that has no Site, and reports false unless one kernel can run it. Few blocks are not
+// worth stating.
+func (w *walk) runCold(n *plan.Node, at Operands, first, count int) bool {
+	var axes [2]nest.Axis
+	item, rank, blocks := n, 0, 1
+	for turns := count; item.Kind == plan.Loop && rank < len(axes); item, turns, rank = item.Child, item.Child.Count, rank+1 {
+		axes[rank].Count, blocks = turns, blocks*turns
+		axes[rank].Dst, axes[rank].Src = w.dir.sides(item.Stride, item.Child.Size)
+	}
+	switch isPlain := n.Elem == elem.Byte && w.op == elem.Replace; {
+	case item.Kind != plan.Block && !n.IsLeaf():
+		return false
+	case isPlain && rank > 0 && areFew(blocks, item.Size):
+		w.inOneGrid(kernel.Block{Size: item.Size}, at, axes[:rank])
+	case isPlain && n.Kind == plan.Index && n.Narrow != nil && areFew(count, n.Child.Size):
+		w.inOneList(kernel.Block{Size: n.Child.Size}, at, kernel.Placement(w.dir), first, count)
+	default:
+		var room nest.Room
+		p := mem.OnStack(&nest.Problem{Axes: room.Axes(), Fields: room.Fields(), Op: w.op})
+		if !w.state(p, n) {
+			return false
+		}
+		w.runBy(w.methodFor(p, count), p, at, first, count)
+	}
+	return true
 }
 
 // isRecord reports whether the Problem of a node is one turn for all of it. Straight code beats the
@@ -359,14 +390,11 @@ func (w *walk) eachItem(n *plan.Node, dst, src unsafe.Pointer, first, count int)
 	for i := first; i < first+count; i++ {
 		d, s := w.dir.sides(n.Offset(i), n.Start(i)-stream)
 		item := n.ChildAt(i)
-		switch items := item.Count; {
-		case n.Kind == plan.Ragged:
-			items = n.Whole(0).Item(i).Count
-			fallthrough
-		case item.Kind != plan.Block || item.Elem != elem.Byte || w.op != elem.Replace || items > shortBlock:
-			w.run(item, unsafe.Add(dst, d), unsafe.Add(src, s), 0, items)
+		switch size := n.Start(i+1) - n.Start(i); {
+		case item.Kind != plan.Block || item.Elem != elem.Byte || w.op != elem.Replace || size > shortBlock:
+			w.run(item, unsafe.Add(dst, d), unsafe.Add(src, s), 0, n.Whole(0).Item(i).Count)
 		default:
-			kernel.CopyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), items)
+			kernel.CopyBlock(unsafe.Add(dst, d), unsafe.Add(src, s), size)
 		}
 	}
 }

@@ -60,9 +60,9 @@ var swapShuffles = func() (shuffles [4][16]byte) {
 
 // Class returns the assembly for blocks of one size, or nil.
 func (l Level) Class(a asm.Action, size int, place Placement) *asm.Mover {
-	for i := range l.Blocks {
-		class := &l.Blocks[i]
-		if size <= class.Max && size >= class.Min && class.Action == a && (place == InGrid || class.List[place] != nil) {
+	classes := l.Blocks[a]
+	for i := range classes {
+		if class := &classes[i]; size <= class.Max && size >= class.Min && (place == InGrid || class.List[place] != nil) {
 			return &class.Mover
 		}
 	}

@@ -79,7 +79,7 @@ func (p *Problem) FuseAxes() {
 	for i := kept; i < len(p.Axes); i++ {
 		switch a := &p.Axes[i]; {
 		case a.Count == 1:
-		case kept > fixed && p.Axes[kept-1].equals(a.Times(a.Count)):
+		case kept > fixed && p.Axes[kept-1].Src == a.Src*a.Count && p.Axes[kept-1].equals(a.Times(a.Count)):
 			p.Axes[kept-1] = Axis{p.Axes[kept-1].Count * a.Count, a.Distance}
 		default:
 			if kept < i {

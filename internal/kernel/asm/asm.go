@@ -168,7 +168,6 @@ const (
 
 // A BlockClass moves blocks with sizes from Min to Max.
 type BlockClass struct {
-	Action   Action
 	Min, Max int
 	Mover
 }
@@ -203,7 +202,7 @@ type InterleaveClass struct {
 // A Level is the kernels for one instruction set. What it lacks, the portable kernels do.
 type Level struct {
 	Name    string
-	Blocks  []BlockClass // the first that fits is taken
+	Blocks  [NumActions][]BlockClass // the first that fits is taken
 	Ragged  [NumActions][3]RaggedKernel
 	Clamped []ClampedClass
 	// RaggedWide packs ragged blocks in whole vectors, running past their ends.

@@ -9,21 +9,25 @@ import "unsafe"
 // NEON is the kernels of that level.
 var NEON = Level{
 	Name: "neon",
-	Blocks: []BlockClass{
-		{CopyBytes, 16, 16, Mover{"neon copy 16", neonCopy16Grid, [3]ListKernel{}}},
-		{CopyBytes, 17, 31, Mover{"neon copy 17 to 31", neonCopy17To31Grid, [3]ListKernel{}}},
-		{CopyBytes, 32, 32, Mover{"neon copy 32", neonCopy32Grid, [3]ListKernel{}}},
-		{CopyBytes, 33, 63, Mover{"neon copy 33 to 63", neonCopy33To63Grid, [3]ListKernel{}}},
-		{CopyBytes, 64, 2147483647, Mover{"neon copy 64 and up", neonCopy64AndUpGrid, [3]ListKernel{}}},
-		{SwapBytes, 4, 4, Mover{"neon swap 4", neonSwap4Grid, [3]ListKernel{}}},
-		{SwapBytes, 5, 7, Mover{"neon swap 5 to 7", neonSwap5To7Grid, [3]ListKernel{}}},
-		{SwapBytes, 8, 8, Mover{"neon swap 8", neonSwap8Grid, [3]ListKernel{}}},
-		{SwapBytes, 9, 15, Mover{"neon swap 9 to 15", neonSwap9To15Grid, [3]ListKernel{}}},
-		{SwapBytes, 16, 16, Mover{"neon swap 16", neonSwap16Grid, [3]ListKernel{}}},
-		{SwapBytes, 17, 31, Mover{"neon swap 17 to 31", neonSwap17To31Grid, [3]ListKernel{}}},
-		{SwapBytes, 32, 32, Mover{"neon swap 32", neonSwap32Grid, [3]ListKernel{}}},
-		{SwapBytes, 33, 63, Mover{"neon swap 33 to 63", neonSwap33To63Grid, [3]ListKernel{}}},
-		{SwapBytes, 64, 2147483647, Mover{"neon swap 64 and up", neonSwap64AndUpGrid, [3]ListKernel{}}},
+	Blocks: [NumActions][]BlockClass{
+		CopyBytes: {
+			{16, 16, Mover{"neon copy 16", neonCopy16Grid, [3]ListKernel{}}},
+			{17, 31, Mover{"neon copy 17 to 31", neonCopy17To31Grid, [3]ListKernel{}}},
+			{32, 32, Mover{"neon copy 32", neonCopy32Grid, [3]ListKernel{}}},
+			{33, 63, Mover{"neon copy 33 to 63", neonCopy33To63Grid, [3]ListKernel{}}},
+			{64, 2147483647, Mover{"neon copy 64 and up", neonCopy64AndUpGrid, [3]ListKernel{}}},
+		},
+		SwapBytes: {
+			{4, 4, Mover{"neon swap 4", neonSwap4Grid, [3]ListKernel{}}},
+			{5, 7, Mover{"neon swap 5 to 7", neonSwap5To7Grid, [3]ListKernel{}}},
+			{8, 8, Mover{"neon swap 8", neonSwap8Grid, [3]ListKernel{}}},
+			{9, 15, Mover{"neon swap 9 to 15", neonSwap9To15Grid, [3]ListKernel{}}},
+			{16, 16, Mover{"neon swap 16", neonSwap16Grid, [3]ListKernel{}}},
+			{17, 31, Mover{"neon swap 17 to 31", neonSwap17To31Grid, [3]ListKernel{}}},
+			{32, 32, Mover{"neon swap 32", neonSwap32Grid, [3]ListKernel{}}},
+			{33, 63, Mover{"neon swap 33 to 63", neonSwap33To63Grid, [3]ListKernel{}}},
+			{64, 2147483647, Mover{"neon swap 64 and up", neonSwap64AndUpGrid, [3]ListKernel{}}},
+		},
 	},
 	Interleavers: []InterleaveClass{
 		{2, 0, neonDeinterleave2Grid, neonInterleave2Grid},

@@ -69,6 +69,8 @@ type Pair struct {
 
 	// misfits are numbers of the source, and overflows are scaled numbers.
 	misfits, overflows number.Set
+	// saturates says that the route, without a scale, takes no finite number to an infinity.
+	saturates bool
 	// keepsSignalling says that a signalling NaN stays one, which the kernels cannot do.
 	keepsSignalling bool
 	notFinite       number.Set // in the target
@@ -107,7 +109,7 @@ func (l *Level) newPair(to, from elem.Elem) *Pair {
 	}
 	isHalf := func(e elem.Elem) bool { return e == elem.Float16 || e == elem.BFloat16 }
 	p.keepsSignalling = isHalf(to) && (isHalf(from) || from == elem.Float64) || to == elem.Float64 && isHalf(from)
-	p.steps = l.route(to, from)
+	p.steps, p.saturates = l.route(to, from), l.block > 1 && to == elem.BFloat16 && from == elem.Float32
 
 	if l.scaled[f][from] == nil {
 		p.load, from = l.route(f, from), f
@@ -240,9 +242,9 @@ func (b *buffers) load(steps []kernel, src unsafe.Pointer, n int) unsafe.Pointer
 	return src
 }
 
-// NeedsMending reports whether Loop or ScaledLoop alone could give other results than Convert.
+// NeedsMending reports whether the kernels alone could give other results than Convert.
 func (p *Pair) NeedsMending(r *Rules) bool {
-	return r.Clamps || r.SettlesNaNs || p.keepsSignalling && !r.Scales
+	return r.Clamps && (r.Scales || !p.saturates) || r.SettlesNaNs || p.keepsSignalling && !r.Scales
 }
 
 // mend corrects the results that are not finite.

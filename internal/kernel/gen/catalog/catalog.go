@@ -64,7 +64,6 @@ func (c *Catalog) Level(name string) *Level {
 
 // listTypes gives the type of each field of asm.Level that holds many entries.
 var listTypes = map[string]string{
-	"Blocks":       "[]BlockClass",
 	"Clamped":      "[]ClampedClass",
 	"Ragged":       "[NumActions][3]RaggedKernel",
 	"Shuffles":     "[]ShuffleClass",
@@ -78,7 +77,20 @@ func (l *Level) Add(field, entry string) { l.fields[field] = append(l.fields[fie
 
 // AddBlocks appends a asm.BlockClass.
 func (l *Level) AddBlocks(action string, least, most int, mover string) {
-	l.Add("Blocks", fmt.Sprintf("{%s, %d, %d, %s}", action, least, most, mover))
+	l.Add("Blocks", fmt.Sprintf("%s: {%d, %d, %s}", action, least, most, mover))
+}
+
+// byAction returns the source of some such entries, with a list for each action.
+func byAction(entries []string) string {
+	lists, text := map[string]string{}, "[NumActions][]BlockClass{\n"
+	for _, entry := range entries {
+		action, class, _ := strings.Cut(entry, ": ")
+		lists[action] += class + ",\n"
+	}
+	for _, action := range slices.Sorted(maps.Keys(lists)) {
+		text += action + ": {\n" + lists[action] + "},\n"
+	}
+	return text + "}"
 }
 
 // Inherit appends the entries that some fields have at a lower level.
@@ -129,6 +141,8 @@ func (c *Catalog) Source() ([]byte, error) {
 			entries := strings.Join(l.fields[field], ",\n")
 			if listType, ok := listTypes[field]; ok {
 				entries = listType + "{\n" + entries + ",\n}"
+			} else if field == "Blocks" {
+				entries = byAction(l.fields[field])
 			}
 			fmt.Fprintf(&text, "%s: %s,\n", field, entries)
 		}
