@@ -29,7 +29,8 @@ var tables = []table{
 	{"swap", swapTable}, {"sweep", sweepTable}, {"once", onceTable}, {"build", buildTable}, {"pieces", piecesTable},
 	{"seek", seekTable}, {"copy", copyTable}, {"tcp", tcpTable}, {"records", recordsTable},
 	{"sum", sumTable}, {"convert", convertTable}, {"scaled", scaledTable}, {"images", imagesTable},
-	{"tensors", tensorsTable}, {"shapes", shapesTable}, {"cliffs", cliffsTable}, {"doors", doorsTable}, {"latency", latencyTable},
+	{"tensors", tensorsTable}, {"shapes", shapesTable}, {"cliffs", cliffsTable}, {"hunt", huntTable},
+	{"doors", doorsTable}, {"latency", latencyTable},
 }
 
 type options struct {

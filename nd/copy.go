@@ -91,8 +91,8 @@ func compute[D, S any](dst *Array[D], src *Array[S], count int, op ddt.Op, c *Co
 // factors returns each value that a broadcast array has once, and adds their strides to the axes of a Problem.
 // unit leads from one value to the next. It returns nil for the zero Array.
 func factors(a *Array[float64], axes []nest.Axis, unit nest.Distance) []float64 {
-	if !a.valid {
-		return nil
+	if len(a.data) <= 1 {
+		return a.data
 	}
 	distinct, stride := Array[float64]{data: a.data}, 1
 	distinct.offset = a.offset

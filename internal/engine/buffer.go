@@ -43,8 +43,10 @@ type pipeline struct {
 	converter
 	*scratch
 	whole nest.Problem
-	// buffers marks the sides that go through one.
+	// uses marks the sides that go through a buffer.
 	uses [2]bool
+	// crosses says that boxes may, and should, cut across the order of the axes.
+	crosses bool
 	// extents has the size of a full box, and box the one that the parts are for.
 	extents, box []int
 
@@ -59,6 +61,10 @@ type pipeline struct {
 func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 	l.call, l.whole = mem.OnStack(c), l.rooms[0].With(mem.OnStack(p), count)
 	q := &l.whole
+	if transposes(q) {
+		repeats := q.Repeats()
+		l.crosses = (repeats == 0 || repeats == 1 && q.Op != elem.Replace) && q.IsDisjoint()
+	}
 	if hasColumns(p) || p.OnlyMoves() {
 		l.uses[nest.Src] = true
 		if len(p.Fields) == 1 && p.Fields[0].Size(nest.Dst) > shortBlock {
@@ -69,9 +75,9 @@ func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 	}
 	l.rooms[0].Own(q)
 	q.Elementwise()
-	f, crosses := &q.Fields[0], l.crosses()
+	f := &q.Fields[0]
 	switch {
-	case !crosses:
+	case !l.crosses:
 	case q.Repeats() > 0:
 		q.MoveAxis(q.Finest(nest.Dst), len(q.Axes)-1)
 	case f.To.Size() < f.From.Size():
@@ -80,17 +86,15 @@ func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 		q.Sort(nest.Dst)
 	}
 	q.FuseAxes()
-	for _, s := range nest.Sides {
-		axis, elements := denseFrom(q, s)
-		isDense := elements >= leastRow || axis == 0 || nest.Turns(q.Axes) == 1
-		l.uses[s] = !isDense || q.Has(nest.SwappedDst<<s)
-	}
+	turns, dstRow, srcRow := nest.Turns(q.Axes), denseRow(q, nest.Dst), denseRow(q, nest.Src)
+	l.uses[nest.Dst] = dstRow < min(leastRow, turns) || q.Has(nest.SwappedDst)
+	l.uses[nest.Src] = srcRow < min(leastRow, turns) || q.Has(nest.SwappedSrc) ||
+		srcRow*f.From.Size() <= shortRow && dstRow >= 8*srcRow && !q.Has(nest.Checks)
 	if q.Has(nest.Converts) {
 		l.converter.set(c, q)
 		// Plain Go takes a load and a store for an element, and so does a gather or a scatter.
-		isShort := nest.Turns(q.Axes) < 8*leastRow
-		hasRows := q.Axes[len(q.Axes)-1].Count >= min(8, nest.Turns(q.Axes))
-		losesByBuffers := isShort || !crosses && (l.uses[nest.Dst] || len(c.kernels.Shuffles) == 0)
+		hasRows := q.Axes[len(q.Axes)-1].Count >= min(8, turns)
+		losesByBuffers := turns < 8*leastRow || !l.crosses && (l.uses[nest.Dst] && l.pair.IsCast || len(c.kernels.Shuffles) == 0)
 		if l.hasLoop() && hasRows && losesByBuffers && !q.Has(nest.Swapped) {
 			l.uses = [2]bool{}
 		}
@@ -103,28 +107,30 @@ func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 	l.uses[nest.Src] = l.uses[nest.Src] || q.Has(nest.Overlaps)
 }
 
-// crosses reports whether boxes may, and should, cut across the order of the axes.
-func (l *pipeline) crosses() bool {
-	q := &l.whole
-	repeats := q.Repeats()
-	return transposes(q) && (repeats == 0 || repeats == 1 && q.Op != elem.Replace) && q.IsDisjoint()
-}
-
 // measure sets the extents of a box.
 func (l *pipeline) measure() {
-	q, crosses := &l.whole, l.crosses()
-	l.extents, l.box = mem.OnStack(&l.countRoom[0])[:0], mem.OnStack(&l.countRoom[1])[:0]
-	for range q.Axes {
-		l.extents, l.box = append(l.extents, 1), append(l.box, 0)
-	}
+	q, crosses := &l.whole, l.crosses
 	room, itemSize := bufferSize, 0
 	for _, s := range nest.Sides {
 		if l.uses[s] {
 			itemSize += q.ItemSize(s)
 		}
 	}
+	// A transposition that fits the second level is best done whole, since its rows then have no ends.
+	size := nest.Turns(q.Axes) * itemSize
+	isOneBox := size <= bufferSize || crosses && size <= farBufferSize
+	l.extents, l.box = mem.OnStack(&l.countRoom[0])[:0], mem.OnStack(&l.countRoom[1])[:0]
+	for i := range q.Axes {
+		if l.extents, l.box = append(l.extents, 1), append(l.box, 0); isOneBox {
+			l.extents[i] = q.Axes[i].Count
+		}
+	}
+	if isOneBox {
+		return
+	}
 	run := 2 * cacheLine
-	if crosses && l.level >= beyondSecondLevel && q.Axes[q.Finest(nest.Dst)].Count >= 256 && q.Axes[q.Finest(nest.Src)].Count >= 256 {
+	isFar := crosses && l.level >= beyondSecondLevel && min(q.Axes[q.Finest(nest.Dst)].Count, q.Axes[q.Finest(nest.Src)].Count) >= 256
+	if isFar {
 		room, run = farBoxes[l.boxes].room, farBoxes[l.boxes].run
 		if l.level == large {
 			run *= 2
@@ -153,6 +159,11 @@ func (l *pipeline) measure() {
 			reach := arith.Abs(q.Axes[axis].On(other)) * q.Axes[axis].Count
 			axis = slices.IndexFunc(q.Axes, func(a nest.Axis) bool { return arith.Abs(a.On(other)) == reach && a.Count > 1 })
 		}
+		// A band of whole rows is one row to the arithmetic.
+		first := q.Finest(other)
+		if band := product(l.extents[:first+1]) * nest.Turns(q.Axes[first+1:]); band <= farBufferSize/itemSize && !isFar {
+			room = max(room, band)
+		}
 	}
 	for axis := len(q.Axes) - 1; axis >= 0 && grow(axis, room); {
 		axis--
@@ -163,6 +174,9 @@ func floorPow2(n int) int { return 1 << (bits.Len(uint(n)) - 1) }
 
 // throughBuffer is the method that can run anything.
 func (c *call) throughBuffer(p *nest.Problem, at Operands, count int) {
+	if c.inOneBox(p, at, count) {
+		return
+	}
 	l := mem.OnStack(new(pipeline))
 	l.set(c, p, count)
 	switch {
@@ -180,6 +194,32 @@ func (c *call) throughBuffer(p *nest.Problem, at Operands, count int) {
 		c.inBlocks(&l.whole, at, 0, l.whole.Axes[0].Count)
 	}
 	l.release()
+}
+
+// inOneBox spares a short Problem the pipeline, if it computes on one field into a destination without gaps.
+// It does nothing and reports false for any other.
+func (c *call) inOneBox(p *nest.Problem, at Operands, count int) bool {
+	const takes = nest.Converts | nest.Scaled | nest.Clamps | nest.ScalesByZero
+	f, elements := p.Fields[0], count*nest.Turns(p.Axes[1:])*p.Fields[0].Count
+	if p.Flags&^takes != 0 || p.OnlyMoves() || hasColumns(p) || elements < 8*leastRow || elements > bufferSize/f.From.Size() {
+		return false
+	}
+	var room nest.Room
+	q, size := room.With(p, count), f.Size(nest.Src)
+	if !q.Fills(nest.Dst) || slices.ContainsFunc(q.Axes, func(a nest.Axis) bool { return a.Scale|a.Offset != 0 }) {
+		return false
+	}
+	q.Op, q.Flags, q.Fields = elem.Replace, 0, append(room.Fields(), nest.Move(0, f.Src, size, elem.Byte))
+	for i := len(q.Axes) - 1; i >= 0; i-- {
+		q.Axes[i].Dst, size = size, size*q.Axes[i].Count
+	}
+	s := scratches.Get().(*scratch)
+	c.solveOnce(&q, Operands{Dst: mem.Start(s.buffers[0][:]), Src: at.Src})
+	at.Src, f.Src, f.Count = mem.Start(s.buffers[0][:]), 0, 1
+	q.Op, q.Flags, q.Axes, q.Fields[0] = p.Op, p.Flags, append(q.Axes[:0], nest.Loop(elements, f.To.Size(), f.From.Size())), f
+	c.runBy(c.methodFor(&q, elements), &q, at, 0, elements)
+	scratches.Put(s)
+	return true
 }
 
 // eachBox runs all of them from an axis inwards. It is told whether a count of the box has changed.
@@ -315,14 +355,14 @@ func (c *call) describeBuffer(p *nest.Problem, count int) (name string, cost flo
 	case p.Has(nest.Converts):
 		name, cost = c.kernels.Name+" conversion", float32(max(f.Size(nest.Dst), f.Size(nest.Src)))/24
 		if l.uses == [2]bool{} && l.whole.Axes[len(l.whole.Axes)-1].Dst+l.whole.Axes[len(l.whole.Axes)-1].Src != f.To.Size()+f.From.Size() {
-			name, cost = kernel.Portable.Name+" conversion", loopCost*float32(f.Count)
+			name, cost = kernel.Portable.Name+" conversion", l.loopCost()*float32(f.Count)
 		}
 	default:
 		name, cost = c.kernels.Name+" reduction", c.kernels.Reductions.Of(p.Op, f.To).DenseCost*float32(f.Count)
 	}
 	pass := func(s nest.Side) float32 {
 		switch stride := arith.Abs(p.Axes[len(p.Axes)-1].On(s)); {
-		case l.crosses():
+		case l.crosses:
 			return min(moveCost, float32(min(f.Size(nest.Dst), f.Size(nest.Src)))/8)
 		case s == nest.Src && len(c.kernels.Shuffles) > 0:
 			return min(moveCost, float32(max(stride, f.Size(s)))/12)

@@ -107,7 +107,10 @@ func (c *call) gainsByBuffer(p *nest.Problem, count int) bool {
 	if q.Finest(nest.Dst) < 0 || !q.IsDisjoint() {
 		return false
 	}
-	if c.blockCost(blockOf(p), kernel.InGrid) > 4*moveCost*float32(f.Count) {
+	// Vectors gather short elements and rows faster than plain Go combines them.
+	b := blockOf(p)
+	isInGo := b.Action() == asm.OtherAction && len(c.kernels.Shuffles) > 0 && b.Size <= shortRow && q.Fills(nest.Dst)
+	if isInGo && (b.Size < 4 || f.Count > 1) || c.blockCost(b, kernel.InGrid) > 4*moveCost*float32(f.Count) {
 		return true
 	}
 	return transposes(&q) && q.Repeats() < 2 && f.Size(nest.Dst) < asm.VectorSize && q.Axes[q.Finest(nest.Dst)].Count*f.Count > 2

@@ -56,7 +56,7 @@ func Arithmetic() *kernel.Arithmetic {
 func (c *call) setLevel(p *nest.Problem, size int) {
 	own := nest.Turns(p.Axes) * p.ItemSize(nest.Dst)
 	size = max(size, own)
-	if size > min(2048, c.LargeFrom) {
+	if size > min(leastFirstLevel/4, c.LargeFrom) {
 		turn := footprint(p, nest.Dst) + footprint(p, nest.Src)
 		c.level = c.levelOf(size, turn*int64(p.Axes[0].Count)*int64(size/own))
 	}

@@ -16,6 +16,8 @@ import (
 const (
 	// leastRow is the elements from which a dense row repays the call of a vector kernel.
 	leastRow = 32
+	// shortRow is the bytes of one up to which gathering it costs less than that call.
+	shortRow = 768
 	// maxListed is the most elements whose factors are written out at once.
 	maxListed = 1536
 )
@@ -88,8 +90,13 @@ func isOneRow(p *nest.Problem) bool {
 		a.Scale|a.Offset == 0 && !p.Has(nest.Swapped)
 }
 
-// loopCost is the cycles for an element that plain Go converts.
-const loopCost = 1.5
+// loopCost returns the cycles for an element that plain Go converts.
+func (v *converter) loopCost() float32 {
+	if v.pair.IsCast {
+		return 1.5
+	}
+	return 4
+}
 
 // loop is the candidate for one row with gaps, which keeps the kernel that converts it where it lies.
 func (k *chooser) loop(*routine) *routine {
@@ -102,7 +109,7 @@ func (k *chooser) loop(*routine) *routine {
 	if !kept.hasLoop() {
 		return nil
 	}
-	return &routine{name: "strided conversion", cost: loopCost, run: func(_ *call, at Operands, _, count int) {
+	return &routine{name: "strided conversion", cost: kept.loopCost(), run: func(_ *call, at Operands, _, count int) {
 		at = at.Plus(f)
 		if !kept.rules.Scales {
 			kept.pair.Loop(at.Dst, at.Src, count, a.Dst, a.Src)
@@ -144,6 +151,11 @@ func denseFrom(p *nest.Problem, s nest.Side) (axis, elements int) {
 		elements *= p.Axes[axis-1].Count
 	}
 	return axis, elements
+}
+
+func denseRow(p *nest.Problem, s nest.Side) int {
+	_, elements := denseFrom(p, s)
+	return elements
 }
 
 // convert takes a Problem that is elementwise, and has fused axes. Its last has no gaps, unless v hasLoop.

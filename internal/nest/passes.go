@@ -1,6 +1,8 @@
 package nest
 
 import (
+	"math"
+
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
 )
@@ -16,13 +18,14 @@ func (p *Problem) Normalise() {
 }
 
 func (p *Problem) sortIfDisjoint() {
-	isSorted, side := true, Dst
+	isSorted, side, outer := true, Dst, math.MaxInt
 	for i := range p.Axes {
-		a := &p.Axes[i]
-		if a.Dst == 0 && a.Count > 1 {
-			side = Src // A reduction reads more than it writes.
+		if a := &p.Axes[i]; a.Count > 1 {
+			if a.Dst == 0 {
+				side = Src // A reduction reads more than it writes.
+			}
+			isSorted, outer = isSorted && 0 < a.Dst && a.Dst <= outer, a.Dst
 		}
-		isSorted = isSorted && a.Dst > 0 && (i == 0 || a.Dst <= p.Axes[i-1].Dst)
 	}
 	if isSorted || p.Has(Listed|Overlaps) || !p.IsDisjoint() {
 		return

@@ -51,6 +51,8 @@ type Pair struct {
 	// heed neither Clamps nor SettlesNaNs.
 	Loop       Loop
 	ScaledLoop ScaledLoop
+	// IsCast says that those take only an instruction for a number, and so beat a pass through a buffer.
+	IsCast bool
 	// Arithmetic is the element in which numbers are scaled.
 	Arithmetic elem.Elem
 
@@ -104,6 +106,8 @@ func (l *Level) newPair(to, from elem.Elem) *Pair {
 		p.misfits, _ = to.Format().Misfits(from.Format())
 		_, p.overflows = to.Format().Misfits(f.Format())
 	}
+	inGo := func(e elem.Elem) bool { return e.Size() > 3 || elem.Integers.Has(e) && e.Size() < 3 }
+	p.IsCast = inGo(to) && inGo(from) && (elem.Floats.Has(to) || to.Format().Holds(from.Format()))
 	if elem.Floats.Has(to) {
 		p.notFinite = to.Format().NotFinite()
 	}
@@ -157,31 +161,25 @@ func (l *Level) chunks(n, longest int) iter.Seq2[int, int] {
 
 // Convert stores n > 0 dense numbers. If they have one size on both sides, dst may be src.
 func (p *Pair) Convert(dst, src unsafe.Pointer, n int, r *Rules) {
-	// Short rows would spend as long on the choices below as on their numbers.
-	switch {
-	case n&(p.level.block-1) != 0 || n > longChunk || p.NeedsMending(r):
-	case r.Scales && p.load == nil && p.store == nil && p.scale != nil:
-		p.scale(dst, src, n, r.Scale, r.Offset)
-		return
-	case !r.Scales && len(p.steps) == 1:
-		p.steps[0](dst, src, n)
-		return
-	}
-	if dst == src && (n&(p.level.block-1) != 0 || p.NeedsMending(r)) {
-		p.inPlace(dst, n, r)
-		return
-	}
 	if p.lower == nil {
 		for i := range n {
 			p.inSoftware(unsafe.Add(dst, i*p.dstSize), src, i, r)
 		}
 		return
 	}
+	if dst == src && (n&(p.level.block-1) != 0 || p.NeedsMending(r)) {
+		p.inPlace(dst, n, r)
+		return
+	}
 	p = p.forRun(n)
-	mends := p.NeedsMending(r)
+	mends, isOneStep := p.NeedsMending(r), r.Scales && len(p.load)+len(p.store) == 0 || !r.Scales && len(p.steps) == 1
+	if isOneStep && !mends && n <= longChunk {
+		p.inOneStep(dst, src, n, r)
+		return
+	}
 	var b *buffers
 	longest := longChunk
-	if r.Scales && len(p.load)+len(p.store) > 0 || !r.Scales && len(p.steps) > 1 {
+	if !isOneStep {
 		b, longest = bufferPool.Get().(*buffers), bufferSize/p.scaled
 	} else if mends {
 		longest = 2 * bufferSize / p.dstSize
@@ -206,6 +204,19 @@ func (p *Pair) Convert(dst, src unsafe.Pointer, n int, r *Rules) {
 	}
 	if b != nil {
 		bufferPool.Put(b)
+	}
+}
+
+// inOneStep is Convert for a short run on one kernel, which would spend as long on the rest as on its numbers.
+func (p *Pair) inOneStep(dst, src unsafe.Pointer, n int, r *Rules) {
+	whole, last := n&-p.level.block, n-p.level.block
+	to, from := unsafe.Add(dst, last*p.dstSize), unsafe.Add(src, last*p.srcSize)
+	if r.Scales {
+		if p.scale(dst, src, whole, r.Scale, r.Offset); whole < n {
+			p.scale(to, from, p.level.block, r.Scale.after(last*p.scaled), r.Offset.after(last*p.scaled))
+		}
+	} else if p.steps[0](dst, src, whole); whole < n {
+		p.steps[0](to, from, p.level.block)
 	}
 }
 

@@ -16,6 +16,9 @@ import (
 // A kernel takes a positive number of bytes, a multiple of its level's step.
 type kernel func(dst, src unsafe.Pointer, size int)
 
+// maxStep bounds that of any level.
+const maxStep = 64
+
 // A Level is the kernels for one kind of CPU.
 type Level struct {
 	step        int
@@ -68,12 +71,19 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 		step := l.step
 		r.DenseCost = 4 * float32(size) / float32(step)
 		r.Dense = func(dst, src unsafe.Pointer, bytes int) {
-			whole := bytes & -step
-			if whole > 0 {
+			switch whole := bytes & -step; {
+			case whole == bytes:
 				vectors(dst, src, whole)
-			}
-			if whole < bytes {
-				rest(unsafe.Add(dst, whole), unsafe.Add(src, whole), bytes-whole)
+			case whole == 0:
+				rest(dst, src, bytes)
+			default:
+				// The last step reaches back over elements that are done, so it works on their old values.
+				var old [maxStep]byte
+				last := mem.Bytes(unsafe.Add(dst, bytes-step), step)
+				copy(old[:], last)
+				vectors(dst, src, whole)
+				vectors(mem.Start(old[:]), unsafe.Add(src, bytes-step), step)
+				copy(last, old[:])
 			}
 		}
 	case l.step == 0:
