@@ -239,7 +239,7 @@ func (k *chooser) lookAhead(r *routine, t *asm.Table) {
 }
 
 // shiftBlocks is the method for long blocks that are copied within one piece of memory.
-func shiftBlocks(p *nest.Problem, at Operands, count int) {
+func (c *call) shiftBlocks(p *nest.Problem, at Operands, count int) {
 	var room nest.Room
 	q, size := room.With(p, count), p.Fields[0].Count
 	if p.IsDense() {
@@ -248,7 +248,14 @@ func shiftBlocks(p *nest.Problem, at Operands, count int) {
 	for i := 0; i < len(q.Axes) && p.Has(nest.Backward); i++ {
 		q.Reverse(i)
 	}
-	eachTurn(q.Axes, at.Plus(q.Origin).Plus(p.Fields[0].Distance), func(at Operands) {
+	at = at.Plus(q.Origin)
+	start := at.Plus(p.Fields[0].Distance)
+	if !p.IsDense() && arith.Abs(mem.Distance(start.Dst, start.Src)) >= size {
+		// No block overlaps its own source, and the kernels keep the order of the blocks.
+		c.inBlocks(&q, at, 0, q.Axes[0].Count)
+		return
+	}
+	eachTurn(q.Axes, start, func(at Operands) {
 		dst, src := mem.Bytes(at.Dst, size), mem.Bytes(at.Src, size)
 		for len(dst) > longBlock {
 			if rest := len(dst) - longBlock; p.Has(nest.Backward) {

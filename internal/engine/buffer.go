@@ -61,20 +61,18 @@ type pipeline struct {
 func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 	l.call, l.whole = mem.OnStack(c), l.rooms[0].With(mem.OnStack(p), count)
 	q := &l.whole
+	isPlain := hasColumns(p) || p.OnlyMoves()
+	if !isPlain || len(p.Fields) == 1 && p.Fields[0].Size(nest.Dst) > shortBlock {
+		l.rooms[0].Own(q)
+		q.Elementwise()
+	}
 	if transposes(q) {
 		repeats := q.Repeats()
 		l.crosses = (repeats == 0 || repeats == 1 && q.Op != elem.Replace) && q.IsDisjoint()
 	}
-	if hasColumns(p) || p.OnlyMoves() {
-		l.uses[nest.Src] = true
-		if len(p.Fields) == 1 && p.Fields[0].Size(nest.Dst) > shortBlock {
-			l.rooms[0].Own(q)
-			q.Elementwise()
-		}
+	if l.uses[nest.Src] = isPlain; isPlain {
 		return
 	}
-	l.rooms[0].Own(q)
-	q.Elementwise()
 	f := &q.Fields[0]
 	switch {
 	case !l.crosses:
@@ -89,12 +87,12 @@ func (l *pipeline) set(c *call, p *nest.Problem, count int) {
 	turns, dstRow, srcRow := nest.Turns(q.Axes), denseRow(q, nest.Dst), denseRow(q, nest.Src)
 	l.uses[nest.Dst] = dstRow < min(leastRow, turns) || q.Has(nest.SwappedDst)
 	l.uses[nest.Src] = srcRow < min(leastRow, turns) || q.Has(nest.SwappedSrc) ||
-		srcRow*f.From.Size() <= shortRow && dstRow >= 8*srcRow && !q.Has(nest.Checks)
+		srcRow*f.From.Size() <= shortRow && dstRow >= 8*srcRow && !q.Has(nest.Checks) && c.hasVectors()
 	if q.Has(nest.Converts) {
 		l.converter.set(c, q)
 		// Plain Go takes a load and a store for an element, and so does a gather or a scatter.
 		hasRows := q.Axes[len(q.Axes)-1].Count >= min(8, turns)
-		losesByBuffers := turns < 8*leastRow || !l.crosses && (l.uses[nest.Dst] && l.pair.IsCast || len(c.kernels.Shuffles) == 0)
+		losesByBuffers := turns < 8*leastRow || !l.crosses && (l.uses[nest.Dst] && l.pair.IsCast || !c.hasVectors())
 		if l.hasLoop() && hasRows && losesByBuffers && !q.Has(nest.Swapped) {
 			l.uses = [2]bool{}
 		}
@@ -201,7 +199,8 @@ func (c *call) throughBuffer(p *nest.Problem, at Operands, count int) {
 func (c *call) inOneBox(p *nest.Problem, at Operands, count int) bool {
 	const takes = nest.Converts | nest.Scaled | nest.Clamps | nest.ScalesByZero
 	f, elements := p.Fields[0], count*nest.Turns(p.Axes[1:])*p.Fields[0].Count
-	if p.Flags&^takes != 0 || p.OnlyMoves() || hasColumns(p) || elements < 8*leastRow || elements > bufferSize/f.From.Size() {
+	if p.Flags&^takes != 0 || p.OnlyMoves() || hasColumns(p) || !c.hasVectors() ||
+		elements < 8*leastRow || elements > bufferSize/f.From.Size() {
 		return false
 	}
 	var room nest.Room
@@ -364,7 +363,7 @@ func (c *call) describeBuffer(p *nest.Problem, count int) (name string, cost flo
 		switch stride := arith.Abs(p.Axes[len(p.Axes)-1].On(s)); {
 		case l.crosses:
 			return min(moveCost, float32(min(f.Size(nest.Dst), f.Size(nest.Src)))/8)
-		case s == nest.Src && len(c.kernels.Shuffles) > 0:
+		case s == nest.Src && c.hasVectors():
 			return min(moveCost, float32(max(stride, f.Size(s)))/12)
 		}
 		return moveCost

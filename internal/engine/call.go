@@ -50,6 +50,8 @@ func (env *environment) newCall(a *kernel.Arithmetic) call {
 	return call{environment: env, kernels: kernel.Level{Level: env.CPU.Kernels, Arithmetic: a}}
 }
 
+func (c *call) hasVectors() bool { return len(c.kernels.Shuffles) > 0 }
+
 // listAt returns the entry of the list for a turn.
 func (c *call) listAt(turn int) *int32 { return (*int32)(unsafe.Add(unsafe.Pointer(c.list), 4*turn)) }
 

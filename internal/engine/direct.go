@@ -109,7 +109,7 @@ func (c *call) gainsByBuffer(p *nest.Problem, count int) bool {
 	}
 	// Vectors gather short elements and rows faster than plain Go combines them.
 	b := blockOf(p)
-	isInGo := b.Action() == asm.OtherAction && len(c.kernels.Shuffles) > 0 && b.Size <= shortRow && q.Fills(nest.Dst)
+	isInGo := b.Action() == asm.OtherAction && c.hasVectors() && b.Size <= shortRow && q.Fills(nest.Dst)
 	if isInGo && (b.Size < 4 || f.Count > 1) || c.blockCost(b, kernel.InGrid) > 4*moveCost*float32(f.Count) {
 		return true
 	}
@@ -124,7 +124,7 @@ func (c *call) runBy(m method, p *nest.Problem, at Operands, first, count int) {
 	case inRaggedBlocks:
 		c.inRaggedBlocks(p, at, first, count)
 	case inShiftedBlocks:
-		shiftBlocks(p, at, count)
+		c.shiftBlocks(p, at, count)
 	case byDoubling:
 		c.byDoubling(p, at, count)
 	case inTiles:

@@ -33,7 +33,7 @@ func (v vectorStep) beats(o vectorStep) bool {
 
 // shuffled takes steps along the first axis, or else along the second.
 func (k *chooser) shuffled(rest *routine) *routine {
-	if k.p.Has(nest.Listed) || !suitsTables(k.p) || len(k.kernels.Shuffles) == 0 || k.p.IsDense() {
+	if k.p.Has(nest.Listed) || !suitsTables(k.p) || !k.hasVectors() || k.p.IsDense() {
 		return nil
 	}
 	if best, exact := k.vectorSteps(0); best.turns > 0 {

@@ -64,8 +64,15 @@ func (t *planes) set(c *call, p *nest.Problem, count int, aligned bool) bool {
 	rank := len(q.Axes)
 	t.outer, t.dst, t.src = q.Axes[:rank-2], p.Fields[0].Dst, p.Fields[0].Src
 	along, across := &q.Axes[rank-2], &q.Axes[rank-1]
-	return t.transpose(c, blockOf(p), axis{along.Count, along.Dst, along.Src}, axis{across.Count, across.Dst, across.Src},
+	ok := t.transpose(c, blockOf(p), axis{along.Count, along.Dst, along.Src}, axis{across.Count, across.Dst, across.Src},
 		rank > 2, aligned)
+	if ok && rank > 2 && t.rows.count == 1 && t.cols.count <= t.across*t.width {
+		// Short rows of channels, as of a cropped image, go many to a call, and each asks for a later one.
+		rows := &q.Axes[rank-3]
+		t.outer, t.rows, t.down = t.outer[:rank-3], axis{rows.Count, rows.Dst, rows.Src}, t.across*t.width/t.cols.count
+		t.table.SrcAhead = 2 * rows.Src
+	}
+	return ok
 }
 
 func (t *planes) run(at Operands) { eachTurn(t.outer, at, t.tiling.run) }
@@ -136,7 +143,7 @@ func (g *tiling) transpose(c *call, b kernel.Block, along, across axis, isStacke
 			}
 		}
 	}
-	if min(arith.Abs(across.src), arith.Abs(along.dst)) <= asm.VectorSize && len(c.kernels.Shuffles) > 0 {
+	if min(arith.Abs(across.src), arith.Abs(along.dst)) <= asm.VectorSize && c.hasVectors() {
 		return false // A few channels, which shuffles take one by one.
 	}
 	g.name, g.cost = "transposition in blocks", c.blockCost(b, kernel.InGrid)/float32(size)

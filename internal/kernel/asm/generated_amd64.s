@@ -7767,15 +7767,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0   (CX)
-	PREFETCHT0   (CX)(BX*1)
-	PREFETCHT0   (CX)(BX*2)
-	PREFETCHT0   (CX)(SI*1)
+	PREFETCHT0   31(CX)
+	PREFETCHT0   31(CX)(BX*1)
+	PREFETCHT0   31(CX)(BX*2)
+	PREFETCHT0   31(CX)(SI*1)
 	LEAQ         (CX)(BX*4), R12
-	PREFETCHT0   (R12)
-	PREFETCHT0   (R12)(BX*1)
-	PREFETCHT0   (R12)(BX*2)
-	PREFETCHT0   (R12)(SI*1)
+	PREFETCHT0   31(R12)
+	PREFETCHT0   31(R12)(BX*1)
+	PREFETCHT0   31(R12)(BX*2)
+	PREFETCHT0   31(R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -7916,15 +7916,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0   (CX)
-	PREFETCHT0   (CX)(BX*1)
-	PREFETCHT0   (CX)(BX*2)
-	PREFETCHT0   (CX)(SI*1)
+	PREFETCHT0   15(CX)
+	PREFETCHT0   15(CX)(BX*1)
+	PREFETCHT0   15(CX)(BX*2)
+	PREFETCHT0   15(CX)(SI*1)
 	LEAQ         (CX)(BX*4), R12
-	PREFETCHT0   (R12)
-	PREFETCHT0   (R12)(BX*1)
-	PREFETCHT0   (R12)(BX*2)
-	PREFETCHT0   (R12)(SI*1)
+	PREFETCHT0   15(R12)
+	PREFETCHT0   15(R12)(BX*1)
+	PREFETCHT0   15(R12)(BX*2)
+	PREFETCHT0   15(R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -8029,15 +8029,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0   (CX)
-	PREFETCHT0   (CX)(BX*1)
-	PREFETCHT0   (CX)(BX*2)
-	PREFETCHT0   (CX)(SI*1)
+	PREFETCHT0   7(CX)
+	PREFETCHT0   7(CX)(BX*1)
+	PREFETCHT0   7(CX)(BX*2)
+	PREFETCHT0   7(CX)(SI*1)
 	LEAQ         (CX)(BX*4), R12
-	PREFETCHT0   (R12)
-	PREFETCHT0   (R12)(BX*1)
-	PREFETCHT0   (R12)(BX*2)
-	PREFETCHT0   (R12)(SI*1)
+	PREFETCHT0   7(R12)
+	PREFETCHT0   7(R12)(BX*1)
+	PREFETCHT0   7(R12)(BX*2)
+	PREFETCHT0   7(R12)(SI*1)
 	VPBROADCASTQ (DX), Y0
 	VPBROADCASTQ (DX)(DI*1), Y1
 	VPUNPCKLBW   Y1, Y0, Y0
@@ -8112,15 +8112,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     31(CX)
+	PREFETCHT0     31(CX)(BX*1)
+	PREFETCHT0     31(CX)(BX*2)
+	PREFETCHT0     31(CX)(SI*1)
 	LEAQ           (CX)(BX*4), R12
-	PREFETCHT0     (R12)
-	PREFETCHT0     (R12)(BX*1)
-	PREFETCHT0     (R12)(BX*2)
-	PREFETCHT0     (R12)(SI*1)
+	PREFETCHT0     31(R12)
+	PREFETCHT0     31(R12)(BX*1)
+	PREFETCHT0     31(R12)(BX*2)
+	PREFETCHT0     31(R12)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8225,15 +8225,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     15(CX)
+	PREFETCHT0     15(CX)(BX*1)
+	PREFETCHT0     15(CX)(BX*2)
+	PREFETCHT0     15(CX)(SI*1)
 	LEAQ           (CX)(BX*4), R12
-	PREFETCHT0     (R12)
-	PREFETCHT0     (R12)(BX*1)
-	PREFETCHT0     (R12)(BX*2)
-	PREFETCHT0     (R12)(SI*1)
+	PREFETCHT0     15(R12)
+	PREFETCHT0     15(R12)(BX*1)
+	PREFETCHT0     15(R12)(BX*2)
+	PREFETCHT0     15(R12)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8320,10 +8320,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     63(CX)
+	PREFETCHT0     63(CX)(BX*1)
+	PREFETCHT0     63(CX)(BX*2)
+	PREFETCHT0     63(CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8419,10 +8419,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     31(CX)
+	PREFETCHT0     31(CX)(BX*1)
+	PREFETCHT0     31(CX)(BX*2)
+	PREFETCHT0     31(CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8493,10 +8493,10 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     15(CX)
+	PREFETCHT0     15(CX)(BX*1)
+	PREFETCHT0     15(CX)(BX*2)
+	PREFETCHT0     15(CX)(SI*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(DI*1), Y1
 	VBROADCASTI128 (DX)(DI*2), Y2
@@ -8557,8 +8557,8 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     63(CX)
+	PREFETCHT0     63(CX)(BX*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(SI*1), Y1
 	VBROADCASTI128 (DX)(SI*2), Y2
@@ -8625,8 +8625,8 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
+	PREFETCHT0     31(CX)
+	PREFETCHT0     31(CX)(BX*1)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(SI*1), Y1
 	VBROADCASTI128 (DX)(SI*2), Y2
@@ -8682,7 +8682,7 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
+	PREFETCHT0     63(CX)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(BX*1), Y1
 	VPBLENDD       $0xf0, Y1, Y0, Y0
@@ -8736,7 +8736,7 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
+	PREFETCHT0     31(CX)
 	VBROADCASTI128 (DX), Y0
 	VBROADCASTI128 (DX)(BX*1), Y1
 	VPBLENDD       $0xf0, Y1, Y0, Y0
@@ -8789,15 +8789,15 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	PREFETCHT0     (CX)
-	PREFETCHT0     (CX)(BX*1)
-	PREFETCHT0     (CX)(BX*2)
-	PREFETCHT0     (CX)(SI*1)
+	PREFETCHT0     23(CX)
+	PREFETCHT0     23(CX)(BX*1)
+	PREFETCHT0     23(CX)(BX*2)
+	PREFETCHT0     23(CX)(SI*1)
 	LEAQ           (CX)(BX*4), R12
-	PREFETCHT0     (R12)
-	PREFETCHT0     (R12)(BX*1)
-	PREFETCHT0     (R12)(BX*2)
-	PREFETCHT0     (R12)(SI*1)
+	PREFETCHT0     23(R12)
+	PREFETCHT0     23(R12)(BX*1)
+	PREFETCHT0     23(R12)(BX*2)
+	PREFETCHT0     23(R12)(SI*1)
 	VBROADCASTI128 (DX), Y4
 	VBROADCASTI128 (DX)(DI*1), Y5
 	VBROADCASTI128 (DX)(DI*2), Y6
@@ -9102,7 +9102,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave2Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave2Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9121,6 +9121,9 @@ row1:
 	PCALIGN $0x40
 
 unrolled6:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9133,6 +9136,9 @@ unrolled6:
 	VMOVDQU        Y0, (CX)(BX*1)
 	ADDQ           SI, CX
 	ADDQ           DI, DX
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9153,6 +9159,9 @@ tail5:
 	JZ   ended3
 
 single7:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9272,7 +9281,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave2Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave2Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9291,6 +9300,9 @@ row1:
 	PCALIGN $0x40
 
 unrolled6:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9301,6 +9313,9 @@ unrolled6:
 	VMOVDQU        Y0, (CX)(BX*1)
 	ADDQ           SI, CX
 	ADDQ           DI, DX
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9319,6 +9334,9 @@ tail5:
 	JZ   ended3
 
 single7:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 32(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9436,7 +9454,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave4Of1Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave4Of1Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9453,6 +9471,12 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           64(DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9568,7 +9592,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave4Of2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave4Of2Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9585,6 +9609,12 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           64(DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9696,7 +9726,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave4Of4Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave4Of4Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9713,6 +9743,12 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           64(DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -9820,7 +9856,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave4Of8Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave4Of8Grid(SB), NOSPLIT, $0-40
 	MOVQ t+32(FP), AX
 	MOVQ dst+0(FP), CX
@@ -9837,6 +9873,12 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
+	LEAQ           64(DX), R10
+	ADDQ           Table_SrcAhead+0(AX), R10
+	PREFETCHT0     (R10)
 	VBROADCASTI128 (DX), Y0
 	VINSERTI128    $0x01, 64(DX), Y0, Y0
 	VBROADCASTI128 16(DX), Y1
@@ -10122,7 +10164,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave2Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave2Grid(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
@@ -10144,6 +10186,9 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y4
 	VINSERTI128    $0x01, 32(DX), Y4, Y4
 	VBROADCASTI128 16(DX), Y5
@@ -10181,7 +10226,7 @@ finished2:
 	RET
 
 // func avx2Deinterleave3Grid(dst *byte, src *byte, rows int, cols int, t *byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·avx2Deinterleave3Grid(SB), NOSPLIT, $0-40
 	MOVQ    t+32(FP), AX
 	MOVQ    dst+0(FP), CX
@@ -10208,6 +10253,12 @@ row1:
 	PCALIGN $0x40
 
 single5:
+	LEAQ           (DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
+	LEAQ           64(DX), R9
+	ADDQ           Table_SrcAhead+0(AX), R9
+	PREFETCHT0     (R9)
 	VBROADCASTI128 (DX), Y9
 	VINSERTI128    $0x01, 48(DX), Y9, Y9
 	VBROADCASTI128 16(DX), Y10

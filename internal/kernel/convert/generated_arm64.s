@@ -296,10 +296,20 @@
 	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
 	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */
 
+#define NEON_STORE_EXACT_BF16 \
+	WORD $0x4e411802 /* uzp1 v2 v0 v1, 16 bits */ \
+	WORD $0x4e415800 /* uzp2 v0 v0 v1, 16 bits */ \
+	FMOVQ F0, (R0)
+
 #define NEON_STORE_BF16_SET_UP \
 	VMOVQ $0x7fff7fff7fff7fff, $0x7fff7fff7fff7fff, V15 \
 	VMOVQ $0x7ffe7ffe7ffe7ffe, $0x7ffe7ffe7ffe7ffe, V14 \
 	VMOVQ $0x7f7f7f7f7f7f7f7f, $0x7f7f7f7f7f7f7f7f, V13
+
+#define NEON_LOAD_F16 \
+	FMOVQ (R1), F0 \
+	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
+	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */
 
 #define NEON_STORE_BF16 \
 	WORD $0x4e411802 /* uzp1 v2 v0 v1, 16 bits */ \
@@ -312,11 +322,6 @@
 	WORD $0x6f110484 /* ushr v4 v4 by 15, 16 bits */ \
 	WORD $0x4e648400 /* add v0 v0 v4, 16 bits */ \
 	FMOVQ F0, (R0)
-
-#define NEON_LOAD_F16 \
-	FMOVQ (R1), F0 \
-	WORD $0x4e217801 /* fcvtl2 v1 v0, 32 bits */ \
-	WORD $0x0e217800 /* fcvtl v0 v0, 32 bits */
 
 #define NEON_QUIET \
 	WORD $0x4e26d400 /* fadd v0 v0 v6, 32 bits */ \
@@ -1098,38 +1103,34 @@ TEXT ·neonF32ToF16(SB), NOSPLIT, $0-24
 
 TEXT ·neonI8ToBf16(SB), NOSPLIT, $0-24
 	ARGUMENTS
-	NEON_STORE_BF16_SET_UP
 	LOOP
 	NEON_LOAD_I8_2
-	NEON_STORE_BF16
+	NEON_STORE_EXACT_BF16
 	NEXT(8, 16, 8)
 	RETURN
 
 TEXT ·neonU8ToBf16(SB), NOSPLIT, $0-24
 	ARGUMENTS
-	NEON_STORE_BF16_SET_UP
 	LOOP
 	NEON_LOAD_U8_2
-	NEON_STORE_BF16
+	NEON_STORE_EXACT_BF16
 	NEXT(8, 16, 8)
 	RETURN
 
 TEXT ·neonE4m3fnToBf16(SB), NOSPLIT, $0-24
 	ARGUMENTS
 	NEON_LOAD_E4M3FN_SET_UP
-	NEON_STORE_BF16_SET_UP
 	LOOP
 	NEON_LOAD_E4M3FN
-	NEON_STORE_BF16
+	NEON_STORE_EXACT_BF16
 	NEXT(8, 16, 8)
 	RETURN
 
 TEXT ·neonE5m2ToBf16(SB), NOSPLIT, $0-24
 	ARGUMENTS
-	NEON_STORE_BF16_SET_UP
 	LOOP
 	NEON_LOAD_E5M2
-	NEON_STORE_BF16
+	NEON_STORE_EXACT_BF16
 	NEXT(8, 16, 8)
 	RETURN
 

@@ -40,7 +40,10 @@ func (g *generator) channelStride(t gp, deinterleaves bool) stride {
 
 // loadChannels loads a vector of each channel. Of interleaved bytes, the low lanes
 // take the first half, and the high lanes the second.
-func (g *generator) loadChannels(src mem, line stride, channels int, interleaved bool) []vec {
+func (g *generator) loadChannels(t gp, src mem, line stride, channels int, interleaved bool) []vec {
+	for done := 0; interleaved && done < 32*channels; done += 64 {
+		g.prefetch(t, "Table_SrcAhead", src.Offset(done))
+	}
 	source, in := g.walk(src, line), make([]vec, channels)
 	for i := range in {
 		if in[i] = g.YMM(); interleaved {
@@ -66,7 +69,7 @@ func (g *generator) interleaveBody(channels int, deinterleaves bool) body {
 		}
 		line := g.channelStride(t, deinterleaves)
 		return func(dst, src mem) {
-			in, target := g.loadChannels(src, line, channels, deinterleaves), g.walk(dst, line)
+			in, target := g.loadChannels(t, src, line, channels, deinterleaves), g.walk(dst, line)
 			outs := make([]vec, channels)
 			for o := range channels {
 				out := g.YMM()
@@ -92,7 +95,7 @@ func (g *generator) riffleBody(channels, size int, deinterleaves bool) body {
 	return body{unroll: max(4/channels, 1), noPrefetch: true, busy: true, repeatable: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		line := g.channelStride(t, deinterleaves)
 		return func(dst, src mem) {
-			in := g.loadChannels(src, line, channels, deinterleaves)
+			in := g.loadChannels(t, src, line, channels, deinterleaves)
 			if !deinterleaves {
 				g.storeLanes(g.riffle(in, size, channels), dst)
 				return

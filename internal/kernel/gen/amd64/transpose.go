@@ -29,7 +29,7 @@ func (g *generator) tileBody(t tile) body {
 	return body{unroll: 1, busy: t.height > 4, noPrefetch: true, repeatable: true, setup: func(table, _, _ gp) func(dst, src mem) {
 		dstLine, srcLine := g.stride(field(table, "Table_DstLine")), g.stride(field(table, "Table_SrcLine"))
 		return func(dst, src mem) {
-			g.prefetchLines(dst, dstLine, t.width)
+			g.prefetchLines(dst, dstLine, t.width, t.run())
 			source := g.walk(src, srcLine)
 			columns := make([][]vec, max(t.run()/32, 1))
 			for c := range columns {
@@ -57,11 +57,11 @@ func (g *generator) tileBody(t tile) body {
 }
 
 // prefetchLines asks for the lines that a tile is about to write. Stores that miss the cache
-// wait for each other, and prefetches do not.
-func (g *generator) prefetchLines(dst mem, line stride, lines int) {
+// wait for each other, and prefetches do not. Where a run straddles two, the tile before had the first.
+func (g *generator) prefetchLines(dst mem, line stride, lines, run int) {
 	next := g.walk(dst, line)
 	for range lines {
-		g.PREFETCHT0(next())
+		g.PREFETCHT0(next().Offset(run - 1))
 	}
 }
 
@@ -77,7 +77,7 @@ func (g *generator) pixelTileBody() body {
 		unpad := g.constant("unpad", func(i int) int { return min(i%16/3*4+i%16%3, 15) })
 		join := g.constant("joinLanes", func(i int) int { return [...]int{0, 1, 2, 4, 5, 6, 7, 7}[i/4] * ((4 - i%4) / 4) })
 		return func(dst, src mem) {
-			g.prefetchLines(dst, dstLine, 8)
+			g.prefetchLines(dst, dstLine, 8, 24)
 			target := g.walk(dst, dstLine)
 			for half, shuffle := range pad {
 				lanes := g.loadLanes(tile{4, 8, 4}, g.walk(src.Offset(8*half), srcLine))

@@ -150,6 +150,12 @@ func (f *file) convert(m machine, to, from kind) {
 		sticky(m, 1, m.constant(8, 1<<(53-14)-1))
 		to = f32
 	}
+	if to == bf16 && from.size == 1 {
+		f.beginStore("store_exact_bf16") // A byte leaves nothing to round.
+		m.splitHalves(2)
+		m.storeHalves()
+		return
+	}
 	if to == f32 && from == bf16 || to == bf16 && from == f32 {
 		f.begin("quiet")
 		both(m, addFloats, lane, m.constant(4, signBit)) // Adding -0 only makes a NaN quiet.
