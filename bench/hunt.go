@@ -51,9 +51,9 @@ type huntedOperation struct {
 }
 
 // A rowLoop is the innermost loop of the contender in plain Go. It starts at dst[d] and src[s].
-type rowLoop[D, S real] func(dst []D, src []S, d, s int, a workload.Axis)
+type rowLoop[D, S number] func(dst []D, src []S, d, s int, a workload.Axis)
 
-type real interface {
+type number interface {
 	~uint8 | ~int16 | ~uint16 | ~int32 | ~int64 | ~float32 | ~float64
 }
 
@@ -78,11 +78,11 @@ func huntedOperations() []huntedOperation {
 	}
 }
 
-func saturate[D, S real](dst nd.Array[D], src nd.Array[S]) error {
+func saturate[D, S number](dst nd.Array[D], src nd.Array[S]) error {
 	return nd.ConvertWith(dst, src, nd.Conversion{Saturate: true})
 }
 
-func copying[E real]() huntedOperation {
+func copying[E number]() huntedOperation {
 	return hunted("copy", nd.Copy[E], func(dst, src []E, d, s int, a workload.Axis) {
 		if a.Dst == 1 && a.Src == 1 {
 			copy(dst[d:][:a.Count], src[s:])
@@ -95,7 +95,7 @@ func copying[E real]() huntedOperation {
 }
 
 // converting has a loop that neither rounds nor clamps, which these values do not need.
-func converting[D, S real]() huntedOperation {
+func converting[D, S number]() huntedOperation {
 	return hunted("convert", saturate, func(dst []D, src []S, d, s int, a workload.Axis) {
 		for range a.Count {
 			dst[d], d, s = D(src[s]), d+a.Dst, s+a.Src
@@ -103,7 +103,7 @@ func converting[D, S real]() huntedOperation {
 	})
 }
 
-func scaling[D float32 | float64, S real]() huntedOperation {
+func scaling[D float32 | float64, S number]() huntedOperation {
 	c := nd.Conversion{Scale: nd.Of([]float64{3}), Offset: nd.Of([]float64{0.5}), Saturate: true}
 	call := func(dst nd.Array[D], src nd.Array[S]) error { return nd.ConvertWith(dst, src, c) }
 	return hunted("scale", call, func(dst []D, src []S, d, s int, a workload.Axis) {
@@ -113,7 +113,7 @@ func scaling[D float32 | float64, S real]() huntedOperation {
 	})
 }
 
-func summing[E real]() huntedOperation {
+func summing[E number]() huntedOperation {
 	return reducing("sum", ddt.Sum, func(dst, src []E, d, s int, a workload.Axis) {
 		for range a.Count {
 			dst[d], d, s = dst[d]+src[s], d+a.Dst, s+a.Src
@@ -121,7 +121,7 @@ func summing[E real]() huntedOperation {
 	})
 }
 
-func maximising[E real]() huntedOperation {
+func maximising[E number]() huntedOperation {
 	return reducing("max", ddt.Max, func(dst, src []E, d, s int, a workload.Axis) {
 		for range a.Count {
 			dst[d], d, s = max(dst[d], src[s]), d+a.Dst, s+a.Src
@@ -129,13 +129,13 @@ func maximising[E real]() huntedOperation {
 	})
 }
 
-func reducing[E real](name string, op ddt.Op, row rowLoop[E, E]) huntedOperation {
+func reducing[E number](name string, op ddt.Op, row rowLoop[E, E]) huntedOperation {
 	h := hunted(name, func(dst, src nd.Array[E]) error { return nd.Accumulate(dst, src, op) }, row)
 	h.reduces = true
 	return h
 }
 
-func hunted[D, S real](family string, call func(nd.Array[D], nd.Array[S]) error, row rowLoop[D, S]) huntedOperation {
+func hunted[D, S number](family string, call func(nd.Array[D], nd.Array[S]) error, row rowLoop[D, S]) huntedOperation {
 	entrants := func(layout workload.Arrangement, elements int, changes bool) []race.Entrant {
 		// Changing shapes have up to twice the elements, and the first is the one that is checked.
 		room := workload.ArrangementRoom * 2 * elements

@@ -71,10 +71,10 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 		step := l.step
 		r.DenseCost = 4 * float32(size) / float32(step)
 		r.Dense = func(dst, src unsafe.Pointer, bytes int) {
-			switch whole := bytes & -step; {
-			case whole == bytes:
+			switch whole := bytes & -step; whole {
+			case bytes:
 				vectors(dst, src, whole)
-			case whole == 0:
+			case 0:
 				rest(dst, src, bytes)
 			default:
 				// The last step reaches back over elements that are done, so it works on their old values.
