@@ -8,6 +8,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/mem"
 )
 
@@ -18,7 +19,8 @@ import (
 type program struct {
 	// settled is the call for one record, once the engine has one. direct is the same, if it is generated
 	// code, and the record has no strings and is long enough for its probes.
-	direct, settled  atomic.Pointer[engine.Shortcut]
+	settled          atomic.Pointer[engine.Shortcut]
+	direct           atomic.Pointer[jit.Call]
 	dstStep, srcStep int
 	probes           []probe
 	texts            []part
@@ -66,7 +68,7 @@ func (p *program) runOne(dst, src unsafe.Pointer) bool {
 			return false
 		}
 	}
-	call.Code.Run(dst, src)
+	call.Run(dst, src)
 	return true
 }
 
@@ -99,7 +101,7 @@ func (p *program) warm(at engine.Operands) {
 	}
 	p.settled.Store(new(call))
 	if call.Generated && len(p.texts) == 0 && (p.probes == nil || p.srcStep >= wordSize) {
-		p.direct.Store(p.settled.Load())
+		p.direct.Store(&p.settled.Load().Code)
 	}
 }
 
