@@ -50,29 +50,41 @@ func (a *Array[E]) access(kind accessKind, data nd.Array[E], starts []int) error
 	part, inData, inShare := box{ints[:n], ints[n : 2*n]}, ints[2*n:3*n], ints[3*n:]
 	for _, ownTurn := range [...]bool{kind == get, kind != get} {
 		for owner := range a.owners(b, part) {
-			if (owner == a.comm.rank) != ownTurn {
+			isAll := slices.Equal(part.sizes, b.sizes)
+			if (owner == a.comm.rank) != ownTurn && !isAll {
 				continue
 			}
-			piece := data.Window(subtract(inData, part.starts, starts), part.sizes)
+			piece := &data
+			if !isAll {
+				piece = new(data.Window(subtract(inData, part.starts, starts), part.sizes))
+			}
 			var err error
-			if share, near := a.shares[owner]; near {
+			if share := a.shares[owner]; share != nil {
 				there := share.Window(subtract(inShare, part.starts, share.starts), part.sizes)
-				err = a.accessNear(kind, piece, there, share.lock)
+				err = a.accessNear(kind, piece, &there, share.lock)
 			} else {
-				err = a.accessFar(kind, piece, owner, part.clone())
+				err = a.accessFar(kind, *piece, owner, part.clone())
 			}
-			if err != nil {
+			if kind != get {
+				a.noteWrite(owner)
+			}
+			if err != nil || isAll {
 				return err
-			}
-			if kind != get && !ownTurn {
-				a.wroteAway.Store(a.parent.barriers.Load() + 1)
 			}
 		}
 	}
-	if kind != get {
-		a.wrote.Store(a.parent.barriers.Load() + 1)
-	}
 	return nil
+}
+
+// noteWrite stores only what has changed, since an atomic store costs as much as a small box.
+func (a *array) noteWrite(owner int) {
+	epoch := a.parent.barriers.Load() + 1
+	if a.wrote.Load() != epoch {
+		a.wrote.Store(epoch)
+	}
+	if owner != a.comm.rank && a.wroteAway.Load() != epoch {
+		a.wroteAway.Store(epoch)
+	}
 }
 
 func subtract(difference, a, b []int) []int {
@@ -111,15 +123,15 @@ func (a *Array[E]) checkAccess(kind accessKind, dataErr error, b box) error {
 	return nil
 }
 
-func (a *Array[E]) accessNear(kind accessKind, data, there nd.Array[E], lock *addLock) error {
+func (a *Array[E]) accessNear(kind accessKind, data, there *nd.Array[E], lock *addLock) error {
 	switch kind {
 	case get:
-		return nd.Copy(data, there)
+		return nd.Copy(*data, *there)
 	case put:
-		return nd.Copy(there, data)
+		return nd.Copy(*there, *data)
 	default:
 		a.lockNear(lock)
 		defer lock.unlockNear()
-		return nd.Accumulate(there, data, ddt.Sum)
+		return nd.Accumulate(*there, *data, ddt.Sum)
 	}
 }

@@ -23,7 +23,7 @@ import (
 // goroutine at a time. Each of those first completes every earlier write, as [Array.Sync] does.
 type Array[E any] struct {
 	array
-	shares map[int]nearShare[E] // of the near ranks
+	shares map[int]*nearShare[E] // of the near ranks
 	adder  adder
 }
 
@@ -69,10 +69,10 @@ func NewArray[E any](c *Comm, d Decomposition) (*Array[E], error) {
 	if err := a.init(c, comm, d, reflect.TypeFor[E](), ddt.Of[E]()); err != nil {
 		return nil, errors.Join(err, comm.Close())
 	}
-	a.adder, a.shares = newAdder[E](), map[int]nearShare[E]{}
+	a.adder, a.shares = newAdder[E](), map[int]*nearShare[E]{}
 	for rank, s := range a.segments {
 		bounds := a.padded(rank)
-		a.shares[rank] = nearShare[E]{arrange[E](s.share, bounds.sizes, a.order), bounds.starts, &s.addLock}
+		a.shares[rank] = &nearShare[E]{arrange[E](s.share, bounds.sizes, a.order), bounds.starts, &s.addLock}
 	}
 	return a, nil
 }
