@@ -175,7 +175,8 @@ func (j job) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	limited := []string{"sh", "-c", fmt.Sprintf(`ulimit -d %d && exec "$@"`, allowed>>10), "sh"}
+	// The limit counts all of each thread's stack, though little of it is touched.
+	limited := []string{"sh", "-c", fmt.Sprintf(`ulimit -s 1024 && ulimit -d %d && exec "$@"`, allowed>>10), "sh"}
 	used, err := produce(ctx, append(limited, j.command()...)...)
 	if err != nil {
 		return err
