@@ -40,10 +40,12 @@ func (k *chooser) generatedBoxes(rest *routine) *routine {
 	if !ok || outer == 0 || outer == len(p.Axes) {
 		return nil
 	}
-	first := max(outer-1-step.MaxRepeats, 0)
-	for loops.Axes = p.Axes[first:outer]; grain(&loops) == 0; first++ {
-		loops.Axes = loops.Axes[1:]
+	// The axes of a box say better than its fields how many cache lines it takes.
+	first, part := max(outer-1-step.MaxRepeats, 0), p
+	for part.Axes = p.Axes[first:]; grain(&part) == 0 && first < outer-1; first++ {
+		part.Axes = part.Axes[1:]
 	}
+	loops.Axes = p.Axes[first:outer]
 	m := lower(&loops)
 	if m == nil {
 		return nil
@@ -52,7 +54,7 @@ func (k *chooser) generatedBoxes(rest *routine) *routine {
 	if r == nil {
 		return nil
 	}
-	around, inner, axis := slices.Clone(p.Axes[:first]), routine{grain: grain(&loops), run: r.run}, loops.Axes[0]
+	around, inner, axis := slices.Clone(p.Axes[:first]), routine{grain: max(grain(&part), 1), run: r.run}, loops.Axes[0]
 	r.name, r.code = r.name+" of boxes", nil
 	if k.style == boxed {
 		r.cost = min(r.cost, 0.99*rest.cost)

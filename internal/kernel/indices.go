@@ -49,9 +49,10 @@ func FirstOutside[I Integer](l Level, indices []I, length int) int {
 // ScaleIndices stores the offsets of some indices, which fit.
 func ScaleIndices[I Integer](offsets []int32, indices []I, stride int32) {
 	k := 0
-	for ; k < len(indices)-3; k += 4 {
-		o, i := (*[4]int32)(offsets[k:]), (*[4]I)(unsafe.Pointer(&indices[k]))
+	for offsets = offsets[:len(indices)]; k < len(indices)-7; k += 8 {
+		o, i := (*[8]int32)(unsafe.Pointer(&offsets[k])), (*[8]I)(unsafe.Pointer(&indices[k]))
 		o[0], o[1], o[2], o[3] = int32(i[0])*stride, int32(i[1])*stride, int32(i[2])*stride, int32(i[3])*stride
+		o[4], o[5], o[6], o[7] = int32(i[4])*stride, int32(i[5])*stride, int32(i[6])*stride, int32(i[7])*stride
 	}
 	for ; k < len(indices); k++ {
 		offsets[k] = int32(indices[k]) * stride

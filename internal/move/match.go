@@ -42,7 +42,8 @@ func CheckCopy(dst, src Stream) error {
 // plainlyCopies recognises the common cases of CheckCopy cheaply.
 func plainlyCopies(dst, src Stream) bool {
 	d, s := dst.backing.elems, src.backing.elems
-	return d == s && d&(d-1) == 0 || d&^rawBytes == 0 || s&^rawBytes == 0
+	areAlike := dst.backing == src.backing && dst.backing.typ != nil && dst.off == src.off
+	return areAlike || d == s && d&(d-1) == 0 || d&^rawBytes == 0 || s&^rawBytes == 0
 }
 
 // maxSearchedRuns bounds the search for the place of a difference that is known to exist.
@@ -98,6 +99,9 @@ func sameTypes(dst, src Stream) (same, known bool) {
 
 // holdsOnly reports whether all elements of s are in a set. A slice may leave out the others.
 func (s Stream) holdsOnly(set elem.Set) bool {
+	if b := s.backing; b.plan != nil && s.size >= b.plan.size {
+		return b.elems&^set == 0
+	}
 	_, _, found := s.firstOutside(set)
 	return !found
 }
