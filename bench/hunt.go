@@ -15,8 +15,12 @@ import (
 
 // The hunt races every operation on every kind of layout, to find what the planner forgets.
 
-// huntCliff is the speed, over that of the Go loop, below which a race is listed.
-const huntCliff = 0.8
+const (
+	// huntCliff is the speed, over that of the Go loop, below which a race is listed.
+	huntCliff = 0.8
+	// huntRounds is few, so that a move which warms up slowly shows.
+	huntRounds = 5
+)
 
 func huntTable(s *session) error {
 	againstGo, againstTwo := race.Speedup("× Go", subject, goLoop), race.Speedup("× two calls", subject, twoCalls)
@@ -34,7 +38,7 @@ func huntTable(s *session) error {
 				if layout.Reduces && !op.reduces || !s.rows.MatchString(name) {
 					continue
 				}
-				method := s.method(sweepRounds, roundTime/2)
+				method := s.method(huntRounds, roundTime/2)
 				s.race(t, method, name, elements, op.entrants(layout, elements, false), op.entrants(layout, elements, true))
 			}
 		}

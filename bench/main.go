@@ -70,7 +70,7 @@ func parseOptions(args []string, handling flag.ErrorHandling) (options, error) {
 	tableList := flags.String("table", "cache,large,parallel,tiny,swap", "the `tables` to run: all, or some of "+strings.Join(names, ","))
 	peerList := flags.String("peers", "all", "the `peers` to race: all, none, or some of "+strings.Join(peerKeys, ","))
 	rows := flags.String("row", "", "run only the rows whose names match this `regexp`")
-	flags.IntVar(&o.rounds, "rounds", 0, fmt.Sprintf("rounds for each contender (default %d, and %d in the sweep)", defaultRounds, sweepRounds))
+	flags.IntVar(&o.rounds, "rounds", 0, fmt.Sprintf("rounds for each contender (default %d in most tables)", defaultRounds))
 	flags.BoolVar(&o.check, "check", false, "check every contender's output, and print no figures")
 	flags.StringVar(&o.chart, "chart", "", "draw the cache table's ratios into this SVG `file`")
 	flags.StringVar(&o.mpich, "mpich", os.Getenv("DDT_MPICH"), "the `prefix` of MPICH (default $DDT_MPICH, or else ask pkg-config)")

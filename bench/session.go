@@ -21,7 +21,7 @@ import (
 
 const (
 	defaultRounds = 21
-	sweepRounds   = 5
+	sweepRounds   = 41
 	roundTime     = 2 * time.Millisecond
 )
 

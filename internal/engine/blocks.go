@@ -101,7 +101,7 @@ const fewBlocks = 128
 // areFew reports whether so many blocks of a size are moved sooner than a better way is found.
 func areFew(blocks, size int) bool { return blocks <= fewBlocks && size <= shortBlock }
 
-// inOneGrid is inBlocks for one or two axes of blocks that areFew.
+// inOneGrid is inBlocks for one or two axes that one call of a kernel can take.
 func (c *call) inOneGrid(b kernel.Block, at Operands, axes []nest.Axis) {
 	var t asm.Table
 	rows, cols := 1, &axes[len(axes)-1]

@@ -109,6 +109,14 @@ func (c *call) inColumns(p *nest.Problem, at Operands, first, count int) {
 
 // solveColumn solves count turns of one field.
 func (c *call) solveColumn(p *nest.Problem, flags nest.Flags, f nest.Field, at Operands, count int) {
+	if flags == 0 && len(p.Axes) == 1 && f.Size(nest.Dst) <= shortBlock && (count <= fewBlocks || !c.hasVectors()) {
+		axes := [2]nest.Axis{{Count: 1}, {Count: count, Distance: p.Axes[0].Distance}}
+		if f.To != elem.Byte && f.To == f.From && f.Count <= 4 && !c.hasVectors() {
+			axes[0], f.Count = nest.Loop(f.Count, f.To.Size(), f.To.Size()), 1 // Plain Go has loops for single elements.
+		}
+		c.inOneGrid(kernel.BlockOf(p.Op, &f), at.Plus(f.Distance), axes[:])
+		return
+	}
 	var room nest.Room
 	column := room.With(p, count)
 	column.Origin, f.Distance = f.Distance, nest.Distance{}

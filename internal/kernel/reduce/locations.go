@@ -47,22 +47,38 @@ func withIndex[V number.Real](l *Locations, dst, src unsafe.Pointer, n, dstStep,
 
 // keep serves the pairs that MPI has types for, and those with Go's int as the index.
 func keep[V number.Real, I number.Integer](l *Locations, dst, src unsafe.Pointer, n, dstStep, srcStep int) {
+	numbers := keepNumbers[V, I, least]
+	if l.Op == elem.MaxLoc {
+		numbers = keepNumbers[V, I, greatest]
+	}
 	for done := 0; done < n; done++ {
-		done += keepNumbers[V, I](l, unsafe.Add(dst, done*dstStep), unsafe.Add(src, done*srcStep), n-done, dstStep, srcStep)
+		done += numbers(mem.OnStack(l), unsafe.Add(dst, done*dstStep), unsafe.Add(src, done*srcStep), n-done, dstStep, srcStep)
 		if done < n {
 			l.inSoftware(unsafe.Add(dst, done*dstStep), unsafe.Add(src, done*srcStep), 1, 0, 0)
 		}
 	}
 }
 
+// An extreme is a type, so that each gets a loop of its own.
+type (
+	least    [0]byte
+	greatest [1]byte
+	extreme  interface{ least | greatest }
+)
+
+func isMax[M extreme]() bool {
+	var m M
+	return len(m) > 0
+}
+
 // keepNumbers stops at a NaN, and returns the pairs that it has done. It calls nothing, so that all
 // stays in registers.
-func keepNumbers[V number.Real, I number.Integer](l *Locations, dst, src unsafe.Pointer, n, dstStep, srcStep int) int {
-	dstIndex, srcIndex, isMax := l.DstIndex, l.SrcIndex, l.Op == elem.MaxLoc
+func keepNumbers[V number.Real, I number.Integer, M extreme](l *Locations, dst, src unsafe.Pointer, n, dstStep, srcStep int) int {
+	dstIndex, srcIndex := l.DstIndex, l.SrcIndex
 	for left := n; ; dst, src = unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep) {
 		held, offered := mem.Load[V](dst, 0), mem.Load[V](src, 0)
 		switch index := mem.Load[I](src, srcIndex); {
-		case held < offered && !isMax || held > offered && isMax:
+		case isMax[M]() && held > offered, !isMax[M]() && held < offered:
 		case held == offered && index >= mem.Load[I](dst, dstIndex):
 		case held <= offered || held > offered:
 			mem.Store(dst, 0, offered)
