@@ -21,7 +21,8 @@ const typeHelp = `TYPE is a layout in the notation below, or @FILE to read one f
 in struct, strided and the names that begin with h.
 
   byte bool int8..int64 uint8..uint64 float16 bfloat16 float32 float64
-  complex64 complex128 int24 uint24, and the names of C, Fortran and MPI
+  float8_e4m3fn float8_e5m2 complex64 complex128 int24 uint24, and the names of C,
+  Fortran and MPI
   contiguous(count, T)                  resized(lb, extent, T)
   vector(count, blocklen, stride, T)    hvector(count, blocklen, stride, T)
   indexed([blocklens], [displs], T)     hindexed([blocklens], [displs], T)
