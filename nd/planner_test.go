@@ -218,6 +218,27 @@ func TestFarMovesAgainstTheModel(t *testing.T) {
 	})
 }
 
+// Shuffles leave the last rows to another routine, whose table holds fewer rows than those.
+func TestRowsThatShufflesLeaveOver(t *testing.T) {
+	for _, s := range enginetest.Settings() {
+		restore := s.Apply()
+		shape, src := []int{23, 23, 3}, make([]uint8, 1700)
+		for i := range src {
+			src[i] = uint8(i % 251)
+		}
+		var want []uint8
+		for _, i := range indices(shape) {
+			want = append(want, src[i[0]+70*i[1]])
+		}
+		for range 100 {
+			got := nd.New[uint8](shape...)
+			check.OK(t, nd.Copy(got, nd.Strided(src, 0, shape, []int{1, 70, 0})))
+			same(t, s.String(), got.Data(), want)
+		}
+		restore()
+	}
+}
+
 func TestScrollingAnImage(t *testing.T) {
 	eachSetting(t, 4, func(tr *check.Trial, r *rand.Rand) {
 		const side = 120

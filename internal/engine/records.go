@@ -81,7 +81,7 @@ func (k *chooser) tabled(*routine) *routine {
 		run: func(c *call, at Operands, _, count int) {
 			withList := *c
 			withList.list = &list.Narrow[0]
-			r.forCount(count*units).run(mem.OnStack(&withList), at, 0, count*units)
+			r.call(mem.OnStack(&withList), &q.Axes[0], at, 0, count*units)
 		}}
 }
 

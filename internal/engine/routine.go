@@ -14,7 +14,8 @@ type routine struct {
 	name string
 	run  runFunc
 	cost float32 // estimated cycles for a turn of the first axis
-	// grain is the most turns for one call of run, or 0 if it bounds its own work.
+	// grain is the most turns for one call of run, or 0 if it bounds its own work. A table may hold no
+	// more, so one routine reaches another through call.
 	grain int
 	// accepts, if set, says which counts the routine takes. It leaves the others to rest.
 	accepts func(count int) bool
@@ -43,8 +44,7 @@ func (r *routine) call(c *call, stride *nest.Axis, at Operands, first, count int
 		return
 	}
 	for done := 0; done < count; done += min(r.grain, count-done) {
-		n := min(r.grain, count-done)
-		r.forCount(n).run(mem.OnStack(c), at.Plus(stride.Times(done)), first+done, n)
+		r.call(c, stride, at.Plus(stride.Times(done)), first+done, min(r.grain, count-done))
 	}
 }
 
@@ -90,7 +90,7 @@ func (k *chooser) split(bulk *routine, group, spare int, rest *routine) *routine
 			}
 			bulk.run(c, at, first, groups)
 			if done := groups * group; done < count {
-				rest.forCount(count-done).run(c, at.Plus(axis.Times(done)), first+done, count-done)
+				rest.call(c, axis, at.Plus(axis.Times(done)), first+done, count-done)
 			}
 		},
 	}
