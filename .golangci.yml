@@ -14,6 +14,7 @@ linters:
           list-mode: strict
           allow:
             - $gostd
+            - golang.org/x/sys/cpu
           deny:
             - {pkg: unsafe, desc: these packages do arithmetic only}
         elem:

@@ -197,7 +197,9 @@ func checkAccumulate(tr *trial, op ddt.Op, dst, src subject, encoding ddt.Encodi
 			nans = append(nans, c)
 		}
 	}
-	check.Equal(tr, "size", check.Must(ddt.Accumulate(dst.View, src.As(encoding), op))(tr), dst.Size())
+	accumulate := func() (int, error) { return ddt.Accumulate(dst.View, src.As(encoding), op) }
+	tr.mayRecur(dst, accumulate)
+	check.Equal(tr, "size", check.Must(accumulate())(tr), dst.Size())
 
 	for _, c := range nans {
 		for at := c.at - 15; at < c.at+c.elem.Size(); at++ {
@@ -309,6 +311,7 @@ func locationsMatchModel(tr *trial) {
 			copy(to[i+1].in(want), from[i+1].in(src.memory))
 		}
 	}
+	tr.mayRecur(dst, func() (int, error) { return ddt.Accumulate(dst.View, src.View, op) })
 	check.OK(tr, check.ErrOf(ddt.Accumulate(dst.View, src.View, op)))
 	check.Bytes(tr, op.String(), dst.memory, want)
 }

@@ -91,6 +91,7 @@ func checkConvert(tr *trial, dst, src subject) {
 		s.Unpack(src.memory, src.origin, p)
 		to[i].Unpack(want, dst.origin, result)
 	}
+	tr.mayRecur(dst, func() (int, error) { return ddt.ConvertWith(dst.View, src.View, c) })
 	before, source := bytes.Clone(dst.memory), bytes.Clone(src.memory)
 	n, err := ddt.ConvertWith(dst.View, src.View, c)
 	check.Bytes(tr, "the source", src.memory, source)

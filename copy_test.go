@@ -41,6 +41,7 @@ func checkCopy(tr *trial, dst, src subject) {
 		check.Bytes(tr, "after an error", dst.memory, before)
 		return
 	}
+	tr.mayRecur(dst, func() (int, error) { return ddt.Copy(dst.View, src.View) })
 	want, source := dst.after(src.stream()), bytes.Clone(src.memory)
 	check.Equal(tr, "copied", check.Must(ddt.Copy(dst.View, src.View))(tr), len(dst.places))
 	check.Bytes(tr, "destination", dst.memory, want)
@@ -106,6 +107,25 @@ func copiesBetweenShapes(tr *trial) {
 }
 
 func TestCopiesBetweenShapes(t *testing.T) { forSeedsAtEveryLevel(t, copiesBetweenShapes) }
+
+// The call that is kept for one copy must not serve another source, another range, or memory that overlaps.
+func TestAHotCopyIsNoOther(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) {
+		check.ForFewerSeeds(t, 25, inArenas(newArenas(t), func(tr *trial) {
+			n := tr.Between(3, 9)
+			dst, src := tr.bind(ddt.Vector(n, 1, 3, ddt.Int32), 2, ddt.Native), tr.bind(ddt.Vector(n, 1, 2, ddt.Int32), 2, ddt.Native)
+			other := tr.bind(ddt.Vector(n, 1, 4, ddt.Int32), 2, ddt.Native)
+			for range 50 {
+				checkCopy(tr, dst.slice(tr, 0, 4*n), src.slice(tr, 0, 4*n))
+			}
+			inside := tr.bindOver(dst.memory, 4, src.typ, 1, ddt.Native, typetest.MapOf(src.typ, 1))
+			for _, from := range []subject{other.slice(tr, 0, 4*n), src.slice(tr, 4, 4*n), src.slice(tr, 0, 8), inside, src} {
+				checkCopy(tr, dst.slice(tr, 0, from.Size()), from)
+			}
+			checkCopy(tr, dst.slice(tr, 4, 4*n), src.slice(tr, 0, 4*n))
+		}))
+	})
+}
 
 func copiesBetweenComposites(tr *trial) {
 	dst, src := tr.twoSides(func() subject { return tr.smallRegion().encoded().anyView().subject })

@@ -120,6 +120,20 @@ func (s subject) after(stream []byte) []byte {
 	return want
 }
 
+// mayRecur sometimes makes a call so often that ddt keeps its job, and then puts the destination back.
+func (tr *trial) mayRecur(dst subject, call func() (int, error)) {
+	if len(dst.places) > 40_000 || !tr.OneIn(4) {
+		return
+	}
+	before := bytes.Clone(dst.memory)
+	for range tr.Between(36, 42) {
+		if _, err := call(); err != nil {
+			break
+		}
+	}
+	copy(dst.memory, before)
+}
+
 func pack(tb testing.TB, v ddt.View) []byte {
 	tb.Helper()
 	stream := make([]byte, v.Size())

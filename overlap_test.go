@@ -207,3 +207,47 @@ func TestDisjointMemoryPastTheLimitIsCopied(t *testing.T) {
 	check.Must(ddt.Copy(check.Must(ddt.BindBuffers(evens))(t), check.Must(ddt.BindBuffers(odds))(t)))(t)
 	check.Bytes(t, "a slice", evens[5], odds[5])
 }
+
+// shiftsOfLists moves a list that is no nest over itself. It is too long for one step's temporary.
+func shiftsOfLists(tr *trial) {
+	e := typetest.Pick(tr.Source, ddt.Int32, ddt.Float64, ddt.PackedRecord(ddt.Int16, ddt.Float32))
+	lengths, places := tr.Ints(70_000/e.Size(), 1, 4), []int{0}
+	for _, n := range lengths[:len(lengths)-1] {
+		places = append(places, places[len(places)-1]+n+tr.Between(0, 2))
+	}
+	list, origins := ddt.Indexed(lengths, places, e), []int{0, e.Size() * typetest.Pick(tr.Source, 0, 1, 3, 20_000)}
+	if tr.OneIn(2) {
+		slices.Reverse(origins)
+	}
+	m := typetest.MapOf(list, 1)
+	_, span := m.TrueExtent()
+	memory := tr.guarded(span + slices.Max(origins))
+	dst, src := tr.bindOver(memory, origins[0], list, 1, ddt.Native, m), tr.bindOver(memory, origins[1], list, 1, ddt.Native, m)
+	if tr.OneIn(2) {
+		checkAccumulate(tr, ddt.Sum, dst, src, ddt.Native)
+		return
+	}
+	src = tr.bindOver(memory, origins[1], list, 1, tr.byteOrder(), m)
+	checkCopy(tr, dst, src)
+}
+
+func TestShiftsOfLists(t *testing.T) {
+	check.ForFewerSeeds(t, 6, inArenas(newArenas(t), shiftsOfLists))
+}
+
+func TestScalingAListInPlace(t *testing.T) {
+	const n = 30_000
+	values, want, places := make([]float32, 3*n), make([]float32, 3*n), make([]int, n)
+	for i := range values {
+		values[i], want[i] = float32(i), float32(i)
+	}
+	for i := range places {
+		places[i] = 3*i + i*i%7%3
+		want[places[i]] *= float32(1 + i%3)
+	}
+	v := check.Must(ddt.Bind(values, ddt.IndexedBlock(1, places, ddt.Float32), 1))(t)
+	check.OK(t, check.ErrOf(ddt.ConvertWith(v, v, ddt.Conversion{Scale: []float64{1, 2, 3}})))
+	if !slices.Equal(values, want) {
+		t.Error("the values are not those of a loop")
+	}
+}

@@ -182,6 +182,31 @@ func TestIndicesAgainstTheModel(t *testing.T) {
 	})
 }
 
+// Matrices without gaps, each in a slice of its own, have kernels for each short width.
+func TestIndicesOfShortRows(t *testing.T) {
+	const rows = 7
+	indices := []int16{3, 0, 6, 3, 3, 1, 5, 2, 0, 6, 4, 4, 1, 3, 2, 6, 5, 0, 1}
+	for width := 1; width <= 5; width++ {
+		table, sequence := make([]float32, rows*width), make([]float32, len(indices)*width)
+		for i := range sequence {
+			sequence[i], table[i%len(table)] = float32(i), float32(1000+i)
+		}
+		taken, put, added := make([]float32, len(sequence)), slices.Clone(table), slices.Clone(table)
+		for k, x := range sequence {
+			i := int(indices[k/width])*width + k%width
+			taken[k], put[i], added[i] = table[i], x, added[i]+x
+		}
+		after := func(call func(dst, src nd.Array[float32], indices []int16) error, dst, src []float32) []float32 {
+			dst = slices.Clone(dst)
+			check.OK(t, call(nd.Of(dst, -1, width), nd.Of(src, -1, width), indices))
+			return dst
+		}
+		same(t, "Take", after(nd.Take, sequence, table), taken)
+		same(t, "Put", after(nd.Put, table, sequence), put)
+		same(t, "AddAt", after(nd.AddAt, table, sequence), added)
+	}
+}
+
 func TestLongListsAndLongRows(t *testing.T) {
 	eachSetting(t, 150, func(tr *check.Trial, r *rand.Rand) {
 		picks[float64, int32](tr, r, 70_000, 9000, nil)

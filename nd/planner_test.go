@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 	"unsafe"
 
@@ -216,6 +217,31 @@ func TestFarMovesAgainstTheModel(t *testing.T) {
 		defer enginetest.SetLarge(1 << (16 + r.IntN(8)))()
 		property(tr, r)
 	})
+}
+
+// A hot move keeps its way through the buffers, which only one goroutine at a time may use.
+func TestGoroutinesShareAHotConversion(t *testing.T) {
+	var group sync.WaitGroup
+	for id := range 4 {
+		group.Go(func() {
+			const side = 150
+			src, dst := nd.New[float64](side, side), nd.New[int16](side, side)
+			for count := range 2 * side {
+				round := count % side
+				for i := range side {
+					src.Set(float64(id+count+i), i, round)
+				}
+				err := nd.ConvertWith(dst, src.Transpose(), nd.Conversion{Saturate: true})
+				for i := range side {
+					if got := dst.At(round, i); err != nil || int(got) != id+count+i {
+						t.Errorf("element [%d %d] is %d, want %d: %v", round, i, got, id+count+i, err)
+						return
+					}
+				}
+			}
+		})
+	}
+	group.Wait()
 }
 
 // Shuffles leave the last rows to another routine, whose table holds fewer rows than those.

@@ -29,46 +29,69 @@ type Number interface {
 // Take does dst[k] = src[indices[k]] on the first axis. dst has a row for each index,
 // and its other axes are those of src. A negative index is an error.
 func Take[E any, I Integer](dst, src Array[E], indices []I) error {
-	if areNumbers(&src, &dst, &dst, indices) {
+	switch width := shortRows(&src, &dst, &dst, indices); {
+	case width == 0:
+		return moveRows(nest.Src, engine.Operation{}, &dst, &src, indices)
+	case width == 1:
 		kernel.TakeWords(&dst.data[dst.offset], &src.data[src.offset], indices)
-		return nil
+	default:
+		kernel.TakeRows(&dst.data[dst.offset], &src.data[src.offset], width, indices)
 	}
-	return moveRows(nest.Src, engine.Operation{}, &dst, &src, indices)
+	return nil
 }
 
 // Put does dst[indices[k]] = src[k] on the first axis, as the reverse of [Take].
 // Of indices that repeat, the last wins.
 func Put[E any, I Integer](dst, src Array[E], indices []I) error {
-	if areNumbers(&dst, &src, &dst, indices) {
+	switch width := shortRows(&dst, &src, &dst, indices); {
+	case width == 0:
+		return moveRows(nest.Dst, engine.Operation{}, &dst, &src, indices)
+	case width == 1:
 		kernel.PutWords(&dst.data[dst.offset], &src.data[src.offset], indices)
-		return nil
+	default:
+		kernel.PutRows(&dst.data[dst.offset], &src.data[src.offset], width, indices)
 	}
-	return moveRows(nest.Dst, engine.Operation{}, &dst, &src, indices)
+	return nil
 }
 
 // AddAt does dst[indices[k]] += src[k] on the first axis, in the order of the indices,
 // which may repeat. It is NumPy's add.at.
 func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
-	// The 8- and 16-bit floats are integers to Go's + operator.
-	if sizeOf[E]() > 2 && areNumbers(&dst, &src, &dst, indices) {
+	switch width := shortRows(&dst, &src, &dst, indices); {
+	case width == 0 || sizeOf[E]() <= 2: // The 8- and 16-bit floats are integers to Go's + operator.
+		return moveRows(nest.Dst, engine.Computing(elem.Sum), &dst, &src, indices)
+	case width == 1:
 		kernel.AddWords(&dst.data[dst.offset], &src.data[src.offset], indices)
-		return nil
+	default:
+		kernel.AddRows(&dst.data[dst.offset], &src.data[src.offset], width, indices)
 	}
-	return moveRows(nest.Dst, engine.Computing(elem.Sum), &dst, &src, indices)
+	return nil
 }
 
-// areNumbers reports whether a call is sound, and moves single, small elements between plain slices.
-// A pass that turned their indices into offsets would cost as much as the move. dst is one of the two.
-func areNumbers[E any, I Integer](table, sequence, dst *Array[E], indices []I) bool {
-	return sizeOf[E]() <= 16 && len(table.data)*sizeOf[E]() > 0 && len(indices) > 0 &&
-		table.rank == sequence.rank && table.isColumn() && sequence.isColumn() && sequence.inline[0].count == len(indices) &&
-		!shareMemory(table.data, sequence.data) && !shareMemory(dst.data, indices) &&
-		kernel.FirstOutside(engine.Kernels(), indices, table.inline[0].count) < 0
+// shortRows returns the elements of a row, if a call is sound and moves a few small ones at a time between plain
+// slices, and otherwise 0. A pass that turned the indices into offsets would cost as much as the move. dst is
+// one of the two arrays.
+func shortRows[E any, I Integer](table, sequence, dst *Array[E], indices []I) int {
+	const longList = 4096 // from which the engine gains by prefetching
+	width := table.width()
+	if width == 0 || width > kernel.MaxWidth || width > 1 && len(indices) > longList || uint(width*sizeOf[E]()-1) >= 32 ||
+		table.rank != sequence.rank || sequence.width() != width || sequence.inline[0].count != len(indices) ||
+		len(indices) == 0 || len(table.data) == 0 || shareMemory(table.data, sequence.data) || shareMemory(dst.data, indices) ||
+		kernel.FirstOutside(engine.Kernels(), indices, table.inline[0].count) >= 0 {
+		return 0
+	}
+	return width
 }
 
-// isColumn reports whether each row of g is one element, next to that of the row before.
-func (g *geometry) isColumn() bool {
-	return g.valid && g.inline[0].stride == 1 && (g.rank == 1 || g.rank == 2 && g.inline[1].count == 1)
+// width returns the elements of a row, if g is a vector or a matrix without gaps, and otherwise 0.
+func (g *geometry) width() int {
+	switch rows, row := g.inline[0], g.inline[1]; {
+	case g.valid && g.rank == 1 && rows.stride == 1:
+		return 1
+	case g.valid && g.rank == 2 && rows.stride == row.count && (row.stride == 1 || row.count == 1):
+		return row.count
+	}
+	return 0
 }
 
 // moveRows takes rows from a table on one side, or puts or adds them there.

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/arith"
+	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/mem"
@@ -100,6 +101,35 @@ const fewBlocks = 128
 
 // areFew reports whether so many blocks of a size are moved sooner than a better way is found.
 func areFew(blocks, size int) bool { return blocks <= fewBlocks && size <= shortBlock }
+
+// inOneCall does a Problem as it stands, and reports true, if that copies a few blocks, or one run within the
+// first cache level.
+func (c *call) inOneCall(p *nest.Problem, at Operands) bool {
+	f, axes := &p.Fields[0], p.Axes
+	if p.Flags != 0 || p.Op != elem.Replace || len(p.Fields) > 1 || f.To != elem.Byte || c.PrepareAfter == 0 {
+		return false
+	}
+	size := f.Count
+	for ; len(axes) > 0; axes = axes[:len(axes)-1] {
+		a := &axes[len(axes)-1]
+		if a.Count > 1 && (a.Dst != size || a.Src != size) {
+			break
+		}
+		size *= a.Count
+	}
+	for len(axes) > 2 && axes[0].Count == 1 {
+		axes = axes[1:]
+	}
+	switch dst, src := unsafe.Add(at.Dst, p.Origin.Dst+f.Dst), unsafe.Add(at.Src, p.Origin.Src+f.Src); {
+	case len(axes) == 0 && size <= leastFirstLevel:
+		kernel.CopyBlock(dst, src, size)
+	case len(axes) > 0 && len(axes) <= 2 && areFew(nest.Turns(axes), size):
+		c.inOneGrid(kernel.Block{Size: size}, Operands{Dst: dst, Src: src}, axes)
+	default:
+		return false
+	}
+	return true
+}
 
 // inOneGrid is inBlocks for one or two axes that one call of a kernel can take.
 func (c *call) inOneGrid(b kernel.Block, at Operands, axes []nest.Axis) {

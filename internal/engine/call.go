@@ -37,8 +37,6 @@ type call struct {
 	*environment
 	kernels kernel.Level
 	level   cacheLevel
-	// boxes picks among the farBoxes.
-	boxes prefetching
 	// list has the offsets of a listed Problem, or the addresses of its columns.
 	list *int32
 	// misfit is set where a Problem that Checks finds one.

@@ -29,7 +29,7 @@ const (
 var candidates = [...]candidate{
 	{(*chooser).blocks, prebuilt, false, nest.Listed},
 	{(*chooser).generatedLoops, generatedCode, false, nest.Listed | nest.Columns | generable},
-	{(*chooser).loop, prebuilt, false, nest.Converts | nest.Scaled},
+	{(*chooser).loop, prebuilt, false, nest.Converts | nest.Scaled | nest.SwappedSrc},
 	{(*chooser).tabled, standIn, false, 0},
 	{(*chooser).records, standIn, false, nest.Listed},
 	{(*chooser).shuffled, standIn, false, 0},

@@ -5,7 +5,6 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/asm"
-	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
 
@@ -183,20 +182,16 @@ func (k *chooser) direct() *routine {
 	if k.style == inGivenOrder && (m == inTiles || m == throughBuffer && !p.Has(nest.Converts|nest.Swapped|nest.Overlaps)) {
 		m = inOrder(p)
 	}
-	r := &routine{run: func(c *call, at Operands, first, count int) {
+	r := &routine{run: func(c *call, at Operands, first, count int) { c.runBy(m, p, at, first, count) }}
+	if m == throughBuffer {
+		r = k.staged()
+	}
+	forHot := r.run
+	r.run = func(c *call, at Operands, first, count int) {
 		if count == hot {
-			c.runBy(m, p, at, first, count)
+			forHot(c, at, first, count)
 		} else {
 			c.runBy(c.methodFor(p, count), p, at, first, count)
-		}
-	}}
-	var room nest.Room
-	if whole := room.With(p, hot); m == throughBuffer && k.level >= beyondSecondLevel && transposes(&whole) {
-		run, boxes := r.run, k.prefetch
-		r.prefetch, r.run = [2]bool{boxes&1 != 0, boxes&2 != 0}, func(c *call, at Operands, first, count int) {
-			shaped := *c
-			shaped.boxes = boxes
-			run(mem.OnStack(&shaped), at, first, count)
 		}
 	}
 	r.name, r.cost = k.describe(m, p, hot)

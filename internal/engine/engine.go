@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/mem"
@@ -65,21 +64,21 @@ func (c *call) setLevel(p *nest.Problem, size int) {
 // Run does a Problem, which it may change. If that is a piece of a larger job, size is the bytes which
 // all of that writes.
 func Run(p *nest.Problem, at Operands, size int, a *kernel.Arithmetic) {
-	p.DropConversion()
 	c := active().newCall(a)
-	if p.Flags == 0 && len(p.Fields) == 1 && p.Fields[0].To == elem.Byte && p.Op == elem.Replace && c.PrepareAfter > 0 {
-		if p.Fuse(); len(p.Axes) <= 2 && areFew(nest.Turns(p.Axes), p.Fields[0].Count) {
-			c.inOneGrid(blockOf(p), at.Plus(p.Origin).Plus(p.Fields[0].Distance), p.Axes)
-			return
-		}
+	if p.Has(nest.Converts) {
+		p.DropConversion()
+	}
+	if c.inOneCall(p, at) {
+		return
 	}
 	p.Normalise()
 	c.setLevel(p, size)
 	c.solveOnce(p, at)
 }
 
-// SiteOf returns that of a Problem which recurs, and which Run has left in its normal form.
+// SiteOf returns that of a Problem which has run and recurs. It leaves p in the form that the Site has.
 func SiteOf(p *nest.Problem, a *kernel.Arithmetic) *Site {
+	p.Normalise()
 	c := active().newCall(a)
 	s, _ := c.solver.(*shapes).find(&c, p, true)
 	return s
@@ -161,6 +160,6 @@ func (s *Site) shortcut(into *Shortcut, c *call, count int) bool {
 func CopyPastCaches(dst, src []byte) {
 	c := active().newCall(nil)
 	if c.level = large; len(src) > 0 {
-		c.moveBlock(kernel.Block{To: elem.Byte, From: elem.Byte, Size: len(src)}, mem.Start(dst[:len(src)]), mem.Start(src))
+		c.moveBlock(kernel.Block{Size: len(src)}, mem.Start(dst[:len(src)]), mem.Start(src))
 	}
 }

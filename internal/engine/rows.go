@@ -74,13 +74,8 @@ func (c *call) inOneRow(p *nest.Problem, at Operands, count int) {
 	}
 	var v converter
 	v.set(c, p)
-	at, count = start, count*p.Fields[0].Count
-	v.setFactors(at)
-	if p.Has(nest.Checks) {
-		*c.misfit = *c.misfit || !v.pair.Fits(at.Src, count, &v.rules)
-	} else {
-		v.pair.Convert(at.Dst, at.Src, count, &v.rules)
-	}
+	v.setFactors(start)
+	v.row(start, count*p.Fields[0].Count, nil, true)
 }
 
 // isOneRow reports whether inOneRow takes a conversion.
@@ -104,20 +99,24 @@ func (k *chooser) loop(*routine) *routine {
 	if !p.Has(nest.Converts) || hasColumns(p) || len(p.Axes) > 1 || p.Fields[0].Count > 1 || p.Axes[0].Scale|p.Axes[0].Offset != 0 {
 		return nil
 	}
-	kept, f, a := new(converter), p.Fields[0].Distance, p.Axes[0]
+	kept, f, a := new(converter), p.Fields[0], p.Axes[0]
 	kept.set(k.call, p)
-	if !kept.hasLoop() {
+	loop, scaled, cost := kept.pair.Loop, kept.pair.ScaledLoop, kept.loopCost()
+	switch {
+	case f.To == elem.Float32 && f.From.Size() == 3 && p.Has(nest.Scaled):
+		scaled = convert.TripleLoop(f.From, p.Has(nest.SwappedSrc))
+	case !kept.hasLoop() || p.Has(nest.SwappedSrc) || p.IsDense():
 		return nil
 	}
-	return &routine{name: "strided conversion", cost: kept.loopCost(), run: func(_ *call, at Operands, _, count int) {
-		at = at.Plus(f)
+	return &routine{name: "strided conversion", cost: cost, run: func(_ *call, at Operands, _, count int) {
+		at = at.Plus(f.Distance)
 		if !kept.rules.Scales {
-			kept.pair.Loop(at.Dst, at.Src, count, a.Dst, a.Src)
+			loop(at.Dst, at.Src, count, a.Dst, a.Src)
 			return
 		}
 		v := *kept
 		v.setFactors(at)
-		v.pair.ScaledLoop(at.Dst, at.Src, count, a.Dst, a.Src, v.rules.Scale, v.rules.Offset)
+		scaled(at.Dst, at.Src, count, a.Dst, a.Src, v.rules.Scale, v.rules.Offset)
 	}}
 }
 
@@ -168,35 +167,33 @@ func (v *converter) convert(p *nest.Problem, at Operands) {
 		dstDense = srcDense
 	}
 	dense := max(dstDense, srcDense)
+	at, isDense := at.Plus(p.Origin).Plus(f.Distance), dense < len(p.Axes)
 
-	// A row is some turns of the axis at start, and all of those inside it.
-	inner, turns := 1, last.Count
 	isShort := last.Count < leastRow
 	if start > 1 && p.Axes[start-2].Scale|p.Axes[start-2].Offset == 0 {
 		// The blocks of a matrix have the same factors for many rows, so one list serves them all.
 		isShort = isShort || last.Count*p.Axes[start-1].Count <= maxListed/2
 	}
 	needsList := last.Scale|last.Offset != 0 || isShort && dense < start
-	if !needsList && dense < len(p.Axes) && start > 0 && !p.Has(nest.Checks) {
-		v.denseRows(p.Axes[:start], at.Plus(p.Origin).Plus(f.Distance), last.Count)
+	if !needsList {
+		v.eachRow(p.Axes[:start], at, last, isDense)
 		return
 	}
-	if needsList {
-		// Writing factors out costs as much as using them, so a short job gets a short list.
-		most := min(max(nest.Turns(p.Axes)/8, maxListed/8), maxListed)
-		if last.Count >= most/2 {
-			most = maxListed
-		}
-		for ; start > dense && inner*p.Axes[start].Count <= most/2; start-- {
-			inner *= p.Axes[start].Count
-		}
-		turns = most / inner
-		if turns > 64 {
-			turns &^= 63
-		}
+	// Writing factors out costs as much as using them, so a short job gets a short list.
+	most := min(max(nest.Turns(p.Axes)/8, maxListed/8), maxListed)
+	if last.Count >= most/2 {
+		most = maxListed
 	}
-	row := p.Axes[start:]
-	eachTurn(p.Axes[:start], at.Plus(p.Origin).Plus(f.Distance), func(at Operands) {
+	// A row is some turns of the axis at start, and all of those inside it.
+	inner := 1
+	for ; start > dense && inner*p.Axes[start].Count <= most/2; start-- {
+		inner *= p.Axes[start].Count
+	}
+	row, turns := p.Axes[start:], most/inner
+	if turns > 64 {
+		turns &^= 63
+	}
+	eachTurn(p.Axes[:start], at, func(at Operands) {
 		for done := 0; done < row[0].Count; done += turns {
 			at, n := at.Plus(row[0].Times(done)), min(turns, row[0].Count-done)
 			if p.Has(nest.Scales) {
@@ -205,30 +202,38 @@ func (v *converter) convert(p *nest.Problem, at Operands) {
 			if p.Has(nest.Offsets) {
 				v.rules.Offset = v.factor(1, at.Offset, row, n, inner)
 			}
-			switch {
-			case p.Has(nest.Checks):
-				*v.misfit = *v.misfit || !v.pair.Fits(at.Src, n*inner, &v.rules)
-			case dense < len(p.Axes) || n == 1:
-				v.pair.Convert(at.Dst, at.Src, n*inner, &v.rules)
-			case v.rules.Scales:
-				v.pair.ScaledLoop(at.Dst, at.Src, n, last.Dst, last.Src, v.rules.Scale, v.rules.Offset)
-			default:
-				v.pair.Loop(at.Dst, at.Src, n, last.Dst, last.Src)
-			}
+			v.row(at, n*inner, last, isDense)
 		}
 	})
 }
 
-// denseRows converts n elements at each turn of some axes, with one scale and one offset for each row.
-func (v *converter) denseRows(axes []nest.Axis, at Operands, n int) {
-	rows := axes[len(axes)-1]
-	eachTurn(axes[:len(axes)-1], at, func(at Operands) {
+// eachRow converts the last axis at each turn of some others, with one scale and one offset for each row.
+func (v *converter) eachRow(axes []nest.Axis, at Operands, last *nest.Axis, isDense bool) {
+	rows := nest.Axis{Count: 1}
+	if len(axes) > 0 {
+		rows, axes = axes[len(axes)-1], axes[:len(axes)-1]
+	}
+	eachTurn(axes, at, func(at Operands) {
 		for i := range rows.Count {
 			row := at.Plus(rows.Times(i))
 			v.setFactors(row)
-			v.pair.Convert(row.Dst, row.Src, n, &v.rules)
+			v.row(row, last.Count, last, isDense)
 		}
 	})
+}
+
+// row converts or checks n elements. Unless they are dense, they lie along an axis.
+func (v *converter) row(at Operands, n int, along *nest.Axis, isDense bool) {
+	switch {
+	case v.flags&nest.Checks != 0:
+		*v.misfit = *v.misfit || !v.pair.Fits(at.Src, n, &v.rules)
+	case isDense || n == 1:
+		v.pair.Convert(at.Dst, at.Src, n, &v.rules)
+	case v.rules.Scales:
+		v.pair.ScaledLoop(at.Dst, at.Src, n, along.Dst, along.Src, v.rules.Scale, v.rules.Offset)
+	default:
+		v.pair.Loop(at.Dst, at.Src, n, along.Dst, along.Src)
+	}
 }
 
 // factorStride returns that of the scales, which are operand 0, or of the offsets.

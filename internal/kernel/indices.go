@@ -64,35 +64,95 @@ func nth[T any, I Integer](first *T, i I) *T {
 	return (*T)(unsafe.Add(unsafe.Pointer(first), uintptr(i)*unsafe.Sizeof(*first)))
 }
 
-// TakeWords does sequence[k] = table[indices[k]]. It is unrolled to win back the pass that checked
-// the indices. W holds no pointer.
+// MaxWidth is the most elements of a row for TakeRows, PutRows and AddRows, and 2 the least. The arrays
+// have no gaps and hold no pointers.
+const MaxWidth = 4
+
+func asRow[Row, E any](first *E) *Row { return (*Row)(unsafe.Pointer(first)) }
+
+// TakeRows does sequence[k] = table[indices[k]].
+func TakeRows[E any, I Integer](sequence, table *E, width int, indices []I) {
+	switch width {
+	case 2:
+		TakeWords(asRow[[2]E](sequence), asRow[[2]E](table), indices)
+	case 3:
+		TakeWords(asRow[[3]E](sequence), asRow[[3]E](table), indices)
+	default:
+		TakeWords(asRow[[4]E](sequence), asRow[[4]E](table), indices)
+	}
+}
+
+// TakeWords is TakeRows for rows of one element. It is unrolled to win back the pass that checked the indices.
 func TakeWords[W any, I Integer](sequence, table *W, indices []I) {
 	k := 0
 	for ; k < len(indices)-7; k += 8 {
 		to, i := (*[8]W)(unsafe.Pointer(nth(sequence, k))), (*[8]I)(unsafe.Pointer(&indices[k]))
-		to[0], to[1], to[2], to[3] = *nth(table, i[0]), *nth(table, i[1]), *nth(table, i[2]), *nth(table, i[3])
-		to[4], to[5], to[6], to[7] = *nth(table, i[4]), *nth(table, i[5]), *nth(table, i[6]), *nth(table, i[7])
+		to[0] = *nth(table, i[0])
+		to[1] = *nth(table, i[1])
+		to[2] = *nth(table, i[2])
+		to[3] = *nth(table, i[3])
+		to[4] = *nth(table, i[4])
+		to[5] = *nth(table, i[5])
+		to[6] = *nth(table, i[6])
+		to[7] = *nth(table, i[7])
 	}
 	for ; k < len(indices); k++ {
 		*nth(sequence, k) = *nth(table, indices[k])
 	}
 }
 
-// PutWords is the reverse of TakeWords.
+// PutRows is the reverse of TakeRows.
+func PutRows[E any, I Integer](table, sequence *E, width int, indices []I) {
+	switch width {
+	case 2:
+		PutWords(asRow[[2]E](table), asRow[[2]E](sequence), indices)
+	case 3:
+		PutWords(asRow[[3]E](table), asRow[[3]E](sequence), indices)
+	default:
+		PutWords(asRow[[4]E](table), asRow[[4]E](sequence), indices)
+	}
+}
+
+// PutWords is PutRows for rows of one element.
 func PutWords[W any, I Integer](table, sequence *W, indices []I) {
 	k := 0
 	for ; k < len(indices)-7; k += 8 {
 		from, i := (*[8]W)(unsafe.Pointer(nth(sequence, k))), (*[8]I)(unsafe.Pointer(&indices[k]))
-		*nth(table, i[0]), *nth(table, i[1]), *nth(table, i[2]), *nth(table, i[3]) = from[0], from[1], from[2], from[3]
-		*nth(table, i[4]), *nth(table, i[5]), *nth(table, i[6]), *nth(table, i[7]) = from[4], from[5], from[6], from[7]
+		*nth(table, i[0]) = from[0]
+		*nth(table, i[1]) = from[1]
+		*nth(table, i[2]) = from[2]
+		*nth(table, i[3]) = from[3]
+		*nth(table, i[4]) = from[4]
+		*nth(table, i[5]) = from[5]
+		*nth(table, i[6]) = from[6]
+		*nth(table, i[7]) = from[7]
 	}
 	for ; k < len(indices); k++ {
 		*nth(table, indices[k]) = *nth(sequence, k)
 	}
 }
 
-// AddWords does table[indices[k]] += sequence[k].
-func AddWords[W Integer | ~float32 | ~float64 | ~complex64 | ~complex128, I Integer](table, sequence *W, indices []I) {
+type summand interface {
+	Integer | ~float32 | ~float64 | ~complex64 | ~complex128
+}
+
+// AddRows does table[indices[k]] += sequence[k].
+func AddRows[W summand, I Integer](table, sequence *W, width int, indices []I) {
+	for k, i := range indices {
+		to, from := nth(table, int(i)*width), nth(sequence, k*width)
+		*to += *from
+		*nth(to, 1) += *nth(from, 1)
+		if width > 2 {
+			*nth(to, 2) += *nth(from, 2)
+		}
+		if width > 3 {
+			*nth(to, 3) += *nth(from, 3)
+		}
+	}
+}
+
+// AddWords is AddRows for rows of one element.
+func AddWords[W summand, I Integer](table, sequence *W, indices []I) {
 	k := 0
 	for ; k < len(indices)-3; k += 4 {
 		from, i := (*[4]W)(unsafe.Pointer(nth(sequence, k))), (*[4]I)(unsafe.Pointer(&indices[k]))

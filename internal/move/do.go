@@ -110,14 +110,23 @@ const tinyCopy = 256
 
 // Copy moves the stream of src to dst, and returns its size.
 func Copy(dst, src Stream) (int, error) {
+	if dst.size == src.size && dst.size > 0 && dst.off|src.off == 0 && dst.backing.plain && src.backing.plain {
+		to, from := mem.NoEscape(dst.base), mem.NoEscape(src.base)
+		if d, s := dst.backing.plan.pairing.Load(), src.backing.plan.pairing.Load(); d != nil && s != nil {
+			if c := d.latest.Load(); c != nil && c.source == s.number && c.size == dst.size && c.gap.Separates(to, from) {
+				c.Run(to, from)
+				return dst.size, nil
+			}
+		}
+	}
+	return copyAny(dst, src)
+}
+
+func copyAny(dst, src Stream) (int, error) {
 	done, empty := runPair(dst, src, pairKind(elem.Replace))
 	if done {
 		return dst.size, nil
 	}
-	return copyAny(dst, src, empty)
-}
-
-func copyAny(dst, src Stream, empty *pair) (int, error) {
 	if err := CheckCopy(dst, src); err != nil || dst.size == 0 {
 		return 0, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
+	"github.com/ddt/ddt/internal/jit"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -50,6 +51,16 @@ type pairs struct {
 	next   atomic.Uint32
 	// Each newcomer is the hash of a job that has no pair, with a count of its calls in the low byte.
 	newcomers [4]atomic.Uint64
+	// latest is the last copy into the plan that has come down to one call.
+	latest atomic.Pointer[directCopy]
+}
+
+// A directCopy is the generated code for a pair that begins where both streams do.
+type directCopy struct {
+	jit.Call
+	source uint64
+	size   int
+	gap    mem.Gap
 }
 
 var plansNumbered atomic.Uint64
@@ -104,10 +115,14 @@ func runPair(dst, src Stream, kind pairKind) (done bool, empty *pair) {
 			p.dstSize != dst.size || p.srcSize != src.size || !p.gap.Separates(to, from) {
 			continue
 		}
-		if call := p.first.shortcut.Load(); call != nil && call.Generated && p.isOneStage {
+		call := p.first.shortcut.Load()
+		if call != nil && call.Generated && p.isOneStage {
 			call.Code.Run(unsafe.Add(to, p.first.origin.Dst), unsafe.Add(from, p.first.origin.Src))
-		} else {
-			p.run(dst, src)
+			return true, nil
+		}
+		p.run(dst, src)
+		if call == nil && kind == pairKind(elem.Replace) && dst.off|src.off == 0 {
+			p.publish(d, s)
 		}
 		return true, nil
 	}
@@ -137,6 +152,13 @@ func (p *pair) run(dst, src Stream) {
 	}
 }
 
+// publish lets Copy find p at once, if that has just settled on generated code.
+func (p *pair) publish(dst, src *pairs) {
+	if call := p.first.shortcut.Load(); call != nil && call.Generated && p.isOneStage && p.first.origin == (nest.Distance{}) {
+		dst.latest.Store(&directCopy{call.Code, src.number, p.dstSize, p.gap})
+	}
+}
+
 func (s *stage) run(at engine.Operands) {
 	at = at.Plus(s.origin)
 	if call := s.shortcut.Load(); call != nil {
@@ -160,7 +182,8 @@ func (p *pair) add(n *Nest) {
 		s = new(stage)
 		p.more = append(p.more, s)
 	}
-	s.origin, s.site, s.count = n.Origin, engine.SiteOf(&n.Problem, n.Arithmetic), n.Axes[0].Count
+	s.site = engine.SiteOf(&n.Problem, n.Arithmetic)
+	s.origin, s.count = n.Origin, n.Axes[0].Count
 }
 
 // keep has later calls run on p, which leaves some last bytes to do.

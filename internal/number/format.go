@@ -4,18 +4,19 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"golang.org/x/sys/cpu"
 )
 
-// A Format is a way to store a number.
+// A Format is a way to store a number. With no more than four fields, it stays in registers.
 type Format struct {
-	size   uint8
-	signed bool
+	size uint8
 	// Both are 0 for an integer. precision counts the leading bit.
 	exponentBits, precision uint8
 	specials                specials
 }
 
-// specials say what a floating-point format has beside its finite numbers.
+// specials say what a format has beside its finite numbers, or lacks. A signed integer has the first.
 type specials uint8
 
 const (
@@ -23,29 +24,30 @@ const (
 	lastIsNaN                    // no infinity, and the highest magnitude is NaN
 	unsignedZero                 // no infinity, and NaN has the place of -0
 	powersOfTwo                  // no sign, zero or infinity, and the highest exponent is NaN
+	unsignedInteger
 )
 
 // The floating-point formats. X87 is always little-endian and Quad big-endian;
 // the rest, and the integers, are native.
 var (
-	E4M3FN   = Format{1, true, 4, 4, lastIsNaN}
-	E5M2     = Format{1, true, 5, 3, ieee}
-	E4M3FNUZ = Format{1, true, 4, 4, unsignedZero}
-	E5M2FNUZ = Format{1, true, 5, 3, unsignedZero}
-	E8M0FNU  = Format{1, false, 8, 1, powersOfTwo}
-	Float16  = Format{2, true, 5, 11, ieee}
-	BFloat16 = Format{2, true, 8, 8, ieee}
-	Float32  = Format{4, true, 8, 24, ieee}
-	Float64  = Format{8, true, 11, 53, ieee}
-	X87      = Format{16, true, 15, 64, ieee}
-	Quad     = Format{16, true, 15, 113, ieee}
+	E4M3FN   = Format{1, 4, 4, lastIsNaN}
+	E5M2     = Format{1, 5, 3, ieee}
+	E4M3FNUZ = Format{1, 4, 4, unsignedZero}
+	E5M2FNUZ = Format{1, 5, 3, unsignedZero}
+	E8M0FNU  = Format{1, 8, 1, powersOfTwo}
+	Float16  = Format{2, 5, 11, ieee}
+	BFloat16 = Format{2, 8, 8, ieee}
+	Float32  = Format{4, 8, 24, ieee}
+	Float64  = Format{8, 11, 53, ieee}
+	X87      = Format{16, 15, 64, ieee}
+	Quad     = Format{16, 15, 113, ieee}
 )
 
 // Int returns the format of signed integers of size bytes.
-func Int(size uint8) Format { return Format{size: size, signed: true} }
+func Int(size uint8) Format { return Format{size: size} }
 
 // Uint returns the format of unsigned integers of size bytes.
-func Uint(size uint8) Format { return Format{size: size} }
+func Uint(size uint8) Format { return Format{size: size, specials: unsignedInteger} }
 
 // Size returns the bytes that a number takes.
 func (f Format) Size() int { return int(f.size) }
@@ -54,7 +56,7 @@ func (f Format) Size() int { return int(f.size) }
 func (f Format) IsInteger() bool { return f.precision == 0 }
 
 // IsSigned reports whether f has negative numbers.
-func (f Format) IsSigned() bool { return f.signed }
+func (f Format) IsSigned() bool { return f.specials < powersOfTwo }
 
 // HasInfinity reports whether f has the two infinities.
 func (f Format) HasInfinity() bool { return !f.IsInteger() && f.specials == ieee }
@@ -79,7 +81,7 @@ func (f Format) magnitudeBits() int {
 		return f.allOnes() - f.Bias() + 1
 	case !f.IsInteger():
 		return f.Bias() + 1
-	case f.signed:
+	case f.IsSigned():
 		return 8*f.Size() - 1
 	}
 	return 8 * f.Size()
@@ -90,7 +92,7 @@ func (f Format) Holds(g Format) bool {
 	more := f.magnitudeBits() - g.magnitudeBits()
 	switch {
 	case f.IsInteger():
-		return g.IsInteger() && more >= 0 && (f.signed || !g.signed)
+		return g.IsInteger() && more >= 0 && (f.IsSigned() || !g.IsSigned())
 	case f.specials == powersOfTwo || g.HasInfinity() && !f.HasInfinity():
 		return f == g
 	}
@@ -131,7 +133,7 @@ func (f Format) SetBits(b []byte, w uint64) {
 
 // Load24 reads an unsigned integer of three bytes, in the machine's order.
 func Load24(b *[3]byte) uint32 {
-	if isBigEndian() {
+	if cpu.IsBigEndian {
 		return uint32(binary.BigEndian.Uint16(b[:]))<<8 | uint32(b[2])
 	}
 	return uint32(binary.LittleEndian.Uint16(b[:])) | uint32(b[2])<<16
@@ -139,7 +141,7 @@ func Load24(b *[3]byte) uint32 {
 
 // Store24 writes the low three bytes of x, in the machine's order.
 func Store24(b *[3]byte, x uint32) {
-	if isBigEndian() {
+	if cpu.IsBigEndian {
 		b[0], b[1], b[2] = byte(x>>16), byte(x>>8), byte(x)
 	} else {
 		b[0], b[1], b[2] = byte(x), byte(x>>8), byte(x>>16)
@@ -158,7 +160,7 @@ func (f Format) Load(b []byte) Value {
 		return f.decode(hi>>63 == 1, biased, uint64(min(biased, 1)), hi<<16>>1|lo>>49, lo<<15)
 	case f.IsInteger():
 		w, unused := f.Bits(b), 64-8*f.size
-		if n := int64(w<<unused) >> unused; f.signed && n < 0 {
+		if n := int64(w<<unused) >> unused; f.IsSigned() && n < 0 {
 			return scaled(true, 0, -uint64(n), 0)
 		}
 		return scaled(false, 0, w, 0)
@@ -268,7 +270,7 @@ func (f Format) storeInteger(b []byte, v Value) bool {
 	magnitude, carry := v.rounded(v.exp + 1)
 	limit := uint64(math.MaxUint64) >> (64 - f.magnitudeBits())
 	if v.negative {
-		if limit++; !f.signed {
+		if limit++; !f.IsSigned() {
 			limit = 0
 		}
 	}

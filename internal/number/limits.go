@@ -8,7 +8,7 @@ import (
 // Limits returns the least and the greatest number of an integer format.
 func (f Format) Limits() (least int64, most uint64) {
 	most = math.MaxUint64 >> (64 - f.magnitudeBits())
-	if f.signed {
+	if f.IsSigned() {
 		least = ^int64(most)
 	}
 	return least, most
@@ -53,7 +53,7 @@ func (f Format) Saturate(b []byte, v Value) bool {
 		f.SetBits(b, f.nearestInteger(v))
 	case f.size > 1:
 		f.SetBits(b, f.Bits(b)-1) // the pattern below that of the infinity
-	case !f.signed && (v.negative || v.class == zero):
+	case !f.IsSigned() && (v.negative || v.class == zero):
 		b[0] = 0
 	case v.negative:
 		f.SetBits(b, f.topBit()|f.Largest())

@@ -1,9 +1,5 @@
 package number
 
-import (
-	"encoding/binary"
-)
-
 // The numbers that Go has types for.
 type (
 	// An Integer has a size that is the same on every architecture.
@@ -17,6 +13,3 @@ type (
 		Real | complex64 | complex128
 	}
 )
-
-// isBigEndian folds to a constant.
-func isBigEndian() bool { return binary.NativeEndian.Uint16([]byte{0, 1}) == 1 }

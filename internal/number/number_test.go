@@ -42,7 +42,7 @@ func exact(f Format, b []byte) *big.Float {
 	word := new(big.Int).SetBytes(inOrder(f, b))
 	x := new(big.Float).SetPrec(128)
 	if f.IsInteger() {
-		if f.signed && word.Bit(8*len(b)-1) == 1 {
+		if f.IsSigned() && word.Bit(8*len(b)-1) == 1 {
 			word.Sub(word, power(8*len(b)))
 		}
 		return x.SetInt(word)
@@ -91,7 +91,7 @@ func nearest(f Format, x *big.Float) (*big.Float, bool) {
 	case f.IsInteger() && y.Sign() == 0:
 		return y, true
 	case f.IsInteger() && x.Signbit():
-		fits = f.signed && order <= 0
+		fits = f.IsSigned() && order <= 0
 	}
 	if x.Signbit() {
 		y.Neg(y)

@@ -130,14 +130,20 @@ func scaled[F float](x, scale, offset F) F {
 }
 
 func scale[F float, S number.Real](dst, src unsafe.Pointer, n, dstStep, srcStep int, scale, offset Factor) {
-	a, b := F(scale.Value), F(offset.Value)
+	a, b, i := F(scale.Value), F(offset.Value), 0
 	if scale.List == nil && offset.List == nil {
-		for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
-			mem.Store(dst, d, scaled(F(mem.Load[S](src, s)), a, b))
+		i = max(n-1, 0) &^ 3 // A number must follow, for the pointers to rest on.
+		for to, from, left := dst, src, i; left > 0; left -= 4 {
+			w, x := F(mem.Load[S](from, 0)), F(mem.Load[S](from, srcStep))
+			y, z := F(mem.Load[S](from, 2*srcStep)), F(mem.Load[S](from, 3*srcStep))
+			mem.Store(to, 0, scaled(w, a, b))
+			mem.Store(to, dstStep, scaled(x, a, b))
+			mem.Store(to, 2*dstStep, scaled(y, a, b))
+			mem.Store(to, 3*dstStep, scaled(z, a, b))
+			to, from = unsafe.Add(to, 4*dstStep), unsafe.Add(from, 4*srcStep)
 		}
-		return
 	}
-	for i := range n {
+	for ; i < n; i++ {
 		if scale.List != nil {
 			a = mem.Load[F](scale.List, i*int(unsafe.Sizeof(a)))
 		}
@@ -180,11 +186,16 @@ func roundSingles[D number.Integer](least, most D) Loop {
 	return func(dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 		first, span := first, span
 		for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
-			x := mem.Load[float32](src, s)
-			if sum := math.Float32bits(x + shift); sum-first <= span {
-				mem.Store(dst, d, D(sum))
-			} else {
-				mem.Store(dst, d, beyond(x, least, most))
+			// The last bits of the sum are the rounded integer.
+			switch sum := mem.Load[float32](src, s) + shift; {
+			case math.Float32bits(sum)-first <= span:
+				mem.Store(dst, d, D(math.Float32bits(sum)))
+			case sum > shift:
+				mem.Store(dst, d, D(first+span))
+			case sum < shift:
+				mem.Store(dst, d, D(first))
+			default:
+				mem.Store(dst, d, D(0))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"math"
+	"math/bits"
 	"sync"
 	"unsafe"
 
@@ -34,6 +35,23 @@ func fromTriples[D int32 | float](from elem.Elem) Loop {
 	return func(dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 		for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
 			mem.Store(dst, d, D(int32(number.Load24((*[3]byte)(unsafe.Add(src, s))))^sign-sign))
+		}
+	}
+}
+
+// TripleLoop returns the ScaledLoop that takes 24-bit integers, in either byte order, to float32. It takes no lists.
+//
+//go:noinline
+func TripleLoop(from elem.Elem, swapped bool) ScaledLoop {
+	least, _ := from.Format().Limits()
+	return func(dst, src unsafe.Pointer, n, dstStep, srcStep int, scale, offset Factor) {
+		a, b, sign, swapped := float32(scale.Value), float32(offset.Value), int32(-least), swapped
+		for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
+			x := number.Load24((*[3]byte)(unsafe.Add(src, s)))
+			if swapped {
+				x = bits.ReverseBytes32(x) >> 8
+			}
+			mem.Store(dst, d, scaled(float32(int32(x)^sign-sign), a, b))
 		}
 	}
 }
