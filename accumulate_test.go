@@ -286,8 +286,9 @@ func TestMixedReductionsMatchModel(t *testing.T) {
 
 func locationsMatchModel(tr *trial) {
 	value, index := typetest.Pick(tr.Source, orderedElements...), typetest.Pick(tr.Source, integerElements...)
-	op, n := typetest.Pick(tr.Source, ddt.MinLoc, ddt.MaxLoc), tr.Between(1, 80)
-	dst := tr.bind(ddt.IndexedBlock(1, tr.Ints(n, 0, 20), ddt.ValueIndex(value, index)), 1, ddt.Native)
+	op, n := typetest.Pick(tr.Source, ddt.MinLoc, ddt.MaxLoc), tr.Between(1, typetest.Pick(tr.Source, 80, 80, 900))
+	places := typetest.Pick(tr.Source, tr.Ints(n, 0, 20), tr.Perm(n))
+	dst := tr.bind(ddt.IndexedBlock(1, places, ddt.ValueIndex(value, index)), 1, ddt.Native)
 	src := tr.bind(ddt.PackedRecord(value, index), n, ddt.Native)
 	for _, s := range []subject{dst, src} {
 		for _, c := range s.cells() {

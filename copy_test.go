@@ -127,6 +127,21 @@ func TestAHotCopyIsNoOther(t *testing.T) {
 	})
 }
 
+// copiesOfLongLists are past what one item of a nest can hold. The other side is the same list, or long blocks.
+func copiesOfLongLists(tr *trial) {
+	n, block := tr.Between(2000, 3000), tr.Between(1, 40)
+	list := tr.bind(ddt.IndexedBlock(1, tr.Perm(n), ddt.Resized(0, block+1, ddt.Contiguous(block, ddt.Int8))), 1, ddt.Native)
+	other := tr.bind(typetest.Pick(tr.Source, list.typ, ddt.Vector(8, 9001, 9007, ddt.Int8)), 1, ddt.Native)
+	if tr.OneIn(2) {
+		list, other = other, list
+	}
+	checkCopyOfSlices(tr, list, other)
+}
+
+func TestCopiesOfLongLists(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) { check.ForFewerSeeds(t, 8, inArenas(newArenas(t), copiesOfLongLists)) })
+}
+
 func copiesBetweenComposites(tr *trial) {
 	dst, src := tr.twoSides(func() subject { return tr.smallRegion().encoded().anyView().subject })
 	checkCopyOfSlices(tr, dst, src)

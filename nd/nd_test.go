@@ -2,10 +2,13 @@ package nd_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -204,6 +207,25 @@ func TestIndicesOfShortRows(t *testing.T) {
 		same(t, "Take", after(nd.Take, sequence, table), taken)
 		same(t, "Put", after(nd.Put, table, sequence), put)
 		same(t, "AddAt", after(nd.AddAt, table, sequence), added)
+	}
+}
+
+// The offsets of a list have 32 bits. Pages that are not touched cost nothing.
+func TestIndicesInATableOfOver2GiB(t *testing.T) {
+	if bits.UintSize < 64 || runtime.GOOS == "windows" {
+		t.Skip("it takes 3 GiB of addresses")
+	}
+	const width = 1000
+	rows := 3 << 20
+	table := nd.Of(typetest.NewGuarded(t, rows*width).First(rows*width), rows, width)
+	indices, put, taken := []int{rows - 1, 5, rows / 4 * 3}, nd.New[uint8](3, width), nd.New[uint8](3, width)
+	for k := range indices {
+		put.Set(uint8(1+k), k, width-1)
+	}
+	check.OK(t, errors.Join(nd.Put(table, put, indices), nd.AddAt(table, put, indices), nd.Take(taken, table, indices)))
+	for k, i := range indices {
+		check.Equal(t, "in the table", table.At(i, width-1), uint8(2+2*k))
+		check.Equal(t, "taken", taken.At(k, width-1), uint8(2+2*k))
 	}
 }
 

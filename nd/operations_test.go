@@ -104,12 +104,13 @@ func TestReductionsAgainstTheModel(t *testing.T) {
 	ops := map[ddt.Op]func(a, b float32) float32{
 		ddt.Sum: func(a, b float32) float32 { return a + b }, ddt.Replace: func(_, b float32) float32 { return b },
 		ddt.Min: func(a, b float32) float32 { return min(a, b) }, ddt.Max: func(a, b float32) float32 { return max(a, b) },
+		ddt.Prod: func(a, b float32) float32 { return a * b },
 	}
 	eachSetting(t, 2, func(tr *check.Trial, r *rand.Rand) {
-		shape, op := anyShape(r), []ddt.Op{ddt.Sum, ddt.Sum, ddt.Min, ddt.Max, ddt.Replace}[r.IntN(5)]
+		shape, op := anyShape(r), []ddt.Op{ddt.Sum, ddt.Sum, ddt.Min, ddt.Max, ddt.Replace, ddt.Prod}[r.IntN(6)]
 		narrow, picks := narrowed(r, shape)
 		// The sums round, so they show their order.
-		memory, dst, src := twoModels(r, narrow, shape, func(n int) float32 { return float32(n%9973) / 7 })
+		memory, dst, src := twoModels(r, narrow, shape, func(n int) float32 { return float32(1+n%9973) / 7777 })
 		want := slices.Clone(memory)
 		for k, pick := range picks {
 			want[dst.places[pick]] = ops[op](want[dst.places[pick]], memory[src.places[k]])
@@ -123,6 +124,28 @@ func TestReductionsAgainstTheModel(t *testing.T) {
 		check.OK(tr, nd.Fill(over(memory, src), 0.25))
 		same(tr, "Fill", memory, want)
 	})
+}
+
+func TestConvertingStructs(t *testing.T) {
+	type narrow struct {
+		A int8
+		B uint16
+		C float32
+		D [2]int16
+	}
+	type wide struct {
+		A, B int64
+		C    float64
+		D    [2]float32
+	}
+	src, want := make([]narrow, 300), make([]wide, 300)
+	for i := range src {
+		src[i] = narrow{int8(i), uint16(7 * i), float32(i) / 4, [2]int16{int16(-i), 9}}
+		want[i%20*15+i/20] = wide{int64(int8(i)), int64(7 * i), float64(i) / 4, [2]float32{float32(-i), 9}}
+	}
+	got := nd.New[wide](20, 15)
+	check.OK(t, nd.Convert(got, nd.Of(src, 15, 20).Transpose()))
+	same(t, "Convert", got.Data(), want)
 }
 
 func converts[S uint8 | int16 | float32](tr *check.Trial, r *rand.Rand) {

@@ -152,9 +152,6 @@ func (e Elem) MPI() string { return table[e].mpi }
 // Named is the inverse of String, for typed elements.
 func Named(name string) (Elem, bool) { return find(Elem.String, name) }
 
-// FromNumPy is the inverse of NumPy. It prefers Int64 to Long.
-func FromNumPy(code string) (Elem, bool) { return find(Elem.NumPy, code) }
-
 // FromSafetensors is the inverse of Safetensors. It prefers Int64 to Long.
 func FromSafetensors(name string) (Elem, bool) { return find(Elem.Safetensors, name) }
 

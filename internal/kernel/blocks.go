@@ -91,9 +91,6 @@ func (l Level) Mover(b Block, place Placement, t *asm.Table) *asm.Mover {
 	return portableMover(a, b.To, b.Size)
 }
 
-// IsApplied reports whether a Mover takes a call of a Go function for each block.
-func IsApplied(m *asm.Mover) bool { return m == &appliedMover }
-
 // Move does one block, of at most half of MaxTouched.
 func (l Level) Move(b Block, dst, src unsafe.Pointer) {
 	switch {
