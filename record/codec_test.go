@@ -17,6 +17,7 @@ import (
 	"github.com/ddt/ddt"
 	"github.com/ddt/ddt/internal/check"
 	"github.com/ddt/ddt/internal/engine/enginetest"
+	"github.com/ddt/ddt/internal/setting"
 	"github.com/ddt/ddt/internal/typetest"
 )
 
@@ -320,6 +321,23 @@ func TestNothingIsWrittenOnAnError(t *testing.T) {
 		check.Error(t, check.ErrOf(c.Decode(make([]sample, 1), nil)), ddt.ErrInvalid, "NewCodec")
 		check.Equal(t, "size", c.Size(), 0)
 	}
+}
+
+// One hot message goes straight to generated code, which checks nothing.
+func TestAHotMessageIsStillChecked(t *testing.T) {
+	type note struct {
+		Level int32  `ddt:"bytes=3"`
+		Text  string `ddt:"bytes=4"`
+	}
+	defer enginetest.Best(setting.Eager).Apply()()
+	samples, notes := check.Must(NewCodec[sample](ddt.BigEndian))(t), check.Must(NewCodec[note](ddt.BigEndian))(t)
+	for i := range 10 {
+		check.Bytes(t, "the level", check.Must(samples.Append(nil, sample{Level: int32(i)}))(t)[8:11], []byte{byte(i), 0, 0})
+		check.Bytes(t, "the note", check.Must(notes.Append(nil, note{int32(i), "ab"}))(t), []byte{0, 0, byte(i), 'a', 'b', 0, 0})
+	}
+	check.Error(t, check.ErrOf(samples.Append(nil, sample{Level: 1 << 23})), ddt.ErrRange, "field Level")
+	check.Error(t, check.ErrOf(notes.Append(nil, note{Level: 1 << 23})), ddt.ErrRange, "field Level")
+	check.Error(t, check.ErrOf(notes.Append(nil, note{Text: "abcde"})), ddt.ErrRange, "field Text")
 }
 
 func TestText(t *testing.T) {

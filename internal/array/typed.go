@@ -73,21 +73,13 @@ func (v viewed) writeTo(ctx context.Context, w io.Writer, progress func(n int)) 
 	return ctx.Err()
 }
 
-// Func returns the array whose boxes fill computes. dst is dense, and holds any values.
+// Func returns the array of numbers whose boxes fill computes. dst is dense, and holds any values.
 func Func[E any](shape []int, fill func(ctx context.Context, dst nd.Array[E], starts []int) error) Array {
 	g, err := dtype.OfGo[E]()
 	if err != nil {
 		return Failed(err)
 	}
-	if fill == nil {
-		return Failed(errs.Markf(ddt.ErrInvalid, "the function is nil"))
-	}
-	// A tile must not cut an E, so the node's item is all of one.
-	item := g.DType
-	if len(g.Shape) > 0 {
-		item = dtype.OfSize(tile.Count(g.Shape) * g.DType.Size())
-	}
-	a := Computed(item, shape, func(ctx context.Context, dst []byte, starts, sizes []int) error {
+	return Computed(g.DType, shape, func(ctx context.Context, dst []byte, starts, sizes []int) error {
 		if values, ok := valuesIn[E](g, dst); ok {
 			return fill(ctx, nd.Of(values, sizes...), starts)
 		}
@@ -99,10 +91,6 @@ func Func[E any](shape []int, fill func(ctx context.Context, dst nd.Array[E], st
 		_, err := v.Pack(dst)
 		return err
 	})
-	if a.node == nil || len(g.Shape) == 0 {
-		return a
-	}
-	return a.relaid(g.DType, slices.Concat(shape, g.Shape))
 }
 
 // valuesIn returns the memory of p as values, if it can hold them as it holds items.

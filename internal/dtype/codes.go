@@ -48,12 +48,6 @@ func Of(e elem.Elem) *DType {
 	return d.complete()
 }
 
-// OfSize returns the void of n bytes.
-func OfSize(n int) *DType {
-	d := DType{kind: Void, order: "|", code: "V" + strconv.Itoa(n), size: n}
-	return d.complete()
-}
-
 // aliases holds the names and letters of NumPy 1 and 2, with the sizes that they
 // have on x86-64 Linux.
 var aliases = byAlias(map[string]string{
