@@ -159,16 +159,16 @@ func TestTheEndOfASequenceOfArrays(t *testing.T) {
 }
 
 func TestReadingASequenceFromAFileOrAPipe(t *testing.T) {
-	const n = 100 * 3 * 200
-	contents := bytes.NewBuffer(framed(1, "{'descr': '<i4', 'fortran_order': True, 'shape': (100, 3, 200)}\n"))
-	verify.OK(t, binary.Write(contents, binary.LittleEndian, nd.Of(ramp[int32](n), 100, 3, 200).Transpose().Data()))
+	const n = 100 * 3 * 2000 // A short pipe is read whole at once.
+	contents := bytes.NewBuffer(framed(1, "{'descr': '<i4', 'fortran_order': True, 'shape': (100, 3, 2000)}\n"))
+	verify.OK(t, binary.Write(contents, binary.LittleEndian, nd.Of(ramp[int32](n), 100, 3, 2000).Transpose().Data()))
 	verify.OK(t, npy.Write(contents, nd.Of([]int32{7}, 1)))
 	path := filepath.Join(t.TempDir(), "two")
 	verify.OK(t, os.WriteFile(path, contents.Bytes(), 0o600))
 	f := verify.Must(os.Open(path))(t)
 	defer f.Close()
 	for name, r := range map[string]io.Reader{"file": f, "pipe": iotest.HalfReader(contents)} {
-		is(t, name, verify.Must(npy.Read[int32](r))(t), ramp[int32](n), 100, 3, 200)
+		is(t, name, verify.Must(npy.Read[int32](r))(t), ramp[int32](n), 100, 3, 2000)
 		is(t, name, verify.Must(npy.Read[int32](r))(t), []int32{7}, 1)
 		verify.Error(t, verify.ErrOf(npy.Read[int32](r)), io.EOF)
 	}
