@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -33,7 +32,10 @@ type pipeline struct {
 
 // throughBuffer is the method that can run anything.
 func (c *call) throughBuffer(p *nest.Problem, at Operands, count int) {
-	if !c.inOneBox(p, at, count) {
+	var room nest.Room
+	if gather, ok := c.oneBox(p, count, &room); ok {
+		c.inOneBox(p, mem.OnStack(&gather), nil, at)
+	} else {
 		c.inBoxes(p, at, count, prefetchAsTuned)
 	}
 }
@@ -47,6 +49,13 @@ func (c *call) inBoxes(p *nest.Problem, at Operands, count int, boxes prefetchin
 // staged returns what throughBuffer does for the hot count, with the staging kept from call to call.
 func (k *chooser) staged() *routine {
 	p, boxes, r := k.p, k.prefetch, new(routine)
+	if gather, ok := k.oneBox(p, k.count, new(nest.Room)); ok {
+		kept := gather.Clone()
+		kept.Normalise()
+		site := k.solver.keep(k.call, kept)
+		r.run = func(c *call, at Operands, _, _ int) { c.inOneBox(p, kept, site, at) }
+		return r
+	}
 	first := pipeline{staging: &staging{fields: new([2][]nest.Field)}}
 	first.stage(k.call, p, k.count, boxes)
 	if first.crosses && k.level >= beyondSecondLevel {
@@ -92,33 +101,6 @@ func (l *pipeline) run(at Operands) {
 		l.inBlocks(&l.whole, at, 0, l.whole.Axes[0].Count)
 	}
 	l.release()
-}
-
-// inOneBox spares a short Problem the pipeline, if it computes on one field into a destination without gaps.
-// It does nothing and reports false for any other.
-func (c *call) inOneBox(p *nest.Problem, at Operands, count int) bool {
-	const takes = nest.Converts | nest.Scaled | nest.Clamps | nest.ScalesByZero
-	f, elements := p.Fields[0], count*nest.Turns(p.Axes[1:])*p.Fields[0].Count
-	if p.Flags&^takes != 0 || p.OnlyMoves() || hasColumns(p) || !c.hasVectors() ||
-		elements < 8*leastRow || elements > bufferSize/f.From.Size() {
-		return false
-	}
-	var room nest.Room
-	q, size := room.With(p, count), f.Size(nest.Src)
-	if !q.Fills(nest.Dst) || slices.ContainsFunc(q.Axes, func(a nest.Axis) bool { return a.Scale|a.Offset != 0 }) {
-		return false
-	}
-	q.Op, q.Flags, q.Fields = elem.Replace, 0, append(room.Fields(), nest.Move(0, f.Src, size, elem.Byte))
-	for i := len(q.Axes) - 1; i >= 0; i-- {
-		q.Axes[i].Dst, size = size, size*q.Axes[i].Count
-	}
-	s := scratches.Get().(*scratch)
-	c.solveOnce(&q, Operands{Dst: mem.Start(s.buffers[0][:]), Src: at.Src})
-	at.Src, f.Src, f.Count = mem.Start(s.buffers[0][:]), 0, 1
-	q.Op, q.Flags, q.Axes, q.Fields[0] = p.Op, p.Flags, append(q.Axes[:0], nest.Loop(elements, f.To.Size(), f.From.Size())), f
-	c.runBy(c.methodFor(&q, elements), &q, at, 0, elements)
-	scratches.Put(s)
-	return true
 }
 
 // eachBox runs all of them from an axis inwards. It is told whether a count of the box has changed.

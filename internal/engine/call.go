@@ -75,6 +75,8 @@ type part struct {
 type solver interface {
 	// solve returns what has run p, if that is worth remembering.
 	solve(c *call, p *nest.Problem, at Operands) runner
+	// keep returns what runs a Problem that is known to recur.
+	keep(c *call, p *nest.Problem) runner
 }
 
 func (c *call) solveOnce(p *nest.Problem, at Operands) runner {

@@ -9,9 +9,8 @@ import (
 // shapes finds the Site of a Problem that belongs to no plan. It holds a bounded number, by a hash.
 type shapes struct {
 	sets [256]struct {
-		// The shapes that are still cold take turns in one count of heat.
+		// The shapes that are still cold take turns in one count of heat. The bits above it are from the hash.
 		newcomer atomic.Uint64
-		heat     heat
 		sites    [4]atomic.Pointer[hashedSite]
 		next     atomic.Uint32
 	}
@@ -32,16 +31,18 @@ func (t *shapes) find(c *call, p *nest.Problem, recurs bool) (s *Site, m method)
 			return s.Site, 0
 		}
 	}
-	if set.newcomer.Load() != hash {
-		set.newcomer.Store(hash)
-		set.heat.saved.Store(0)
-	}
 	// A method that has vectors already, or leaves the work to its parts, has little to gain.
 	m, saved := c.methodFor(p, count), plainCost(p)*float32(count)
 	if m != inBlocks && m != inItems && m != inColumns {
 		saved /= 64
 	}
-	if !recurs && !set.heat.reaches(saved+callCost, c.PrepareAfter) {
+	const heatMask = 1<<24 - 1
+	heat := set.newcomer.Load() ^ hash&^heatMask
+	if heat > heatMask {
+		heat = 0
+	}
+	if sum := float32(int32(heat)) + saved + callCost; !recurs && sum < float32(c.PrepareAfter) {
+		set.newcomer.Store(hash&^heatMask | uint64(int64(sum))&heatMask)
 		return nil, m
 	}
 	set.newcomer.Store(0)
@@ -55,6 +56,11 @@ func (t *shapes) find(c *call, p *nest.Problem, recurs bool) (s *Site, m method)
 
 // maxCount returns a bound for the first count of p that is high enough for any step of a kernel.
 func maxCount(p *nest.Problem) int { return max(p.Axes[0].Count, 1<<10) }
+
+func (t *shapes) keep(c *call, p *nest.Problem) runner {
+	s, _ := t.find(c, p, true)
+	return s
+}
 
 func (t *shapes) solve(c *call, p *nest.Problem, at Operands) runner {
 	at, count := at.Plus(p.Origin), p.Axes[0].Count
