@@ -109,7 +109,9 @@ func (c *call) gainsByBuffer(p *nest.Problem, count int) bool {
 	// Vectors gather short elements and rows faster than plain Go combines them.
 	b := blockOf(p)
 	isInGo := b.Action() == asm.OtherAction && c.hasVectors() && b.Size <= shortRow && q.Fills(nest.Dst)
-	if isInGo && (b.Size < 4 || f.Count > 1) || c.blockCost(b, kernel.InGrid) > 4*moveCost*float32(f.Count) {
+	cost := c.blockCost(b, kernel.InGrid) / moveCost
+	getsCode := c.generates() && len(p.Axes) > 1 && inOrder(p) == inTurns
+	if isInGo && (b.Size < 4 || f.Count > 1 || cost > 2 && !getsCode) || cost > 4*float32(f.Count) {
 		return true
 	}
 	return transposes(&q) && q.Repeats() < 2 && f.Size(nest.Dst) < asm.VectorSize && q.Axes[q.Finest(nest.Dst)].Count*f.Count > 2
@@ -182,16 +184,19 @@ func (k *chooser) direct() *routine {
 	if k.style == inGivenOrder && (m == inTiles || m == throughBuffer && !p.Has(nest.Converts|nest.Swapped|nest.Overlaps)) {
 		m = inOrder(p)
 	}
-	r := &routine{run: func(c *call, at Operands, first, count int) { c.runBy(m, p, at, first, count) }}
+	r := new(routine)
 	if m == throughBuffer {
 		r = k.staged()
 	}
-	forHot := r.run
+	staged := r.run
 	r.run = func(c *call, at Operands, first, count int) {
-		if count == hot {
-			forHot(c, at, first, count)
-		} else {
+		switch {
+		case count != hot:
 			c.runBy(c.methodFor(p, count), p, at, first, count)
+		case staged != nil:
+			staged(c, at, first, count)
+		default:
+			c.runBy(m, p, at, first, count)
 		}
 	}
 	r.name, r.cost = k.describe(m, p, hot)

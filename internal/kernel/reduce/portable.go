@@ -12,6 +12,10 @@ import (
 // loopOf returns the Loop in plain Go, and its cycles for an element.
 func loopOf(op elem.Op, e elem.Elem) (Loop, float32) {
 	const native, widened, software = 1.5, 15, 150
+	float := float32(native)
+	if op == elem.Min || op == elem.Max {
+		float *= 2 // Go's functions heed NaNs and the sign of a zero.
+	}
 	switch e {
 	case elem.Complex64:
 		return arithmetic[complex64](op), 2 * native
@@ -36,9 +40,9 @@ func loopOf(op elem.Op, e elem.Elem) (Loop, float32) {
 	case elem.Uint64:
 		return integer[uint64, uint64](op), native
 	case elem.Float32:
-		return ordered[float32](op), native
+		return ordered[float32](op), float
 	case elem.Float64:
-		return ordered[float64](op), native
+		return ordered[float64](op), float
 	case elem.Int24, elem.Uint24:
 		return triples(op, e == elem.Int24), widened
 	case elem.Float16:
