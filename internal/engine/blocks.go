@@ -209,12 +209,6 @@ func (c *call) describeBlocks(p *nest.Problem, count int) (name string, cost flo
 	}
 }
 
-// How far ahead the prebuilt kernels prefetch: in bytes, and in entries of a list.
-const (
-	prefetchDistance = 2048
-	listAhead        = 32
-)
-
 // blocks is the candidate for what inBlocks does in one call, with its table kept and with prefetching.
 func (k *chooser) blocks(*routine) *routine {
 	p, place := k.p, placement(k.p)

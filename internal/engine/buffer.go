@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"sync"
 	"sync/atomic"
 
 	"github.com/ddt/ddt/internal/arith"
@@ -14,21 +13,6 @@ import (
 // This file runs any Problem without a list a box at a time: it gathers the source into a buffer, does the
 // arithmetic on dense rows, and scatters the result. Gathering and scattering are plain moves, which get
 // the whole engine. A side whose rows are dense is used where it lies.
-
-// scratch is the memory that a pipeline borrows.
-type scratch struct {
-	buffers [2][farBufferSize]byte
-	lent    [2][]nest.Field
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-// A pipeline is one call on its way through buffers.
-type pipeline struct {
-	converter
-	*scratch
-	*staging
-}
 
 // throughBuffer is the method that can run anything.
 func (c *call) throughBuffer(p *nest.Problem, at Operands, count int) {
@@ -75,13 +59,6 @@ func (k *chooser) staged() *routine {
 		idle.Store(s)
 	}
 	return r
-}
-
-// start takes a pipeline that has its whole Problem.
-func (l *pipeline) start(c *call) {
-	if l.call = mem.OnStack(c); l.computes && l.whole.Has(nest.Converts) {
-		l.converter.set(c, &l.whole)
-	}
 }
 
 func (l *pipeline) run(at Operands) {
@@ -153,14 +130,6 @@ func (l *pipeline) runBox(at Operands) {
 		}
 		l.solve(&l.scatter, Operands{Dst: at.Dst, Src: inner.Dst})
 	}
-}
-
-func product(counts []int) int {
-	n := 1
-	for _, count := range counts {
-		n *= count
-	}
-	return n
 }
 
 // describeBuffer returns the name of what throughBuffer does, and its cycles for a turn of the first axis.

@@ -7,16 +7,8 @@ import (
 	"slices"
 
 	"github.com/ddt/ddt/internal/jit"
-	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/setting"
 )
-
-// A CPU is what both tiers have for one instruction set.
-type CPU struct {
-	Name    string // as in DDT_CPU
-	Kernels *asm.Level
-	ISA     jit.ISA
-}
 
 // A Config is all that the choice of routines depends on, but for the move itself.
 type Config struct {

@@ -33,6 +33,12 @@ const (
 	callCost = 40   // getting from a move to its kernel
 )
 
+// How far ahead the prebuilt kernels prefetch: in bytes, and in entries of a list.
+const (
+	prefetchDistance = 2048
+	listAhead        = 32
+)
+
 // blockCost estimates the cycles for one block on the block kernels.
 func (c *call) blockCost(b kernel.Block, place kernel.Placement) float32 {
 	size := float32(b.Size)

@@ -139,7 +139,11 @@ func (c *call) runBy(m method, p *nest.Problem, at Operands, first, count int) {
 	case inColumns:
 		c.inColumns(p, at, first, count)
 	case inOneRow:
-		c.inOneRow(p, at, count)
+		if start := at.Plus(p.Fields[0].Distance); p.Has(nest.Overlaps) && start.Dst != start.Src {
+			c.throughBuffer(p, at, count)
+		} else {
+			c.inOneRow(p, at, count)
+		}
 	case throughBuffer:
 		c.throughBuffer(p, at, count)
 	}

@@ -29,9 +29,6 @@ const (
 	channelRun      = 8 << 10
 )
 
-// MaxColumns is the most fields of a Problem with columns that generated code takes.
-const MaxColumns = step.MaxColumns
-
 // compile returns the routine for the code of m, if a turn of m's first axis costs
 // less than limit. That turn is so many of the Problem's, whose hot count takes so many calls besides the first.
 func (k *chooser) compile(m *lowering, turns float32, calls int, limit float32) *routine {

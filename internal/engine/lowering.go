@@ -15,6 +15,9 @@ import (
 // generable is the flags that generated code can heed.
 const generable = nest.Converts | nest.Scaled | nest.SwappedSrc | nest.Masks
 
+// MaxColumns is the most fields of a Problem with columns that generated code takes.
+const MaxColumns = step.MaxColumns
+
 // A lowering is a Move, with where each of its channels finds its scale and its offset.
 type lowering struct {
 	jit.Move

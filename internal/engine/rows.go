@@ -65,13 +65,9 @@ func (v *converter) setFactors(at Operands) {
 	}
 }
 
-// inOneRow is the method for a conversion whose elements have no gaps.
+// inOneRow is the method for a conversion whose elements have no gaps, and are not shifted over each other.
 func (c *call) inOneRow(p *nest.Problem, at Operands, count int) {
 	start := at.Plus(p.Fields[0].Distance)
-	if p.Has(nest.Overlaps) && start.Dst != start.Src {
-		c.throughBuffer(p, at, count)
-		return
-	}
 	var v converter
 	v.set(c, p)
 	v.setFactors(start)

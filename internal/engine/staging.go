@@ -3,6 +3,7 @@ package engine
 import (
 	"math/bits"
 	"slices"
+	"sync"
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
@@ -45,6 +46,28 @@ type staging struct {
 	rooms     [5]nest.Room
 	countRoom [2][8]int
 	fields    *[2][]nest.Field
+}
+
+// scratch is the memory that a pipeline borrows.
+type scratch struct {
+	buffers [2][farBufferSize]byte
+	lent    [2][]nest.Field
+}
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// A pipeline is one call on its way through buffers.
+type pipeline struct {
+	converter
+	*scratch
+	*staging
+}
+
+// start takes a pipeline that has its whole Problem.
+func (l *pipeline) start(c *call) {
+	if l.call = mem.OnStack(c); l.computes && l.whole.Has(nest.Converts) {
+		l.converter.set(c, &l.whole)
+	}
 }
 
 // stage fills in a new staging, and starts the pipeline.
@@ -234,4 +257,12 @@ func (l *pipeline) pack(p *nest.Problem, fields []nest.Field, s nest.Side) {
 // swapsTriples reports whether a side has 24-bit integers to swap. Those are moved much faster as they are.
 func (l *pipeline) swapsTriples(s nest.Side) bool {
 	return l.whole.Has(nest.SwappedDst<<s) && l.pair != nil && l.whole.Fields[0].Size(s) == 3
+}
+
+func product(counts []int) int {
+	n := 1
+	for _, count := range counts {
+		n *= count
+	}
+	return n
 }

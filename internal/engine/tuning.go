@@ -2,7 +2,15 @@ package engine
 
 import (
 	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/kernel/asm"
 )
+
+// A CPU is what both tiers have for one instruction set.
+type CPU struct {
+	Name    string // as in DDT_CPU
+	Kernels *asm.Level
+	ISA     jit.ISA
+}
 
 // A cacheLevel says how far from the core a job's memory is likely to be.
 type cacheLevel uint8

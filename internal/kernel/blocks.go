@@ -9,9 +9,6 @@ import (
 	"github.com/ddt/ddt/internal/nest"
 )
 
-// A blockFunc moves size stream bytes, which hold whole elements.
-type blockFunc = func(dst, src unsafe.Pointer, size int)
-
 // A Block is some elements that are moved or reduced, but not converted to other values.
 type Block struct {
 	Op       elem.Op

@@ -9,6 +9,9 @@ import (
 	"github.com/ddt/ddt/internal/number"
 )
 
+// A blockFunc moves size stream bytes, which hold whole elements.
+type blockFunc = func(dst, src unsafe.Pointer, size int)
+
 // recoding returns the Go function that moves a block. Callers have checked that every value
 // which External32 converts fits.
 func recoding(to, from elem.Elem) blockFunc {

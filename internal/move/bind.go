@@ -12,18 +12,7 @@ import (
 
 // Invariant of unsafe in this file: a Stream's base points at the first byte that
 // its Type names, and is made only after every byte of count instances is known to
-// lie in the slice and to hold no pointer. A Type's Cache is nil or a *typeCache.
-
-// A binder is what Bind needs to lay one Type over slices of one Go type.
-type binder struct {
-	// elem is a nil *marker[E]: asserting it is the cheapest test of E.
-	elem interface{ goType() reflect.Type }
-	// One instance fits at the origins from leastOrigin up to the slice's length
-	// less reach. There are none where the bounds are not all there is to check.
-	leastOrigin, reach int
-	guard              *gotype.Guard
-	next               atomic.Pointer[binder]
-}
+// lie in the slice and to hold no pointer.
 
 type marker[E any] struct{}
 
@@ -84,14 +73,6 @@ func (b *binder) fill(c *typeCache, elem interface{ goType() reflect.Type }) {
 	if lo, hi := t.TrueBounds(); b.guard == nil && t.Size() > 0 && hi >= 0 && lo > math.MinInt {
 		b.leastOrigin, b.reach = -lo, hi
 	}
-}
-
-// cacheOf takes a Type that carries no error.
-func cacheOf(t *layout.Type) *typeCache {
-	if atomic.LoadPointer(&t.Cache) == nil {
-		atomic.CompareAndSwapPointer(&t.Cache, nil, unsafe.Pointer(newTypeCache(t)))
-	}
-	return (*typeCache)(atomic.LoadPointer(&t.Cache))
 }
 
 func (c *typeCache) bind(guard *gotype.Guard, memory unsafe.Pointer, length, origin, count int) (Handle, error) {

@@ -15,6 +15,13 @@ const (
 	MaxTemporary = 256 << 20
 )
 
+// stepSize keeps a buffer well inside the second cache level, and makes the seeks at its ends
+// count for little.
+const stepSize = 64 << 10
+
+// Up to tinyCopy bytes, a buffer on the stack costs less than any other.
+const tinyCopy = 256
+
 type buffer struct {
 	bytes  []byte
 	pooled bool

@@ -3,30 +3,14 @@ package move
 import (
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/layout"
 )
 
 // maxFanOut bounds the parts of a node of the tree. A wider concat holds no other, and
 // counts as a leaf.
 const maxFanOut = 16
-
-// A concat is Streams one after another. One that is made of other concats is the root
-// of a B-tree, so that it stays cheap to extend and to seek in however it has grown,
-// and joining a Stream to itself again and again takes little memory.
-type concat struct {
-	parts  []Stream // none empty
-	starts []int    // of each part, and then the size
-	height int      // the most nodes of the tree on the way to a leaf
-
-	encoded      [layout.NumEncodings]atomic.Pointer[Stream]
-	numberOnce   sync.Once
-	segmentCount []int // before each part
-}
 
 // Concat returns n Streams one after another.
 func Concat(n int, stream func(i int) Stream) (Stream, error) {
@@ -203,37 +187,4 @@ func (s Stream) parts(yield func(part Stream, at int) bool) bool {
 // That lets a job's buffers stay on the stack.
 func (s Stream) borrowParts(yield func(part Stream, at int) bool) bool {
 	return s.noEscape().parts(yield)
-}
-
-func (c *concat) as(e layout.Encoding, off, size int) Stream {
-	encode := func() *Stream {
-		var parts []Stream
-		c.children(off, size, func(part Stream, _ int) bool {
-			// A call of As from here would make the memory of all its callers escape.
-			if b := part.backing; b.concat != nil && b.encoding != e {
-				part = b.concat.as(e, part.off, part.size).Parallel(b.threads)
-			} else if b.encoding != e {
-				part = part.leafAs(e)
-			}
-			parts = append(parts, part)
-			return true
-		})
-		all, _ := Concat(len(parts), func(i int) Stream { return parts[i] }) // It carries its error.
-		return &all
-	}
-	if size < c.size() {
-		return *encode()
-	}
-	return *layout.Cached(&c.encoded[e], encode)
-}
-
-func (c *concat) segmentAt(off int) int {
-	c.numberOnce.Do(func() {
-		c.segmentCount = make([]int, len(c.parts))
-		for i, part := range c.parts[:len(c.parts)-1] {
-			c.segmentCount[i+1] = c.segmentCount[i] + part.NumSegments()
-		}
-	})
-	i := c.locate(off)
-	return c.segmentCount[i] + c.parts[i].segmentAt(off-c.starts[i])
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/vectored"
 )
 
 // A Cursor is a position in a Stream.
@@ -92,43 +91,6 @@ func (c *Cursor) complete(p []byte) (int, error) {
 	}
 	c.numHeld, c.pos = (c.numHeld+n)%size, c.pos+int64(n)
 	return n, nil
-}
-
-// WriteTo writes the rest of the stream to w.
-func (c *Cursor) WriteTo(w io.Writer) (int64, error) {
-	if err := c.check(); err != nil {
-		return 0, err
-	}
-	c.paused.stop() // A traversal may not be able to run twice at once.
-	n, err := c.rest().WriteTo(w)
-	c.pos += n
-	return n, err
-}
-
-// ReadFrom unpacks what r gives until it ends.
-func (c *Cursor) ReadFrom(r io.Reader) (int64, error) {
-	if err := c.check(); err != nil && c.numHeld == 0 {
-		return 0, err
-	}
-	if r == nil {
-		return 0, errs.Errorf(errs.ErrInvalid, "the reader is nil")
-	}
-	var read int64
-	if rest := c.rest(); rest.size > 0 && rest.backing.plain && vectored.Supports(r) {
-		var err error
-		read, err = rest.readUntilEOF(r)
-		if c.pos += read; err == io.EOF { //nolint:errorlint // An error that wraps it is a failure.
-			return read, nil
-		} else if err != nil {
-			return read, err
-		}
-	}
-	// One byte past the end shows whether r has more than fits.
-	b := newBuffer(min(c.rest().size, bufferSize-1) + 1)
-	defer b.release()
-	// The wrapper hides this method, which CopyBuffer would call.
-	n, err := io.CopyBuffer(struct{ io.Writer }{c}, r, b.bytes)
-	return read + n, err
 }
 
 // Seek moves the cursor, as an io.Seeker.

@@ -3,12 +3,11 @@ package move
 import (
 	"cmp"
 
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
-	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
-	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
+	"github.com/ddt/ddt/internal/plan"
+	"github.com/ddt/ddt/internal/plan/prove"
 )
 
 // do checks, separates, splits and runs any job. Nothing is written before all checks have passed.
@@ -58,7 +57,7 @@ func (j *job) doAsNest(isApart bool) (done bool, err error) {
 	}
 	n.run(threads)
 	if !looked {
-		j.pair.add(&n)
+		j.pair.add(&n.Problem, n.Arithmetic)
 		j.pair.keep(0)
 	}
 	return true, nil
@@ -86,6 +85,36 @@ func (j *job) checkConversion() error {
 	return j.findMisfit()
 }
 
+// apart reports whether the two sides are known to share no byte. A failed proof
+// costs only a temporary, unless the job is too large for one. Then the answer is exact.
+func (j *job) apart() bool {
+	// Looking at a traversal takes a pass over it, which a cursor cannot afford.
+	// The traversal then checks each block as it comes.
+	skipTraversals := j.paused != nil
+	return ProvedApart(j.dst, j.src, skipTraversals) || j.src.size > MaxTemporary && exactlyApart(j.dst, j.src, skipTraversals)
+}
+
+// shift reports whether the source is the destination, moved or not, such that a walk through the records
+// of the streams, forward or backward, reads each byte before it overwrites it.
+func (j *job) shift() (unit recordSize, backward, ok bool) {
+	dst, src := j.dst, j.src
+	if !j.hasPlans() || dst.size <= stepSize || dst.size != src.size || dst.off != src.off {
+		return unit, false, false
+	}
+	// A step must not cut an element that is swapped or computed on.
+	whole := job{to: dst.As(layout.Native), from: src.As(layout.Native), op: j.op, conversion: j.conversion}
+	if whole.to.Err() != nil || whole.from.Err() != nil {
+		return unit, false, false
+	}
+	unit, ok = whole.recordSize()
+	to, from := whole.to.root(), whole.from.root()
+	if !ok || unit.dst != unit.src || unit.dst > MaxTemporary || !plan.Equal(to, from) {
+		return unit, false, false
+	}
+	distance := dst.distanceTo(src)
+	return unit, distance < 0, distance == 0 && dst.isDisjoint() || prove.Ascends(to)
+}
+
 // inSteps runs a job whose source is its destination, shifted. Each step has a short temporary.
 func (j *job) inSteps(unit recordSize, backward bool) error {
 	records := max(stepSize/unit.src, 1)
@@ -105,88 +134,9 @@ func (j *job) inSteps(unit recordSize, backward bool) error {
 	return nil
 }
 
-// Up to tinyCopy bytes, a buffer on the stack costs less than any other.
-const tinyCopy = 256
-
-// Copy moves the stream of src to dst, and returns its size.
-func Copy(dst, src Stream) (int, error) {
-	if dst.size == src.size && dst.size > 0 && dst.off|src.off == 0 && dst.backing.plain && src.backing.plain {
-		to, from := mem.NoEscape(dst.base), mem.NoEscape(src.base)
-		if d, s := dst.backing.plan.pairing.Load(), src.backing.plan.pairing.Load(); d != nil && s != nil {
-			if c := d.latest.Load(); c != nil && c.source == s.number && c.size == dst.size && c.gap.Separates(to, from) {
-				c.Run(to, from)
-				return dst.size, nil
-			}
-		}
-	}
-	return copyAny(dst, src)
-}
-
-func copyAny(dst, src Stream) (int, error) {
-	done, empty := runPair(dst, src, pairKind(elem.Replace))
-	if done {
-		return dst.size, nil
-	}
-	if err := CheckCopy(dst, src); err != nil || dst.size == 0 {
-		return 0, err
-	}
-	if dst.size <= tinyCopy && empty == nil {
-		return throughStack(dst, src)
-	}
-	j := job{dst: dst, src: src, pair: empty}
-	if d := dst.backing; d.recodes && !d.converts && d.plan != nil && d.plan == src.backing.plan &&
-		dst.off == src.off && dst.holdsWholeInstances() {
-		// Each swap would only be undone.
-		return Copy(dst.As(layout.Native), src.As(layout.Native))
-	}
-	return sizeUnless(mem.OnStack(&j).do(), dst.size)
-}
-
-func throughStack(dst, src Stream) (int, error) {
-	var stream [tinyCopy]byte
-	if _, err := Pack(Handle{src}, stream[:]); err != nil {
-		return 0, err
-	}
-	return Unpack(Handle{dst}, stream[:])
-}
-
 func sizeUnless(err error, size int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
 	return size, nil
-}
-
-// TransferAt packs or unpacks as much of p as s holds from off on.
-func (s Stream) TransferAt(dir engine.Direction, p []byte, off int64) (int, error) {
-	return s.transferAt(dir, p, off, nil)
-}
-
-func (s Stream) transferAt(dir engine.Direction, p []byte, off int64, paused *iterator) (int, error) {
-	if off < 0 {
-		return 0, errs.Errorf(errs.ErrInvalid, "the stream offset is negative: %d", off)
-	}
-	start := int(min(off, int64(s.size)))
-	n := min(len(p), s.size-start)
-	return s.slice(start, n).transfer(dir, p[:n], paused)
-}
-
-// transfer packs or unpacks all of s. p has its size.
-func (s Stream) transfer(dir engine.Direction, p []byte, paused *iterator) (int, error) {
-	if len(p) == 0 {
-		return 0, s.Err()
-	}
-	bytes := bytesStream(p)
-	// Most calls have nothing to check, to separate or to split.
-	if b := s.backing; b.plain {
-		if lo, hi := s.bounds(); liesClear(s.distanceTo(bytes), len(p), lo, hi) {
-			s.runKernel(b.plan, dir, engine.Operation{}, bytes)
-			return len(p), nil
-		}
-	}
-	j := job{dst: bytes, src: s, paused: paused}
-	if dir == engine.Unpack {
-		j.dst, j.src = s, bytes
-	}
-	return sizeUnless(mem.OnStack(&j).do(), len(p))
 }

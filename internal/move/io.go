@@ -196,3 +196,70 @@ func (p *ioState) receive(r io.Reader) (int, error) {
 	}
 	return n, readErr
 }
+
+// WriteTo writes the rest of the stream to w.
+func (c *Cursor) WriteTo(w io.Writer) (int64, error) {
+	if err := c.check(); err != nil {
+		return 0, err
+	}
+	c.paused.stop() // A traversal may not be able to run twice at once.
+	n, err := c.rest().WriteTo(w)
+	c.pos += n
+	return n, err
+}
+
+// ReadFrom unpacks what r gives until it ends.
+func (c *Cursor) ReadFrom(r io.Reader) (int64, error) {
+	if err := c.check(); err != nil && c.numHeld == 0 {
+		return 0, err
+	}
+	if r == nil {
+		return 0, errs.Errorf(errs.ErrInvalid, "the reader is nil")
+	}
+	var read int64
+	if rest := c.rest(); rest.size > 0 && rest.backing.plain && vectored.Supports(r) {
+		var err error
+		read, err = rest.readUntilEOF(r)
+		if c.pos += read; err == io.EOF { //nolint:errorlint // An error that wraps it is a failure.
+			return read, nil
+		} else if err != nil {
+			return read, err
+		}
+	}
+	// One byte past the end shows whether r has more than fits.
+	b := newBuffer(min(c.rest().size, bufferSize-1) + 1)
+	defer b.release()
+	// The wrapper hides this method, which CopyBuffer would call.
+	n, err := io.CopyBuffer(struct{ io.Writer }{c}, r, b.bytes)
+	return read + n, err
+}
+
+// A smallBuffer holds a whole stream that is too short to have a long segment. Its
+// WriteTo and ReadFull need no cursor and no look at the segments.
+type smallBuffer [longVectoredSegment - 1]byte
+
+var smallBuffers = sync.Pool{New: func() any { return new(smallBuffer) }}
+
+// isSmall takes a Stream that is not empty.
+func (s Stream) isSmall() bool { return s.size < longVectoredSegment && s.backing.plain }
+
+func (s Stream) writeSmall(w io.Writer) (int64, error) {
+	b := smallBuffers.Get().(*smallBuffer)
+	n, err := Pack(Handle{s}, b[:])
+	if err == nil {
+		n, err = vectored.WriteOne(w, b[:n])
+	}
+	smallBuffers.Put(b)
+	return int64(n), err
+}
+
+func (s Stream) readSmall(r io.Reader) (int64, error) {
+	b := smallBuffers.Get().(*smallBuffer)
+	n, readErr := vectored.ReadOne(r, b[:s.size])
+	n, err := Unpack(Handle{s.slice(0, n)}, b[:])
+	smallBuffers.Put(b)
+	if err == nil {
+		err = readErr
+	}
+	return int64(n), err
+}

@@ -1,13 +1,10 @@
 package move
 
 import (
-	"io"
 	"runtime/metrics"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/engine"
-	"github.com/ddt/ddt/internal/errs"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/mem"
 )
@@ -39,6 +36,25 @@ func (s Stream) noEscape() Stream {
 	return Stream{mem.NoEscape(s.base), (*backing)(mem.NoEscape(unsafe.Pointer(s.backing))), s.off, s.size}
 }
 
+// bounds returns those of the memory of a bound Type, from its base.
+func (s Stream) bounds() (lo, hi int) {
+	if s.backing.dense {
+		return s.off, s.off + s.size
+	}
+	return s.backing.plan.boundsOfRange(s.off, s.size)
+}
+
+// liesClear reports whether size bytes at a distance miss those from lo to hi. Like
+// addresses it wraps around, which on 32 bits the distance may have done.
+func liesClear(at, size, lo, hi int) bool { return uint(at-lo+size-1) >= uint(hi-lo)+uint(size-1) }
+
+// boundsApart reports whether the bounds of two bound Types do not meet.
+func boundsApart(a, b Stream) bool {
+	aLo, aHi := a.bounds()
+	bLo, bHi := b.bounds()
+	return liesClear(a.distanceTo(b)+bLo, bHi-bLo, aLo, aHi)
+}
+
 // mayBeOnStack reports whether the memory of s may lie on this goroutine's stack. A
 // stack can move, so no other goroutine may point into it. Such memory would lie above
 // this frame, and end within the size of all stacks together.
@@ -52,59 +68,4 @@ func (s Stream) mayBeOnStack() bool {
 	stacks := []metrics.Sample{{Name: "/memory/classes/heap/stacks:bytes"}}
 	metrics.Read(stacks)
 	return end > 0 && uint64(end) <= stacks[0].Value.Uint64()
-}
-
-// Pack packs all of a Stream into p. One hot instance that lies clear of p goes straight to its
-// kernel, since for a small layout each call on the way is a large part of the time.
-//
-//go:nosplit
-func Pack(h Handle, p []byte) (int, error) {
-	if b := mem.OnStack(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
-		stream, memory := mem.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), mem.NoEscape(h.s.base)
-		if whole := b.whole[engine.Pack].Load(); whole.suits(h.s.size, stream, memory) {
-			if whole.Generated {
-				whole.Code.Run(stream, memory)
-			} else {
-				whole.Run(engine.Operands{Dst: stream, Src: memory})
-			}
-			return h.s.size, nil
-		}
-	}
-	return transferAll(h.s, p, engine.Pack)
-}
-
-// Unpack is the reverse of Pack. The two are written out because a shared function would be a call.
-//
-//go:nosplit
-func Unpack(h Handle, p []byte) (int, error) {
-	if b := mem.OnStack(h.s.backing); b != nil && h.s.off == 0 && len(p) >= h.s.size {
-		stream, memory := mem.NoEscape(unsafe.Pointer(unsafe.SliceData(p))), mem.NoEscape(h.s.base)
-		if whole := b.whole[engine.Unpack].Load(); whole.suits(h.s.size, stream, memory) {
-			if whole.Generated {
-				whole.Code.Run(memory, stream)
-			} else {
-				whole.Run(engine.Operands{Dst: memory, Src: stream})
-			}
-			return h.s.size, nil
-		}
-	}
-	return transferAll(h.s, p, engine.Unpack)
-}
-
-// suits reports whether s, which may be nil, moves size bytes, and whether they lie clear of the instance's memory.
-func (s *shortcut) suits(size int, stream, memory unsafe.Pointer) bool {
-	return s != nil && size == s.size && s.gap.Separates(stream, memory)
-}
-
-func transferAll(s Stream, p []byte, dir engine.Direction) (int, error) {
-	if len(p) < s.size {
-		return 0, errs.Errorf(io.ErrShortBuffer, "the buffer has %d bytes, and the stream %d", len(p), s.size)
-	}
-	if b := mem.OnStack(s.backing); s.size > 0 && b.plain && s.size == b.plan.size && b.whole[dir].Load() == nil {
-		var call engine.Shortcut
-		if one := b.plan.One; b.plan.Shortcut(&call, dir) {
-			b.whole[dir].Store(&shortcut{call, one.Size, mem.GapOf(0, one.Size, one.Lo, one.Hi)})
-		}
-	}
-	return s.transfer(dir, p[:s.size], nil)
 }

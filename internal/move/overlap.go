@@ -5,40 +5,9 @@ import (
 	"sort"
 
 	"github.com/ddt/ddt/internal/arith"
-	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 	"github.com/ddt/ddt/internal/plan/prove"
 )
-
-// apart reports whether the two sides are known to share no byte. A failed proof
-// costs only a temporary, unless the job is too large for one. Then the answer is exact.
-func (j *job) apart() bool {
-	// Looking at a traversal takes a pass over it, which a cursor cannot afford.
-	// The traversal then checks each block as it comes.
-	skipTraversals := j.paused != nil
-	return ProvedApart(j.dst, j.src, skipTraversals) || j.src.size > MaxTemporary && exactlyApart(j.dst, j.src, skipTraversals)
-}
-
-// shift reports whether the source is the destination, moved or not, such that a walk through the records
-// of the streams, forward or backward, reads each byte before it overwrites it.
-func (j *job) shift() (unit recordSize, backward, ok bool) {
-	dst, src := j.dst, j.src
-	if !j.hasPlans() || dst.size <= stepSize || dst.size != src.size || dst.off != src.off {
-		return unit, false, false
-	}
-	// A step must not cut an element that is swapped or computed on.
-	whole := job{to: dst.As(layout.Native), from: src.As(layout.Native), op: j.op, conversion: j.conversion}
-	if whole.to.Err() != nil || whole.from.Err() != nil {
-		return unit, false, false
-	}
-	unit, ok = whole.recordSize()
-	to, from := whole.to.root(), whole.from.root()
-	if !ok || unit.dst != unit.src || unit.dst > MaxTemporary || !plan.Equal(to, from) {
-		return unit, false, false
-	}
-	distance := dst.distanceTo(src)
-	return unit, distance < 0, distance == 0 && dst.isDisjoint() || prove.Ascends(to)
-}
 
 // proverFor allows a proof that costs a fraction of moving size bytes.
 func proverFor(size int) prove.Prover { return prove.Prover{Budget: 1024 + size/64} }
@@ -56,32 +25,6 @@ func ProvedApart(a, b Stream, skipTraversals bool) bool {
 		return typesApart(a, b, &prover)
 	}
 	return b.boundParts(skipTraversals, func(part Stream) bool { return typesApart(a, part, &prover) })
-}
-
-// bounds returns those of the memory of a bound Type, from its base.
-func (s Stream) bounds() (lo, hi int) {
-	if s.backing.dense {
-		return s.off, s.off + s.size
-	}
-	return s.backing.plan.boundsOfRange(s.off, s.size)
-}
-
-func (p *typePlan) boundsOfRange(off, size int) (lo, hi int) {
-	if off+size <= p.size {
-		return p.One.Lo, p.One.Hi
-	}
-	return p.bounds(off/p.size, (off+size-1)/p.size)
-}
-
-// liesClear reports whether size bytes at a distance miss those from lo to hi. Like
-// addresses it wraps around, which on 32 bits the distance may have done.
-func liesClear(at, size, lo, hi int) bool { return uint(at-lo+size-1) >= uint(hi-lo)+uint(size-1) }
-
-// boundsApart reports whether the bounds of two bound Types do not meet.
-func boundsApart(a, b Stream) bool {
-	aLo, aHi := a.bounds()
-	bLo, bHi := b.bounds()
-	return liesClear(a.distanceTo(b)+bLo, bHi-bLo, aLo, aHi)
 }
 
 // typesApart reports whether two bound Types are proved to share no byte.
@@ -202,4 +145,23 @@ func partsApart(a, b Stream) bool {
 		}
 		return true
 	})
+}
+
+// isDisjoint takes a bound Type.
+func (s Stream) isDisjoint() bool {
+	return s.root().Segments == 1 || s.backing.typ.IsDisjoint((s.off+s.size-1)/s.backing.plan.size+1)
+}
+
+// isProvedDisjoint takes any Stream but one with a traversal.
+func (s Stream) isProvedDisjoint() bool {
+	if s.backing.plan != nil {
+		return s.isDisjoint()
+	}
+	parts := s.sortedParts()
+	for i, part := range parts {
+		if i > 0 && part.lo < parts[i-1].reach || !part.stream.isDisjoint() {
+			return false
+		}
+	}
+	return parts != nil
 }

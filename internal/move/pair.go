@@ -2,11 +2,11 @@ package move
 
 import (
 	"sync/atomic"
-	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/jit"
+	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -65,22 +65,6 @@ type directCopy struct {
 
 var plansNumbered atomic.Uint64
 
-// startPairing leaves a Type that serves only once or twice without the allocation.
-func (p *typePlan) startPairing() {
-	if p.pairing.Load() == nil && p.unpaired.Add(1) > 4 {
-		p.pairing.CompareAndSwap(nil, &pairs{number: plansNumbered.Add(1)})
-	}
-}
-
-// keeperOf returns who keeps the pair of two plans, and what it calls the other. A dense side is mostly a plain
-// element, which all of a program shares, so the other does.
-func keeperOf(dst Stream, d, s *pairs) (keeper *pairs, other uint64) {
-	if dst.backing.dense {
-		return s, ^d.number
-	}
-	return d, s.number
-}
-
 // recurs counts a call that has found no pair, and reports whether it is time to make one. Jobs that
 // do not recur, such as the slices of a stream, so allocate nothing.
 func (p *pairs) recurs(name uint64, dstOff, srcOff, size int) bool {
@@ -94,62 +78,6 @@ func (p *pairs) recurs(name uint64, dstOff, srcOff, size int) bool {
 	}
 	// Some jobs make no pair, so each is asked only once.
 	return seen&0xff < calls && newcomer.CompareAndSwap(seen, seen+1) && seen&0xff == calls-1
-}
-
-// runPair does a job if it has a pair, and its sides lie apart. Otherwise it returns an empty pair for
-// the job to fill in, once that recurs.
-func runPair(dst, src Stream, kind pairKind) (done bool, empty *pair) {
-	if dst.size == 0 || src.size == 0 || !dst.backing.plain || !src.backing.plain {
-		return false, nil
-	}
-	d, s := dst.backing.plan.pairing.Load(), src.backing.plan.pairing.Load()
-	if d == nil || s == nil {
-		dst.backing.plan.startPairing()
-		src.backing.plan.startPairing()
-		return false, nil
-	}
-	keeper, other := keeperOf(dst, d, s)
-	for i := range keeper.recent {
-		p, to, from := keeper.recent[i].Load(), mem.NoEscape(dst.base), mem.NoEscape(src.base)
-		if p == nil || p.other != other || p.kind != kind || p.dstOff != dst.off || p.srcOff != src.off ||
-			p.dstSize != dst.size || p.srcSize != src.size || !p.gap.Separates(to, from) {
-			continue
-		}
-		call := p.first.shortcut.Load()
-		if call != nil && call.Generated && p.isOneStage {
-			call.Code.Run(unsafe.Add(to, p.first.origin.Dst), unsafe.Add(from, p.first.origin.Src))
-			return true, nil
-		}
-		p.run(dst, src)
-		if call == nil && kind == pairKind(elem.Replace) && dst.off|src.off == 0 {
-			p.publish(d, s)
-		}
-		return true, nil
-	}
-	if !keeper.recurs(other+uint64(kind)<<56, dst.off, src.off, dst.size) || !boundsApart(dst, src) {
-		return false, nil
-	}
-	dstLo, dstHi := dst.bounds()
-	srcLo, srcHi := src.bounds()
-	return false, &pair{
-		keeper: keeper, other: other, kind: kind, dstOff: dst.off, srcOff: src.off, dstSize: dst.size, srcSize: src.size,
-		gap: mem.GapOf(dstLo, dstHi, srcLo, srcHi),
-	}
-}
-
-func (p *pair) run(dst, src Stream) {
-	at := engine.Operands{Dst: mem.NoEscape(dst.base), Src: mem.NoEscape(src.base)}
-	if p.first.site != nil {
-		p.first.run(at)
-	}
-	for _, s := range p.more {
-		s.run(at)
-	}
-	if p.rest > 0 {
-		done := dst.size - p.rest
-		rest := job{dst: dst.slice(done, p.rest).noEscape(), src: src.slice(done, p.rest).noEscape()}
-		_ = mem.OnStack(&rest).sideBySide() // Plain Streams cannot fail.
-	}
 }
 
 // publish lets Copy find p at once, if that has just settled on generated code.
@@ -173,7 +101,7 @@ func (s *stage) run(at engine.Operands) {
 }
 
 // add appends a Problem that has just run. It does nothing for a nil pair, nor does keep.
-func (p *pair) add(n *Nest) {
+func (p *pair) add(q *nest.Problem, a *kernel.Arithmetic) {
 	if p == nil {
 		return
 	}
@@ -182,8 +110,8 @@ func (p *pair) add(n *Nest) {
 		s = new(stage)
 		p.more = append(p.more, s)
 	}
-	s.site = engine.SiteOf(&n.Problem, n.Arithmetic)
-	s.origin, s.count = n.Origin, n.Axes[0].Count
+	s.site = engine.SiteOf(q, a)
+	s.origin, s.count = q.Origin, q.Axes[0].Count
 }
 
 // keep has later calls run on p, which leaves some last bytes to do.

@@ -4,94 +4,10 @@ import (
 	"math"
 	"sync/atomic"
 
-	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/plan"
 )
-
-// A typeCache is what moves derive from one Type. All that a native Pack or Unpack
-// needs lies in it, so that the first Bind of a simple Type allocates only this.
-type typeCache struct {
-	// binder serves the first Go type that the Type was bound over, and lists the others.
-	binder binder
-	native backing
-	plan   typePlan
-	rare   atomic.Pointer[rareCache]
-}
-
-type rareCache struct {
-	encoded [layout.NumEncodings]atomic.Pointer[backing]
-	typed   atomic.Pointer[typePlan]
-}
-
-func newTypeCache(t *layout.Type) *typeCache {
-	c := new(typeCache)
-	c.plan.lower(t, layout.Flavor(layout.Native))
-	c.native.bindTo(t, &c.plan, layout.Native, layout.Native)
-	return c
-}
-
-// bindTo fills in a new backing. effective is the first encoding that does what e does.
-func (b *backing) bindTo(t *layout.Type, p *typePlan, e, effective layout.Encoding) {
-	b.typ, b.plan, b.encoding, b.extras = t, p, e, &noExtras
-	b.traits = traits{elems: t.Elems(), recodes: effective != layout.Native, converts: effective == layout.External32}
-	b.plain = !b.converts && p.One != nil
-	b.dense = b.plain && !b.recodes && p.One.Segments == 1 && p.extent == p.size
-}
-
-// Commit does now what the first Bind of t would.
-func Commit(t *layout.Type) error {
-	err := t.Err()
-	if err == nil {
-		cacheOf(t)
-	}
-	return err
-}
-
-func (c *typeCache) rareCache() *rareCache {
-	if r := c.rare.Load(); r != nil {
-		return r
-	}
-	return layout.Cached(&c.rare, func() *rareCache { return new(rareCache) })
-}
-
-// backing returns what the Streams of the Type in an encoding share.
-func (c *typeCache) backing(e layout.Encoding) *backing {
-	if e == layout.Native {
-		return &c.native
-	}
-	slot := &c.rareCache().encoded[e]
-	if b := slot.Load(); b != nil {
-		return b
-	}
-	return layout.Cached(slot, func() *backing {
-		t, b := c.native.typ, new(backing)
-		if effective := e.Effective(t.Elems()); effective == e {
-			b.bindTo(t, newTypePlan(t, layout.Flavor(e)), e, e)
-		} else {
-			b.bindTo(t, c.backing(effective).plan, e, effective)
-		}
-		return b
-	})
-}
-
-// typedPlan returns the plan that keeps unlike elements apart.
-func typedPlan(t *layout.Type) *typePlan {
-	slot := &cacheOf(t).rareCache().typed
-	if p := slot.Load(); p != nil {
-		return p
-	}
-	return layout.Cached(slot, func() *typePlan { return newTypePlan(t, layout.Typed) })
-}
-
-// planFor returns the plan that op runs on. Arithmetic needs the typed one.
-func (b *backing) planFor(op elem.Op) *typePlan {
-	if op == elem.Replace {
-		return b.plan
-	}
-	return typedPlan(b.typ)
-}
 
 // A typePlan is one plan of a Type, for any count, and the Tree that runs it.
 type typePlan struct {
@@ -158,20 +74,16 @@ func (p *typePlan) bounds(first, last int) (lo, hi int) {
 	return p.One.Lo + min(a, b), p.One.Hi + max(a, b)
 }
 
-// root returns a node whose stream holds all of s, a bound Type.
-func (s Stream) root() *plan.Node { return s.backing.plan.root(s.off + s.size) }
-
-func (s Stream) holdsWholeInstances() bool {
-	each := s.backing.plan.size
-	return s.off%each == 0 && s.size%each == 0
+func (p *typePlan) boundsOfRange(off, size int) (lo, hi int) {
+	if off+size <= p.size {
+		return p.One.Lo, p.One.Hi
+	}
+	return p.bounds(off/p.size, (off+size-1)/p.size)
 }
 
-// PlanOf returns a plan of t whose stream reaches the given offset, which some count
-// of instances that can be measured does. It is native, or else typed.
-func PlanOf(t *layout.Type, end int, typed bool) plan.Plan {
-	p := &cacheOf(t).plan
-	if typed {
-		p = typedPlan(t)
+// startPairing leaves a Type that serves only once or twice without the allocation.
+func (p *typePlan) startPairing() {
+	if p.pairing.Load() == nil && p.unpaired.Add(1) > 4 {
+		p.pairing.CompareAndSwap(nil, &pairs{number: plansNumbered.Add(1)})
 	}
-	return plan.Plan{Disp: p.disp, Root: p.root(end)}
 }

@@ -67,9 +67,6 @@ func (j *job) sideBySide() error {
 	switch {
 	case dst.size == 0:
 		return nil
-	case dst.size <= tinyCopy && j.op == elem.Replace && dst.backing.plain && src.backing.plain:
-		_, err := throughStack(dst, src)
-		return err
 	case dst.backing.traverses || src.backing.traverses || dst.size < 2*longCopySegment || max(dst.batch(), src.batch()) > 0:
 	case !dst.backing.converts && src.hasLongSegments():
 		return bySegments(src, dst, engine.Unpack, op)
@@ -111,7 +108,7 @@ func (j *job) afterNests() job {
 		s, ok := start.state(&n, &room)
 		if ok {
 			engine.Run(&n.Problem, n.At, max(j.dst.size, j.dst.backing.jobSize), n.Arithmetic)
-			j.pair.add(&n)
+			j.pair.add(&n.Problem, n.Arithmetic)
 			rest = rest.piece(size, rest.dst.size-size, size, rest.src.size-size)
 		}
 		s.release()
@@ -158,10 +155,6 @@ func bySegments(long, other Stream, dir engine.Direction, op engine.Operation) e
 	})
 	return err
 }
-
-// stepSize keeps a buffer well inside the second cache level, and makes the seeks at its ends
-// count for little.
-const stepSize = 64 << 10
 
 // throughBuffer packs the source into a small buffer piece by piece, and gives each to
 // deliver with its range of the destination. No piece ends inside an element that must

@@ -93,3 +93,26 @@ func (b *backing) segmentAt(off int) int {
 func (s Stream) SegmentOffset(n int) int {
 	return sort.Search(s.size, func(off int) bool { return s.segmentAt(off) >= n })
 }
+
+func (c *concat) segmentAt(off int) int {
+	c.numberOnce.Do(func() {
+		c.segmentCount = make([]int, len(c.parts))
+		for i, part := range c.parts[:len(c.parts)-1] {
+			c.segmentCount[i+1] = c.segmentCount[i] + part.NumSegments()
+		}
+	})
+	i := c.locate(off)
+	return c.segmentCount[i] + c.parts[i].segmentAt(off-c.starts[i])
+}
+
+func (t *traversal) segmentAt(off int) int {
+	if off == t.size-1 {
+		return t.blocks - 1
+	}
+	segment := -1
+	t.each(0, off+1, func([]byte) bool {
+		segment++
+		return true
+	})
+	return segment
+}

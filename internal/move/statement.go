@@ -1,30 +1,15 @@
 package move
 
 import (
-	"cmp"
-	"slices"
-	"sync"
-
 	"golang.org/x/sys/cpu"
 
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/layout"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file states a job between two bound Types as one Problem.
-
-// A statement is the memory that this takes.
-type statement struct {
-	dst, src nest.Layout
-	axes     []nest.Axis
-	fields   []nest.Field
-	record   []nest.Field
-}
-
-var statements = sync.Pool{New: func() any { return new(statement) }}
 
 // lead returns the first piece of s, a bound Type, in the plan that the job runs on.
 func (j *job) lead(s Stream) plan.Piece {
@@ -79,42 +64,8 @@ func (j *job) state(n *Nest, room *nest.Room) (s *statement, ok bool) {
 	return s, ok
 }
 
-// keep holds on to the memory that the slices of n, which began as its own, have grown into.
-func (s *statement) keep(n *Nest) {
-	s.axes = append(slices.Grow(s.axes[:0], cap(n.Axes)), n.Axes...)
-	s.fields = append(slices.Grow(s.fields[:0], cap(n.Fields)), n.Fields...)
-	n.Axes, n.Fields = s.axes, s.fields
-}
-
-func (s *statement) release() {
-	if s != nil {
-		statements.Put(s)
-	}
-}
-
 // spread has the scales and the offsets of n repeat along its stream.
 func (n *Nest) spread() bool {
 	return !n.Has(nest.Scaled) || n.Spread(len(n.rules.Scale), nest.Distance{Scale: 1}) &&
 		n.Spread(len(n.rules.Offset), nest.Distance{Offset: 1})
-}
-
-// Fields pairs the elements of one instance of each of two Types: for a reduction, or for a conversion
-// if op is Replace.
-func Fields(dst, src *layout.Type, op elem.Op) ([]nest.Field, error) {
-	var j job
-	err := cmp.Or(dst.Err(), src.Err())
-	switch {
-	case err != nil:
-	case op == elem.Replace:
-		err = j.setConversion(Unbound(dst, 1), Unbound(src, 1), new(elem.Rules))
-	default:
-		err = j.setReduction(Unbound(dst, 1), Unbound(src, 1), op)
-	}
-	if err != nil || j.count == 0 {
-		return nil, err
-	}
-	p := nest.Problem{Op: op, Flags: j.conversion.Flags}
-	to, from := typedPlan(dst), typedPlan(src)
-	p.JoinItems(plan.Plan{Disp: to.disp, Root: to.One}, plan.Plan{Disp: from.disp, Root: from.One})
-	return p.Fields, nil
 }

@@ -4,6 +4,8 @@
 package move
 
 import (
+	"iter"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -85,6 +87,26 @@ type traits struct {
 	traverses bool
 }
 
+// A concat is Streams one after another. One that is made of other concats is the root
+// of a B-tree, so that it stays cheap to extend and to seek in however it has grown,
+// and joining a Stream to itself again and again takes little memory.
+type concat struct {
+	parts  []Stream // none empty
+	starts []int    // of each part, and then the size
+	height int      // the most nodes of the tree on the way to a leaf
+
+	encoded      [layout.NumEncodings]atomic.Pointer[Stream]
+	numberOnce   sync.Once
+	segmentCount []int // before each part
+}
+
+type traversal struct {
+	seq          iter.Seq[[]byte]
+	size, blocks int
+	// pull begins a pass that can be paused. As a field, it links coroutines only into their users.
+	pull func() (next func() ([][]byte, bool), stop func())
+}
+
 // mixedEncodings marks a concat of parts with unlike encodings.
 const mixedEncodings layout.Encoding = -1
 
@@ -115,43 +137,38 @@ func (s Stream) Slice(off, n int) (Stream, error) {
 
 func (s Stream) slice(off, n int) Stream { return Stream{s.base, s.backing, s.off + off, n} }
 
-// As returns s in another encoding.
-func (s Stream) As(e layout.Encoding) Stream {
-	b := s.backing
-	switch {
-	case b == nil || b.err != nil || b.encoding == e && e >= layout.Native:
+// Parallel returns s, allowed to use up to n goroutines. It is never inlined, so
+// that the new backing, and the memory that it keeps, are on the heap.
+//
+//go:noinline
+func (s Stream) Parallel(n int) Stream {
+	if s.backing == nil || s.backing.threads == max(n, 1) {
 		return s
-	case e < layout.Native || e > layout.External32:
-		s, _ = failed(e.Check())
-		return s
-	case b.concat != nil:
-		return b.concat.as(e, s.off, s.size).Parallel(b.threads)
 	}
-	return s.leafAs(e)
+	s.backing = s.backing.withThreads(max(n, 1))
+	s.backing.keep = s.base
+	return s
 }
 
-// leafAs is As for a bound Type or a traversal.
-func (s Stream) leafAs(e layout.Encoding) Stream {
-	b := s.backing
-	if b.traversal != nil {
-		s.backing = b.clone()
-		s.backing.encoding = e
-		return s
+// withThreads is Parallel for a Stream whose memory is already on the heap if n > 1.
+func (s Stream) withThreads(n int) Stream {
+	if n > 1 {
+		s.backing = s.backing.withThreads(n)
 	}
-	t := b.typ
-	s.backing = cacheOf(t).backing(e)
-	if each := b.plan.size; s.off == 0 && (s.size == 0 || s.backing.plan.size == each && (s.size == each || s.size%each == 0)) {
-		return s.withThreads(b.threads)
-	}
-	start, startCut := t.Prefix(s.off, b.encoding.StreamSize)
-	end, endCut := t.Prefix(s.off+s.size, b.encoding.StreamSize)
-	if s.size > 0 && (startCut > 0 || endCut > 0) {
-		s, _ = failed(errs.Errorf(errs.ErrSplit, "bytes %d to %d of %s cut an element, and cannot be encoded as %v",
-			s.off, s.off+s.size, t.Label(), e))
-		return s
-	}
-	s.off, s.size = e.StreamSize(start), e.StreamSize(end)-e.StreamSize(start)
-	return s.withThreads(b.threads)
+	return s
+}
+
+func (b *backing) withThreads(n int) *backing {
+	c := b.clone()
+	c.threads, c.plain = n, c.plan != nil && c.plan.One != nil && !c.converts && n == 1
+	return c
+}
+
+// forPieces returns s such that its slices get the kernels that suit all of it.
+func (s Stream) forPieces() Stream {
+	s.backing = s.backing.clone()
+	s.backing.jobSize = s.size
+	return s
 }
 
 // InPlace reports whether s may be read from its segments as they lie, and whether it

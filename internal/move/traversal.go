@@ -5,16 +5,8 @@ import (
 	"math"
 
 	"github.com/ddt/ddt/internal/elem"
-	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
 )
-
-type traversal struct {
-	seq          iter.Seq[[]byte]
-	size, blocks int
-	// pull begins a pass that can be paused. As a field, it links coroutines only into their users.
-	pull func() (next func() ([][]byte, bool), stop func())
-}
 
 // BindSeq returns the slices that blocks yields, which it runs once to measure them.
 func BindSeq(blocks iter.Seq[[]byte]) (Stream, error) {
@@ -63,49 +55,6 @@ func (t *traversal) pullEach(off, size int, yield func([]byte) bool) bool {
 		}
 	}
 	return true
-}
-
-func (t *traversal) segmentAt(off int) int {
-	if off == t.size-1 {
-		return t.blocks - 1
-	}
-	segment := -1
-	t.each(0, off+1, func([]byte) bool {
-		segment++
-		return true
-	})
-	return segment
-}
-
-// maxPlainCopy bounds one call of copy, which holds off the collector while it runs.
-// The kernels cut longer blocks into steps.
-const maxPlainCopy = 64 << 10
-
-func (t *traversal) move(dir engine.Direction, op engine.Operation, p []byte, off int, paused *iterator) error {
-	if paused == nil {
-		paused = new(iterator)
-		defer paused.stop()
-	}
-	stream := bytesStream(p)
-	for done := 0; done < len(p); {
-		block, err := paused.take(t, off+done, len(p)-done)
-		if err != nil {
-			return err
-		}
-		part, s := p[done:done+len(block)], bytesStream(block)
-		switch at := stream.distanceTo(s); {
-		case -len(block) < at && at < len(p):
-			return errs.Errorf(errs.ErrOverlap, "a cursor's buffer shares memory with the traversal that it streams")
-		case op.Op != elem.Replace || len(block) > maxPlainCopy:
-			s.runKernel(s.backing.planFor(op.Op), dir, op, bytesStream(part))
-		case dir == engine.Pack:
-			copy(part, block)
-		default:
-			copy(block, part)
-		}
-		done += len(block)
-	}
-	return nil
 }
 
 // An iterator is a traversal that has been paused.

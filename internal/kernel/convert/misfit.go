@@ -63,40 +63,6 @@ func (p *Pair) fitInSoftware(src unsafe.Pointer, first, n int, r *Rules) bool {
 	return true
 }
 
-// inSoftware stores number i of a run at dst, and reports whether it fits.
-func (p *Pair) inSoftware(dst, src unsafe.Pointer, i int, r *Rules) bool {
-	x := p.from.Format().Load(mem.Bytes(unsafe.Add(src, i*p.srcSize), p.srcSize))
-	y := x
-	switch {
-	case !r.Scales:
-	case p.Arithmetic == elem.Float32:
-		y = scaledValue[float32](x, i, r)
-	default:
-		y = scaledValue[float64](x, i, r)
-	}
-	if x.IsFinite() && !y.IsFinite() {
-		p.to.Format().Clamp(mem.Bytes(dst, p.dstSize), y)
-		return false
-	}
-	return p.to.Format().Saturate(mem.Bytes(dst, p.dstSize), y)
-}
-
-var quietNaN = math.Float64frombits(0x7ff8 << 48)
-
-func scaledValue[F float](x number.Value, i int, r *Rules) number.Value {
-	at := func(f Factor) F {
-		if f.List == nil {
-			return F(f.Value)
-		}
-		return unsafe.Slice((*F)(f.List), i+1)[i]
-	}
-	y := float64(scaled(F(x.Float64()), at(r.Scale), at(r.Offset)))
-	if r.SettlesNaNs && math.IsNaN(y) {
-		y = quietNaN
-	}
-	return number.ValueOf(y)
-}
-
 // Magnitudes returns bounds of the magnitudes of some values. They are tight unless the list is
 // long and both lie well within the range of a float32. largest is not finite if a value is not.
 func (l *Level) Magnitudes(values []float64) (least, largest float64) {

@@ -10,22 +10,6 @@ import (
 	"github.com/ddt/ddt/internal/number"
 )
 
-// The kernels in plain Go take numbers that lie a step apart on each side.
-type (
-	// A Loop converts n numbers.
-	Loop func(dst, src unsafe.Pointer, n, dstStep, srcStep int)
-	// A ScaledLoop also scales them. The list of a Factor is dense.
-	ScaledLoop func(dst, src unsafe.Pointer, n, dstStep, srcStep int, scale, offset Factor)
-)
-
-type float interface{ float32 | float64 }
-
-// These are indexed by target and source, and filled in with the portable level.
-var (
-	loops       [numKinds][numKinds]Loop
-	scaledLoops [numKinds][numKinds]ScaledLoop
-)
-
 // newPortable converts between all of Go's own types directly, since a second pass would cost
 // as much as the first.
 func newPortable() *Level {
@@ -51,7 +35,7 @@ func newPortable() *Level {
 	loops[oddF32][elem.Float64] = toOddFloat32
 	loops[oddF64][elem.Int64], loops[oddF64][elem.Uint64] = toOddFloat64[int64], toOddFloat64[uint64]
 
-	l := &Level{name: "portable", block: 1, swapTriples: swapTriples, loops: &loops, scaledLoops: &scaledLoops}
+	l := &Level{name: "portable", block: 1, swapTriples: swapTriples}
 	l.scan = [...]scanKernel{1: scan[uint8], 2: scan[uint16], 3: scanTriples, 4: scan[uint32], 8: scan[uint64]}
 	for to := range elem.Elem(numKinds) {
 		for from := range elem.Elem(elem.NumTyped) {
@@ -123,10 +107,6 @@ func cast[D, S number.Real](dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 	if n > 0 {
 		mem.Store(dst, d, D(mem.Load[S](src, s)))
 	}
-}
-
-func scaled[F float](x, scale, offset F) F {
-	return F(x*scale) + offset //nolint:unconvert // It keeps the compiler from fusing the two steps.
 }
 
 func scale[F float, S number.Real](dst, src unsafe.Pointer, n, dstStep, srcStep int, scale, offset Factor) {

@@ -5,29 +5,12 @@ package reduce
 // and its two sides share no memory.
 
 import (
-	"sync/atomic"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/mem"
 )
-
-// A kernel takes a positive number of bytes, a multiple of its level's step.
-type kernel func(dst, src unsafe.Pointer, size int)
-
-// maxStep bounds that of any level.
-const maxStep = 64
-
-// A Level is the kernels for one kind of CPU.
-type Level struct {
-	step        int
-	kernels     [elem.NumOps][elem.NumTyped]kernel
-	conversions *convert.Level
-	// loopOf is reached only through a Level, so that it is linked only with one.
-	loopOf     func(elem.Op, elem.Elem) (Loop, float32)
-	reductions [elem.NumOps][elem.NumTyped]atomic.Pointer[Reduction]
-}
 
 // NewLevel returns the one with vectors, or else the one in plain Go.
 func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
@@ -36,18 +19,6 @@ func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
 		l.step, l.kernels = vectorLevels[0].step, vectorLevels[0].kernels
 	}
 	return l
-}
-
-// A Loop combines n elements that lie a step apart on each side, in their order.
-type Loop func(dst, src unsafe.Pointer, n, dstStep, srcStep int)
-
-// A Reduction is one operation on one element.
-type Reduction struct {
-	// Dense takes size bytes of elements that lie side by side.
-	Dense func(dst, src unsafe.Pointer, size int)
-	Loop  Loop
-	// DenseCost and LoopCost estimate the cycles for an element.
-	DenseCost, LoopCost float32
 }
 
 // Of returns the Reduction for an operation on single elements, other than Replace, that suits e.

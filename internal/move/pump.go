@@ -7,7 +7,6 @@ import (
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file converts, or keeps locations, between any layouts. It packs a piece of the source, solves a
@@ -185,34 +184,4 @@ func (p *pump) solve(n *Nest, dst, src Stream) error {
 	}
 	n.run(1)
 	return cmp.Or(err, dst.move(engine.Unpack, engine.Operation{}, out, &p.writing))
-}
-
-// firstLevelPiece leaves room in the first cache level for the other side's piece. It
-// holds whole vectors of any element, also of three channels.
-const firstLevelPiece = 12 << 10
-
-// pieceSize returns how much of s to pack or unpack at once. That is whole rows where
-// they fit, and more than the first cache level holds if a transposition needs it.
-func (s Stream) pieceSize() int {
-	switch {
-	case s.backing.dense:
-		return bufferSize
-	case s.size <= firstLevelPiece || s.backing.plan == nil:
-		return firstLevelPiece
-	}
-	batch, n := s.batch(), s.root()
-	for n.Kind == plan.Loop && n.Size >= max(batch, firstLevelPiece) {
-		n = n.Child
-	}
-	size, unit := firstLevelPiece, n.Size
-	switch {
-	case batch > size && 2*unit <= bufferSize:
-		size = min(batch, bufferSize)
-	case unit < batch && batch <= size:
-		unit = batch
-	}
-	if unit <= size {
-		size -= size % unit
-	}
-	return size
 }

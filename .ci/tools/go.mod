@@ -1,4 +1,4 @@
-module github.com/ddt/ddt/ci/apilist
+module github.com/ddt/ddt/ci/tools
 
 go 1.26.0
 

@@ -3,6 +3,7 @@ package move
 import (
 	"math"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -28,6 +29,29 @@ type Nest struct {
 	rules  *elem.Rules
 	// Arithmetic is set for a Nest that converts or reduces.
 	Arithmetic *kernel.Arithmetic
+}
+
+// A statement is the memory that this takes.
+type statement struct {
+	dst, src nest.Layout
+	axes     []nest.Axis
+	fields   []nest.Field
+	record   []nest.Field
+}
+
+var statements = sync.Pool{New: func() any { return new(statement) }}
+
+// keep holds on to the memory that the slices of n, which began as its own, have grown into.
+func (s *statement) keep(n *Nest) {
+	s.axes = append(slices.Grow(s.axes[:0], cap(n.Axes)), n.Axes...)
+	s.fields = append(slices.Grow(s.fields[:0], cap(n.Fields)), n.Fields...)
+	n.Axes, n.Fields = s.axes, s.fields
+}
+
+func (s *statement) release() {
+	if s != nil {
+		statements.Put(s)
+	}
 }
 
 // SetRules makes n a conversion. Its axes and fields say where in the lists each element finds its factors.

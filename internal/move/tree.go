@@ -1,0 +1,106 @@
+package move
+
+import (
+	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/engine"
+	"github.com/ddt/ddt/internal/errs"
+	"github.com/ddt/ddt/internal/plan"
+)
+
+// This file hands a Stream to the Tree of its plan, against a slice of bytes.
+
+// move packs or unpacks all of s with any operation, and checks nothing.
+func (s Stream) move(dir engine.Direction, op engine.Operation, p []byte, paused *iterator) error {
+	switch b := s.backing; {
+	case b.plan != nil:
+		s.runKernel(b.planFor(op.Op), dir, op, bytesStream(p))
+		return nil
+	case b.traversal != nil:
+		return b.traversal.move(dir, op, p, s.off, paused)
+	default:
+		var err error
+		s.borrowParts(func(part Stream, at int) bool {
+			err = part.move(dir, op, p[at:at+part.size], paused)
+			return err == nil
+		})
+		return err
+	}
+}
+
+// runKernel moves s, a bound Type, with one of that Type's plans.
+func (s Stream) runKernel(p *typePlan, dir engine.Direction, op engine.Operation, other Stream) {
+	dst, src := s.base, other.base
+	if dir == engine.Pack {
+		dst, src = src, dst
+	}
+	p.Run(dir, op, p.root(s.off+s.size), dst, src, s.off, s.size, s.backing.jobSize)
+}
+
+// batch returns the size below which ranges of s run markedly slower, or 0.
+func (s Stream) batch() int {
+	if s.backing.plan == nil {
+		return 0
+	}
+	return engine.Batch(s.root(), max(s.size, s.backing.jobSize))
+}
+
+// maxPlainCopy bounds one call of copy, which holds off the collector while it runs.
+// The kernels cut longer blocks into steps.
+const maxPlainCopy = 64 << 10
+
+func (t *traversal) move(dir engine.Direction, op engine.Operation, p []byte, off int, paused *iterator) error {
+	if paused == nil {
+		paused = new(iterator)
+		defer paused.stop()
+	}
+	stream := bytesStream(p)
+	for done := 0; done < len(p); {
+		block, err := paused.take(t, off+done, len(p)-done)
+		if err != nil {
+			return err
+		}
+		part, s := p[done:done+len(block)], bytesStream(block)
+		switch at := stream.distanceTo(s); {
+		case -len(block) < at && at < len(p):
+			return errs.Errorf(errs.ErrOverlap, "a cursor's buffer shares memory with the traversal that it streams")
+		case op.Op != elem.Replace || len(block) > maxPlainCopy:
+			s.runKernel(s.backing.planFor(op.Op), dir, op, bytesStream(part))
+		case dir == engine.Pack:
+			copy(part, block)
+		default:
+			copy(block, part)
+		}
+		done += len(block)
+	}
+	return nil
+}
+
+// firstLevelPiece leaves room in the first cache level for the other side's piece. It
+// holds whole vectors of any element, also of three channels.
+const firstLevelPiece = 12 << 10
+
+// pieceSize returns how much of s to pack or unpack at once. That is whole rows where
+// they fit, and more than the first cache level holds if a transposition needs it.
+func (s Stream) pieceSize() int {
+	switch {
+	case s.backing.dense:
+		return bufferSize
+	case s.size <= firstLevelPiece || s.backing.plan == nil:
+		return firstLevelPiece
+	}
+	batch, n := s.batch(), s.root()
+	for n.Kind == plan.Loop && n.Size >= max(batch, firstLevelPiece) {
+		n = n.Child
+	}
+	size, unit := firstLevelPiece, n.Size
+	switch {
+	case batch > size && 2*unit <= bufferSize:
+		size = min(batch, bufferSize)
+	case unit < batch && batch <= size:
+		unit = batch
+	}
+	if unit <= size {
+		size -= size % unit
+	}
+	return size
+}
