@@ -29,10 +29,10 @@ type Number interface {
 // Take does dst[k] = src[indices[k]] on the first axis. dst has a row for each index,
 // and its other axes are those of src. A negative index is an error.
 func Take[E any, I Integer](dst, src Array[E], indices []I) error {
-	switch width := shortRows(&src, &dst, &dst, indices); {
-	case width == 0:
+	switch width := shortRows(&src, &dst, &dst, indices); width {
+	case 0:
 		return moveRows(nest.Src, engine.Operation{}, &dst, &src, indices)
-	case width == 1:
+	case 1:
 		kernel.TakeWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 	default:
 		kernel.TakeRows(&dst.data[dst.offset], &src.data[src.offset], width, indices)
@@ -43,10 +43,10 @@ func Take[E any, I Integer](dst, src Array[E], indices []I) error {
 // Put does dst[indices[k]] = src[k] on the first axis, as the reverse of [Take].
 // Of indices that repeat, the last wins.
 func Put[E any, I Integer](dst, src Array[E], indices []I) error {
-	switch width := shortRows(&dst, &src, &dst, indices); {
-	case width == 0:
+	switch width := shortRows(&dst, &src, &dst, indices); width {
+	case 0:
 		return moveRows(nest.Dst, engine.Operation{}, &dst, &src, indices)
-	case width == 1:
+	case 1:
 		kernel.PutWords(&dst.data[dst.offset], &src.data[src.offset], indices)
 	default:
 		kernel.PutRows(&dst.data[dst.offset], &src.data[src.offset], width, indices)

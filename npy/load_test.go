@@ -166,7 +166,7 @@ func TestReadingASequenceFromAFileOrAPipe(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "two")
 	verify.OK(t, os.WriteFile(path, contents.Bytes(), 0o600))
 	f := verify.Must(os.Open(path))(t)
-	defer f.Close()
+	t.Cleanup(func() { verify.OK(t, f.Close()) })
 	for name, r := range map[string]io.Reader{"file": f, "pipe": iotest.HalfReader(contents)} {
 		is(t, name, verify.Must(npy.Read[int32](r))(t), ramp[int32](n), 100, 3, 2000)
 		is(t, name, verify.Must(npy.Read[int32](r))(t), []int32{7}, 1)

@@ -66,7 +66,7 @@ type pipeline struct {
 // start takes a pipeline that has its whole Problem.
 func (l *pipeline) start(c *call) {
 	if l.call = mem.OnStack(c); l.computes && l.whole.Has(nest.Converts) {
-		l.converter.set(c, &l.whole)
+		l.set(c, &l.whole)
 	}
 }
 
