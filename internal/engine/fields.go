@@ -7,6 +7,7 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/reduce"
+	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
 
@@ -75,7 +76,7 @@ func mayReorder(p *nest.Problem, turns int) bool {
 // is one item.
 func (c *call) inColumns(p *nest.Problem, at Operands, first, count int) {
 	if p.Op >= elem.MinLoc && len(p.Fields) == 2 {
-		keepLocations(p, &p.Fields[0], &p.Fields[1], at, count)
+		c.keepLocations(p, &p.Fields[0], &p.Fields[1], at, count)
 		return
 	}
 	batch := min(columnBatch(p), count)
@@ -91,7 +92,7 @@ func (c *call) inColumns(p *nest.Problem, at Operands, first, count int) {
 		for i := range p.Fields {
 			switch f := p.Fields[i]; {
 			case p.Op >= elem.MinLoc && i%2 == 0:
-				keepLocations(p, &f, &p.Fields[i+1], turn, n)
+				c.keepLocations(p, &f, &p.Fields[i+1], turn, n)
 			case p.Op >= elem.MinLoc:
 			case f.Bits != nest.Bits{}:
 				column := turn.Plus(f.Distance)
@@ -174,12 +175,12 @@ func (c *call) moveColumn(p *nest.Problem, field int, at Operands, first, count 
 }
 
 // keepLocations takes a value with its index.
-func keepLocations(p *nest.Problem, value, index *nest.Field, at Operands, count int) {
+func (c *call) keepLocations(p *nest.Problem, value, index *nest.Field, at Operands, count int) {
 	l := reduce.Locations{Op: p.Op, Value: value.To, Index: index.To, DstIndex: index.Dst - value.Dst, SrcIndex: index.Src - value.Src}
 	var room nest.Room
 	q := room.With(p, count)
 	row := &q.Axes[len(q.Axes)-1]
 	eachTurn(q.Axes[:len(q.Axes)-1], at.Plus(value.Distance), func(at Operands) {
-		l.Loop(at.Dst, at.Src, row.Count, row.Dst, row.Src)
+		c.kernels.Locations(mem.OnStack(&l), at.Dst, at.Src, row.Count, row.Dst, row.Src)
 	})
 }

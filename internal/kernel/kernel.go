@@ -7,6 +7,8 @@
 package kernel
 
 import (
+	"unsafe"
+
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/kernel/convert"
 	"github.com/ddt/ddt/internal/kernel/reduce"
@@ -32,6 +34,8 @@ type Level struct {
 type Arithmetic struct {
 	Conversions *convert.Level
 	Reductions  *reduce.Level
+	// Locations is [reduce.Locations.Loop].
+	Locations func(l *reduce.Locations, dst, src unsafe.Pointer, n, dstStep, srcStep int)
 }
 
 // Portable is the level in plain Go.
@@ -40,7 +44,7 @@ var Portable = asm.Level{Name: "portable"}
 // ArithmeticOf completes a level of the assembly.
 func ArithmeticOf(l *asm.Level) *Arithmetic {
 	conversions := convert.LevelNamed(l.Name)
-	return &Arithmetic{conversions, reduce.NewLevel(conversions, l != &Portable)}
+	return &Arithmetic{conversions, reduce.NewLevel(conversions, l != &Portable), (*reduce.Locations).Loop}
 }
 
 // A Placement says where the blocks of a call lie.
