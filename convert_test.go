@@ -274,6 +274,13 @@ func TestConvertEncodedViews(t *testing.T) {
 	check.Error(t, check.ErrOf(ddt.Convert(long.As(ddt.External32), both)), ddt.ErrMismatch, "external32")
 }
 
+func TestAVastLongDoubleTimesZero(t *testing.T) {
+	vast, got := []byte{7: 0x80, 8: 0xfe, 9: 0xff, 15: 0}, []int8{0}
+	src := check.Must(ddt.Bind(vast, ddt.LongDouble, 1))(t)
+	check.OK(t, check.ErrOf(ddt.ConvertWith(viewOf(t, got...), src, ddt.Conversion{Scale: []float64{0}, Offset: []float64{3}})))
+	check.Equal(t, "the result", got[0], 3)
+}
+
 func TestParallelConversionsMatchSerial(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
 	const n = 3 * 100_001

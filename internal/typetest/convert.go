@@ -37,7 +37,7 @@ func Convert(to, from number.Format, p []byte, c Channel) (result []byte, fits b
 	}
 	x := from.Load(p)
 	y := x
-	if c.Rounded {
+	if c.Rounded && (c.Scale == nil || *c.Scale != 0) {
 		y = round(y)
 	}
 	if c.Scale != nil {

@@ -38,7 +38,11 @@ func scaledValue[F float](x number.Value, i int, r *Rules) number.Value {
 		}
 		return unsafe.Slice((*F)(f.List), i+1)[i]
 	}
-	y := float64(scaled(F(x.Float64()), at(r.Scale), at(r.Offset)))
+	held := x.Float64()
+	if x.IsFinite() && at(r.Scale) == 0 {
+		held = math.Copysign(1, held) // A long double may have become an infinity, which would give a NaN.
+	}
+	y := float64(scaled(F(held), at(r.Scale), at(r.Offset)))
 	if r.SettlesNaNs && math.IsNaN(y) {
 		y = quietNaN
 	}
