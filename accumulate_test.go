@@ -3,6 +3,7 @@ package ddt_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -20,6 +21,8 @@ var (
 	floatingFormatOf = map[*ddt.Type]number.Format{
 		ddt.Float16: number.Float16, ddt.BFloat16: number.BFloat16, ddt.Float32: number.Float32, ddt.Float64: number.Float64,
 		ddt.LongDouble: number.X87, ddt.Complex64: number.Float32, ddt.Complex128: number.Float64,
+		ddt.Float8E4M3FN: number.E4M3FN, ddt.Float8E5M2: number.E5M2, ddt.Float8E4M3FNUZ: number.E4M3FNUZ,
+		ddt.Float8E5M2FNUZ: number.E5M2FNUZ, ddt.Float8E8M0FNU: number.E8M0FNU,
 	}
 )
 
@@ -317,7 +320,24 @@ func locationsMatchModel(tr *trial) {
 	check.Bytes(tr, op.String(), dst.memory, want)
 }
 
-func TestLocationsMatchModel(t *testing.T) { forSeeds(t, locationsMatchModel) }
+func TestLocationsMatchModel(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) { check.ForFewerSeeds(t, 4, inArenas(newArenas(t), locationsMatchModel)) })
+}
+
+// Chance leaves out some operation on some element, and generated code has a way of its own for each.
+func TestEveryReduction(t *testing.T) {
+	atEveryLevel(t, func(t *testing.T) {
+		arenas := newArenas(t)
+		for op := ddt.Sum; op <= ddt.BitXor; op++ {
+			for i, e := range elementsSuiting(op) {
+				check.Run(t, fmt.Sprint(op, e), typetest.NewSource(uint64(100*int(op)+i)), inArenas(arenas, func(tr *trial) {
+					to, from := tr.twoNests(e, e)
+					checkAccumulate(tr, op, to, from, ddt.Native)
+				}))
+			}
+		}
+	})
+}
 
 func viewOf[E any](tb testing.TB, values ...E) ddt.View {
 	tb.Helper()

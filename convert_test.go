@@ -69,8 +69,11 @@ func (tr *trial) conversion(elements int) ddt.Conversion {
 
 // checkConvert holds ConvertWith against the model, one number at a time.
 func checkConvert(tr *trial, dst, src subject) {
+	checkConvertWith(tr, dst, src, tr.conversion(len(src.cells())))
+}
+
+func checkConvertWith(tr *trial, dst, src subject, c ddt.Conversion) {
 	to, from := dst.scalars(), src.scalars()
-	c := tr.conversion(len(src.cells()))
 	want, misfit := bytes.Clone(dst.memory), -1
 	// Most cases fit throughout, so that the later elements are reached.
 	allowed := typetest.Pick(tr.Source, -1, -1, tr.Between(0, len(from)))
@@ -173,10 +176,36 @@ func imageConversionsMatchModel(tr *trial) {
 }
 
 func TestConversionsMatchModel(t *testing.T) {
-	arenas := newArenas(t)
-	check.ForFewerSeeds(t, 2, inArenas(arenas, conversionsMatchModel))
-	check.ForFewerSeeds(t, 4, inArenas(arenas, recordConversionsMatchModel))
-	check.ForFewerSeeds(t, 50, inArenas(arenas, imageConversionsMatchModel))
+	atEveryLevel(t, func(t *testing.T) {
+		arenas := newArenas(t)
+		check.ForFewerSeeds(t, 4, inArenas(arenas, conversionsMatchModel))
+		check.ForFewerSeeds(t, 8, inArenas(arenas, recordConversionsMatchModel))
+		check.ForFewerSeeds(t, 100, inArenas(arenas, imageConversionsMatchModel))
+	})
+}
+
+// twoNests returns short layouts of one shape, which generated code can take.
+func (tr *trial) twoNests(to, from *ddt.Type) (dst, src subject) {
+	n, block := tr.Between(9, 20), tr.Between(1, 3)
+	return tr.bind(ddt.Vector(n, block, block+tr.Between(0, 1), to), 1, ddt.Native), tr.bind(ddt.Vector(n, block, block+1, from), 1, ddt.Native)
+}
+
+// Chance leaves out some pair with some step, and generated code has a way of its own for each.
+func TestEveryConversion(t *testing.T) {
+	short := []*ddt.Type{ddt.Float8E4M3FN, ddt.Float8E5M2, ddt.Float8E4M3FNUZ, ddt.Float8E5M2FNUZ}
+	rules := []ddt.Conversion{{}, {Scale: []float64{0.5}}, {Scale: []float64{0.5}, Offset: []float64{3}}}
+	atEveryLevel(t, func(t *testing.T) {
+		arenas := newArenas(t)
+		for _, family := range [][]*ddt.Type{slices.Concat(orderedElements, short), {ddt.Complex64, ddt.Complex128}} {
+			for i := range len(family) * len(family) * len(rules) {
+				to, from, c := family[i%len(family)], family[i/len(family)%len(family)], rules[i/len(family)/len(family)]
+				check.Run(t, fmt.Sprint(i, c), typetest.NewSource(uint64(i)), inArenas(arenas, func(tr *trial) {
+					dst, src := tr.twoNests(to, from)
+					checkConvertWith(tr, dst, src, c)
+				}))
+			}
+		}
+	})
 }
 
 func convertTo[D, S any](tb testing.TB, element *ddt.Type, values ...S) string {

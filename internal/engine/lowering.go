@@ -48,6 +48,12 @@ func lower(p *nest.Problem) *lowering {
 			m.addBits(&f)
 			continue
 		}
+		if p.Has(nest.Converts) && elem.Complexes.Has(f.To) {
+			if p.Has(nest.Offsets) {
+				return nil // Only the real part gets one.
+			}
+			f.Count, f.To, f.From = 2*f.Count, f.To.Scalar(), f.From.Scalar()
+		}
 		action, ok := m.actionOf(p, &f)
 		if len(p.Fields) == 1 && f.Size(nest.Dst) > shortBlock && (action != jit.Action{} || f.To == elem.Swap3) {
 			// A long block that is more than copied is a loop over its elements.
