@@ -183,10 +183,12 @@ func between[D, S comparable](d numerals[D], s numerals[S]) func(*rig) {
 func moves() []func(*rig) {
 	u8, i16, i32, i64, f32, f64 := plain[uint8](), plain[int16](), plain[int32](), plain[int64](), plain[float32](), plain[float64]()
 	f16, bf16, e4m3, e5m2 := short[nd.Float16](), short[nd.BFloat16](), short[nd.Float8E4M3FN](), short[nd.Float8E5M2]()
+	c64, c128 := numerals[complex64]{0, 1, 2, 3, 4, 5, 6, 7, 8}, numerals[complex128]{0, 1, 2, 3, 4, 5, 6, 7, 8}
 	return []func(*rig){
 		within(u8), within(i16), within(i32), within(i64), within(f32), within(f64), within(f16), within(bf16), within(e4m3), within(e5m2),
 		between(f32, u8), between(u8, f32), between(f32, i16), between(i32, i64), between(f64, f32), between(f32, f64), between(f64, i32),
 		between(f16, u8), between(bf16, f32), between(f32, bf16), between(f16, bf16), between(bf16, e4m3), between(e5m2, f16),
+		between(c128, c64), between(c64, c64), between(c64, c128),
 	}
 }
 
