@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"unsafe"
+
 	"github.com/ddt/ddt/internal/kernel"
 	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/mem"
@@ -33,6 +35,56 @@ func (k *chooser) records(rest *routine) *routine {
 		k.lookAhead(r, t)
 	}
 	return k.endWithOverlap(r, group, r.run, rest)
+}
+
+// fewRecords is the candidate for fewer turns than a group. Plain Go reads their moves.
+func (k *chooser) fewRecords(rest *routine) *routine {
+	p, a := k.p, k.p.Axes[0]
+	if k.count >= fewItems || len(p.Axes) > 1 || len(p.Fields) == 1 || p.ItemSize(nest.Dst) > maxRecordSize || !suitsTables(p) {
+		return nil
+	}
+	moves := kernel.RecordMoves(p.Fields)
+	r := &routine{name: "move by move", accepts: func(count int) bool { return count < fewItems }, rest: rest}
+	for _, m := range moves {
+		r.cost += 2 * moveCost
+		if m.Class == asm.MoveShuffled16 {
+			r.cost += 16 * moveCost
+		}
+	}
+	r.run = func(_ *call, at Operands, _, count int) {
+		for i := range count {
+			kernel.MoveRecord(moves, unsafe.Add(at.Dst, i*a.Dst), unsafe.Add(at.Src, i*a.Src))
+		}
+	}
+	return r
+}
+
+// shortColumns is the candidate for columns that are moved sooner than a better kernel for each is found.
+func (k *chooser) shortColumns(rest *routine) *routine {
+	p, a := k.p, k.p.Axes[0]
+	if !p.Has(nest.Columns) || k.count > fewBlocks || columnBatch(p) < fewBlocks || !mayReorder(p, fewBlocks) {
+		return nil
+	}
+	tables, grids := make([]asm.Table, len(p.Fields)), make([]asm.GridKernel, len(p.Fields))
+	for i := range p.Fields {
+		t, f := &tables[i], &p.Fields[i]
+		t.DstStep, t.SrcStep = f.Count, a.Src
+		if p.Has(nest.ColumnsSrc) {
+			t.DstStep, t.SrcStep = a.Dst, f.Count
+		}
+		grids[i] = k.kernels.Mover(kernel.Block{Size: f.Count}, kernel.InGrid, t).Grid
+	}
+	r := &routine{name: "short columns", cost: plainCost(p), accepts: func(count int) bool { return count <= fewBlocks }, rest: rest}
+	r.run = func(c *call, at Operands, first, count int) {
+		for i, column := range c.columns(len(p.Fields)) {
+			if f := &p.Fields[i]; p.Has(nest.ColumnsSrc) {
+				grids[i](unsafe.Add(at.Dst, f.Dst), unsafe.Add(column, first*f.Count), 1, count, &tables[i])
+			} else {
+				grids[i](unsafe.Add(column, first*f.Count), unsafe.Add(at.Src, f.Src), 1, count, &tables[i])
+			}
+		}
+	}
+	return r
 }
 
 const (

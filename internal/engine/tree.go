@@ -280,11 +280,13 @@ func (w *walk) runCold(n *plan.Node, at Operands, first, count int) bool {
 	return true
 }
 
-// isRecord reports whether the Problem of a node is one turn for all of it. Straight code beats the
-// kernel for a short ragged list.
+// isRecord reports whether the Problem of a node is one turn for all of it. That beats the kernel
+// for a short ragged list.
 func (w *walk) isRecord(n *plan.Node) bool {
-	return n.Kind == plan.Seq ||
-		n.Kind == plan.Ragged && n.Segments <= maxStraightBlocks && n.Size <= maxStraightSize && w.tree != nil && w.generates()
+	if n.Kind != plan.Ragged || w.tree == nil || n.Size > maxStraightSize {
+		return n.Kind == plan.Seq
+	}
+	return n.Segments < fewItems || n.Segments <= maxStraightBlocks && w.generates()
 }
 
 // siteOf counts a run of so many items, and returns the Site of their node if it has one.

@@ -2,9 +2,11 @@ package kernel
 
 import (
 	"sort"
+	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/kernel/asm"
+	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
 
@@ -14,9 +16,8 @@ const (
 	IndexedGroup = 4
 )
 
-// RecordTable returns the table that moves fields of bytes, booleans and swaps by a power of two,
-// and the number of its moves.
-func RecordTable(fields []nest.Field) (t *asm.RecordTable, length int) {
+// RecordMoves returns those for fields of bytes, booleans and swaps by a power of two, in their order.
+func RecordMoves(fields []nest.Field) []asm.RecordMove {
 	moves := make([]asm.RecordMove, 0, len(fields))
 	for _, f := range fields {
 		for at, size := 0, f.Size(nest.Dst); at < size; {
@@ -29,6 +30,45 @@ func RecordTable(fields []nest.Field) (t *asm.RecordTable, length int) {
 			moves, at = append(moves, m), at+width
 		}
 	}
+	return moves
+}
+
+// MoveRecord does the moves of one record.
+func MoveRecord(moves []asm.RecordMove, dst, src unsafe.Pointer) {
+	for i := range moves {
+		m := &moves[i]
+		switch to, from := unsafe.Add(dst, m.Dst), unsafe.Add(src, m.Src); m.Class {
+		case asm.Move32:
+			moveEnds[[16]byte](to, from, 0, 0, 16)
+		case asm.Move16:
+			move[[16]byte](to, from, 0, 0)
+		case asm.Move8:
+			move[[8]byte](to, from, 0, 0)
+		case asm.Move4:
+			move[[4]byte](to, from, 0, 0)
+		case asm.Move2:
+			move[[2]byte](to, from, 0, 0)
+		case asm.Move1:
+			move[[1]byte](to, from, 0, 0)
+		case asm.MoveShuffled16:
+			for b := range m.Shuffle {
+				mem.Store(to, b, mem.Load[byte](from, int(m.Shuffle[b])))
+			}
+		case asm.MoveSwapped8:
+			swap8(to, from)
+		case asm.MoveSwapped4:
+			swap4(to, from)
+		case asm.MoveSwapped2:
+			swap2(to, from)
+		case asm.MoveBool:
+			mem.Store(to, 0, min(mem.Load[byte](from, 0), 1))
+		}
+	}
+}
+
+// RecordTable returns the table that the record kernels read, and the number of its moves.
+func RecordTable(fields []nest.Field) (t *asm.RecordTable, length int) {
+	moves := RecordMoves(fields)
 	sort.SliceStable(moves, func(i, j int) bool { return moves[i].Class < moves[j].Class })
 	t = &asm.RecordTable{Moves: &moves[0]}
 	for i := range moves {
