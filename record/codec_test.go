@@ -182,7 +182,7 @@ func checkFormat(tr *check.Trial, guarded typetest.Guarded, typ reflect.Type, ta
 	if f.wireSize() == 0 {
 		return
 	}
-	count := min(typetest.Pick(tr.Source, 1, 2, 9, 70, 400), 20_000/int(typ.Size())+1)
+	count := min(typetest.Pick(tr.Source, 1, 2, 9, 31, 70, 400, 1500), 20_000/int(typ.Size())+1)
 	records := reflect.MakeSlice(reflect.SliceOf(typ), count, count)
 	m := model{Trial: tr, spoil: typetest.Pick(tr.Source, -1, -1, -1, tr.Between(1, 3*count))}
 	m.fillIn(records, big, 0, false)

@@ -121,11 +121,26 @@ func (f *format) problem(decodes bool) *nest.Problem {
 		p.Flags = nest.Masks
 	}
 	slices.SortFunc(fields, func(a, b nest.Field) int { return cmp.Or(cmp.Compare(a.Dst, b.Dst), cmp.Compare(a.Src, b.Src)) })
+	var joined []nest.Field
 	for i, field := range fields {
 		field.Merges = i > 0 && fields[i-1].Dst == field.Dst
+		joined = appendJoined(joined, field)
+	}
+	for _, field := range joined {
 		p.AddField(field)
 	}
 	return p
+}
+
+// appendJoined makes one swap of f and the field before it, if those are its halves. So an integer of an odd
+// width, in the other byte order, takes few moves.
+func appendJoined(fields []nest.Field, f nest.Field) []nest.Field {
+	last, size := len(fields)-1, f.To.Size()
+	isHalf := f == nest.Move(f.Dst, f.Src, 1, elem.Byte) || f == nest.Move(f.Dst, f.Src, 2, elem.Swap2)
+	if !isHalf || last < 0 || fields[last] != nest.Move(f.Dst-size, f.Src+size, size, f.To) {
+		return append(fields, f)
+	}
+	return appendJoined(fields[:last], nest.Move(f.Dst-size, f.Src, 2*size, elem.Swap2+elem.Elem(size-1)))
 }
 
 // move returns the field for numbers that keep their size.

@@ -28,8 +28,10 @@ const (
 )
 
 const (
-	// fewItems is the count below which a call for each field costs more than going item by item.
+	// fewItems is the count of blocks below which a call of a kernel does not pay.
 	fewItems = 8
+	// fewTurns is the count below which a call for each field costs more than going item by item.
+	fewTurns = 32
 	// longTurn is the blocks of a turn beside which solving it by itself counts for little.
 	longTurn = 2048
 	// longRow is the same for one axis whose blocks lie so close that vectors take several at once.
@@ -79,7 +81,7 @@ func methodForFields(p *nest.Problem, count int) method {
 		return inTurns
 	case !interprets:
 		return inColumns
-	case p.Has(nest.Listed) || count*nest.Turns(p.Axes[1:]) < 4*fewItems || !mayReorder(p, min(count, 1024)):
+	case p.Has(nest.Listed) || count*nest.Turns(p.Axes[1:]) < fewTurns || !mayReorder(p, min(count, 1024)):
 		return inItems
 	}
 	return inColumns

@@ -96,7 +96,7 @@ func (c *call) inColumns(p *nest.Problem, at Operands, first, count int) {
 			case p.Op >= elem.MinLoc:
 			case f.Bits != nest.Bits{}:
 				column := turn.Plus(f.Distance)
-				kernel.MoveBits(&p.Fields[i], column.Dst, column.Src, n, p.Axes[0].Dst, p.Axes[0].Src)
+				c.kernels.MoveBits(&p.Fields[i], column.Dst, column.Src, n, p.Axes[0].Dst, p.Axes[0].Src)
 			case p.Has(nest.Columns):
 				c.moveColumn(p, i, turn, first+done, n)
 			case p.Has(nest.Converts):

@@ -37,14 +37,14 @@ func (k *chooser) records(rest *routine) *routine {
 	return k.endWithOverlap(r, group, r.run, rest)
 }
 
-// fewRecords is the candidate for fewer turns than a group. Plain Go reads their moves.
+// fewRecords is the candidate for what would otherwise go item by item. Plain Go reads their moves.
 func (k *chooser) fewRecords(rest *routine) *routine {
 	p, a := k.p, k.p.Axes[0]
-	if k.count >= fewItems || len(p.Axes) > 1 || len(p.Fields) == 1 || p.ItemSize(nest.Dst) > maxRecordSize || !suitsTables(p) {
+	if k.count >= fewTurns || len(p.Axes) > 1 || len(p.Fields) == 1 || p.ItemSize(nest.Dst) > maxRecordSize || !suitsTables(p) {
 		return nil
 	}
 	moves := kernel.RecordMoves(p.Fields)
-	r := &routine{name: "move by move", accepts: func(count int) bool { return count < fewItems }, rest: rest}
+	r := &routine{name: "move by move", accepts: func(count int) bool { return count < fewTurns }, rest: rest}
 	for _, m := range moves {
 		r.cost += 2 * moveCost
 		if m.Class == asm.MoveShuffled16 {
@@ -59,29 +59,61 @@ func (k *chooser) fewRecords(rest *routine) *routine {
 	return r
 }
 
-// shortColumns is the candidate for columns that are moved sooner than a better kernel for each is found.
-func (k *chooser) shortColumns(rest *routine) *routine {
-	p, a := k.p, k.p.Axes[0]
-	if !p.Has(nest.Columns) || k.count > fewBlocks || columnBatch(p) < fewBlocks || !mayReorder(p, fewBlocks) {
+// bitsApart is the candidate that gives the whole bytes of some records to the engine, and then takes each field
+// with Bits in a pass of its own.
+func (k *chooser) bitsApart(*routine) *routine {
+	p, a, batch := k.p, k.p.Axes[0], columnBatch(k.p)
+	plain, masked := &nest.Problem{Axes: p.Axes}, []nest.Field(nil)
+	for _, f := range p.Fields {
+		if f.Bits == (nest.Bits{}) {
+			plain.AddField(f)
+		} else {
+			masked = append(masked, f)
+		}
+	}
+	if batch == 0 || len(masked) == 0 || len(plain.Fields) < 2 {
 		return nil
 	}
-	tables, grids := make([]asm.Table, len(p.Fields)), make([]asm.GridKernel, len(p.Fields))
-	for i := range p.Fields {
-		t, f := &tables[i], &p.Fields[i]
-		t.DstStep, t.SrcStep = f.Count, a.Src
-		if p.Has(nest.ColumnsSrc) {
-			t.DstStep, t.SrcStep = a.Dst, f.Count
+	site, passes := k.solver.keep(k.call, plain), float32(len(masked))
+	cost := plainCost(plain)/2 + 2*passes + callCost*(2+passes/2)/float32(min(k.count, batch))
+	return &routine{name: "bytes, then bits", cost: cost, grain: batch, run: func(c *call, at Operands, _, count int) {
+		site.run(c, at, 0, count)
+		for i := range masked {
+			column := at.Plus(masked[i].Distance)
+			c.kernels.MoveBits(&masked[i], column.Dst, column.Src, count, a.Dst, a.Src)
 		}
-		grids[i] = k.kernels.Mover(kernel.Block{Size: f.Count}, kernel.InGrid, t).Grid
+	}}
+}
+
+// keptColumns is the candidate that keeps a routine for each column.
+func (k *chooser) keptColumns(*routine) *routine {
+	p, batch := k.p, columnBatch(k.p)
+	if !p.Has(nest.Columns) || batch == 0 || !mayReorder(p, batch) {
+		return nil
 	}
-	r := &routine{name: "short columns", cost: plainCost(p), accepts: func(count int) bool { return count <= fewBlocks }, rest: rest}
+	r, near := &routine{name: "kept columns", grain: batch}, *k.call
+	near.level = min(k.level, beyondSecondLevel)
+	routines, axes := make([]*routine, len(p.Fields)), make([]nest.Axis, len(p.Fields))
+	for i, f := range p.Fields {
+		axes[i] = nest.Loop(batch, f.Count, p.Axes[0].Src)
+		if p.Has(nest.ColumnsSrc) {
+			axes[i] = nest.Loop(batch, p.Axes[0].Dst, f.Count)
+		}
+		sub := near.chooserOf(&nest.Problem{Axes: axes[i : i+1], Fields: p.Fields[i : i+1]}, min(k.count, batch), k.Variant)
+		routines[i] = sub.blocks(nil)
+		if routines[i] == nil {
+			return nil
+		}
+		r.cost += routines[i].cost
+	}
 	r.run = func(c *call, at Operands, first, count int) {
 		for i, column := range c.columns(len(p.Fields)) {
-			if f := &p.Fields[i]; p.Has(nest.ColumnsSrc) {
-				grids[i](unsafe.Add(at.Dst, f.Dst), unsafe.Add(column, first*f.Count), 1, count, &tables[i])
+			if column = unsafe.Add(column, first*p.Fields[i].Count); p.Has(nest.ColumnsSrc) {
+				at.Src = column
 			} else {
-				grids[i](unsafe.Add(column, first*f.Count), unsafe.Add(at.Src, f.Src), 1, count, &tables[i])
+				at.Dst = column
 			}
+			routines[i].run(c, at, 0, count)
 		}
 	}
 	return r

@@ -107,7 +107,7 @@ func (l Level) MoveFields(op elem.Op, fields []nest.Field, dst, src unsafe.Point
 		f := &fields[i]
 		switch to, from := unsafe.Add(dst, f.Dst), unsafe.Add(src, f.Src); {
 		case f.Bits != nest.Bits{}:
-			MoveBits(f, to, from, 1, 0, 0)
+			l.MoveBits(f, to, from, 1, 0, 0)
 		case f.To == elem.Byte && op == elem.Replace:
 			CopyBlock(to, from, f.Count)
 		case f.To == elem.Swap2 && f.Count <= 8:
@@ -124,26 +124,27 @@ func (l Level) MoveFields(op elem.Op, fields []nest.Field, dst, src unsafe.Point
 	}
 }
 
+var zeros [PageSize]byte
+
 // MoveBits does a field that has Bits, in n items that lie a step apart on each side.
-func MoveBits(f *nest.Field, dst, src unsafe.Pointer, n, dstStep, srcStep int) {
+func (l Level) MoveBits(f *nest.Field, dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 	if f.Bits == nest.Zeros {
-		for i := range n {
-			clear(mem.Bytes(unsafe.Add(dst, i*dstStep), f.Count))
+		t := mem.OnStack(&asm.Table{DstStep: dstStep})
+		for at := 0; at < f.Count; at += len(zeros) {
+			l.Mover(Block{Size: min(f.Count-at, len(zeros))}, InGrid, t).Grid(unsafe.Add(dst, at), unsafe.Pointer(&zeros), 1, n, t)
 		}
 		return
 	}
-	shift, test, mask, kept := uint(8+f.Shift)&15, uint(f.Test), ^f.Drop, uint8(0)
+	// Multiplying takes fewer instructions than shifting by a variable.
+	factor, test, mask, kept := uint(1)<<(8-f.Shift), uint(f.Test), ^f.Drop, uint8(0)
 	if f.Merges {
 		kept = 0xff
 	}
+	for d, s := 0, 0; n > 0 && test != 0; d, s, n = d+dstStep, s+srcStep, n-1 {
+		mem.Store(dst, d, mem.Load[uint8](dst, d)&kept|uint8(-(uint(mem.Load[uint8](src, s))&test)>>8)&mask)
+	}
 	for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
-		x := uint(mem.Load[uint8](src, s))
-		if test != 0 {
-			x = -(x & test) >> 8
-		} else {
-			x = x << 8 >> shift
-		}
-		mem.Store(dst, d, mem.Load[uint8](dst, d)&kept|uint8(x)&mask)
+		mem.Store(dst, d, mem.Load[uint8](dst, d)&kept|uint8(uint(mem.Load[uint8](src, s))*factor>>8)&mask)
 	}
 }
 

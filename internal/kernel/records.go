@@ -16,10 +16,14 @@ const (
 	IndexedGroup = 4
 )
 
-// RecordMoves returns those for fields of bytes, booleans and swaps by a power of two, in their order.
+// RecordMoves returns those for fields of bits, bytes, booleans and swaps by a power of two, in their order.
 func RecordMoves(fields []nest.Field) []asm.RecordMove {
 	moves := make([]asm.RecordMove, 0, len(fields))
 	for _, f := range fields {
+		if f.Bits != (nest.Bits{}) {
+			moves = appendBits(moves, f)
+			continue
+		}
 		for at, size := 0, f.Size(nest.Dst); at < size; {
 			class, width := nextMove(f.To, size, size-at)
 			at = min(at, size-width)
@@ -29,6 +33,23 @@ func RecordMoves(fields []nest.Field) []asm.RecordMove {
 			}
 			moves, at = append(moves, m), at+width
 		}
+	}
+	return moves
+}
+
+func appendBits(moves []asm.RecordMove, f nest.Field) []asm.RecordMove {
+	m := asm.RecordMove{Dst: f.Dst, Src: f.Src, Class: asm.MoveShifted, Shift: uint8(8 + f.Shift), Test: f.Test, Mask: ^f.Drop}
+	switch {
+	case f.Bits == nest.Zeros:
+		m.Class = asm.MoveZero
+	case f.Test != 0:
+		m.Class = asm.MoveTested
+	}
+	if f.Merges {
+		m.Kept = 0xff
+	}
+	for range f.Count {
+		moves, m.Dst = append(moves, m), m.Dst+1
 	}
 	return moves
 }
@@ -62,6 +83,12 @@ func MoveRecord(moves []asm.RecordMove, dst, src unsafe.Pointer) {
 			swap2(to, from)
 		case asm.MoveBool:
 			mem.Store(to, 0, min(mem.Load[byte](from, 0), 1))
+		case asm.MoveZero:
+			*(*byte)(to) = 0
+		case asm.MoveShifted:
+			*(*byte)(to) = *(*byte)(to)&m.Kept | byte(uint(*(*byte)(from))<<8>>(m.Shift&15))&m.Mask
+		case asm.MoveTested:
+			*(*byte)(to) = *(*byte)(to)&m.Kept | byte(-uint(*(*byte)(from)&m.Test)>>8)&m.Mask
 		}
 	}
 }

@@ -122,6 +122,13 @@ const (
 	NumMoveClasses = iota
 )
 
+// Only the kernel in plain Go has these, which store one byte.
+const (
+	MoveZero MoveClass = NumMoveClasses + iota
+	MoveShifted
+	MoveTested
+)
+
 // A RecordTable is a little program: the moves that make up one record, sorted
 // by class. The kernels do each move on a group of records before the next, so
 // that reading the table costs little.
@@ -136,6 +143,8 @@ type RecordMove struct {
 	Dst, Src int
 	Shuffle  [16]byte
 	Class    MoveClass
+	// A byte that is shifted or tested gives the bits of Mask, and the destination keeps those of Kept.
+	Shift, Test, Mask, Kept uint8
 }
 
 // An InterleaveTable holds, for each output and input vector, the shuffle that picks
