@@ -3613,8 +3613,7 @@ TEXT ·avx2SumFloat32Grid(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ Table_Size+0(AX), BX
-	MOVQ BX, SI
-	ANDQ $-32, SI
+	LEAQ -64(BX), SI
 	MOVQ Table_DstStep+0(AX), DI
 	MOVQ Table_SrcStep+0(AX), R8
 	MOVQ rows+16(FP), R9
@@ -3626,44 +3625,61 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	XORL  R13, R13
-	TESTQ SI, SI
-	JZ    rest6
+	XORL R13, R13
+	CMPQ SI, $-32
+	JL   short6
+	CMPQ R13, SI
+	JG   rest7
 
-vectors7:
+vectors9:
+	VMOVDQU (CX)(R13*1), Y0
+	VADDPS  (DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R13*1)
+	VMOVDQU 32(CX)(R13*1), Y0
+	VADDPS  32(DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R13*1)
+	ADDQ    $0x40, R13
+	CMPQ    R13, SI
+	JLE     vectors9
+	CMPQ    R13, BX
+	JE      added8
+
+rest7:
+	TESTB   $0x20, BL
+	JZ      skip10
 	VMOVDQU (CX)(R13*1), Y0
 	VADDPS  (DX)(R13*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R13*1)
 	ADDQ    $0x20, R13
-	CMPQ    R13, SI
-	JL      vectors7
 
-rest6:
+skip10:
+short6:
 	TESTB   $0x10, BL
-	JZ      skip8
+	JZ      skip11
 	VMOVDQU (CX)(R13*1), X0
 	VADDPS  (DX)(R13*1), X0, X0
 	VMOVDQU X0, (CX)(R13*1)
 	ADDQ    $0x10, R13
 
-skip8:
+skip11:
 	TESTB  $0x08, BL
-	JZ     skip9
+	JZ     skip12
 	VMOVQ  (CX)(R13*1), X0
 	VMOVQ  (DX)(R13*1), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)(R13*1)
 	ADDQ   $0x08, R13
 
-skip9:
+skip12:
 	TESTB  $0x04, BL
-	JZ     skip10
+	JZ     skip13
 	VMOVD  (CX)(R13*1), X0
 	VADDSS (DX)(R13*1), X0, X0
 	VMOVD  X0, (CX)(R13*1)
 	ADDQ   $0x04, R13
 
-skip10:
+skip13:
+added8:
 	ADDQ DI, CX
 	ADDQ R8, DX
 	DECQ R12
@@ -3687,8 +3703,7 @@ TEXT ·avx2SumFloat32ListPack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -3698,43 +3713,60 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (DX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (CX)(R10*1), Y0
+	VADDPS  (R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R10*1)
+	VMOVDQU 32(CX)(R10*1), Y0
+	VADDPS  32(R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (CX)(R10*1), Y0
 	VADDPS  (R9)(R10*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (CX)(R10*1), X0
 	VADDPS  (R9)(R10*1), X0, X0
 	VMOVDQU X0, (CX)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (CX)(R10*1), X0
 	VMOVQ  (R9)(R10*1), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
 	TESTB  $0x04, BL
-	JZ     skip8
+	JZ     skip11
 	VMOVD  (CX)(R10*1), X0
 	VADDSS (R9)(R10*1), X0, X0
 	VMOVD  X0, (CX)(R10*1)
 	ADDQ   $0x04, R10
 
-skip8:
+skip11:
+added6:
 	ADDQ AX, CX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -3749,8 +3781,7 @@ TEXT ·avx2SumFloat32ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -3760,43 +3791,60 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (CX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (R9)(R10*1), Y0
+	VADDPS  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (R9)(R10*1)
+	VMOVDQU 32(R9)(R10*1), Y0
+	VADDPS  32(DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(R9)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (R9)(R10*1), Y0
 	VADDPS  (DX)(R10*1), Y0, Y0
 	VMOVDQU Y0, (R9)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (R9)(R10*1), X0
 	VADDPS  (DX)(R10*1), X0, X0
 	VMOVDQU X0, (R9)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (R9)(R10*1), X0
 	VMOVQ  (DX)(R10*1), X1
 	VADDPS X1, X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
 	TESTB  $0x04, BL
-	JZ     skip8
+	JZ     skip11
 	VMOVD  (R9)(R10*1), X0
 	VADDSS (DX)(R10*1), X0, X0
 	VMOVD  X0, (R9)(R10*1)
 	ADDQ   $0x04, R10
 
-skip8:
+skip11:
+added6:
 	ADDQ AX, DX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -3956,8 +4004,7 @@ TEXT ·avx2SumFloat64Grid(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ Table_Size+0(AX), BX
-	MOVQ BX, SI
-	ANDQ $-32, SI
+	LEAQ -64(BX), SI
 	MOVQ Table_DstStep+0(AX), DI
 	MOVQ Table_SrcStep+0(AX), R8
 	MOVQ rows+16(FP), R9
@@ -3969,35 +4016,52 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	XORL  R13, R13
-	TESTQ SI, SI
-	JZ    rest6
+	XORL R13, R13
+	CMPQ SI, $-32
+	JL   short6
+	CMPQ R13, SI
+	JG   rest7
 
-vectors7:
+vectors9:
+	VMOVDQU (CX)(R13*1), Y0
+	VADDPD  (DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R13*1)
+	VMOVDQU 32(CX)(R13*1), Y0
+	VADDPD  32(DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R13*1)
+	ADDQ    $0x40, R13
+	CMPQ    R13, SI
+	JLE     vectors9
+	CMPQ    R13, BX
+	JE      added8
+
+rest7:
+	TESTB   $0x20, BL
+	JZ      skip10
 	VMOVDQU (CX)(R13*1), Y0
 	VADDPD  (DX)(R13*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R13*1)
 	ADDQ    $0x20, R13
-	CMPQ    R13, SI
-	JL      vectors7
 
-rest6:
+skip10:
+short6:
 	TESTB   $0x10, BL
-	JZ      skip8
+	JZ      skip11
 	VMOVDQU (CX)(R13*1), X0
 	VADDPD  (DX)(R13*1), X0, X0
 	VMOVDQU X0, (CX)(R13*1)
 	ADDQ    $0x10, R13
 
-skip8:
+skip11:
 	TESTB  $0x08, BL
-	JZ     skip9
+	JZ     skip12
 	VMOVQ  (CX)(R13*1), X0
 	VADDSD (DX)(R13*1), X0, X0
 	VMOVQ  X0, (CX)(R13*1)
 	ADDQ   $0x08, R13
 
-skip9:
+skip12:
+added8:
 	ADDQ DI, CX
 	ADDQ R8, DX
 	DECQ R12
@@ -4021,8 +4085,7 @@ TEXT ·avx2SumFloat64ListPack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4032,34 +4095,51 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (DX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (CX)(R10*1), Y0
+	VADDPD  (R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R10*1)
+	VMOVDQU 32(CX)(R10*1), Y0
+	VADDPD  32(R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (CX)(R10*1), Y0
 	VADDPD  (R9)(R10*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (CX)(R10*1), X0
 	VADDPD  (R9)(R10*1), X0, X0
 	VMOVDQU X0, (CX)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (CX)(R10*1), X0
 	VADDSD (R9)(R10*1), X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
+added6:
 	ADDQ AX, CX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -4074,8 +4154,7 @@ TEXT ·avx2SumFloat64ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4085,34 +4164,51 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (CX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (R9)(R10*1), Y0
+	VADDPD  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (R9)(R10*1)
+	VMOVDQU 32(R9)(R10*1), Y0
+	VADDPD  32(DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(R9)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (R9)(R10*1), Y0
 	VADDPD  (DX)(R10*1), Y0, Y0
 	VMOVDQU Y0, (R9)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (R9)(R10*1), X0
 	VADDPD  (DX)(R10*1), X0, X0
 	VMOVDQU X0, (R9)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (R9)(R10*1), X0
 	VADDSD (DX)(R10*1), X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
+added6:
 	ADDQ AX, DX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -4281,8 +4377,7 @@ TEXT ·avx2SumInt32Grid(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ Table_Size+0(AX), BX
-	MOVQ BX, SI
-	ANDQ $-32, SI
+	LEAQ -64(BX), SI
 	MOVQ Table_DstStep+0(AX), DI
 	MOVQ Table_SrcStep+0(AX), R8
 	MOVQ rows+16(FP), R9
@@ -4294,45 +4389,62 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	XORL  R13, R13
-	TESTQ SI, SI
-	JZ    rest6
+	XORL R13, R13
+	CMPQ SI, $-32
+	JL   short6
+	CMPQ R13, SI
+	JG   rest7
 
-vectors7:
+vectors9:
+	VMOVDQU (CX)(R13*1), Y0
+	VPADDD  (DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R13*1)
+	VMOVDQU 32(CX)(R13*1), Y0
+	VPADDD  32(DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R13*1)
+	ADDQ    $0x40, R13
+	CMPQ    R13, SI
+	JLE     vectors9
+	CMPQ    R13, BX
+	JE      added8
+
+rest7:
+	TESTB   $0x20, BL
+	JZ      skip10
 	VMOVDQU (CX)(R13*1), Y0
 	VPADDD  (DX)(R13*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R13*1)
 	ADDQ    $0x20, R13
-	CMPQ    R13, SI
-	JL      vectors7
 
-rest6:
+skip10:
+short6:
 	TESTB   $0x10, BL
-	JZ      skip8
+	JZ      skip11
 	VMOVDQU (CX)(R13*1), X0
 	VPADDD  (DX)(R13*1), X0, X0
 	VMOVDQU X0, (CX)(R13*1)
 	ADDQ    $0x10, R13
 
-skip8:
+skip11:
 	TESTB  $0x08, BL
-	JZ     skip9
+	JZ     skip12
 	VMOVQ  (CX)(R13*1), X0
 	VMOVQ  (DX)(R13*1), X1
 	VPADDD X1, X0, X0
 	VMOVQ  X0, (CX)(R13*1)
 	ADDQ   $0x08, R13
 
-skip9:
+skip12:
 	TESTB  $0x04, BL
-	JZ     skip10
+	JZ     skip13
 	VMOVD  (CX)(R13*1), X0
 	VMOVD  (DX)(R13*1), X1
 	VPADDD X1, X0, X0
 	VMOVD  X0, (CX)(R13*1)
 	ADDQ   $0x04, R13
 
-skip10:
+skip13:
+added8:
 	ADDQ DI, CX
 	ADDQ R8, DX
 	DECQ R12
@@ -4356,8 +4468,7 @@ TEXT ·avx2SumInt32ListPack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4367,44 +4478,61 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (DX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (CX)(R10*1), Y0
+	VPADDD  (R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R10*1)
+	VMOVDQU 32(CX)(R10*1), Y0
+	VPADDD  32(R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (CX)(R10*1), Y0
 	VPADDD  (R9)(R10*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (CX)(R10*1), X0
 	VPADDD  (R9)(R10*1), X0, X0
 	VMOVDQU X0, (CX)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (CX)(R10*1), X0
 	VMOVQ  (R9)(R10*1), X1
 	VPADDD X1, X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
 	TESTB  $0x04, BL
-	JZ     skip8
+	JZ     skip11
 	VMOVD  (CX)(R10*1), X0
 	VMOVD  (R9)(R10*1), X1
 	VPADDD X1, X0, X0
 	VMOVD  X0, (CX)(R10*1)
 	ADDQ   $0x04, R10
 
-skip8:
+skip11:
+added6:
 	ADDQ AX, CX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -4419,8 +4547,7 @@ TEXT ·avx2SumInt32ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4430,44 +4557,61 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (CX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (R9)(R10*1), Y0
+	VPADDD  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (R9)(R10*1)
+	VMOVDQU 32(R9)(R10*1), Y0
+	VPADDD  32(DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(R9)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (R9)(R10*1), Y0
 	VPADDD  (DX)(R10*1), Y0, Y0
 	VMOVDQU Y0, (R9)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (R9)(R10*1), X0
 	VPADDD  (DX)(R10*1), X0, X0
 	VMOVDQU X0, (R9)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (R9)(R10*1), X0
 	VMOVQ  (DX)(R10*1), X1
 	VPADDD X1, X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
 	TESTB  $0x04, BL
-	JZ     skip8
+	JZ     skip11
 	VMOVD  (R9)(R10*1), X0
 	VMOVD  (DX)(R10*1), X1
 	VPADDD X1, X0, X0
 	VMOVD  X0, (R9)(R10*1)
 	ADDQ   $0x04, R10
 
-skip8:
+skip11:
+added6:
 	ADDQ AX, DX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -4636,8 +4780,7 @@ TEXT ·avx2SumInt64Grid(SB), NOSPLIT, $0-40
 	MOVQ dst+0(FP), CX
 	MOVQ src+8(FP), DX
 	MOVQ Table_Size+0(AX), BX
-	MOVQ BX, SI
-	ANDQ $-32, SI
+	LEAQ -64(BX), SI
 	MOVQ Table_DstStep+0(AX), DI
 	MOVQ Table_SrcStep+0(AX), R8
 	MOVQ rows+16(FP), R9
@@ -4649,36 +4792,53 @@ row1:
 	PCALIGN $0x40
 
 single5:
-	XORL  R13, R13
-	TESTQ SI, SI
-	JZ    rest6
+	XORL R13, R13
+	CMPQ SI, $-32
+	JL   short6
+	CMPQ R13, SI
+	JG   rest7
 
-vectors7:
+vectors9:
+	VMOVDQU (CX)(R13*1), Y0
+	VPADDQ  (DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R13*1)
+	VMOVDQU 32(CX)(R13*1), Y0
+	VPADDQ  32(DX)(R13*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R13*1)
+	ADDQ    $0x40, R13
+	CMPQ    R13, SI
+	JLE     vectors9
+	CMPQ    R13, BX
+	JE      added8
+
+rest7:
+	TESTB   $0x20, BL
+	JZ      skip10
 	VMOVDQU (CX)(R13*1), Y0
 	VPADDQ  (DX)(R13*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R13*1)
 	ADDQ    $0x20, R13
-	CMPQ    R13, SI
-	JL      vectors7
 
-rest6:
+skip10:
+short6:
 	TESTB   $0x10, BL
-	JZ      skip8
+	JZ      skip11
 	VMOVDQU (CX)(R13*1), X0
 	VPADDQ  (DX)(R13*1), X0, X0
 	VMOVDQU X0, (CX)(R13*1)
 	ADDQ    $0x10, R13
 
-skip8:
+skip11:
 	TESTB  $0x08, BL
-	JZ     skip9
+	JZ     skip12
 	VMOVQ  (CX)(R13*1), X0
 	VMOVQ  (DX)(R13*1), X1
 	VPADDQ X1, X0, X0
 	VMOVQ  X0, (CX)(R13*1)
 	ADDQ   $0x08, R13
 
-skip9:
+skip12:
+added8:
 	ADDQ DI, CX
 	ADDQ R8, DX
 	DECQ R12
@@ -4702,8 +4862,7 @@ TEXT ·avx2SumInt64ListPack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4713,35 +4872,52 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (DX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (CX)(R10*1), Y0
+	VPADDQ  (R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, (CX)(R10*1)
+	VMOVDQU 32(CX)(R10*1), Y0
+	VPADDQ  32(R9)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(CX)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (CX)(R10*1), Y0
 	VPADDQ  (R9)(R10*1), Y0, Y0
 	VMOVDQU Y0, (CX)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (CX)(R10*1), X0
 	VPADDQ  (R9)(R10*1), X0, X0
 	VMOVDQU X0, (CX)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (CX)(R10*1), X0
 	VMOVQ  (R9)(R10*1), X1
 	VPADDQ X1, X0, X0
 	VMOVQ  X0, (CX)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
+added6:
 	ADDQ AX, CX
 	ADDQ $0x04, DI
 	DECQ R8
@@ -4756,8 +4932,7 @@ TEXT ·avx2SumInt64ListUnpack(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), CX
 	MOVQ    src+8(FP), DX
 	MOVQ    Table_Size+0(AX), BX
-	MOVQ    BX, SI
-	ANDQ    $-32, SI
+	LEAQ    -64(BX), SI
 	MOVQ    Table_Size+0(AX), AX
 	MOVQ    offsets+16(FP), DI
 	MOVQ    n+24(FP), R8
@@ -4767,35 +4942,52 @@ single3:
 	MOVLQSX (DI), R9
 	LEAQ    (CX)(R9*1), R9
 	XORL    R10, R10
-	TESTQ   SI, SI
-	JZ      rest4
+	CMPQ    SI, $-32
+	JL      short4
+	CMPQ    R10, SI
+	JG      rest5
 
-vectors5:
+vectors7:
+	VMOVDQU (R9)(R10*1), Y0
+	VPADDQ  (DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, (R9)(R10*1)
+	VMOVDQU 32(R9)(R10*1), Y0
+	VPADDQ  32(DX)(R10*1), Y0, Y0
+	VMOVDQU Y0, 32(R9)(R10*1)
+	ADDQ    $0x40, R10
+	CMPQ    R10, SI
+	JLE     vectors7
+	CMPQ    R10, BX
+	JE      added6
+
+rest5:
+	TESTB   $0x20, BL
+	JZ      skip8
 	VMOVDQU (R9)(R10*1), Y0
 	VPADDQ  (DX)(R10*1), Y0, Y0
 	VMOVDQU Y0, (R9)(R10*1)
 	ADDQ    $0x20, R10
-	CMPQ    R10, SI
-	JL      vectors5
 
-rest4:
+skip8:
+short4:
 	TESTB   $0x10, BL
-	JZ      skip6
+	JZ      skip9
 	VMOVDQU (R9)(R10*1), X0
 	VPADDQ  (DX)(R10*1), X0, X0
 	VMOVDQU X0, (R9)(R10*1)
 	ADDQ    $0x10, R10
 
-skip6:
+skip9:
 	TESTB  $0x08, BL
-	JZ     skip7
+	JZ     skip10
 	VMOVQ  (R9)(R10*1), X0
 	VMOVQ  (DX)(R10*1), X1
 	VPADDQ X1, X0, X0
 	VMOVQ  X0, (R9)(R10*1)
 	ADDQ   $0x08, R10
 
-skip7:
+skip10:
+added6:
 	ADDQ AX, DX
 	ADDQ $0x04, DI
 	DECQ R8

@@ -53,30 +53,37 @@ func (g *generator) singleSum(s summand) body {
 func (g *generator) anySum(s summand) body {
 	return body{unroll: 1, noPrefetch: true, setup: func(t, _, _ gp) func(dst, src mem) {
 		size := g.load(field(t, "Table_Size"))
-		vectors := g.load(size)
-		g.ANDQ(imm(-32), vectors)
+		// pairs is where the last two vectors that are added together begin, and negative if there are none.
+		pairs := g.address(at(size).Offset(-64))
 		return func(dst, src mem) {
 			dst, src = g.plain(dst), g.plain(src)
-			i, rest := g.GP64(), g.label("rest")
-			step := func(width int) {
-				g.add(s, width, dst.Idx(i, 1), src.Idx(i, 1))
-				g.ADDQ(imm(width), i)
-			}
+			i, short, rest, done := g.GP64(), g.label("short"), g.label("rest"), g.label("added")
 			g.XORL(i.As32(), i.As32())
-			g.TESTQ(vectors, vectors)
-			g.JZ(rest)
+			g.CMPQ(pairs, imm(-32))
+			g.JL(short)
+			g.CMPQ(i, pairs)
+			g.JG(rest)
 			loop := g.here("vectors")
-			step(32)
-			g.CMPQ(i, vectors)
-			g.JL(loop)
+			g.add(s, 32, dst.Idx(i, 1), src.Idx(i, 1))
+			g.add(s, 32, dst.Idx(i, 1).Offset(32), src.Idx(i, 1).Offset(32))
+			g.ADDQ(imm(64), i)
+			g.CMPQ(i, pairs)
+			g.JLE(loop)
+			g.CMPQ(i, size)
+			g.JE(done)
 			g.mark(rest)
-			for width := 16; width >= s.size; width /= 2 {
+			for width := 32; width >= s.size; width /= 2 {
+				if width == 16 {
+					g.mark(short)
+				}
 				skip := g.label("skip")
 				g.TESTB(imm(width), size.As8())
 				g.JZ(skip)
-				step(width)
+				g.add(s, width, dst.Idx(i, 1), src.Idx(i, 1))
+				g.ADDQ(imm(width), i)
 				g.mark(skip)
 			}
+			g.mark(done)
 		}
 	}}
 }
