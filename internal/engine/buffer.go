@@ -40,7 +40,7 @@ func (k *chooser) staged() *routine {
 		r.run = func(c *call, at Operands, _, _ int) { c.inOneBox(p, kept, site, at) }
 		return r
 	}
-	first := pipeline{staging: &staging{fields: new([2][]nest.Field)}}
+	first := pipeline{staging: &staging{fields: new(fieldLists)}}
 	first.stage(k.call, p, k.count, boxes)
 	if first.crosses && k.level >= beyondSecondLevel {
 		r.prefetch = [2]bool{boxes&1 != 0, boxes&2 != 0} // which tells the variants apart
@@ -110,6 +110,9 @@ func (l *pipeline) runBox(at Operands) {
 			l.kernels.Conversions.SwapTriples(inner.Src, product(l.box))
 		}
 	}
+	if m.Has(nest.Checks) {
+		inner.Dst = inner.Src
+	}
 	if l.uses[nest.Dst] {
 		inner.Dst = mem.Start(l.buffers[1][:])
 		if m.Op != elem.Replace {
@@ -142,10 +145,9 @@ func (c *call) describeBuffer(p *nest.Problem, count int) (name string, cost flo
 		return "through a buffer", 2 * plainCost(p)
 	case p.Has(nest.Converts):
 		name, cost = c.kernels.Name+" conversion", float32(max(f.Size(nest.Dst), f.Size(nest.Src)))/24
-		if !c.hasVectors() {
-			cost = l.loopCost() * float32(f.Count)
-		}
-		if l.uses == [2]bool{} && l.whole.Axes[len(l.whole.Axes)-1].Dst+l.whole.Axes[len(l.whole.Axes)-1].Src != f.To.Size()+f.From.Size() {
+		row := &l.whole.Axes[len(l.whole.Axes)-1]
+		hasShortRows := len(l.whole.Axes) > 1 && min(denseRow(&l.whole, nest.Dst), denseRow(&l.whole, nest.Src)) < leastRow
+		if !c.hasVectors() || l.uses == [2]bool{} && (hasShortRows || row.Dst+row.Src != f.To.Size()+f.From.Size()) {
 			name, cost = kernel.Portable.Name+" conversion", l.loopCost()*float32(f.Count)
 		}
 	default:

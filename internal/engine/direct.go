@@ -52,6 +52,8 @@ func (c *call) methodFor(p *nest.Problem, count int) method {
 			return inOneRow
 		}
 		return throughBuffer
+	case gathersFields(p):
+		return throughBuffer
 	case hasColumns(p):
 		return methodForFields(p, count)
 	case p.Has(nest.Listed) && !hasListKernel(p) && nest.Turns(p.Axes[1:]) < fewItems && f.Size(nest.Dst) <= longBlock:
@@ -73,6 +75,7 @@ func (c *call) methodFor(p *nest.Problem, count int) method {
 	}
 	return inOrder(p)
 }
+
 
 func methodForFields(p *nest.Problem, count int) method {
 	interprets := !p.Has(nest.Converts|nest.Swapped|nest.Columns) && p.Op < elem.MinLoc && p.ItemSize(nest.Dst) <= longBlock

@@ -86,26 +86,13 @@ func SiteOf(p *nest.Problem, a *kernel.Arithmetic) *Site {
 
 // Fits reports whether the destination of a conversion can hold every value. It may change p.
 func Fits(p *nest.Problem, at Operands, a *kernel.Arithmetic) bool {
-	check := *p
-	check.Flags = p.Flags&^(nest.Overlaps|nest.Backward|nest.SwappedDst) | nest.Checks
-	// Nothing is stored, so any order will do, and that of the source is the best.
+	p.OnlyCheck()
+	p.Normalise()
 	at.Dst = at.Src
-	check.Origin.Dst = check.Origin.Src
-	for i := range check.Fields {
-		check.Fields[i].Dst = check.Fields[i].Src
-	}
-	for i := range check.Axes {
-		a := &check.Axes[i]
-		a.Dst = a.Src
-		if a.Distance == (nest.Distance{}) {
-			a.Count = 1
-		}
-	}
-	check.Normalise()
 	var misfit bool
 	c := active().newCall(a)
 	c.misfit = mem.OnStack(&misfit)
-	c.solveOnce(&check, at)
+	c.solveOnce(p, at)
 	return !misfit
 }
 
@@ -114,6 +101,15 @@ func (s *Site) Run(at Operands, count, total int, columns []unsafe.Pointer) {
 	c := active().newCall(s.arithmetic)
 	c.list, c.level = (*int32)(mem.Start(columns)), c.levelOf(total*s.size, int64(total)*s.footprint)
 	s.run(&c, at, 0, count)
+}
+
+// Fits is Run for the Site of a Problem that Checks, and reports whether the destination can hold every value.
+func (s *Site) Fits(at Operands, count int) bool {
+	var misfit bool
+	c := active().newCall(s.arithmetic)
+	c.misfit, at.Dst = mem.OnStack(&misfit), at.Src
+	s.run(&c, at, 0, count)
+	return !misfit
 }
 
 // A Shortcut is the one call that does a settled Site for some count: of Code if it is Generated, and

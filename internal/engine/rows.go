@@ -76,9 +76,7 @@ func (c *call) inOneRow(p *nest.Problem, at Operands, count int) {
 
 // isOneRow reports whether inOneRow takes a conversion.
 func isOneRow(p *nest.Problem) bool {
-	f, a := &p.Fields[0], &p.Axes[0]
-	return len(p.Axes) == 1 && a.Src == f.Size(nest.Src) && (a.Dst == f.Size(nest.Dst) || p.Has(nest.Checks)) &&
-		a.Scale|a.Offset == 0 && !p.Has(nest.Swapped)
+	return p.IsDense() && p.Axes[0].Scale|p.Axes[0].Offset == 0 && !p.Has(nest.Swapped)
 }
 
 // loopCost returns the cycles for an element that plain Go converts.

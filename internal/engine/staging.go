@@ -45,13 +45,16 @@ type staging struct {
 
 	rooms     [5]nest.Room
 	countRoom [2][8]int
-	fields    *[2][]nest.Field
+	fields    *fieldLists
 }
+
+// fieldLists keep the memory for the fields of the four parts.
+type fieldLists [4][]nest.Field
 
 // scratch is the memory that a pipeline borrows.
 type scratch struct {
 	buffers [2][farBufferSize]byte
-	lent    [2][]nest.Field
+	lent    fieldLists
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -83,9 +86,13 @@ func (l *pipeline) stage(c *call, p *nest.Problem, count int, boxes prefetching)
 		repeats := q.Repeats()
 		l.crosses = (repeats == 0 || repeats == 1 && q.Op != elem.Replace) && q.IsDisjoint()
 	}
-	l.uses[nest.Src] = true
-	if l.computes {
+	switch {
+	case l.computes:
 		l.chooseSides()
+	case gathersFields(q):
+		l.uses[nest.Dst], l.uses[nest.Src] = !q.Has(nest.Checks) && !q.Fills(nest.Dst), q.Has(nest.Overlaps) || !q.Fills(nest.Src)
+	default:
+		l.uses[nest.Src] = true
 	}
 	switch {
 	case l.uses != [2]bool{}, l.crosses && l.pair != nil && nest.Turns(q.Axes) > bufferSize/8:
@@ -93,6 +100,12 @@ func (l *pipeline) stage(c *call, p *nest.Problem, count int, boxes prefetching)
 	case l.pair == nil:
 		q.Fuse()
 	}
+}
+
+// gathersFields reports whether some fields become one row in buffers, which beats a column for each.
+func gathersFields(p *nest.Problem) bool {
+	return len(p.Fields) > 1 && p.Has(nest.Converts) && p.IsUniform() && p.ItemSize(nest.Dst)+p.ItemSize(nest.Src) <= bufferSize &&
+		!(p.Fills(nest.Src) && (p.Has(nest.Checks) || p.Fills(nest.Dst)))
 }
 
 // chooseSides decides the order of the axes, and which sides need a buffer.
@@ -202,7 +215,7 @@ func (l *pipeline) shape() {
 	q := &l.whole
 	l.middle = part{Problem: l.rooms[1].With(q, 0)}
 	m := &l.middle.Problem
-	m.Flags &^= nest.SwappedSrc | nest.Overlaps | nest.Backward
+	m.Flags &^= nest.Overlaps | nest.Backward
 	m.Fields = append(l.fields[0][:0], q.Fields...)
 	l.fields[0] = m.Fields
 	for i := range m.Axes {
@@ -210,31 +223,39 @@ func (l *pipeline) shape() {
 	}
 	if l.uses[nest.Src] {
 		l.gather = part{Problem: l.rooms[2].With(m, l.box[0])}
-		l.pack(&l.gather.Problem, l.fields[1][:0], nest.Src)
-		l.fields[1] = l.gather.Fields
+		l.pack(&l.gather.Problem, &l.fields[1], nest.Src)
 		l.gather.Normalise()
 	}
 	if l.uses[nest.Dst] {
 		l.load = part{Problem: l.rooms[3].With(m, l.box[0])}
-		l.pack(&l.load.Problem, l.rooms[3].Fields(), nest.Dst)
+		l.pack(&l.load.Problem, &l.fields[2], nest.Dst)
 		l.scatter = part{Problem: l.rooms[4].With(&l.load.Problem, l.box[0])}
-		l.rooms[4].Own(&l.scatter.Problem)
+		l.fields[3] = append(l.fields[3][:0], l.load.Fields...)
+		l.scatter.Fields = l.fields[3]
 		l.scatter.Invert()
 		l.scatter.Normalise()
 		l.load.Normalise()
 	}
+	if m.Has(nest.Checks) {
+		m.OnlyCheck()
+	}
 	if l.pair != nil {
 		m.FuseAxes()
 		l.forget()
-	} else {
-		m.Fuse()
+		return
 	}
+	if m.Has(nest.Converts) {
+		m.JoinFields()
+		m.Roll()
+	}
+	m.Fuse()
 }
 
 // pack makes p the plain move of one side of the box into its buffer, and has the middle find it there.
-func (l *pipeline) pack(p *nest.Problem, fields []nest.Field, s nest.Side) {
+func (l *pipeline) pack(p *nest.Problem, fields *[]nest.Field, s nest.Side) {
 	m, swaps, size := &l.middle.Problem, l.whole.Has(nest.SwappedDst<<s), 0
-	p.Op, p.Flags, p.Fields = elem.Replace, 0, fields
+	p.Op, p.Flags, p.Fields = elem.Replace, 0, (*fields)[:0]
+	m.Flags &^= nest.SwappedDst << s
 	for i := range m.Fields {
 		f := &m.Fields[i]
 		e := [...]elem.Elem{nest.Dst: f.To, nest.Src: f.From}[s]
@@ -242,6 +263,7 @@ func (l *pipeline) pack(p *nest.Problem, fields []nest.Field, s nest.Side) {
 		f.Set(s, size)
 		size += f.Size(s)
 	}
+	*fields = p.Fields
 	for i := len(m.Axes) - 1; i >= 0; i-- {
 		a := &m.Axes[i]
 		if s == nest.Dst && a.Dst == 0 && m.Op != elem.Replace {

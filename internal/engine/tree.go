@@ -224,7 +224,8 @@ func (w *walk) run(n *plan.Node, dst, src unsafe.Pointer, first, count int) {
 			return
 		}
 		d, s = w.dir.sides(n.Offset(first), 0)
-		if w.tree == nil || count <= shortBlock && n != w.tree.one {
+		isPlain := n.Elem == elem.Byte && w.op == elem.Replace
+		if w.tree == nil || (isPlain || count <= shortBlock) && n != w.tree.one {
 			w.moveBlock(w.blockOf(n.Elem, count), unsafe.Add(dst, d), unsafe.Add(src, s))
 			return
 		}

@@ -19,7 +19,7 @@ func Accumulate(dst, src Stream, op elem.Op) (int, error) {
 		return accumulateAny(dst, src, op, nil)
 	case op >= elem.MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) ||
 		!d.dense && !s.dense || !boundsApart(dst, src):
-		if done, empty := runPair(dst, src, pairKind(op)); !done {
+		if done, empty := runPair(dst, src, pairKind(op), nil); !done {
 			return accumulateAny(dst, src, op, empty)
 		}
 	case s.dense:
@@ -59,6 +59,7 @@ func (j *job) setReduction(dst, src Stream, op elem.Op) error {
 		}
 	}
 	j.src, err = decoded(from, src.backing.encoding, dst.backing.encoding)
+	j.isRecoded = j.dst.backing != dst.backing || j.src.backing != src.backing
 	return err
 }
 

@@ -22,6 +22,9 @@ const stepSize = 64 << 10
 // Up to tinyCopy bytes, a buffer on the stack costs less than any other.
 const tinyCopy = 256
 
+// Up to shortTemporary bytes, a copy of a source costs less than finding an order that needs none.
+const shortTemporary = 4 << 10
+
 type buffer struct {
 	bytes  []byte
 	pooled bool

@@ -12,13 +12,9 @@ import (
 // Convert stores each element of src in dst as the kind of element that dst has there,
 // and returns the size of dst.
 func Convert(dst, src Stream, rules elem.Rules) (int, error) {
-	kind := converting
-	if rules.Saturate {
-		kind = saturating
-	}
 	done, empty := false, (*pair)(nil)
-	if !rules.Scales() {
-		done, empty = runPair(dst, src, kind)
+	if len(rules.Scale)|len(rules.Offset) < maxKeptFactors {
+		done, empty = runPair(dst, src, kindOf(&rules), mem.OnStack(&rules))
 	}
 	if done {
 		return dst.size, nil
@@ -39,7 +35,9 @@ func (j *job) setConversion(dst, src Stream, rules *elem.Rules) error {
 		return err
 	}
 	j.dst, j.src, j.to, j.from, j.count = dst.noEscape(), src.noEscape(), to, from, count
-	alignPeriods(mem.OnStack(rules))
+	if alignPeriods(mem.OnStack(rules)) {
+		j.pair = nil // It would read past the caller's list.
+	}
 	if err := j.conversion.SetRules(rules); err != nil || count == 0 {
 		return err
 	}
@@ -51,11 +49,12 @@ func (j *job) setConversion(dst, src Stream, rules *elem.Rules) error {
 }
 
 // alignPeriods repeats short lists of scales and of offsets until one length divides the other, as the
-// axes of a Problem need.
-func alignPeriods(r *elem.Rules) {
+// axes of a Problem need. It reports whether it has.
+func alignPeriods(r *elem.Rules) bool {
 	const maxLength = 1 << 10
 	scales, offsets := len(r.Scale), len(r.Offset)
 	if min(scales, offsets) > 1 && max(scales, offsets) <= maxLength && max(scales, offsets)%min(scales, offsets) != 0 {
 		r.Scale = slices.Repeat(r.Scale, offsets/arith.GCD(scales, offsets))
 	}
+	return len(r.Scale) > scales
 }

@@ -13,8 +13,7 @@ import (
 // do checks, separates, splits and runs any job. Nothing is written before all checks have passed.
 func (j *job) do() error {
 	isApart := j.dst.backing.plain && j.src.backing.plain && boundsApart(j.dst, j.src) || j.apart()
-	// Against a plain slice, the Tree of the other side has the Problems ready.
-	if j.hasPlans() && (!isApart || j.pair != nil && j.dst.size <= tinyCopy || j.pairsElements() || j.flatSide() == neitherSide) {
+	if j.hasPlans() && j.gainsAsNest(isApart) {
 		if done, err := j.doAsNest(isApart); done {
 			return err
 		}
@@ -41,6 +40,18 @@ func (j *job) do() error {
 	return j.route()
 }
 
+// gainsAsNest reports whether it is worth trying to state all of the job as one Problem.
+func (j *job) gainsAsNest(isApart bool) bool {
+	switch {
+	case j.pairsElements():
+		return true
+	case !isApart:
+		return j.src.size > shortTemporary
+	}
+	// Against a plain slice, the Tree of the other side has the Problems ready.
+	return j.flatSide() == neitherSide || j.pair != nil && j.dst.size <= tinyCopy
+}
+
 // doAsNest is do for a job that is one Problem, and needs no temporary. It reports false for any other.
 func (j *job) doAsNest(isApart bool) (done bool, err error) {
 	var room nest.Room
@@ -55,8 +66,13 @@ func (j *job) doAsNest(isApart bool) (done bool, err error) {
 	if err != nil || !isApart && !n.separate() {
 		return err != nil, err
 	}
+	// Which fields need a check depends on the scales, unless all are alike.
+	keeps := j.pair != nil && (!n.Has(nest.Scaled) || n.IsUniform())
+	if keeps {
+		j.pair.addChecks(&n, looked)
+	}
 	n.run(threads)
-	if !looked {
+	if keeps {
 		j.pair.add(&n.Problem, n.Arithmetic)
 		j.pair.keep(0)
 	}
@@ -78,6 +94,11 @@ func (j *job) check() error {
 }
 
 func (j *job) checkConversion() error {
+	to, dstIsUniform := j.to.backing.elems.Only()
+	from, srcIsUniform := j.from.backing.elems.Only()
+	if b := &j.conversion.bounds; dstIsUniform && srcIsUniform && b.CheckPair(to, from, 0) == nil && !b.MayFail(to, from) {
+		return nil
+	}
 	// A misfit that a thread has found may not be the first.
 	if threads := j.threads(); threads > 1 && j.shareRecords(threads, (*job).findMisfit) {
 		return nil

@@ -21,6 +21,8 @@ type job struct {
 	count    int
 	// isCopied says that the source has given way to a copy of its stream.
 	isCopied bool
+	// isRecoded says that a side has another encoding than in the call.
+	isRecoded bool
 	// pair is set for a job that recurs, and takes down what it runs.
 	pair *pair
 }

@@ -36,14 +36,13 @@ type statement struct {
 	dst, src nest.Layout
 	axes     []nest.Axis
 	fields   []nest.Field
-	record   []nest.Field
 }
 
 var statements = sync.Pool{New: func() any { return new(statement) }}
 
 // keep holds on to the memory that the slices of n, which began as its own, have grown into.
 func (s *statement) keep(n *Nest) {
-	s.axes = append(slices.Grow(s.axes[:0], cap(n.Axes)), n.Axes...)
+	s.axes = append(slices.Grow(s.axes[:0], max(cap(n.Axes), 8)), n.Axes...)
 	s.fields = append(slices.Grow(s.fields[:0], cap(n.Fields)), n.Fields...)
 	n.Axes, n.Fields = s.axes, s.fields
 }
@@ -108,13 +107,15 @@ func (n *Nest) separateAndRun() {
 	if !n.Apart {
 		dstLo, dstHi := n.Bounds(nest.Dst)
 		srcLo, srcHi := n.Bounds(nest.Src)
-		if !mem.GapOf(dstLo, dstHi, srcLo, srcHi).Separates(n.At.Dst, n.At.Src) && !n.separate() {
+		if !mem.GapOf(dstLo, dstHi, srcLo, srcHi).Separates(n.At.Dst, n.At.Src) && (n.isShort() || !n.separate()) {
 			n.runFromCopy(srcLo, srcHi)
 			return
 		}
 	}
 	engine.Run(&n.Problem, n.At, 0, n.Arithmetic)
 }
+
+func (n *Nest) isShort() bool { return nest.Turns(n.Axes) <= shortTemporary/2/n.ItemSize(nest.Src) }
 
 // separate reports whether sides that may overlap need no temporary.
 func (n *Nest) separate() bool { return n.Separate(mem.Distance(n.At.Dst, n.At.Src)) }
@@ -157,6 +158,10 @@ func (n *Nest) classify() (mayFail bool, err error) {
 	b.Saturated = false
 	for i := range n.Fields {
 		f := &n.Fields[i]
+		if i > 0 && f.To == n.Fields[i-1].To && f.From == n.Fields[i-1].From {
+			index += f.Count
+			continue
+		}
 		if err := b.CheckPair(f.To, f.From, index); err != nil {
 			return false, err
 		}
@@ -197,12 +202,22 @@ func (n *Nest) fits() bool {
 		s.fields = slices.Grow(s.fields[:0], len(n.Fields))
 		p.Fields = s.fields
 	}
-	for _, f := range n.Fields {
-		if n.bounds.MayFail(f.To, f.From) {
-			p.Fields = append(p.Fields, f)
+	p.Fields = n.appendSuspects(p.Fields)
+	return len(p.Fields) == 0 || engine.Fits(&p, n.At, n.Arithmetic)
+}
+
+// appendSuspects appends the fields whose values could be out of range.
+func (n *Nest) appendSuspects(fields []nest.Field) []nest.Field {
+	mayFail := false
+	for i, f := range n.Fields {
+		if i == 0 || f.To != n.Fields[i-1].To || f.From != n.Fields[i-1].From {
+			mayFail = n.bounds.MayFail(f.To, f.From)
+		}
+		if mayFail {
+			fields = append(fields, f)
 		}
 	}
-	return len(p.Fields) == 0 || engine.Fits(&p, n.At, n.Arithmetic)
+	return fields
 }
 
 // firstMisfit halves each axis in turn, until it is left with the first value that is out of range.

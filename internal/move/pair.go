@@ -11,8 +11,8 @@ import (
 	"github.com/ddt/ddt/internal/nest"
 )
 
-// A pair is a job between two plain Streams that has proved warm. It has passed every check but that
-// of overlap, and needs no stating again.
+// A pair is a job between two plain Streams that has proved warm. It has passed every check but those
+// of overlap and of values, and needs no stating again.
 type pair struct {
 	keeper *pairs
 	// other names the plan that does not keep the pair. A pointer would keep a chain of Types alive.
@@ -22,10 +22,21 @@ type pair struct {
 
 	gap mem.Gap
 	// first and more are the Problems that the job begins with, if any. They take all but the last rest bytes.
-	first      stage
-	more       []*stage
-	rest       int
+	first stage
+	more  []*stage
+	rest  int
+	// arithmetic is for the rest of a reduction.
+	arithmetic *kernel.Arithmetic
+	// mirrors says that the job runs on the one plan that both sides have.
+	mirrors bool
+	// isOneStage says that first is all of the job, and that no value can stop it.
 	isOneStage bool
+
+	// A conversion may have a check of its values. One with scales keeps its elements, and the flags
+	// that its rules gave them.
+	check    stage
+	elements [1]nest.Field
+	flags    nest.Flags
 }
 
 // A stage is a Problem that has run, and is to run again on other memory.
@@ -36,13 +47,21 @@ type stage struct {
 	shortcut atomic.Pointer[engine.Shortcut]
 }
 
-// A pairKind is an Op, or one of these.
-type pairKind int
+// A pairKind is an Op, or else converting with the rest of the rules that a Problem depends on.
+type pairKind uint64
 
-const (
-	converting pairKind = elem.NumOps + iota
-	saturating
-)
+const converting pairKind = elem.NumOps
+
+// kindOf takes lists that are shorter than maxKeptFactors.
+func kindOf(r *elem.Rules) pairKind {
+	kind := converting + pairKind(len(r.Scale))<<8 + pairKind(len(r.Offset))<<32
+	if r.Saturate {
+		kind++
+	}
+	return kind
+}
+
+const maxKeptFactors = 1 << 24
 
 // pairs holds the last few of one plan.
 type pairs struct {
@@ -110,6 +129,10 @@ func (p *pair) add(q *nest.Problem, a *kernel.Arithmetic) {
 		s = new(stage)
 		p.more = append(p.more, s)
 	}
+	s.set(q, a)
+}
+
+func (s *stage) set(q *nest.Problem, a *kernel.Arithmetic) {
 	s.site = engine.SiteOf(q, a)
 	s.origin, s.count = q.Origin, q.Axes[0].Count
 }
@@ -117,7 +140,7 @@ func (p *pair) add(q *nest.Problem, a *kernel.Arithmetic) {
 // keep has later calls run on p, which leaves some last bytes to do.
 func (p *pair) keep(rest int) {
 	if p != nil {
-		p.rest, p.isOneStage = rest, rest == 0 && p.more == nil
+		p.rest, p.isOneStage = rest, rest == 0 && p.more == nil && p.check.site == nil && p.flags&nest.Scaled == 0
 		p.keeper.recent[(p.keeper.next.Add(1)-1)%uint32(len(p.keeper.recent))].Store(p)
 	}
 }

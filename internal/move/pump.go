@@ -2,6 +2,7 @@ package move
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
@@ -19,26 +20,30 @@ type pump struct {
 	checks bool
 	// index, dstOff and srcOff say how far it has come.
 	index, dstOff, srcOff int
-	in, out               *buffer
 	reading, writing      iterator
-	statement             *statement
-	record                []nest.Field
+	*pumpMemory
 }
+
+type pumpMemory struct {
+	in, out   [bufferSize]byte
+	statement statement
+	record    []nest.Field
+}
+
+var pumpMemories = sync.Pool{New: func() any { return new(pumpMemory) }}
 
 func (j *job) findMisfit() error     { return j.pump(true) }
 func (j *job) betweenStreams() error { return j.pump(false) }
 
 func (j *job) pump(checks bool) error {
-	p := pump{job: mem.OnStack(j), checks: checks, in: newBuffer(bufferSize), out: newBuffer(bufferSize)}
-	p.statement = statements.Get().(*statement)
+	p := pump{job: mem.OnStack(j), checks: checks, pumpMemory: pumpMemories.Get().(*pumpMemory)}
 	defer p.close()
 	// Pairs that overlap each other must see each other's results.
 	keepsOrder := j.op >= elem.MinLoc && (j.dst.backing.traverses || !j.dst.isProvedDisjoint())
 	_, dstIsUniform := j.to.backing.elems.Only()
 	_, srcIsUniform := j.from.backing.elems.Only()
-	if unit, ok := j.recordSize(); ok && unit.elements <= min(nest.MaxFields, j.count/4) && !keepsOrder &&
-		(!dstIsUniform || !srcIsUniform || j.op >= elem.MinLoc) {
-		if err := p.takeRecords(unit, j.count/unit.elements); err != nil || p.index == j.count {
+	if !keepsOrder && (!dstIsUniform || !srcIsUniform || j.op >= elem.MinLoc) {
+		if err := p.takeRecords(); err != nil || p.index == j.count {
 			return err
 		}
 	}
@@ -51,7 +56,7 @@ func (j *job) pump(checks bool) error {
 		r.skip(value.Size())
 		index := r.peek().elem
 		r.skip(index.Size())
-		p.record = append(p.statement.record[:0], nest.Field{Count: 1, To: value, From: value},
+		p.record = append(p.record[:0], nest.Field{Count: 1, To: value, From: value},
 			nest.Field{Distance: nest.Distance{Dst: value.Size(), Src: value.Size()}, Count: 1, To: index, From: index})
 		if err := p.take(recordSize{2, value.Size() + index.Size(), value.Size() + index.Size()}, 1); err != nil {
 			return err
@@ -63,16 +68,17 @@ func (j *job) pump(checks bool) error {
 func (p *pump) close() {
 	p.reading.stop()
 	p.writing.stop()
-	p.in.release()
-	p.out.release()
-	p.statement.record = p.record
-	p.statement.release()
+	pumpMemories.Put(p.pumpMemory)
 }
 
-// takeRecords takes the first records of the job.
-func (p *pump) takeRecords(unit recordSize, count int) error {
+// takeRecords takes the whole records of the job, if it has some that are short.
+func (p *pump) takeRecords() error {
+	unit, ok := p.recordSize()
+	if !ok || unit.elements > min(nest.MaxFields, p.count/4) {
+		return nil
+	}
 	var at nest.Distance
-	p.record = p.statement.record[:0]
+	p.record = p.record[:0]
 	_ = pairRuns(p.to.slice(0, unit.dst), p.from.slice(0, unit.src), func(to, from elem.Elem, _, count int) error {
 		for each := count; count > 0; count -= each {
 			if p.op >= elem.MinLoc {
@@ -83,7 +89,7 @@ func (p *pump) takeRecords(unit recordSize, count int) error {
 		}
 		return nil
 	})
-	return p.take(unit, count)
+	return p.take(unit, p.count/unit.elements)
 }
 
 // takeRun takes elements of one kind: in whole periods of their factors where it can, and else up to the
@@ -102,8 +108,7 @@ func (p *pump) takeRun(to, from elem.Elem, count int) error {
 				}
 			}
 		}
-		p.record = append(p.statement.record[:0], nest.Field{Count: each, To: to, From: from})
-		p.statement.record = p.record
+		p.record = append(p.record[:0], nest.Field{Count: each, To: to, From: from})
 		if err := p.take(recordSize{each, each * to.Size(), each * from.Size()}, n); err != nil {
 			return err
 		}
@@ -114,7 +119,7 @@ func (p *pump) takeRun(to, from elem.Elem, count int) error {
 
 // take does count records, a piece at a time.
 func (p *pump) take(unit recordSize, count int) error {
-	most := max(min(p.dst.pieceSize()/unit.dst, p.src.pieceSize()/unit.src), 1)
+	most := p.recordsInPiece(unit)
 	for count > 0 {
 		records, mayFail, err := min(most, count), false, error(nil)
 		n := p.state(unit, records)
@@ -139,7 +144,7 @@ func (p *pump) take(unit recordSize, count int) error {
 
 // state returns the Problem of the next records, without its memory.
 func (p *pump) state(unit recordSize, count int) Nest {
-	n, s := p.conversion, p.statement
+	n, s := p.conversion, &p.statement
 	n.Op, n.first = p.op, n.first+p.index
 	n.Axes, n.Fields = append(s.axes[:0], nest.Loop(count, unit.dst, unit.src)), append(s.fields[:0], p.record...)
 	if channels := p.channels(); channels > 0 && unit.elements%channels == 0 {
@@ -160,14 +165,14 @@ func (p *pump) state(unit recordSize, count int) Nest {
 func (p *pump) solve(n *Nest, dst, src Stream) error {
 	in, ok := src.contiguous()
 	if !ok {
-		in = p.in.bytes[:src.size]
+		in = p.in[:src.size]
 		if err := src.move(engine.Pack, engine.Operation{}, in, &p.reading); err != nil {
 			return err
 		}
 	}
 	out, isInPlace := dst.contiguous()
 	if !isInPlace {
-		out = p.out.bytes[:dst.size]
+		out = p.out[:dst.size]
 	}
 	n.At.Dst, n.At.Src = mem.Start(out), mem.Start(in)
 	if p.checks {

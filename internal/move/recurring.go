@@ -1,11 +1,13 @@
 package move
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/mem"
+	"github.com/ddt/ddt/internal/nest"
 )
 
 // This file runs the jobs that have a pair.
@@ -22,8 +24,8 @@ func keeperOf(dst Stream, d, s *pairs) (keeper *pairs, other uint64) {
 }
 
 // runPair does a job if it has a pair, and its sides lie apart. Otherwise it returns an empty pair for
-// the job to fill in, once that recurs.
-func runPair(dst, src Stream, kind pairKind) (done bool, empty *pair) {
+// the job to fill in, once that recurs. Only a conversion has rules.
+func runPair(dst, src Stream, kind pairKind, rules *elem.Rules) (done bool, empty *pair) {
 	if dst.size == 0 || src.size == 0 || !dst.backing.plain || !src.backing.plain {
 		return false, nil
 	}
@@ -45,13 +47,17 @@ func runPair(dst, src Stream, kind pairKind) (done bool, empty *pair) {
 			call.Code.Run(unsafe.Add(to, p.first.origin.Dst), unsafe.Add(from, p.first.origin.Src))
 			return true, nil
 		}
-		p.run(dst, src)
+		at := engine.Operands{Dst: to, Src: from}
+		if rules != nil && !p.allows(&at, rules) {
+			return false, nil
+		}
+		p.run(dst, src, at)
 		if call == nil && kind == pairKind(elem.Replace) && dst.off|src.off == 0 {
 			p.publish(d, s)
 		}
 		return true, nil
 	}
-	if !keeper.recurs(other+uint64(kind)<<56, dst.off, src.off, dst.size) || !boundsApart(dst, src) {
+	if !keeper.recurs(other^bits.RotateLeft64(uint64(kind), 24), dst.off, src.off, dst.size) || !boundsApart(dst, src) {
 		return false, nil
 	}
 	dstLo, dstHi := dst.bounds()
@@ -62,21 +68,57 @@ func runPair(dst, src Stream, kind pairKind) (done bool, empty *pair) {
 	}
 }
 
-func (p *pair) run(dst, src Stream) {
-	at := engine.Operands{Dst: mem.NoEscape(dst.base), Src: mem.NoEscape(src.base)}
+// allows reports whether a conversion can run as it did before, and gives it its scales and offsets. Where
+// it cannot, the job finds out why.
+func (p *pair) allows(at *engine.Operands, rules *elem.Rules) bool {
+	mayFail := p.check.site != nil
+	if rules.Scales() {
+		var n Nest
+		n.Fields, n.Flags = p.elements[:], p.flags&nest.Swapped
+		err := n.SetRules(rules)
+		if err == nil {
+			mayFail, err = n.classify()
+		}
+		if err != nil || n.Flags != p.flags {
+			return false
+		}
+		at.Scale, at.Offset = n.At.Scale, n.At.Offset
+	}
+	return !mayFail || p.check.site != nil && p.check.site.Fits(at.Plus(p.check.origin), p.check.count)
+}
+
+// addChecks takes a Nest that has passed them and has not run, with whether they took a look at its values.
+func (p *pair) addChecks(n *Nest, looked bool) {
+	p.elements[0], p.flags = n.Fields[0], n.Flags
+	if looked {
+		check := n.Clone()
+		check.Fields = n.appendSuspects(nil)
+		check.OnlyCheck()
+		p.check.set(check, n.Arithmetic)
+	}
+}
+
+func (p *pair) run(dst, src Stream, at engine.Operands) {
 	if p.first.site != nil {
 		p.first.run(at)
 	}
 	for _, s := range p.more {
 		s.run(at)
 	}
+	if p.rest == 0 {
+		return
+	}
 	// Plain Streams cannot fail.
-	switch done := dst.size - p.rest; {
-	case p.rest > tinyCopy:
-		rest := job{dst: dst.slice(done, p.rest).noEscape(), src: src.slice(done, p.rest).noEscape()}
+	done, op := dst.size-p.rest, elem.Op(p.kind)
+	rest := job{dst: dst.slice(done, p.rest).noEscape(), src: src.slice(done, p.rest).noEscape(), op: op}
+	rest.conversion.Arithmetic = p.arithmetic
+	switch {
+	case p.mirrors:
+		rest.mirror()
+	case p.rest <= tinyCopy && op == elem.Replace:
+		_, _ = throughStack(rest.dst, rest.src)
+	default:
 		_ = mem.OnStack(&rest).sideBySide()
-	case p.rest > 0:
-		_, _ = throughStack(dst.slice(done, p.rest), src.slice(done, p.rest))
 	}
 }
 

@@ -49,16 +49,23 @@ func (j *job) route() error {
 		p, _ := dst.contiguous()
 		return src.move(engine.Pack, op, p, j.paused)
 	}
-	if j.mirrors() {
-		dst.runKernel(dst.backing.planFor(j.op), engine.Mirror, op, src)
-		return nil
+	mirrors, rest := j.mirrors(), *j
+	if !mirrors {
+		rest = j.afterNests()
 	}
-	rest := j.afterNests()
-	// The source of a reduction may have been given another encoding, which a pair would not know.
-	if j.op == elem.Replace {
+	if j.pair != nil && !j.isRecoded {
+		j.pair.mirrors, j.pair.arithmetic = mirrors, op.Arithmetic
 		j.pair.keep(rest.dst.size)
 	}
+	if mirrors {
+		j.mirror()
+		return nil
+	}
 	return rest.sideBySide()
+}
+
+func (j *job) mirror() {
+	j.dst.runKernel(j.dst.backing.planFor(j.op), engine.Mirror, j.operation(), j.src)
 }
 
 // sideBySide runs each side on its own plan, against the stream.

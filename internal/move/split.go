@@ -53,7 +53,7 @@ func (j *job) shareRecords(threads int, work func(*job) error) bool {
 		dst: j.dst.noEscape(), src: j.src.noEscape(), to: j.to.noEscape(), from: j.from.noEscape(),
 		op: j.op, count: j.count, isCopied: j.isCopied, conversion: *j.conversion.shared(),
 	}
-	piece := max(min(j.dst.pieceSize()/unit.dst, j.src.pieceSize()/unit.src), 1)
+	piece := j.recordsInPiece(unit)
 	step := max(parallelPiece/max(unit.dst, unit.src)/piece, 1) * piece
 	var failed atomic.Bool
 	shareOut(threads, (j.count-1)/(step*unit.elements)+1, func(i int) {

@@ -57,6 +57,11 @@ func (j *job) state(n *Nest, room *nest.Room) (s *statement, ok bool) {
 	if dst.Size() != j.dst.size || src.Size() != j.src.size || !nest.IsNest(dst) || !nest.IsNest(src) {
 		return nil, false
 	}
+	// Elements of one kind convert as dense streams sooner than a long item is stated, unless that is kept.
+	isUniform := to.elems&(to.elems-1) == 0 && from.elems&(from.elems-1) == 0
+	if j.converts() && isUniform && j.pair == nil && j.dst.size < 1<<16 && nest.ItemOf(dst.Node).Segments+nest.ItemOf(src.Node).Segments > 8 {
+		return nil, false
+	}
 	s = statements.Get().(*statement)
 	n.Axes, n.Fields = s.axes[:0], s.fields[:0]
 	ok = s.dst.Set(dst) && s.src.Set(src) && n.Join(&s.dst, &s.src) && n.spread() && (j.op < elem.MinLoc || len(n.Fields)%2 == 0)

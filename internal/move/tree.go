@@ -4,7 +4,6 @@ import (
 	"github.com/ddt/ddt/internal/elem"
 	"github.com/ddt/ddt/internal/engine"
 	"github.com/ddt/ddt/internal/errs"
-	"github.com/ddt/ddt/internal/plan"
 )
 
 // This file hands a Stream to the Tree of its plan, against a slice of bytes.
@@ -73,34 +72,4 @@ func (t *traversal) move(dir engine.Direction, op engine.Operation, p []byte, of
 		done += len(block)
 	}
 	return nil
-}
-
-// firstLevelPiece leaves room in the first cache level for the other side's piece. It
-// holds whole vectors of any element, also of three channels.
-const firstLevelPiece = 12 << 10
-
-// pieceSize returns how much of s to pack or unpack at once. That is whole rows where
-// they fit, and more than the first cache level holds if a transposition needs it.
-func (s Stream) pieceSize() int {
-	switch {
-	case s.backing.dense:
-		return bufferSize
-	case s.size <= firstLevelPiece || s.backing.plan == nil:
-		return firstLevelPiece
-	}
-	batch, n := s.batch(), s.root()
-	for n.Kind == plan.Loop && n.Size >= max(batch, firstLevelPiece) {
-		n = n.Child
-	}
-	size, unit := firstLevelPiece, n.Size
-	switch {
-	case batch > size && 2*unit <= bufferSize:
-		size = min(batch, bufferSize)
-	case unit < batch && batch <= size:
-		unit = batch
-	}
-	if unit <= size {
-		size -= size % unit
-	}
-	return size
 }

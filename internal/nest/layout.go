@@ -50,10 +50,15 @@ func IsNest(piece plan.Piece) bool {
 	if n.Kind > plan.Loop && piece.Count < n.Count {
 		return false
 	}
+	return IsItem(ItemOf(n))
+}
+
+// ItemOf returns what the loops at the top of a node are around.
+func ItemOf(n *plan.Node) *plan.Node {
 	for n.Kind == plan.Loop {
 		n = n.Child
 	}
-	return IsItem(n)
+	return n
 }
 
 // Set makes l a piece that IsNest, and reports whether it has whole elements and few enough runs.

@@ -42,10 +42,28 @@ func (p *Problem) Bounds(s Side) (lo, hi int) {
 	return lo + p.Origin.On(s), hi + p.Origin.On(s)
 }
 
+// Past returns the distance from a field to where it would go on.
+func (p *Problem) Past(f *Field) Distance {
+	if p.Has(Checks) {
+		return Distance{Dst: f.Size(Src), Src: f.Size(Src)}
+	}
+	return Distance{Dst: f.Size(Dst), Src: f.Size(Src)}
+}
+
 // IsDense reports whether p is one run of elements on both sides.
 func (p *Problem) IsDense() bool {
-	f, a := &p.Fields[0], &p.Axes[0]
-	return len(p.Axes) == 1 && len(p.Fields) == 1 && a.Dst == f.Size(Dst) && a.Src == f.Size(Src)
+	past, a := p.Past(&p.Fields[0]), &p.Axes[0]
+	return len(p.Axes) == 1 && len(p.Fields) == 1 && a.Dst == past.Dst && a.Src == past.Src
+}
+
+// IsUniform reports whether all fields have one pair of elements.
+func (p *Problem) IsUniform() bool {
+	for i := 1; i < len(p.Fields); i++ {
+		if p.Fields[i].To != p.Fields[0].To || p.Fields[i].From != p.Fields[0].From {
+			return false
+		}
+	}
+	return true
 }
 
 // Fills reports whether one side has no gap, and ascends in the order of the axes and the fields.

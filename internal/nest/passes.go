@@ -104,7 +104,7 @@ func (p *Problem) Fuse() {
 		return
 	}
 	f, last := &p.Fields[0], len(p.Axes)-1
-	dense := Distance{Dst: f.Size(Dst), Src: f.Size(Src)}
+	dense := p.Past(f)
 	switch a := &p.Axes[last]; {
 	case last > 0 && a.equals(dense):
 		f.Count *= a.Count
@@ -117,7 +117,9 @@ func (p *Problem) Fuse() {
 // Elementwise makes a single field one element, with an axis for the rest.
 func (p *Problem) Elementwise() {
 	if f := &p.Fields[0]; f.Count > 1 {
-		p.Axes, f.Count = append(p.Axes, Loop(f.Count, f.To.Size(), f.From.Size())), 1
+		count := f.Count
+		f.Count = 1
+		p.Axes = append(p.Axes, Axis{count, p.Past(f)})
 	}
 }
 
@@ -145,13 +147,64 @@ func (p *Problem) Split(axis, count int) {
 func (p *Problem) AddField(f Field) {
 	if n := len(p.Fields); n > 0 && p.Op < elem.MinLoc && !p.Has(Columns) && f.Bits == (Bits{}) {
 		last := &p.Fields[n-1]
-		next := last.Plus(Distance{Dst: last.Size(Dst), Src: last.Size(Src)})
+		next := last.Plus(p.Past(last))
 		if last.To == f.To && last.From == f.From && last.Bits == f.Bits && next.equals(f.Distance) {
 			last.Count += f.Count
 			return
 		}
 	}
 	p.Fields = append(p.Fields, f)
+}
+
+// JoinFields makes one field of those that continue each other.
+func (p *Problem) JoinFields() {
+	fields := p.Fields
+	p.Fields = p.Fields[:0]
+	for _, f := range fields {
+		p.AddField(f)
+	}
+}
+
+// Roll is the reverse of Unrolled: it turns fields that repeat at a stride into axes, as far as it can.
+func (p *Problem) Roll() {
+	for rank := len(p.Axes); len(p.Fields) > 1; {
+		a := Axis{2, p.Fields[1].Plus(p.Fields[0].Times(-1))}
+		repeats := func(i int) bool {
+			f := p.Fields[i-1]
+			f.Distance = f.Plus(a.Distance)
+			return f == p.Fields[i]
+		}
+		for a.Count < len(p.Fields) && repeats(a.Count) {
+			a.Count++
+		}
+		for i := range p.Fields {
+			if len(p.Fields)%a.Count != 0 || i%a.Count > 0 && !repeats(i) {
+				return
+			}
+		}
+		for i := range len(p.Fields) / a.Count {
+			p.Fields[i] = p.Fields[i*a.Count]
+		}
+		p.Axes, p.Fields = append(p.Axes, a), p.Fields[:len(p.Fields)/a.Count]
+		p.MoveAxis(len(p.Axes)-1, rank)
+	}
+}
+
+// OnlyCheck makes a conversion one that Checks. Nothing is stored, so any order will do, and that of the source
+// is the best.
+func (p *Problem) OnlyCheck() {
+	p.Flags, p.Origin.Dst = p.Flags&^(Overlaps|Backward|SwappedDst)|Checks, p.Origin.Src
+	for i := range p.Fields {
+		p.Fields[i].Dst = p.Fields[i].Src
+	}
+	for i := range p.Axes {
+		a := &p.Axes[i]
+		a.Dst = a.Src
+		if a.Distance == (Distance{}) {
+			a.Count = 1
+		}
+	}
+	p.JoinFields()
 }
 
 // Unrolled returns p with so many axes, and the others written out as fields, unless that makes

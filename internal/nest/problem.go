@@ -149,7 +149,8 @@ const (
 	Clamps
 	// ScalesByZero says that some scale is zero.
 	ScalesByZero
-	// Checks only looks for values that the destination cannot hold, and stores nothing.
+	// Checks only looks for values that the destination cannot hold, and stores nothing. The
+	// destination stands where the source does.
 	Checks
 
 	// Overlaps says that the destination is the source, shifted. Both ascend in the order of the axes,

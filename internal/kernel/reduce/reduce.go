@@ -35,7 +35,9 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 	r, size := new(Reduction), e.Size()
 	r.Loop, r.LoopCost = l.loopOf(op, e)
 	r.DenseCost = r.LoopCost
-	r.Dense = func(dst, src unsafe.Pointer, bytes int) { r.Loop(dst, src, bytes/size, size, size) }
+	// A division would take as long as a short block, and multiplying is exact for one of whole elements.
+	loop, reciprocal := r.Loop, 1<<32/uint64(size)+1
+	r.Dense = func(dst, src unsafe.Pointer, bytes int) { loop(dst, src, int(uint64(bytes)*reciprocal>>32), size, size) }
 	rest, vectors := r.Dense, l.kernels[op][e.Number()]
 	switch {
 	case vectors != nil && (e == e.Scalar() || op == elem.Sum):
@@ -46,7 +48,7 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 			case bytes:
 				vectors(dst, src, whole)
 			case 0:
-				rest(dst, src, bytes)
+				loop(dst, src, int(uint64(bytes)*reciprocal>>32), size, size)
 			default:
 				// The last step reaches back over elements that are done, so it works on their old values.
 				var old [maxStep]byte
