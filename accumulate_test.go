@@ -167,7 +167,17 @@ func (tr *trial) arrangement(e *ddt.Type, n int) (*ddt.Type, int) {
 		blocklen--
 	}
 	blocks := n / blocklen
-	switch tr.Between(0, 5) {
+	switch tr.Between(0, 7) {
+	case 4, 5:
+		// A record of unlike blocks, or all of them in one ragged list.
+		size := typetest.Pick(tr.Source, blocklen, blocklen, n)
+		var lengths, starts []int
+		end := 0
+		for left := size; left > 0; left -= lengths[len(lengths)-1] {
+			length, gap := min(tr.Between(1, 5), left), tr.Between(0, 3)
+			lengths, starts, end = append(lengths, length), append(starts, end+gap), end+gap+length
+		}
+		return ddt.Resized(0, (end+tr.Between(0, 1))*e.Size(), ddt.Indexed(lengths, starts, e)), n / size
 	case 0:
 		return ddt.Vector(blocks, blocklen, blocklen*typetest.Pick(tr.Source, 2, 2, 3, 4, -2, 0)+tr.Between(0, 1), e), 1
 	case 1:

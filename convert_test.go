@@ -141,6 +141,53 @@ func recordConversionsMatchModel(tr *trial) {
 	checkConvert(tr, side(a, b*n), side(b, a*n))
 }
 
+// hotConversionsMatchModel keeps a job on harmless values and rules, which must not serve those that follow.
+func hotConversionsMatchModel(tr *trial) {
+	n := typetest.Pick(tr.Source, tr.elementCount(), 12*tr.Between(1, 30))
+	side := func(isSource bool) subject {
+		e := typetest.Pick(tr.Source, ddt.Float32, ddt.Int16, typetest.Pick(tr.Source, orderedElements...))
+		t, count := tr.arrangement(e, n)
+		// The model plants a value in each place of the source.
+		for isSource && !typetest.MapOf(t, count).Places(ddt.Native).Disjoint() {
+			t, count = tr.arrangement(e, n)
+		}
+		return tr.bind(t, count, tr.byteOrder())
+	}
+	dst, src, c := side(false), side(true), tr.conversion(n)
+	clear(src.memory)
+	first := ddt.Conversion{Scale: slices.Repeat([]float64{1}, len(c.Scale)), Offset: make([]float64, len(c.Offset)), Saturate: c.Saturate}
+	for range 45 {
+		_, _ = ddt.ConvertWith(dst.View, src.View, first) // One element has no zero.
+	}
+	checkConvertWith(tr, dst, src, c)
+	for i := range c.Scale {
+		c.Scale[i] = typetest.Pick(tr.Source, 1, 2, 0, 1e30)
+	}
+	checkConvertWith(tr, dst, src, c)
+	checkConvert(tr, dst, src)
+}
+
+// shiftedConversionsMatchModel converts a layout onto itself or a shift of it, against the same from a copy.
+func shiftedConversionsMatchModel(tr *trial) {
+	n, seed := typetest.Pick(tr.Source, tr.elementCount(), 60*tr.Between(1, 200)), uint64(tr.Between(0, 1<<30))
+	layoutOf := func(e *ddt.Type) (*ddt.Type, int) {
+		return (&trial{Trial: &check.Trial{Source: typetest.NewSource(seed)}}).arrangement(e, n)
+	}
+	to, count := layoutOf(ddt.Float32)
+	from, _ := layoutOf(ddt.Int32)
+	lo, extent := typetest.MapOf(to, count).TrueExtent()
+	memory, c := tr.guarded(extent+64), tr.conversion(n)
+	dstOrigin, srcOrigin := 32-lo, 32-lo+typetest.Pick(tr.Source, 0, 4*tr.Between(-8, 8))
+	convert := func(dst, src []byte) {
+		d, s := check.Must(ddt.BindAt(dst, dstOrigin, to, count))(tr), check.Must(ddt.BindAt(src, srcOrigin, from, count))(tr)
+		check.Must(ddt.ConvertWith(d, s, c))(tr)
+	}
+	want := bytes.Clone(memory)
+	convert(want, memory)
+	convert(memory, memory)
+	check.Bytes(tr, "in place", memory, want)
+}
+
 // wideningsMatchModel makes float32s between two nests of loops, which is fused into the move.
 func wideningsMatchModel(tr *trial) {
 	shape := []int{tr.Between(1, 3), typetest.Pick(tr.Source, 1, 2, 5, tr.Between(60, 200)), typetest.Pick(tr.Source, 1, 2, 3, 4, 6, tr.Between(1, 90))}
@@ -180,6 +227,8 @@ func TestConversionsMatchModel(t *testing.T) {
 		arenas := newArenas(t)
 		check.ForFewerSeeds(t, 4, inArenas(arenas, conversionsMatchModel))
 		check.ForFewerSeeds(t, 8, inArenas(arenas, recordConversionsMatchModel))
+		check.ForFewerSeeds(t, 8, inArenas(arenas, hotConversionsMatchModel))
+		check.ForFewerSeeds(t, 8, inArenas(arenas, shiftedConversionsMatchModel))
 		check.ForFewerSeeds(t, 100, inArenas(arenas, imageConversionsMatchModel))
 	})
 }

@@ -27,7 +27,8 @@ var fuzzedProperties = []func(*trial){
 func FuzzOperations(f *testing.F) { fuzzProperties(f, fuzzedProperties...) }
 
 func FuzzConversions(f *testing.F) {
-	fuzzProperties(f, conversionsMatchModel, recordConversionsMatchModel, wideningsMatchModel, imageConversionsMatchModel)
+	fuzzProperties(f, conversionsMatchModel, recordConversionsMatchModel, wideningsMatchModel, imageConversionsMatchModel,
+		hotConversionsMatchModel, shiftedConversionsMatchModel)
 }
 
 func fuzzProperties(f *testing.F, properties ...func(*trial)) {

@@ -76,7 +76,6 @@ func (c *call) methodFor(p *nest.Problem, count int) method {
 	return inOrder(p)
 }
 
-
 func methodForFields(p *nest.Problem, count int) method {
 	interprets := !p.Has(nest.Converts|nest.Swapped|nest.Columns) && p.Op < elem.MinLoc && p.ItemSize(nest.Dst) <= longBlock
 	switch {

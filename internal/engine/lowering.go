@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ddt/ddt/internal/elem"
@@ -175,10 +176,10 @@ func (m *lowering) runOf(code *jit.Kernel) runFunc {
 		var factors jit.Factors
 		for i, channel := range channels {
 			if w.Scales {
-				factors[0][i] = float32(mem.Load[float64](at.Scale, factorSize*int(channel.Scale)))
+				factors[0][i] = math.Float32bits(float32(mem.Load[float64](at.Scale, factorSize*int(channel.Scale))))
 			}
 			if w.Offsets {
-				factors[1][i] = float32(mem.Load[float64](at.Offset, factorSize*int(channel.Offset)))
+				factors[1][i] = math.Float32bits(float32(mem.Load[float64](at.Offset, factorSize*int(channel.Offset))))
 			}
 		}
 		code.RunScaled(at.Dst, at.Src, count, nil, &factors)

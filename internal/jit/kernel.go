@@ -1,18 +1,21 @@
 package jit
 
 import (
+	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 	"weak"
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/jit/execmem"
 	"github.com/ddt/ddt/internal/jit/step"
+	"github.com/ddt/ddt/internal/mem"
 )
 
 // Invariant of unsafe in this file: the caller of Run has proved that every byte which the
@@ -30,6 +33,7 @@ type Kernel struct {
 	// pool has the constants, and arguments says where the tables of scales and offsets lie among them.
 	pool      []byte
 	arguments []int
+	filled    atomic.Pointer[filledPool]
 }
 
 // Run moves count turns of the first axis. On a listed side the pointer is the one that the
@@ -132,7 +136,8 @@ func load(key shape, l Lowering) *Kernel {
 		cache.refused = errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported)
 		return nil
 	}
-	k := &Kernel{&region[0], unsafe.SliceData(pool.Bytes), l.Method, l.Cost, pool.Bytes, arguments}
+	k := &Kernel{entry: &region[0], constants: unsafe.SliceData(pool.Bytes), Method: l.Method, Cost: l.Cost}
+	k.pool, k.arguments = pool.Bytes, arguments
 	if cache.kernels == nil {
 		cache.kernels = map[shape]weak.Pointer[Kernel]{}
 	}
@@ -164,4 +169,47 @@ func Mapped() int {
 	cache.Lock()
 	defer cache.Unlock()
 	return cache.mapped
+}
+
+// maxScaledPool bounds the constants of a kernel that has arguments among them.
+const maxScaledPool = 2 << 10
+
+// Factors are the scales and then the offsets of a call, by Channel, as the bits of float32s.
+type Factors [2][MaxChannels]uint32
+
+// A filledPool is a copy of the constants, with some Factors among them.
+type filledPool struct {
+	factors Factors
+	bytes   []byte
+}
+
+// RunScaled is Run for a move with scales or offsets. It puts them in a copy of the constants, so
+// that one piece of code serves all values. The first copy is kept, since most programs have no other.
+func (k *Kernel) RunScaled(dst, src unsafe.Pointer, count int, list *int32, factors *Factors) {
+	if k.filled.Load() == nil {
+		k.filled.Store(&filledPool{*factors, k.fill(make([]byte, len(k.pool)), factors)})
+	}
+	if kept := k.filled.Load(); kept.factors == *factors {
+		k.runOn(kept.bytes, dst, src, count, list)
+		return
+	}
+	var pool [maxScaledPool]byte
+	k.runOn(k.fill(pool[:], factors), dst, src, count, list)
+}
+
+func (k *Kernel) fill(pool []byte, factors *Factors) []byte {
+	copy(pool, k.pool)
+	for _, start := range k.arguments {
+		from, to := (*step.Table)(k.pool[start:]), (*step.Table)(pool[start:])
+		for at := 0; at < step.MaxWidth; at += floatSize {
+			binary.LittleEndian.PutUint32(to[at:at+floatSize], factors[from[at+1]&1][from[at]%MaxChannels])
+		}
+	}
+	return pool
+}
+
+func (k *Kernel) runOn(pool []byte, dst, src unsafe.Pointer, count int, list *int32) {
+	callWith(mem.OnStack(&Call{k.entry, (*byte)(mem.Start(pool)), count, list, k}), dst, src)
+	runtime.KeepAlive(k)
+	runtime.KeepAlive(pool)
 }

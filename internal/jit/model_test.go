@@ -75,7 +75,7 @@ func (tr *trial) useColumns(side step.Side) {
 	}
 }
 
-var factors = Factors{{0.5, -1.1, 0.003}, {3, 0, -0.7}}
+var factors = [2][MaxChannels]float32{{0.5, -1.1, 0.003}, {3, 0, -0.7}}
 
 // giveActions now and then lets each field have arithmetic of its own.
 func (tr *trial) giveActions() {

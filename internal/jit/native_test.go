@@ -79,7 +79,7 @@ func TestCodeMatchesModel(t *testing.T) {
 			want := tr.model(memory, lo)
 			dst, src := unsafe.Add(unsafe.Pointer(&memory[0][0]), -lo[0]), unsafe.Add(unsafe.Pointer(&memory[1][0]), -lo[1])
 			if len(k.arguments) > 0 {
-				k.RunScaled(dst, src, tr.count, unsafe.SliceData(list), &factors)
+				k.RunScaled(dst, src, tr.count, unsafe.SliceData(list), (*Factors)(unsafe.Pointer(&factors)))
 			} else {
 				k.Run(dst, src, tr.count, unsafe.SliceData(list))
 			}

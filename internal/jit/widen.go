@@ -1,14 +1,9 @@
 package jit
 
 import (
-	"encoding/binary"
-	"math"
 	"math/bits"
-	"runtime"
-	"unsafe"
 
 	"github.com/ddt/ddt/internal/jit/step"
-	"github.com/ddt/ddt/internal/mem"
 )
 
 // floatSize is that of a float32.
@@ -87,27 +82,5 @@ func (b *builder) widen(w Widening, out *output) {
 	}
 }
 
-const (
-	// MaxChannels bounds the Channel of a field.
-	MaxChannels = 16
-	// maxScaledPool bounds the constants of a kernel that has arguments among them.
-	maxScaledPool = 2 << 10
-)
-
-// Factors are the scales and then the offsets of a call, by Channel.
-type Factors [2][MaxChannels]float32
-
-// RunScaled is Run for a move with scales or offsets. It puts them in a copy of the constants, so
-// that one piece of code serves all values.
-func (k *Kernel) RunScaled(dst, src unsafe.Pointer, count int, list *int32, factors *Factors) {
-	var pool [maxScaledPool]byte
-	copy(pool[:], k.pool)
-	for _, start := range k.arguments {
-		table := (*step.Table)(pool[start:])
-		for at := 0; at < step.MaxWidth; at += floatSize {
-			binary.LittleEndian.PutUint32(table[at:], math.Float32bits(factors[table[at+1]][table[at]]))
-		}
-	}
-	callWith(mem.OnStack(&Call{k.entry, (*byte)(mem.Start(pool[:])), count, list, k}), dst, src)
-	runtime.KeepAlive(k)
-}
+// MaxChannels bounds the Channel of a field.
+const MaxChannels = 16
