@@ -58,7 +58,8 @@ func Put[E any, I Integer](dst, src Array[E], indices []I) error {
 // which may repeat. It is NumPy's add.at.
 func AddAt[E Number, I Integer](dst, src Array[E], indices []I) error {
 	switch width := shortRows(&dst, &src, &dst, indices); {
-	case width == 0 || sizeOf[E]() <= 2: // The 8- and 16-bit floats are integers to Go's + operator.
+	// The 8- and 16-bit floats are integers to Go's + operator.
+	case width == 0 || sizeOf[E]() <= 2 && elem.Floats.Has(itemOf[E, E](ddt.Sum).fields[0].To):
 		return moveRows(nest.Dst, engine.Computing(elem.Sum), &dst, &src, indices)
 	case width == 1:
 		kernel.AddWords(&dst.data[dst.offset], &src.data[src.offset], indices)

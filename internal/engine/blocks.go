@@ -100,7 +100,10 @@ func (c *call) inBlocks(p *nest.Problem, at Operands, first, count int) {
 const fewBlocks = 128
 
 // areFew reports whether so many blocks of a size are moved sooner than a better way is found.
-func areFew(blocks, size int) bool { return blocks <= fewBlocks && size <= shortBlock }
+// There is little to find for those that fill a lane.
+func areFew(blocks, size int) bool {
+	return size <= shortBlock && (blocks <= fewBlocks || blocks <= 2*fewBlocks && size >= asm.LaneSize)
+}
 
 // inOneCall does a Problem as it stands, and reports true, if that copies a few blocks, or one run within the
 // first cache level.
@@ -117,13 +120,10 @@ func (c *call) inOneCall(p *nest.Problem, at Operands) bool {
 		}
 		size *= a.Count
 	}
-	for len(axes) > 2 && axes[0].Count == 1 {
-		axes = axes[1:]
-	}
 	switch dst, src := unsafe.Add(at.Dst, p.Origin.Dst+f.Dst), unsafe.Add(at.Src, p.Origin.Src+f.Src); {
 	case len(axes) == 0 && size <= leastFirstLevel:
 		kernel.CopyBlock(dst, src, size)
-	case len(axes) > 0 && len(axes) <= 2 && areFew(nest.Turns(axes), size):
+	case len(axes) > 0 && areFew(nest.Turns(axes), size):
 		c.inOneGrid(kernel.Block{Size: size}, Operands{Dst: dst, Src: src}, axes)
 	default:
 		return false
@@ -131,15 +131,21 @@ func (c *call) inOneCall(p *nest.Problem, at Operands) bool {
 	return true
 }
 
-// inOneGrid is inBlocks for one or two axes that one call of a kernel can take.
+// inOneGrid is inBlocks for few enough blocks that no call of a kernel need be cut.
 func (c *call) inOneGrid(b kernel.Block, at Operands, axes []nest.Axis) {
 	var t asm.Table
-	rows, cols := 1, &axes[len(axes)-1]
-	if len(axes) > 1 {
-		rows, t.DstRow, t.SrcRow = axes[0].Count, axes[0].Dst, axes[0].Src
+	last := len(axes) - 1
+	rows, cols := 1, axes[last].Count
+	if last > 0 {
+		rows, t.DstRow, t.SrcRow = axes[last-1].Count, axes[last-1].Dst, axes[last-1].Src
 	}
-	t.DstStep, t.SrcStep = cols.Dst, cols.Src
-	c.kernels.Mover(b, kernel.InGrid, &t).Grid(at.Dst, at.Src, rows, cols.Count, mem.OnStack(&t))
+	t.DstStep, t.SrcStep = axes[last].Dst, axes[last].Src
+	grid := c.kernels.Mover(b, kernel.InGrid, &t).Grid
+	if last < 2 {
+		grid(at.Dst, at.Src, rows, cols, mem.OnStack(&t))
+		return
+	}
+	eachTurn(axes[:last-1], at, func(at Operands) { grid(at.Dst, at.Src, rows, cols, mem.OnStack(&t)) })
 }
 
 // inOneList is the same for count blocks that follow a list.

@@ -120,7 +120,7 @@ func (l *pipeline) runBox(at Operands) {
 		}
 	}
 	switch {
-	case !l.computes:
+	case !l.computes || l.solvesMiddle:
 		l.solve(m, inner)
 	case m.Has(nest.Converts):
 		l.convert(&m.Problem, inner)

@@ -125,3 +125,5 @@ func placement(p *nest.Problem) kernel.Placement {
 		0: kernel.InGrid, nest.ListedDst: kernel.DstListed, nest.ListedSrc: kernel.SrcListed, nest.Listed: kernel.BothListed,
 	}[p.Flags&nest.Listed]
 }
+
+func blockOf(p *nest.Problem) kernel.Block { return kernel.BlockOf(p.Op, &p.Fields[0]) }

@@ -112,7 +112,8 @@ func (c *call) gainsByBuffer(p *nest.Problem, count int) bool {
 	}
 	// Vectors gather short elements and rows faster than plain Go combines them.
 	b := blockOf(p)
-	isInGo := b.Action() == asm.OtherAction && c.hasVectors() && b.Size <= shortRow && q.Fills(nest.Dst)
+	isInGo := b.Action() == asm.OtherAction && c.hasVectors() && b.Size <= shortRow &&
+		(q.Fills(nest.Dst) || f.Count > 1 && f.Count < leastRow && q.Repeats() == 0)
 	cost := c.blockCost(b, kernel.InGrid) / moveCost
 	getsCode := c.generates() && len(p.Axes) > 1 && inOrder(p) == inTurns
 	if isInGo && (b.Size < 4 || f.Count > 1 || cost > 2 && !getsCode) || cost > 4*float32(f.Count) {
@@ -177,6 +178,9 @@ func (c *call) describe(m method, p *nest.Problem, count int) (name string, cost
 		}
 	case inItems:
 		name, cost = "field by field", 3*plainCost(p)
+		if p.Op != elem.Replace {
+			cost += callCost * float32(len(p.Fields)*nest.Turns(p.Axes[1:]))
+		}
 	case inColumns:
 		name, cost = "column by column", plainCost(p)+2*callCost*float32(len(p.Fields))/float32(min(count, max(columnBatch(p), 1)))
 	case inOneRow, throughBuffer:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/kernel"
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -22,9 +23,14 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 	pitch, c := p.Axes[0].On(table), active().newCall(a)
 	var few [fewBlocks]int32
 	offsets := mem.OnStack(&few)[:]
-	if b, ok := rowOf(p, 1-table); ok && areFew(len(indices), b.Size) && uint64(rows)*uint64(arith.Abs(pitch)) <= math.MaxInt32 {
+	if len(indices) > len(few) {
+		many := offsetLists.Get().(*offsetList)
+		defer offsetLists.Put(many)
+		offsets = many[:]
+	}
+	c.list = &offsets[0]
+	if b, ok := rowOf(p, 1-table); ok && isShortList(b, len(indices)) && uint64(rows)*uint64(arith.Abs(pitch)) <= math.MaxInt32 {
 		kernel.ScaleIndices(offsets, indices, int32(pitch))
-		c.list = &offsets[0]
 		c.inOneList(b, at.Plus(p.Origin).Plus(p.Fields[0].Distance), kernel.Placement(1-table), 0, len(indices))
 		return
 	}
@@ -48,12 +54,6 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 	list.Axes[0].Set(table, 0)
 	list.Fuse()
 
-	if len(indices) > len(few) {
-		many := offsetLists.Get().(*offsetList)
-		defer offsetLists.Put(many)
-		offsets = many[:]
-	}
-	c.list = &offsets[0]
 	size := nest.Turns(list.Axes[1:]) * list.ItemSize(nest.Dst)
 	c.level = min(c.levelOf(0, min(int64(hi-lo), int64(len(indices))*int64(size+cacheLine))), beyondSecondLevel)
 	step, chunk := list.Axes[0].Distance, len(offsets)
@@ -72,6 +72,12 @@ func RunIndexed[I kernel.Integer](p *nest.Problem, at Operands, table nest.Side,
 		list.Axes[0].Count = len(some)
 		eachTurn(around, at.Plus(start), func(at Operands) { c.solve(&list, at) })
 	}
+}
+
+// isShortList reports whether so many blocks are moved sooner than a better way is found. Plain Go is slow enough
+// for that to pay early.
+func isShortList(b kernel.Block, count int) bool {
+	return b.Size <= shortBlock && (count <= fewTurns || count <= 2*fewBlocks && b.Action() != asm.OtherAction)
 }
 
 // rowOf returns a turn of p as one block, if it is that, and the turns have no gaps on one side.

@@ -20,8 +20,6 @@ func (c *call) raggedKernel(p *nest.Problem, t *asm.Table) (kernel asm.RaggedKer
 	return c.kernels.RaggedKernel(blockOf(p), placement(p), t)
 }
 
-func blockOf(p *nest.Problem) kernel.Block { return kernel.BlockOf(p.Op, &p.Fields[0]) }
-
 // inRaggedBlocks is the method for such a list.
 func (c *call) inRaggedBlocks(p *nest.Problem, at Operands, first, count int) {
 	var t asm.Table

@@ -85,35 +85,38 @@ func (k *chooser) bitsApart(*routine) *routine {
 	}}
 }
 
-// keptColumns is the candidate that keeps a routine for each column.
+// keptColumns is the candidate that does what inColumns does, with a kernel kept for each field.
 func (k *chooser) keptColumns(*routine) *routine {
 	p, batch := k.p, columnBatch(k.p)
-	if !p.Has(nest.Columns) || batch == 0 || !mayReorder(p, batch) {
+	if !hasColumns(p) || len(p.Axes) > 1 || len(p.Fields) > maxTabledFields || batch == 0 || !mayReorder(p, batch) {
 		return nil
 	}
 	r, near := &routine{name: "kept columns", grain: batch}, *k.call
 	near.level = min(k.level, beyondSecondLevel)
-	routines, axes := make([]*routine, len(p.Fields)), make([]nest.Axis, len(p.Fields))
+	runs := make([]runFunc, len(p.Fields))
 	for i, f := range p.Fields {
-		axes[i] = nest.Loop(batch, f.Count, p.Axes[0].Src)
-		if p.Has(nest.ColumnsSrc) {
-			axes[i] = nest.Loop(batch, p.Axes[0].Dst, f.Count)
+		q := &nest.Problem{Axes: []nest.Axis{{Count: batch, Distance: p.Axes[0].Distance}}, Fields: p.Fields[i : i+1], Op: p.Op}
+		if p.Has(nest.ColumnsDst) {
+			q.Axes[0].Dst = f.Count
+		} else if p.Has(nest.ColumnsSrc) {
+			q.Axes[0].Src = f.Count
 		}
-		sub := near.chooserOf(&nest.Problem{Axes: axes[i : i+1], Fields: p.Fields[i : i+1]}, min(k.count, batch), k.Variant)
-		routines[i] = sub.blocks(nil)
-		if routines[i] == nil {
+		column := near.chooserOf(q, min(k.count, batch), k.Variant).blocks(nil)
+		if column == nil {
 			return nil
 		}
-		r.cost += routines[i].cost
+		// Each pass stores to other cache lines than the last store did, which slows the stores.
+		runs[i] = column.run
+		r.cost += column.cost + moveCost/2 + callCost/2/float32(min(k.count, batch))
 	}
 	r.run = func(c *call, at Operands, first, count int) {
-		for i, column := range c.columns(len(p.Fields)) {
-			if column = unsafe.Add(column, first*p.Fields[i].Count); p.Has(nest.ColumnsSrc) {
-				at.Src = column
-			} else {
-				at.Dst = column
+		for i, run := range runs {
+			if p.Has(nest.ColumnsDst) {
+				at.Dst = unsafe.Add(c.columns(len(runs))[i], first*p.Fields[i].Count)
+			} else if p.Has(nest.ColumnsSrc) {
+				at.Src = unsafe.Add(c.columns(len(runs))[i], first*p.Fields[i].Count)
 			}
-			routines[i].run(c, at, 0, count)
+			run(c, at, 0, count)
 		}
 	}
 	return r

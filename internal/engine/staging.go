@@ -7,6 +7,7 @@ import (
 
 	"github.com/ddt/ddt/internal/arith"
 	"github.com/ddt/ddt/internal/elem"
+	"github.com/ddt/ddt/internal/kernel/asm"
 	"github.com/ddt/ddt/internal/mem"
 	"github.com/ddt/ddt/internal/nest"
 )
@@ -33,6 +34,8 @@ type staging struct {
 	whole nest.Problem
 	// computes says that the middle is arithmetic on one element.
 	computes bool
+	// solvesMiddle says that it needs the whole engine all the same, since its destination has gaps.
+	solvesMiddle bool
 	// uses marks the sides that go through a buffer.
 	uses [2]bool
 	// crosses says that boxes may, and should, cut across the order of the axes.
@@ -129,16 +132,19 @@ func (l *pipeline) chooseSides() {
 		// Plain Go takes a load and a store for an element, and so does a gather or a scatter.
 		row := q.Axes[len(q.Axes)-1].Count
 		hasRows := row >= 8 || turns <= 16*row
-		losesByBuffers := turns < 8*leastRow || !l.hasVectors() || !l.crosses && l.uses[nest.Dst] && l.pair.IsCast
+		losesByBuffers := turns < 8*leastRow || !l.hasVectors() || !l.crosses && dstRow == 1 && l.pair.IsCast
 		if l.hasLoop() && hasRows && losesByBuffers && !q.Has(nest.Swapped) {
 			l.uses = [2]bool{}
 		}
 	} else {
-		// The destination of a reduction needs three passes, which only a slow element repays.
-		isSlow := l.kernels.Reductions.Of(q.Op, f.To).LoopCost > 4*moveCost
+		// The destination of a reduction needs three passes, which only a slow element repays, or a call of
+		// plain Go for each short row.
+		isSlow := l.kernels.Reductions.Of(q.Op, f.To).LoopCost > 4*moveCost ||
+			dstRow > 1 && l.hasVectors() && blockOf(q).Action() == asm.OtherAction && !l.crosses
 		l.uses[nest.Dst] = l.uses[nest.Dst] && isSlow && q.IsDisjoint()
 	}
 	l.uses[nest.Dst] = l.uses[nest.Dst] && !q.Has(nest.Checks)
+	l.solvesMiddle = l.pair == nil && l.crosses && dstRow == 1 && !l.uses[nest.Dst]
 	l.uses[nest.Src] = l.uses[nest.Src] || q.Has(nest.Overlaps)
 }
 

@@ -48,14 +48,14 @@ func FromFloat16(half uint16) uint32 {
 	return uint32(half>>15)<<31 | x
 }
 
-// ToFloat16 rounds to the nearest, and to even on a tie.
+// ToFloat16 rounds to the nearest, and to even on a tie. It is just small enough to be inlined.
 func ToFloat16(single uint32) uint16 {
-	const leastNormal, tooLarge = (127 - 14) << 23, (127 + 16) << 23
+	const leastNormal, tooLarge, oneHalf = (127 - 14) << 23, (127 + 16) << 23, (127 - 1) << 23
 	x := single &^ signBit
 	switch {
 	case x < leastNormal:
 		// The last bit of 0.5 is worth what that of a subnormal float16 is.
-		x = math.Float32bits(math.Float32frombits(x)+0.5) - math.Float32bits(0.5)
+		x = math.Float32bits(math.Float32frombits(x)+0.5) - oneHalf
 	case x < tooLarge:
 		x = (x - rebias + 1<<(dropped-1) - 1 + x>>dropped&1) >> dropped
 	case x <= infinity:

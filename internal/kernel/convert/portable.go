@@ -222,9 +222,34 @@ func toOddFloat64[S int64 | uint64](dst, src unsafe.Pointer, n, dstStep, srcStep
 	}
 }
 
-func scan[T uint8 | uint16 | uint32 | uint64](src unsafe.Pointer, n int, set *number.Set) bool {
+type pattern interface {
+	uint8 | uint16 | uint32 | uint64
+}
+
+// countSmall returns a number of floats, from the first on, whose magnitudes are all below a limit. It looks at
+// all those of a word at once: the others carry into their signs.
+func countSmall[T pattern](src unsafe.Pointer, n int, limit T) int {
+	size, ones := int(unsafe.Sizeof(limit)), math.MaxUint64/uint64(^T(0))
+	signs := ones << (8*size - 1)
+	bias, at := signs-ones*uint64(limit), 0
+	for ; at+32 <= n*size; at += 32 {
+		p := unsafe.Add(src, at)
+		a, b := mem.Load[uint64](p, 0)&^signs+bias, mem.Load[uint64](p, 8)&^signs+bias
+		c, d := mem.Load[uint64](p, 16)&^signs+bias, mem.Load[uint64](p, 24)&^signs+bias
+		if (a|b|c|d)&signs != 0 {
+			break
+		}
+	}
+	return at / size
+}
+
+func scan[T pattern](src unsafe.Pointer, n int, set *number.Set) bool {
 	a, aSpan, b, bSpan := T(set[0].First), T(set[0].Span), T(set[1].First), T(set[1].Span)
-	for i := range n {
+	first := 0
+	if sign := ^(^T(0) >> 1); a < sign && b == a|sign && aSpan < sign-a && bSpan < sign-a {
+		first = countSmall(src, n, a)
+	}
+	for i := first; i < n; i++ {
 		if x := mem.Load[T](src, i*int(unsafe.Sizeof(a))); x-a <= aSpan || x-b <= bSpan {
 			return true
 		}

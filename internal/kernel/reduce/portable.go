@@ -99,7 +99,13 @@ func sum[T number.Numeric](dst, src unsafe.Pointer, n, dstStep, srcStep int) {
 		}
 		mem.Store(dst, 0, x)
 	}
-	for d, s := 0, 0; n > 0; d, s, n = d+dstStep, s+srcStep, n-1 {
+	d, s := 0, 0
+	for ; n >= 2; d, s, n = d+2*dstStep, s+2*srcStep, n-2 {
+		to, from := unsafe.Add(dst, d), unsafe.Add(src, s)
+		mem.Store(to, 0, mem.Load[T](to, 0)+mem.Load[T](from, 0))
+		mem.Store(to, dstStep, mem.Load[T](to, dstStep)+mem.Load[T](from, srcStep))
+	}
+	if n > 0 {
 		mem.Store(dst, d, mem.Load[T](dst, d)+mem.Load[T](src, s))
 	}
 }

@@ -31,6 +31,9 @@ func (l *Level) Of(op elem.Op, e elem.Elem) *Reduction {
 	return r
 }
 
+// leastPadded is the elements from which a short block is faster in a vector, with zeros after it.
+const leastPadded = 20
+
 func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 	r, size := new(Reduction), e.Size()
 	r.Loop, r.LoopCost = l.loopOf(op, e)
@@ -44,11 +47,17 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 		step := l.step
 		r.DenseCost = 4 * float32(size) / float32(step)
 		r.Dense = func(dst, src unsafe.Pointer, bytes int) {
-			switch whole := bytes & -step; whole {
-			case bytes:
+			switch whole := bytes & -step; {
+			case whole == bytes:
 				vectors(dst, src, whole)
-			case 0:
+			case whole == 0 && bytes < leastPadded*size:
 				loop(dst, src, int(uint64(bytes)*reciprocal>>32), size, size)
+			case whole == 0:
+				var held, offered [maxStep]byte
+				copy(held[:], mem.Bytes(dst, bytes))
+				copy(offered[:], mem.Bytes(src, bytes))
+				vectors(mem.Start(held[:]), mem.Start(offered[:]), step)
+				copy(mem.Bytes(dst, bytes), held[:])
 			default:
 				// The last step reaches back over elements that are done, so it works on their old values.
 				var old [maxStep]byte
