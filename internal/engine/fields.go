@@ -133,7 +133,7 @@ func (c *call) solveColumn(p *nest.Problem, flags nest.Flags, f nest.Field, at O
 // one is the scale that changes no number, but quiets a NaN as all arithmetic does.
 var one = 1.0
 
-// convertColumn takes a complex number as two real ones, of which only the first gets an offset.
+// convertColumn takes any field. A complex one has an offset, which only its real part gets.
 func (c *call) convertColumn(p *nest.Problem, f nest.Field, at Operands, count int) {
 	to, from := f.To.Scalar(), f.From.Scalar()
 	switch {
@@ -145,8 +145,6 @@ func (c *call) convertColumn(p *nest.Problem, f nest.Field, at Operands, count i
 		}
 	case to == f.To:
 		c.solveColumn(p, p.Flags, f, at, count)
-	case !p.Has(nest.Offsets):
-		c.solveColumn(p, p.Flags, nest.Field{Distance: f.Distance, Count: 2 * f.Count, To: to, From: from}, at, count)
 	default:
 		var room nest.Room
 		q := room.With(p, count)

@@ -78,7 +78,8 @@ func fillsCacheLines(m *jit.Move) bool {
 func (k *chooser) generatedLoops(rest *routine) *routine {
 	p := k.p
 	m := lower(p)
-	if m == nil || k.grain == 0 || p.IsDense() && (p.Has(nest.Converts) || p.OnlyMoves() && p.Fields[0].To == elem.Byte && !p.Has(nest.Masks)) {
+	if m == nil || k.grain == 0 || isOneRow(p) &&
+		(p.Has(nest.Converts) || p.OnlyMoves() && p.Fields[0].To == elem.Byte && !p.Has(nest.Masks)) {
 		return nil
 	}
 	r := k.compile(m, 1, 0, rest.cost)

@@ -50,10 +50,7 @@ func lower(p *nest.Problem) *lowering {
 			continue
 		}
 		if p.Has(nest.Converts) && elem.Complexes.Has(f.To) {
-			if p.Has(nest.Offsets) {
-				return nil // Only the real part gets one.
-			}
-			f.Count, f.To, f.From = 2*f.Count, f.To.Scalar(), f.From.Scalar()
+			return nil // Normalise has left it whole, since only its real part gets an offset.
 		}
 		action, ok := m.actionOf(p, &f)
 		if len(p.Fields) == 1 && f.Size(nest.Dst) > shortBlock && (action != jit.Action{} || f.To == elem.Swap3) {

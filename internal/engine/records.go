@@ -40,7 +40,8 @@ func (k *chooser) records(rest *routine) *routine {
 // fewRecords is the candidate for what would otherwise go item by item. Plain Go reads their moves.
 func (k *chooser) fewRecords(rest *routine) *routine {
 	p, a := k.p, k.p.Axes[0]
-	if k.count >= fewTurns || len(p.Axes) > 1 || len(p.Fields) == 1 || p.ItemSize(nest.Dst) > maxRecordSize || !suitsTables(p) {
+	hasLongFields := p.ItemSize(nest.Dst) > max(maxRecordSize, asm.LaneSize*len(p.Fields))
+	if k.count >= fewTurns || len(p.Axes) > 1 || len(p.Fields) == 1 || hasLongFields || !suitsTables(p) {
 		return nil
 	}
 	moves := kernel.RecordMoves(p.Fields)
@@ -88,7 +89,7 @@ func (k *chooser) bitsApart(*routine) *routine {
 // keptColumns is the candidate that does what inColumns does, with a kernel kept for each field.
 func (k *chooser) keptColumns(*routine) *routine {
 	p, batch := k.p, columnBatch(k.p)
-	if !hasColumns(p) || len(p.Axes) > 1 || len(p.Fields) > maxTabledFields || batch == 0 || !mayReorder(p, batch) {
+	if !hasColumns(p) || len(p.Axes) > 1 || batch < fewItems || !mayReorder(p, batch) {
 		return nil
 	}
 	r, near := &routine{name: "kept columns", grain: batch}, *k.call

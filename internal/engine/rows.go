@@ -74,7 +74,7 @@ func (c *call) inOneRow(p *nest.Problem, at Operands, count int) {
 	v.row(start, count*p.Fields[0].Count, nil, true)
 }
 
-// isOneRow reports whether inOneRow takes a conversion.
+// isOneRow reports whether p is one run of native elements, with one scale and one offset.
 func isOneRow(p *nest.Problem) bool {
 	return p.IsDense() && p.Axes[0].Scale|p.Axes[0].Offset == 0 && !p.Has(nest.Swapped)
 }

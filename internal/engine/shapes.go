@@ -65,7 +65,7 @@ func (t *shapes) keep(c *call, p *nest.Problem) runner {
 func (t *shapes) solve(c *call, p *nest.Problem, at Operands) runner {
 	at, count := at.Plus(p.Origin), p.Axes[0].Count
 	// One run of elements has nothing to prepare.
-	if p.IsDense() && p.Axes[0].Scale|p.Axes[0].Offset == 0 {
+	if isOneRow(p) {
 		c.runBy(c.methodFor(p, count), p, at, 0, count)
 		return nil
 	}

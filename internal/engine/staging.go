@@ -144,7 +144,8 @@ func (l *pipeline) chooseSides() {
 		l.uses[nest.Dst] = l.uses[nest.Dst] && isSlow && q.IsDisjoint()
 	}
 	l.uses[nest.Dst] = l.uses[nest.Dst] && !q.Has(nest.Checks)
-	l.solvesMiddle = l.pair == nil && l.crosses && dstRow == 1 && !l.uses[nest.Dst]
+	// The middle neither crosses nor swaps, so it does not come back here without end.
+	l.solvesMiddle = l.pair == nil && dstRow < min(leastRow, turns) && !l.uses[nest.Dst] && (l.crosses || q.Has(nest.SwappedSrc))
 	l.uses[nest.Src] = l.uses[nest.Src] || q.Has(nest.Overlaps)
 }
 

@@ -38,13 +38,17 @@ func (s Stream) Bytes() (stream []byte, ok bool) {
 	return stream, len(stream) == s.size
 }
 
-// isContiguous reports whether s is a bound Type whose stream is one slice of its memory.
+// isContiguous reports whether s is a bound Type whose stream is one slice of its memory. It may miss one.
 func (s Stream) isContiguous() bool {
 	if s.backing.plan == nil || s.backing.recodes {
 		return false
 	}
 	root := s.root()
-	return root.Segments == 1 || s.size < root.Size && root.CountSegments(s.off, s.size) == 1
+	if root.Segments == 1 {
+		return true
+	}
+	// Counting the segments of a range first takes a pass over all lists, which is not worth it among short ones.
+	return s.size < root.Size && s.size/2 <= root.Size/root.Segments && root.CountSegments(s.off, s.size) == 1
 }
 
 // contiguous returns that slice.

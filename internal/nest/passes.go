@@ -11,10 +11,22 @@ import (
 
 // Normalise puts the axes in the order that suits memory, where the order does not matter, and fuses them.
 func (p *Problem) Normalise() {
+	if p.Flags&(Converts|Offsets) == Converts {
+		p.halve()
+	}
 	if len(p.Axes) > 1 || len(p.Axes) == 1 && p.Axes[0].Dst < 0 {
 		p.sortIfDisjoint()
 	}
 	p.Fuse()
+}
+
+// halve converts each complex number as two real ones. That would give both an offset, if there were any.
+func (p *Problem) halve() {
+	for i := range p.Fields {
+		if f := &p.Fields[i]; f.To != f.To.Scalar() {
+			f.Count, f.To, f.From = 2*f.Count, f.To.Scalar(), f.From.Scalar()
+		}
+	}
 }
 
 func (p *Problem) sortIfDisjoint() {
