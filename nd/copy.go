@@ -44,10 +44,28 @@ func copyElements[E any](dst, src *Array[E], count int) {
 	if count == 0 || sizeOf[E]() == 0 {
 		return
 	}
+	// One short run is over sooner than it is stated.
+	const shortRun = 32 << 10
+	if count*sizeOf[E]() <= shortRun && areDense(dst.axes(), src.axes()) {
+		copy(dst.data[dst.offset:][:count], src.data[src.offset:])
+		return
+	}
 	var room nest.Room
 	var n move.Nest
 	state(&n, &room, dst, src)
 	mem.OnStack(&n).Copy(sizeOf[E]())
+}
+
+// areDense reports whether two arrays of one shape both lie in row-major order, without gaps.
+func areDense(a, b []axis) bool {
+	count := 1
+	for i := len(a) - 1; i >= 0; i-- {
+		if (a[i].stride != count || b[i].stride != count) && a[i].count > 1 {
+			return false
+		}
+		count *= a[i].count
+	}
+	return true
 }
 
 // An item is the fields that an element of one Go type and one of another have for some operation.

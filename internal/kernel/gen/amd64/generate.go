@@ -60,7 +60,7 @@ func Generate() (assembly, tables []byte, err error) {
 	g.wideBlockClasses()
 	g.raggedKernels(true)
 	g.permuteKinds()
-	g.level.Inherit(avx2, "Blocks", "Clamped", "RaggedWide", "NonTemporal", "Shuffles", "Records", "Tiles", "Interleavers", "IndexChecks")
+	g.level.Inherit(avx2, "Clamped", "RaggedWide", "NonTemporal", "Shuffles", "Records", "Tiles", "Interleavers", "IndexChecks")
 
 	file, err := g.Result()
 	if err != nil {

@@ -53,11 +53,12 @@ func (c *Catalog) Declare(name, params string) {
 type Level struct {
 	Name   string
 	fields map[string][]string
+	blocks []blockClass
 }
 
 // Level starts the table of a CPU level.
 func (c *Catalog) Level(name string) *Level {
-	l := &Level{name, map[string][]string{}}
+	l := &Level{Name: name, fields: map[string][]string{}}
 	c.levels = append(c.levels, l)
 	return l
 }
@@ -75,17 +76,27 @@ var listTypes = map[string]string{
 // Add appends an entry, in Go source, to a field of the table.
 func (l *Level) Add(field, entry string) { l.fields[field] = append(l.fields[field], entry) }
 
-// AddBlocks appends a asm.BlockClass.
-func (l *Level) AddBlocks(action string, least, most int, mover string) {
-	l.Add("Blocks", fmt.Sprintf("%s: {%d, %d, %s}", action, least, most, mover))
+type blockClass struct {
+	action      string
+	least, most int
+	mover       string
 }
 
-// byAction returns the source of some such entries, with a list for each action.
-func byAction(entries []string) string {
+// AddBlocks appends an asm.BlockClass.
+func (l *Level) AddBlocks(action string, least, most int, mover string) {
+	l.blocks = append(l.blocks, blockClass{action, least, most, mover})
+}
+
+// blockLists returns the source of a list for each action. The classes of short blocks, for which the time of the
+// search counts most, go first.
+func (l *Level) blockLists() string {
 	lists, text := map[string]string{}, "[NumActions][]BlockClass{\n"
-	for _, entry := range entries {
-		action, class, _ := strings.Cut(entry, ": ")
-		lists[action] += class + ",\n"
+	for _, isShort := range []bool{true, false} {
+		for _, b := range l.blocks {
+			if isShort == (b.most <= 64) {
+				lists[b.action] += fmt.Sprintf("{%d, %d, %s},\n", b.least, b.most, b.mover)
+			}
+		}
 	}
 	for _, action := range slices.Sorted(maps.Keys(lists)) {
 		text += action + ": {\n" + lists[action] + "},\n"
@@ -93,8 +104,9 @@ func byAction(entries []string) string {
 	return text + "}"
 }
 
-// Inherit appends the entries that some fields have at a lower level.
+// Inherit appends the blocks of a lower level, and the entries that some fields have there.
 func (l *Level) Inherit(lower *Level, fields ...string) {
+	l.blocks = append(l.blocks, lower.blocks...)
 	for _, field := range fields {
 		l.fields[field] = append(l.fields[field], lower.fields[field]...)
 	}
@@ -137,12 +149,11 @@ func (c *Catalog) Source() ([]byte, error) {
 	text.WriteString(Header + "package asm\n\nimport \"unsafe\"\n")
 	for _, l := range c.levels {
 		fmt.Fprintf(&text, "\n// %[1]s is the kernels of that level.\nvar %[1]s = Level{\nName: %[2]q,\n", strings.ToUpper(l.Name), l.Name)
+		fmt.Fprintf(&text, "Blocks: %s,\n", l.blockLists())
 		for _, field := range slices.Sorted(maps.Keys(l.fields)) {
 			entries := strings.Join(l.fields[field], ",\n")
 			if listType, ok := listTypes[field]; ok {
 				entries = listType + "{\n" + entries + ",\n}"
-			} else if field == "Blocks" {
-				entries = byAction(l.fields[field])
 			}
 			fmt.Fprintf(&text, "%s: %s,\n", field, entries)
 		}
