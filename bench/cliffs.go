@@ -13,7 +13,7 @@ import (
 
 func cliffsTable(s *session) error {
 	return s.raceDoors("Cliffs", "Nanoseconds for a hot call, against a plain Go loop.", slices.Concat(
-		halfSums(), recordCliffs(), inPlaceCliffs(s.check), listCliffs(), rowCliffs(), shortConversions(),
+		halfSums(), recordCliffs(), inPlaceCliffs(s.check), listCliffs(), rowCliffs(), shortConversions(), likeFields(),
 	))
 }
 
@@ -220,4 +220,20 @@ func shortConversion[D float32 | float64, S int16 | float32](name string) door {
 			dst[i] = D(src[2*i])
 		}
 	})
+}
+
+// likeFields converts some fields of one element, with a check of their values.
+func likeFields() []door {
+	const count, pitch = items / 4, 10
+	_, records := counting[float32](pitch*count, 1)
+	output, shorts := counting[int16](6*count, 2)
+	fields := ddt.Resized(0, 4*pitch, ddt.Indexed([]int{3, 1, 2}, []int{0, 4, 7}, ddt.Float32))
+	from, _ := ddt.Bind(records, fields, count)
+	to := view(shorts)
+	return []door{plainly("narrow-fields", output, func() error { return onlyError(ddt.Convert(to, from)) }, func() {
+		for i := range count {
+			d, s := (*[6]int16)(shorts[6*i:]), (*[pitch]float32)(records[pitch*i:])
+			d[0], d[1], d[2], d[3], d[4], d[5] = int16(s[0]), int16(s[1]), int16(s[2]), int16(s[4]), int16(s[7]), int16(s[8])
+		}
+	})}
 }

@@ -69,7 +69,7 @@ func (j *job) doAsNest(isApart bool) (done bool, err error) {
 	// Which fields need a check depends on the scales, unless all are alike.
 	keeps := j.pair != nil && (!n.Has(nest.Scaled) || n.IsUniform())
 	if keeps {
-		j.pair.addChecks(&n, looked)
+		j.keepChecks(&n, looked)
 	}
 	n.run(threads)
 	if keeps {
@@ -77,6 +77,17 @@ func (j *job) doAsNest(isApart bool) (done bool, err error) {
 		j.pair.keep(0)
 	}
 	return true, nil
+}
+
+// keepChecks gives the pair of a job those of its Nest, which has not run. looked says that they read its values.
+func (j *job) keepChecks(n *Nest, looked bool) {
+	j.pair.elements[0], j.pair.flags = n.Fields[0], n.Flags
+	if looked {
+		check := n.Clone()
+		check.Fields = n.appendSuspects(nil)
+		check.OnlyCheck()
+		j.pair.check.set(check, n.Arithmetic)
+	}
 }
 
 // check finds the values that the destination cannot hold.

@@ -87,17 +87,6 @@ func (p *pair) allows(at *engine.Operands, rules *elem.Rules) bool {
 	return !mayFail || p.check.site != nil && p.check.site.Fits(at.Plus(p.check.origin), p.check.count)
 }
 
-// addChecks takes a Nest that has passed them and has not run, with whether they took a look at its values.
-func (p *pair) addChecks(n *Nest, looked bool) {
-	p.elements[0], p.flags = n.Fields[0], n.Flags
-	if looked {
-		check := n.Clone()
-		check.Fields = n.appendSuspects(nil)
-		check.OnlyCheck()
-		p.check.set(check, n.Arithmetic)
-	}
-}
-
 func (p *pair) run(dst, src Stream, at engine.Operands) {
 	if p.first.site != nil {
 		p.first.run(at)

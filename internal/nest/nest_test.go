@@ -107,3 +107,36 @@ func TestSpreadSplitsAnAxisAtThePeriod(t *testing.T) {
 		t.Errorf("got %s", oneLine(p))
 	}
 }
+
+func TestRoll(t *testing.T) {
+	for _, c := range []struct {
+		sources []int
+		want    string
+	}{
+		{[]int{0, 3, 6, 9}, "loop 4 strides 1 from 3; at 0 from 0: 1 byte"},
+		{[]int{0, 2, 10, 12, 20, 22}, "loop 3 strides 2 from 10; loop 2 strides 1 from 2; at 0 from 0: 1 byte"},
+		{[]int{0, 2, 10, 13}, "at 0 from 0: 1 byte; at 1 from 2: 1 byte; at 2 from 10: 1 byte; at 3 from 13: 1 byte"},
+		{[]int{0, 2, 9}, "at 0 from 0: 1 byte; at 1 from 2: 1 byte; at 2 from 9: 1 byte"},
+	} {
+		p := &Problem{Axes: []Axis{Loop(5, 8, 50)}}
+		for i, src := range c.sources {
+			p.Fields = append(p.Fields, Move(i, src, 1, elem.Byte))
+		}
+		p.Roll()
+		if got := oneLine(p); got != "replace; loop 5 strides 8 from 50; "+c.want {
+			t.Errorf("%v: got %s, want %s", c.sources, got, c.want)
+		}
+	}
+}
+
+func TestACheckFollowsItsSource(t *testing.T) {
+	p := &Problem{Axes: []Axis{Loop(5, 99, 32)}, Flags: Converts}
+	for i := range 2 {
+		p.Fields = append(p.Fields, Field{Distance: Distance{Dst: 40 * i, Src: 16 * i}, Count: 1, To: elem.Complex64, From: elem.Complex128})
+	}
+	p.OnlyCheck()
+	p.Normalise()
+	if got := oneLine(p); !p.IsDense() || !strings.HasSuffix(got, "at 0 from 0: 4 float32 from float64") {
+		t.Errorf("got %s", got)
+	}
+}
