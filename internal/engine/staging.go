@@ -107,8 +107,10 @@ func (l *pipeline) stage(c *call, p *nest.Problem, count int, boxes prefetching)
 
 // gathersFields reports whether some fields become one row in buffers, which beats a column for each.
 func gathersFields(p *nest.Problem) bool {
-	return len(p.Fields) > 1 && p.Has(nest.Converts) && p.IsUniform() && p.ItemSize(nest.Dst)+p.ItemSize(nest.Src) <= bufferSize &&
-		!(p.Fills(nest.Src) && (p.Has(nest.Checks) || p.Fills(nest.Dst)))
+	if len(p.Fields) == 1 || !p.Has(nest.Converts) || !p.IsUniform() || p.ItemSize(nest.Dst)+p.ItemSize(nest.Src) > bufferSize {
+		return false
+	}
+	return !p.Fills(nest.Src) || !p.Has(nest.Checks) && !p.Fills(nest.Dst)
 }
 
 // chooseSides decides the order of the axes, and which sides need a buffer.

@@ -40,7 +40,9 @@ func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 	r.DenseCost = r.LoopCost
 	// A division would take as long as a short block, and multiplying is exact for one of whole elements.
 	loop, reciprocal := r.Loop, 1<<32/uint64(size)+1
-	r.Dense = func(dst, src unsafe.Pointer, bytes int) { loop(dst, src, int(uint64(bytes)*reciprocal>>32), size, size) }
+	r.Dense = func(dst, src unsafe.Pointer, bytes int) {
+		loop(dst, src, int(uint64(bytes)*reciprocal>>32), size, size)
+	}
 	rest, vectors := r.Dense, l.kernels[op][e.Number()]
 	switch {
 	case vectors != nil && (e == e.Scalar() || op == elem.Sum):
