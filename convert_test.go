@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -141,6 +142,21 @@ func recordConversionsMatchModel(tr *trial) {
 	checkConvert(tr, side(a, b*n), side(b, a*n))
 }
 
+// likeRecordsMatchModel has few kinds of element, so that many fields are alike, and a scale for each field.
+func likeRecordsMatchModel(tr *trial) {
+	fields, count := tr.Between(2, 8), typetest.Pick(tr.Source, 1, 1, 2, tr.Between(1, 700))
+	side := func(usual, other *ddt.Type) subject {
+		var members []*ddt.Type
+		for range fields {
+			members = append(members, typetest.Pick(tr.Source, usual, usual, other))
+		}
+		return tr.bind(ddt.Record(members...), count, tr.byteOrder())
+	}
+	c := tr.conversion(fields)
+	c.Scale = slices.Repeat([]float64{1, 2, 0.5, 3}, 2)[:typetest.Pick(tr.Source, 0, fields, fields)]
+	checkConvertWith(tr, side(ddt.Int16, ddt.Float64), side(ddt.Float64, ddt.Int8), c)
+}
+
 // hotConversionsMatchModel keeps a job on harmless values and rules, which must not serve those that follow.
 func hotConversionsMatchModel(tr *trial) {
 	n := typetest.Pick(tr.Source, tr.elementCount(), 12*tr.Between(1, 30))
@@ -227,6 +243,7 @@ func TestConversionsMatchModel(t *testing.T) {
 		arenas := newArenas(t)
 		check.ForFewerSeeds(t, 4, inArenas(arenas, conversionsMatchModel))
 		check.ForFewerSeeds(t, 8, inArenas(arenas, recordConversionsMatchModel))
+		check.ForFewerSeeds(t, 4, inArenas(arenas, likeRecordsMatchModel))
 		check.ForFewerSeeds(t, 8, inArenas(arenas, hotConversionsMatchModel))
 		check.ForFewerSeeds(t, 8, inArenas(arenas, shiftedConversionsMatchModel))
 		check.ForFewerSeeds(t, 100, inArenas(arenas, imageConversionsMatchModel))
@@ -337,6 +354,32 @@ func TestConvertWithRules(t *testing.T) {
 	} {
 		check.Equal(t, "converted", c[0], c[1])
 	}
+}
+
+// The fields that need a check are alike, but their scales lie at no stride. So they do not become one row, even
+// in a buffer, where a box of one record must not be gathered again and again.
+func TestCheckingFieldsThatMakeNoRow(t *testing.T) {
+	type wide struct {
+		A    float64
+		B    int8
+		C, D float64
+	}
+	type narrow struct {
+		A    int16
+		B    float64
+		C, D int16
+	}
+	defer debug.SetMaxStack(debug.SetMaxStack(4 << 20))
+	atEveryLevel(t, func(t *testing.T) {
+		for _, n := range []int{1, 2, 1281} {
+			dst, src := make([]narrow, n), slices.Repeat([]wide{{1, 1, 1, 1}}, n)
+			to, from := check.Must(ddt.BindSlice(dst))(t), check.Must(ddt.BindSlice(src))(t)
+			for range 400 {
+				check.Must(ddt.ConvertWith(to, from, ddt.Conversion{Scale: []float64{1, 2, 3, 4}}))(t)
+			}
+			check.Equal(t, "the last record", dst[n-1], narrow{1, 2, 3, 4})
+		}
+	})
 }
 
 func TestConvertEncodedViews(t *testing.T) {

@@ -28,7 +28,7 @@ func FuzzOperations(f *testing.F) { fuzzProperties(f, fuzzedProperties...) }
 
 func FuzzConversions(f *testing.F) {
 	fuzzProperties(f, conversionsMatchModel, recordConversionsMatchModel, wideningsMatchModel, imageConversionsMatchModel,
-		hotConversionsMatchModel, shiftedConversionsMatchModel)
+		hotConversionsMatchModel, shiftedConversionsMatchModel, likeRecordsMatchModel)
 }
 
 func fuzzProperties(f *testing.F, properties ...func(*trial)) {

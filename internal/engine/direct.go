@@ -52,7 +52,7 @@ func (c *call) methodFor(p *nest.Problem, count int) method {
 			return inOneRow
 		}
 		return throughBuffer
-	case gathersFields(p):
+	case gathersFields(p, count):
 		return throughBuffer
 	case hasColumns(p):
 		return methodForFields(p, count)

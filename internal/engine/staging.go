@@ -92,7 +92,7 @@ func (l *pipeline) stage(c *call, p *nest.Problem, count int, boxes prefetching)
 	switch {
 	case l.computes:
 		l.chooseSides()
-	case gathersFields(q):
+	case gathersFields(q, count):
 		l.uses[nest.Dst], l.uses[nest.Src] = !q.Has(nest.Checks) && !q.Fills(nest.Dst), q.Has(nest.Overlaps) || !q.Fills(nest.Src)
 	default:
 		l.uses[nest.Src] = true
@@ -106,11 +106,14 @@ func (l *pipeline) stage(c *call, p *nest.Problem, count int, boxes prefetching)
 }
 
 // gathersFields reports whether some fields become one row in buffers, which beats a column for each.
-func gathersFields(p *nest.Problem) bool {
+func gathersFields(p *nest.Problem, count int) bool {
 	if len(p.Fields) == 1 || !p.Has(nest.Converts) || !p.IsUniform() || p.ItemSize(nest.Dst)+p.ItemSize(nest.Src) > bufferSize {
 		return false
 	}
-	return !p.Fills(nest.Src) || !p.Has(nest.Checks) && !p.Fills(nest.Dst)
+	// This is false for what lies in the buffers, but only at its own count.
+	var room nest.Room
+	q := room.With(p, count)
+	return !q.Fills(nest.Src) || !q.Has(nest.Checks) && !q.Fills(nest.Dst)
 }
 
 // chooseSides decides the order of the axes, and which sides need a buffer.
