@@ -356,6 +356,38 @@ func TestConvertWithRules(t *testing.T) {
 	}
 }
 
+func TestAHotConversionIsStillChecked(t *testing.T) {
+	const n = 96
+	atEveryLevel(t, func(t *testing.T) {
+		for _, scales := range [][]float64{nil, {1, 1, 1}} {
+			for _, layout := range []*ddt.Type{
+				ddt.Contiguous(n, ddt.Int32), ddt.Vector(n, 1, 2, ddt.Int32),
+				ddt.Contiguous(n/4, ddt.Resized(0, 24, ddt.Indexed([]int{1, 3}, []int{0, 2}, ddt.Int32))),
+			} {
+				dst, src := make([]int16, n), make([]int32, 2*n)
+				to, from := check.Must(ddt.BindSlice(dst))(t), check.Must(ddt.Bind(src, layout, 1))(t)
+				convert := func() error {
+					_, err := ddt.ConvertWith(to, from, ddt.Conversion{Scale: scales})
+					return err
+				}
+				for range 300 {
+					check.OK(t, convert())
+				}
+				src[0], src[2] = 7, 1<<15
+				check.Error(t, convert(), ddt.ErrRange, "32768")
+				check.Equal(t, "the first element after an error", dst[0], 0)
+				if scales != nil {
+					src[2], scales[0] = 0, 1e4
+					check.Error(t, convert(), ddt.ErrRange, "element 0,")
+					scales[0] = math.NaN()
+					check.Error(t, convert(), ddt.ErrInvalid, "Scale[0]")
+					scales[0] = 1
+				}
+			}
+		}
+	})
+}
+
 // The fields that need a check are alike, but their scales lie at no stride. So they do not become one row, even
 // in a buffer, where a box of one record must not be gathered again and again.
 func TestCheckingFieldsThatMakeNoRow(t *testing.T) {

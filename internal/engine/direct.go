@@ -164,7 +164,11 @@ func (c *call) describe(m method, p *nest.Problem, count int) (name string, cost
 	case inShiftedBlocks:
 		return "memmove", 0
 	case byDoubling:
-		return "doubling", float32(nest.Turns(p.Axes[1:])*p.ItemSize(nest.Dst)) / asm.VectorSize
+		cost = float32(nest.Turns(p.Axes[1:])*p.ItemSize(nest.Dst)) / asm.VectorSize
+		if rank := len(p.Axes); rank > 1 && !isOneValue(p) {
+			cost += 5 * callCost * float32(nest.Turns(p.Axes[1:rank-1]))
+		}
+		return "doubling", cost
 	case inTiles:
 		if name, cost, ok := c.describeTiles(p, count); ok {
 			return name, cost

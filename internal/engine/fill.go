@@ -16,9 +16,10 @@ func repeatsBlock(p *nest.Problem, count int) bool {
 		return false
 	}
 	if len(p.Axes) == 1 {
-		row.Count = count
+		return count*f.Count >= 8*cacheLine
 	}
-	return row.Count*f.Count >= 8*cacheLine || len(p.Axes) > 1 && count >= 4 && isOneValue(p)
+	// A row that grows takes about ten calls.
+	return row.Count >= 512 || count >= 4 && isOneValue(p)
 }
 
 func isOneValue(p *nest.Problem) bool {

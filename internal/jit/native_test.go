@@ -79,6 +79,11 @@ func TestCodeMatchesModel(t *testing.T) {
 			want := tr.model(memory, lo)
 			dst, src := unsafe.Add(unsafe.Pointer(&memory[0][0]), -lo[0]), unsafe.Add(unsafe.Pointer(&memory[1][0]), -lo[1])
 			if len(k.arguments) > 0 {
+				// The kernel keeps the first factors that it meets, and they must not serve others.
+				if before := bytes.Clone(memory[step.Dst]); seed%2 == 0 {
+					k.RunScaled(dst, src, tr.count, unsafe.SliceData(list), new(Factors))
+					copy(memory[step.Dst], before)
+				}
 				k.RunScaled(dst, src, tr.count, unsafe.SliceData(list), (*Factors)(unsafe.Pointer(&factors)))
 			} else {
 				k.Run(dst, src, tr.count, unsafe.SliceData(list))

@@ -57,9 +57,7 @@ func (j *job) state(n *Nest, room *nest.Room) (s *statement, ok bool) {
 	if dst.Size() != j.dst.size || src.Size() != j.src.size || !nest.IsNest(dst) || !nest.IsNest(src) {
 		return nil, false
 	}
-	// Elements of one kind convert as dense streams sooner than a long item is stated, unless that is kept.
-	isUniform := to.elems&(to.elems-1) == 0 && from.elems&(from.elems-1) == 0
-	if j.converts() && isUniform && j.pair == nil && j.dst.size < 1<<16 && nest.ItemOf(dst.Node).Segments+nest.ItemOf(src.Node).Segments > 8 {
+	if j.losesByFields(nest.ItemOf(dst.Node).Segments + nest.ItemOf(src.Node).Segments) {
 		return nil, false
 	}
 	s = statements.Get().(*statement)
@@ -67,6 +65,19 @@ func (j *job) state(n *Nest, room *nest.Room) (s *statement, ok bool) {
 	ok = s.dst.Set(dst) && s.src.Set(src) && n.Join(&s.dst, &s.src) && n.spread() && (j.op < elem.MinLoc || len(n.Fields)%2 == 0)
 	s.keep(n)
 	return s, ok
+}
+
+// losesByFields reports whether a job, whose two items have so many blocks together, is faster side by side.
+func (j *job) losesByFields(blocks int) bool {
+	const short = 64 << 10
+	if j.dst.size >= short {
+		// Only a Problem of one field gets tiles.
+		return blocks > 2 && j.op < elem.MinLoc && max(j.dst.batch(), j.src.batch()) > 0
+	}
+	// Elements of one kind convert as dense streams sooner than a long item is stated, unless that is kept.
+	_, dstIsUniform := j.dst.backing.elems.Only()
+	_, srcIsUniform := j.src.backing.elems.Only()
+	return blocks > 8 && j.converts() && dstIsUniform && srcIsUniform && j.pair == nil
 }
 
 // spread has the scales and the offsets of n repeat along its stream.
