@@ -84,6 +84,8 @@ type Level struct {
 	// float64s, without their top bits.
 	swapTriples, extremes kernel
 
+	// build is reached only through a Level, so that it is linked only with one.
+	build func(l *Level, to, from elem.Elem) *Pair
 	pairs [elem.NumTyped]atomic.Pointer[[elem.NumTyped]atomic.Pointer[Pair]]
 }
 

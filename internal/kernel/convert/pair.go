@@ -19,9 +19,10 @@ var (
 func LevelNamed(name string) *Level {
 	setUp.Do(func() {
 		portable = newPortable()
+		portable.build = (*Level).newPair
 		lower := portable
 		for _, l := range vectorLevels {
-			l.lower, lower = lower, l
+			l.lower, l.build, lower = lower, lower.build, l
 		}
 	})
 	for _, l := range vectorLevels {
@@ -39,7 +40,7 @@ func (l *Level) Pair(to, from elem.Elem) *Pair {
 			return p
 		}
 	}
-	p := l.newPair(to, from)
+	p := l.build(l, to, from)
 	l.pairs[to].CompareAndSwap(nil, new([elem.NumTyped]atomic.Pointer[Pair]))
 	l.pairs[to].Load()[from].Store(p)
 	return p

@@ -19,8 +19,8 @@ type Level struct {
 	step        int
 	kernels     [elem.NumOps][elem.NumTyped]kernel
 	conversions *convert.Level
-	// loopOf is reached only through a Level, so that it is linked only with one.
-	loopOf     func(elem.Op, elem.Elem) (Loop, float32)
+	// build is reached only through a Level, so that it is linked only with one.
+	build      func(*Level, elem.Op, elem.Elem) *Reduction
 	reductions [elem.NumOps][elem.NumTyped]atomic.Pointer[Reduction]
 }
 

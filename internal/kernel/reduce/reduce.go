@@ -14,7 +14,7 @@ import (
 
 // NewLevel returns the one with vectors, or else the one in plain Go.
 func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
-	l := &Level{conversions: conversions, loopOf: loopOf}
+	l := &Level{conversions: conversions, build: (*Level).newReduction}
 	if hasVectors && len(vectorLevels) > 0 {
 		l.step, l.kernels = vectorLevels[0].step, vectorLevels[0].kernels
 	}
@@ -25,7 +25,7 @@ func NewLevel(conversions *convert.Level, hasVectors bool) *Level {
 func (l *Level) Of(op elem.Op, e elem.Elem) *Reduction {
 	r := l.reductions[op][e].Load()
 	if r == nil {
-		r = l.newReduction(op, e)
+		r = l.build(l, op, e)
 		l.reductions[op][e].Store(r)
 	}
 	return r
@@ -36,7 +36,7 @@ const leastPadded = 20
 
 func (l *Level) newReduction(op elem.Op, e elem.Elem) *Reduction {
 	r, size := new(Reduction), e.Size()
-	r.Loop, r.LoopCost = l.loopOf(op, e)
+	r.Loop, r.LoopCost = loopOf(op, e)
 	r.DenseCost = r.LoopCost
 	// A division would take as long as a short block, and multiplying is exact for one of whole elements.
 	loop, reciprocal := r.Loop, 1<<32/uint64(size)+1
