@@ -15,8 +15,8 @@ import (
 // Unpacking never writes a byte that the layout does not name, not even with
 // its old value. A layout that names a byte twice is unpacked in stream order.
 // Where source and destination share memory, a call acts as if it read all of
-// the source first. That takes a temporary; past 256 MiB the call fails with
-// [ErrOverlap].
+// the source first. A move in place or by a shift may have any size. Any other takes
+// a temporary, and past 256 MiB fails with [ErrOverlap].
 type View struct {
 	_ [0]func() // not comparable
 	stream

@@ -46,7 +46,7 @@ func copyElements[E any](dst, src *Array[E], count int) {
 	}
 	// One short run is over sooner than it is stated.
 	const shortRun = 32 << 10
-	if count*sizeOf[E]() <= shortRun && areDense(dst.axes(), src.axes()) {
+	if count*sizeOf[E]() <= shortRun && dst.isDense() && src.isDense() {
 		copy(dst.data[dst.offset:][:count], src.data[src.offset:])
 		return
 	}
@@ -54,18 +54,6 @@ func copyElements[E any](dst, src *Array[E], count int) {
 	var n move.Nest
 	state(&n, &room, dst, src)
 	mem.OnStack(&n).Copy(sizeOf[E]())
-}
-
-// areDense reports whether two arrays of one shape both lie in row-major order, without gaps.
-func areDense(a, b []axis) bool {
-	count := 1
-	for i := len(a) - 1; i >= 0; i-- {
-		if (a[i].stride != count || b[i].stride != count) && a[i].count > 1 {
-			return false
-		}
-		count *= a[i].count
-	}
-	return true
 }
 
 // An item is the fields that an element of one Go type and one of another have for some operation.

@@ -120,6 +120,11 @@ func measure(axes []axis) (count int, dense bool) {
 	return count, dense
 }
 
+func (g *geometry) isDense() bool {
+	_, dense := measure(g.axes())
+	return dense
+}
+
 // list formats numbers for a message, without making the caller's slice escape.
 func list(numbers []int) string { return fmt.Sprint(slices.Clone(numbers)) }
 

@@ -20,7 +20,7 @@ import (
 
 // Split copies fields of the rows into columns, in one pass over the rows. C is a struct of
 // slices, each with the name and the element type of a field of T. Split gives each slice the
-// length of rows, and allocates only where its capacity is too small.
+// length of rows, and allocates a new one only where its capacity is too small.
 //
 // Fields of T that have no column are left out, and may hold pointers. So are fields of C with
 // the tag ddt:"-".

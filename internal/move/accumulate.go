@@ -13,19 +13,15 @@ func Accumulate(dst, src Stream, op elem.Op) (int, error) {
 	if !op.Valid() {
 		return 0, errs.Errorf(errs.ErrInvalid, "there is no operation %d", op)
 	}
-	// Mostly one side is a plain slice, and then no job is needed.
-	switch d, s := dst.backing, src.backing; {
+	switch {
 	case op == elem.Replace:
 		return accumulateAny(dst, src, op, nil)
-	case op >= elem.MinLoc || dst.size != src.size || dst.size == 0 || !likeNative(dst, src, op) ||
-		!d.dense && !s.dense || !boundsApart(dst, src):
-		if done, empty := runPair(dst, src, pairKind(op), nil); !done {
-			return accumulateAny(dst, src, op, empty)
-		}
-	case s.dense:
-		dst.runKernel(typedPlan(d.typ), engine.Unpack, engine.Computing(op), bytesStream(src.memory(src.off, src.size)))
-	default:
-		src.runKernel(typedPlan(s.typ), engine.Pack, engine.Computing(op), bytesStream(dst.memory(dst.off, dst.size)))
+	case op < elem.MinLoc && dst.size == src.size && dst.size > 0 && likeNative(dst, src, op) &&
+		againstSlice(dst, src, engine.Computing(op)):
+		return dst.size, nil
+	}
+	if done, empty := runPair(dst, src, pairKind(op), nil); !done {
+		return accumulateAny(dst, src, op, empty)
 	}
 	return dst.size, nil
 }

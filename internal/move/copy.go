@@ -22,7 +22,7 @@ func Copy(dst, src Stream) (int, error) {
 }
 
 func copyAny(dst, src Stream) (int, error) {
-	if dst.size > tinyCopy && copyPlainly(dst, src) {
+	if dst.size > tinyCopy && dst.size == src.size && plainlyCopies(dst, src) && againstSlice(dst, src, engine.Operation{}) {
 		return dst.size, nil
 	}
 	done, empty := runPair(dst, src, pairKind(elem.Replace), nil)
@@ -42,20 +42,4 @@ func copyAny(dst, src Stream) (int, error) {
 		return Copy(dst.As(layout.Native), src.As(layout.Native))
 	}
 	return sizeUnless(mem.OnStack(&j).do(), dst.size)
-}
-
-// copyPlainly does a copy in which one side is a plain slice, if it has nothing to check or to separate.
-func copyPlainly(dst, src Stream) bool {
-	d, s := dst.backing, src.backing
-	switch {
-	case dst.size != src.size || !d.plain || !s.plain || !d.dense && !s.dense || !plainlyCopies(dst, src) || !boundsApart(dst, src):
-		return false
-	case s.dense:
-		dst.runKernel(d.plan, engine.Unpack, engine.Operation{}, bytesStream(src.memory(src.off, src.size)))
-	case !d.elems.Has(elem.Bool):
-		src.runKernel(s.plan, engine.Pack, engine.Operation{}, bytesStream(dst.memory(dst.off, dst.size)))
-	default:
-		return false
-	}
-	return true
 }

@@ -73,3 +73,19 @@ func (t *traversal) move(dir engine.Direction, op engine.Operation, p []byte, of
 	}
 	return nil
 }
+
+// againstSlice does a move whose elements match and that is not empty, if one side is a plain slice and the two
+// lie apart. That is mostly so, and needs no job.
+func againstSlice(dst, src Stream, op engine.Operation) bool {
+	switch d, s := dst.backing, src.backing; {
+	case !d.plain || !s.plain || !d.dense && !s.dense || !boundsApart(dst, src):
+		return false
+	case s.dense:
+		dst.runKernel(d.planFor(op.Op), engine.Unpack, op, bytesStream(src.memory(src.off, src.size)))
+	case op.Op == elem.Replace && d.elems.Has(elem.Bool):
+		return false // Packing would not make them 0 or 1.
+	default:
+		src.runKernel(s.planFor(op.Op), engine.Pack, op, bytesStream(dst.memory(dst.off, dst.size)))
+	}
+	return true
+}
