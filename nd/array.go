@@ -124,10 +124,10 @@ func (a Array[E]) Data() []E {
 	if a.err() != nil {
 		return nil
 	}
-	switch count, dense := measure(a.axes()); {
+	switch count := a.count(); {
 	case count == 0:
 		return []E{}
-	case dense:
+	case a.isDense():
 		return slices.Clip(a.data[a.offset:][:count])
 	case count > len(a.data) && count*sizeOf[E]() > maxRepeated:
 		return nil

@@ -111,7 +111,7 @@ func factors(a *Array[float64], axes []nest.Axis, unit nest.Distance) []float64 
 		}
 		kept[i], stride = axis, stride*axis.count
 	}
-	if _, dense := measure(kept); dense {
+	if distinct.isDense() {
 		return a.data[a.offset:][:stride]
 	}
 	return distinct.clone().data

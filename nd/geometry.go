@@ -110,19 +110,16 @@ func (g *geometry) outside(index []int) error {
 	return errs.Errorf(ddt.ErrBounds, "the index %s is outside the shape %v", list(index), g.shape())
 }
 
-// measure returns the number of elements, and whether they lie side by side in row-major order.
-func measure(axes []axis) (count int, dense bool) {
-	count, dense = 1, true
+// isDense reports whether the elements lie side by side in row-major order.
+func (g *geometry) isDense() bool {
+	axes, count := g.axes(), 1
 	for i := len(axes) - 1; i >= 0; i-- {
-		dense = dense && (axes[i].stride == count || axes[i].count == 1)
+		if axes[i].stride != count && axes[i].count != 1 {
+			return false
+		}
 		count *= axes[i].count
 	}
-	return count, dense
-}
-
-func (g *geometry) isDense() bool {
-	_, dense := measure(g.axes())
-	return dense
+	return true
 }
 
 // list formats numbers for a message, without making the caller's slice escape.

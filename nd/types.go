@@ -42,11 +42,10 @@ func stridedType(item *ddt.Type, axes []axis) *ddt.Type {
 
 // bind lays item over each element of a, which carries no error.
 func (a *Array[E]) bind(item *ddt.Type) (ddt.View, error) {
-	count, dense := measure(a.axes())
-	switch {
+	switch count := a.count(); {
 	case count == 0:
 		return ddt.Bind(a.data, item, 0)
-	case dense:
+	case a.isDense():
 		return ddt.Bind(a.data[a.offset:], item, count)
 	}
 	return ddt.BindAt(a.data, a.offset*sizeOf[E](), stridedTypes.get(item, a.axes(), stridedType), 1)
